@@ -1,0 +1,2 @@
+add_subdirectory(compile)
+add_subdirectory(cli)

@@ -1,0 +1,50 @@
+// The whole pipeline as one call: source text in, words and diagnostics out. It neither prints nor
+// exits, and keeps no state, so any number may run at once.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/base/diagnostic.h"
+#include "frontend/base/source.h"
+#include "frontend/base/target.h"
+
+namespace gpuc {
+
+enum class Emit : uint8_t { Spv, SpvAsm, Ast, Thir, Mir, Reflect, CHeader };
+
+struct CompileOptions {
+  Emit emit = Emit::Spv;
+  TargetEnv target = TargetEnv::Vulkan12;
+  Reconvergence reconvergence = Reconvergence::Auto;
+  /// Keeps only this entry point, unless empty.
+  std::string entry;
+  bool optimize = false;
+  bool debug_info = false;
+  bool validate = true;
+  bool deny_warnings = false;
+  /// Runs the MIR verifier after every pass. Tests set it.
+  bool verify = false;
+  /// Gives the text of a module's file, or nothing if there is none. Unset, files come from disk.
+  std::function<std::optional<std::string>(const std::string& path)> read_module;
+};
+
+struct CompileResult {
+  std::unique_ptr<SourceMap> sources;
+  /// In the order of their places.
+  std::vector<Diagnostic> diagnostics;
+  /// The module, unless the shader was rejected or only a dump was asked for.
+  std::vector<uint32_t> words;
+  /// The output, for every `Emit` but `Spv`.
+  std::string text;
+
+  bool ok() const;
+};
+
+/// A fault of the input is a diagnostic. Throws `InternalError` for a fault of ours.
+CompileResult compile(std::string path, std::string text, const CompileOptions& options = {});
+
+}  // namespace gpuc

@@ -1,0 +1,89 @@
+#include "frontend/base/diagnostic.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gpuc {
+namespace {
+
+constexpr CodeInfo kCodes[] = {
+#define GPUC_CODE(name, severity, explanation) {Code::name, #name, Severity::severity, explanation},
+#include "frontend/base/codes.def"
+#undef GPUC_CODE
+};
+
+}  // namespace
+
+std::span<const CodeInfo> all_codes() { return kCodes; }
+
+const CodeInfo& info(Code code) { return kCodes[static_cast<size_t>(code)]; }
+
+std::optional<Code> find_code(std::string_view name) {
+  const auto* found = std::ranges::find(kCodes, name, &CodeInfo::name);
+  return found == std::end(kCodes) ? std::nullopt : std::optional(found->code);
+}
+
+Diagnostic& Diagnostic::here(std::string text) {
+  primary.text = std::move(text);
+  return *this;
+}
+
+Diagnostic& Diagnostic::label(Span span, std::string text) {
+  if (span) labels.push_back({span, std::move(text)});
+  return *this;
+}
+
+Diagnostic& Diagnostic::note(std::string text) {
+  notes.push_back(std::move(text));
+  return *this;
+}
+
+Diagnostic& Diagnostic::help(std::string text) {
+  helps.push_back(std::move(text));
+  return *this;
+}
+
+Diagnostic& Diagnostic::fix(std::string title, Span span, std::string replacement) {
+  fixes.push_back({std::move(title), span, std::move(replacement)});
+  return *this;
+}
+
+Diagnostic& Diagnostics::report(Code code, Span span, std::string message) {
+  const Severity severity = info(code).severity;
+  if (severity == Severity::Error) ++errors_;
+  list_.push_back({code, severity, std::move(message), {span, {}}});
+  return list_.back();
+}
+
+void Diagnostics::set_level(Code code, Span scope, LintLevel level) {
+  scopes_.push_back({code, scope, level});
+}
+
+LintLevel Diagnostics::level_of(const Diagnostic& warning) const {
+  const Scope* nearest = nullptr;
+  for (const Scope& scope : scopes_) {
+    if (scope.code != warning.code || !scope.span.contains(warning.primary.span)) continue;
+    if (nearest == nullptr || nearest->span.contains(scope.span)) nearest = &scope;
+  }
+  return nearest == nullptr ? LintLevel::Warn : nearest->level;
+}
+
+std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {
+  std::vector<Diagnostic> result;
+  for (Diagnostic& diagnostic : list_) {
+    if (diagnostic.severity == Severity::Warning) {
+      const LintLevel level = level_of(diagnostic);
+      if (level == LintLevel::Allow) continue;
+      if (level == LintLevel::Deny || deny_warnings) diagnostic.severity = Severity::Error;
+    }
+    result.push_back(std::move(diagnostic));
+  }
+  list_.clear();
+  const auto key = [](const Diagnostic& d) { return std::tie(d.primary.span, d.code, d.message); };
+  std::ranges::stable_sort(result, {}, key);
+  const auto repeats = std::ranges::unique(result, {}, key);
+  result.erase(repeats.begin(), repeats.end());
+  return result;
+}
+
+}  // namespace gpuc

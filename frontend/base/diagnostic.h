@@ -1,0 +1,94 @@
+// Diagnostics are data. The terminal, JSON, the HTML page and the editor only render them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/base/span.h"
+
+namespace gpuc {
+
+enum class Severity : uint8_t { Error, Warning };
+
+enum class Code : uint8_t {
+#define GPUC_CODE(name, severity, explanation) name,
+#include "frontend/base/codes.def"
+#undef GPUC_CODE
+};
+
+struct CodeInfo {
+  Code code;
+  std::string_view name;
+  Severity severity;
+  std::string_view explanation;
+};
+
+std::span<const CodeInfo> all_codes();
+const CodeInfo& info(Code code);
+std::optional<Code> find_code(std::string_view name);
+
+struct Label {
+  Span span;
+  std::string text;
+};
+
+/// An edit that mends the fault, for an editor to offer. An empty span inserts.
+struct Fix {
+  std::string title;
+  Span span;
+  std::string replacement;
+};
+
+/// Texts are lower case, have no full stop and use the user's words: `for`, not its lowering.
+struct Diagnostic {
+  Code code;
+  Severity severity;
+  std::string message;
+  /// Its span is nowhere if the diagnostic is about a whole file.
+  Label primary;
+  std::vector<Label> labels;
+  std::vector<std::string> notes;
+  std::vector<std::string> helps;
+  std::vector<Fix> fixes;
+
+  /// The text under the primary span.
+  Diagnostic& here(std::string text);
+  Diagnostic& label(Span span, std::string text);
+  Diagnostic& note(std::string text);
+  Diagnostic& help(std::string text);
+  Diagnostic& fix(std::string title, Span span, std::string replacement);
+};
+
+enum class LintLevel : uint8_t { Allow, Warn, Deny };
+
+class Diagnostics {
+ public:
+  /// The result is good until the next report.
+  Diagnostic& report(Code code, Span span, std::string message);
+  /// `#[allow(code)]` and its kin. For a warning, the smallest scope around it decides.
+  void set_level(Code code, Span scope, LintLevel level);
+
+  /// Errors so far. A denied warning is not among them, as it leaves the program well formed.
+  uint32_t error_count() const { return errors_; }
+  bool has_errors() const { return errors_ != 0; }
+
+  /// Applies the lint levels, drops repeats and sorts by place.
+  std::vector<Diagnostic> finish(bool deny_warnings = false);
+
+ private:
+  struct Scope {
+    Code code;
+    Span span;
+    LintLevel level;
+  };
+  LintLevel level_of(const Diagnostic& warning) const;
+
+  std::vector<Diagnostic> list_;
+  std::vector<Scope> scopes_;
+  uint32_t errors_ = 0;
+};
+
+}  // namespace gpuc

@@ -1,0 +1,23 @@
+// Limits far above what people write, which keep every stage within its stack, time and memory.
+// docs/limits.md lists them for users.
+#pragma once
+
+#include <cstdint>
+
+namespace gpuc::limits {
+
+/// Bytes of one source file, and of all the files of a shader together.
+inline constexpr uint32_t kSourceBytes = 16 << 20;
+/// Nesting of expressions, patterns, types and modules. An `else if` does not nest.
+inline constexpr uint32_t kNesting = 256;
+/// Loops around one place in a function: the validator is cubic in this.
+inline constexpr uint32_t kLoopDepth = 64;
+inline constexpr uint32_t kBlocksInFunction = 400'000;
+/// Scalars in a value of one type.
+inline constexpr uint32_t kTypeScalars = 1 << 24;
+/// Steps to evaluate all the constants of a shader.
+inline constexpr uint32_t kConstantSteps = 10'000'000;
+/// Instructions in the copies of functions made for different reference arguments.
+inline constexpr uint32_t kSpecializedInstructions = 4'000'000;
+
+}  // namespace gpuc::limits

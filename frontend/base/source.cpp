@@ -1,0 +1,70 @@
+#include "frontend/base/source.h"
+
+#include <algorithm>
+
+namespace gpuc {
+
+const std::vector<uint32_t>& SourceFile::line_starts() const {
+  if (line_starts_.empty()) {
+    line_starts_.push_back(base_);
+    const std::string_view all = text();
+    for (size_t at = all.find('\n'); at != std::string_view::npos; at = all.find('\n', at + 1)) {
+      line_starts_.push_back(base_ + at + 1);
+    }
+  }
+  return line_starts_;
+}
+
+uint32_t SourceFile::line_count() const { return line_starts().size(); }
+
+uint32_t SourceFile::line_of(uint32_t offset) const {
+  return std::ranges::upper_bound(line_starts(), offset) - line_starts().begin();
+}
+
+LineColumn SourceFile::position(uint32_t offset) const {
+  const uint32_t number = line_of(offset);
+  const uint32_t start = line_starts()[number - 1];
+  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+  const auto before = text().substr(start - base_, offset - start);
+  return {number, static_cast<uint32_t>(std::ranges::count_if(before, starts_character)) + 1};
+}
+
+Span SourceFile::line(uint32_t number) const {
+  const uint32_t begin = line_starts()[number - 1];
+  uint32_t end = number < line_count() ? line_starts()[number] - 1 : base_ + text().size();
+  if (end > begin && text()[end - base_ - 1] == '\r') --end;
+  return {begin, end};
+}
+
+const SourceFile& SourceMap::add(std::string path, std::string text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  SourceFile file;
+  file.path_ = std::move(path);
+  file.owned_ = std::move(text);
+  return place(std::move(file));
+}
+
+const SourceFile& SourceMap::add_library(std::string path, std::string_view text) {
+  SourceFile file;
+  file.path_ = std::move(path);
+  file.embedded_ = text;
+  return place(std::move(file));
+}
+
+const SourceFile& SourceMap::place(SourceFile file) {
+  file.base_ = next_base_;
+  next_base_ += file.text().size() + 1;  // the end of a file is a place in it
+  return files_.emplace_back(std::move(file));
+}
+
+const SourceFile& SourceMap::file_of(Span span) const {
+  return *std::prev(std::ranges::upper_bound(files_, span.begin, {}, &SourceFile::base));
+}
+
+std::string_view SourceMap::text(Span span) const {
+  const SourceFile& file = file_of(span);
+  return file.text().substr(span.begin - file.base(), span.end - span.begin);
+}
+
+}  // namespace gpuc
