@@ -1,2 +1,3 @@
 add_subdirectory(compile)
+add_subdirectory(run)
 add_subdirectory(cli)

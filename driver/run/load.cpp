@@ -1,0 +1,243 @@
+#include "driver/run/load.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <spirv/unified1/spirv.hpp11>
+
+#include "backend/tools/spirv_tools.h"
+#include "driver/run/process.h"
+#include "frontend/base/error.h"
+#include "frontend/base/files.h"
+#include "frontend/base/limits.h"
+
+namespace gpuc::run {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kHeaderWords = 5;
+constexpr std::array<std::string_view, 15> kGlslExtensions = {
+    ".comp", ".vert", ".frag",  ".glsl",  ".geom",  ".tesc", ".tese", ".mesh",
+    ".task", ".rgen", ".rchit", ".rahit", ".rmiss", ".rint", ".rcall"};
+
+template <class Enum>
+Enum named(const auto& names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw Failure(fmt::format("`{}` is not a known setting", name));
+  return static_cast<Enum>(found - names.begin());
+}
+
+/// glslang writes a module only to a file with a name.
+class TemporaryFile {
+ public:
+  TemporaryFile() {
+    std::error_code no_folder;
+    path_ = fs::temp_directory_path(no_folder) / "gpuc-XXXXXX";
+    const int descriptor = mkstemp(path_.data());
+    if (descriptor < 0) throw Failure(fmt::format("{}: {}", path_, std::strerror(errno)));
+    close(descriptor);
+  }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() { unlink(path_.c_str()); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+std::vector<uint32_t> words_of(const std::string& path, std::string_view bytes) {
+  if (bytes.size() % 4 == 0 && bytes.size() >= 4 * kHeaderWords) {
+    std::vector<uint32_t> words(bytes.size() / 4);
+    std::memcpy(words.data(), bytes.data(), bytes.size());
+    if (words[0] == __builtin_bswap32(spv::MagicNumber)) {
+      for (uint32_t& word : words) word = __builtin_bswap32(word);
+    }
+    if (words[0] == spv::MagicNumber) return words;
+  }
+  throw Failure(fmt::format("{}: not a SPIR-V module", path));
+}
+
+std::string read_text(const std::string& path) {
+  std::string text = read_file(path, limits::kSourceBytes);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+std::vector<uint32_t> compile_glsl(const std::string& path, const LoadOptions& options) {
+  read_text(path);  // for our words about a missing file, not glslang's
+  const TemporaryFile output;
+  std::vector<std::string> command = {
+      glslang_program(options), "-V", "-g",         "--quiet", "--target-env",
+      options.target_env,       "-o", output.path()};
+  for (const std::string& folder : options.include_folders) command.push_back("-I" + folder);
+  for (const std::string& define : options.defines) command.push_back("-D" + define);
+  command.push_back(path.starts_with('-') ? "./" + path : path);
+  ProcessResult result;
+  try {
+    result = run_process(command);
+  } catch (const Failure& failure) {
+    throw Failure(fmt::format("{}: {}; GLSL needs glslang: install it, or give --glslang PATH",
+                              path, failure.what()));
+  }
+  if (result.status != 0) {
+    std::string complaint = result.output + result.errors;
+    complaint.erase(complaint.find_last_not_of(" \n") + 1);
+    throw Failure(fmt::format("{}: glslang rejects it:\n{}", path, complaint));
+  }
+  return words_of(path, read_file(output.path()));
+}
+
+/// The oldest target that takes the module's version of SPIR-V, or the asked one if that is newer.
+TargetEnv target_for(const std::vector<uint32_t>& words, TargetEnv asked) {
+  const uint32_t minor = (words[1] >> 8) & 0xFF;
+  const TargetEnv needed = minor <= 3   ? TargetEnv::Vulkan11
+                           : minor <= 5 ? TargetEnv::Vulkan12
+                                        : TargetEnv::Vulkan13;
+  return std::max(needed, asked);
+}
+
+/// Assembly does not say its version, but for the comment that a disassembler writes.
+std::vector<uint32_t> assemble(const std::string& path, TargetEnv target) {
+  const std::string text = read_text(path);
+  std::vector<uint32_t> words = spirv::assemble(path, text, target);
+  constexpr std::string_view kComment = "; Version: 1.";
+  const size_t comment = text.find(kComment);
+  if (comment != std::string::npos) {
+    const char minor = text[comment + kComment.size()];
+    if (minor >= '0' && minor <= '6') words[1] = 0x10000 | (minor - '0') << 8;
+  }
+  return words;
+}
+
+std::string literal(std::span<const uint32_t> operands) {
+  const char* text = reinterpret_cast<const char*>(operands.data());
+  return operands.empty() ? "" : std::string(text, strnlen(text, operands.size_bytes()));
+}
+
+/// glslang puts comments of its own before the text, and then restarts the count of lines.
+void drop_preamble(std::string& text) {
+  constexpr std::string_view kRestart = "#line 1\n";
+  const size_t restart = text.find(kRestart);
+  if (text.starts_with("// OpModuleProcessed") && restart != std::string::npos) {
+    text.erase(0, restart + kRestart.size());
+  }
+}
+
+/// The module need not be valid, so this trusts no count in it.
+void find_embedded_sources(Shader& shader) {
+  std::map<uint32_t, std::string> strings;
+  std::string* last = nullptr;
+  std::span<const uint32_t> rest = std::span(shader.words).subspan(kHeaderWords);
+  while (!rest.empty() && rest[0] >> 16 != 0 && rest[0] >> 16 <= rest.size()) {
+    const auto op = static_cast<spv::Op>(rest[0] & 0xFFFF);
+    const auto operands = rest.subspan(1, (rest[0] >> 16) - 1);
+    rest = rest.subspan(operands.size() + 1);
+    if (op == spv::Op::OpString && operands.size() > 1) {
+      strings[operands[0]] = literal(operands.subspan(1));
+    } else if (op == spv::Op::OpSource && operands.size() > 3) {
+      last = &shader.sources[strings[operands[2]]];
+      *last = literal(operands.subspan(3));
+      drop_preamble(*last);
+    } else if (op == spv::Op::OpSourceContinued && last) {
+      *last += literal(operands);
+    }
+  }
+}
+
+void compile_gpu(Shader& shader, const LoadOptions& options, TargetEnv target) {
+  shader.compiled =
+      compile(shader.path, read_file(shader.path, limits::kSourceBytes),
+              {.target = target,
+               .reconvergence = named<Reconvergence>(kReconvergenceNames, options.reconvergence),
+               .optimize = options.optimize,
+               .debug_info = true});
+  if (shader.compiled.ok()) shader.words = shader.compiled.words;
+  if (!shader.compiled.sources) return;
+  for (const SourceFile& file : shader.compiled.sources->files()) {
+    shader.sources.emplace(file.path(), file.text());
+  }
+}
+
+}  // namespace
+
+Language language_of(std::string_view path) {
+  const std::string extension = fs::path(path).extension();
+  if (extension == ".gpu" || extension == ".rs") return Language::Gpu;
+  if (extension == ".spv") return Language::Spirv;
+  if (extension == ".spvasm") return Language::SpirvAssembly;
+  if (std::ranges::count(kGlslExtensions, extension) != 0) return Language::Glsl;
+  throw Failure(fmt::format(
+      "{}: cannot tell the language from the name: use .gpu, .rs, .comp, .vert, .frag, .spv or "
+      ".spvasm",
+      path));
+}
+
+std::vector<cli::Option> load_options(LoadOptions& options) {
+  return {
+      {"--glslang", "PATH", "The program that compiles GLSL", &options.glslang},
+      {"-I", "FOLDER", "Look here for GLSL #include files", &options.include_folders},
+      {"-D", "NAME[=VALUE]", "Define a GLSL macro", &options.defines},
+      {"--target-env",
+       "ENV",
+       "What to compile source for (default vulkan1.2)",
+       &options.target_env,
+       {kTargetEnvNames.begin(), kTargetEnvNames.end()}},
+      {"--reconvergence",
+       "MODE",
+       "How to compile .gpu loops, as for build (default auto)",
+       &options.reconvergence,
+       {kReconvergenceNames.begin(), kReconvergenceNames.end()}},
+      {"-O", "", "Optimise .gpu source first", &options.optimize},
+  };
+}
+
+std::vector<std::string> arguments_for(const LoadOptions& options) {
+  const LoadOptions usual;
+  std::vector<std::string> arguments;
+  const auto add = [&](const char* name, const std::string& value, const std::string& unless) {
+    if (value != unless) arguments.insert(arguments.end(), {name, value});
+  };
+  add("--glslang", options.glslang, usual.glslang);
+  for (const std::string& folder : options.include_folders) add("-I", folder, "");
+  for (const std::string& define : options.defines) add("-D", define, "");
+  add("--target-env", options.target_env, usual.target_env);
+  add("--reconvergence", options.reconvergence, usual.reconvergence);
+  if (options.optimize) arguments.emplace_back("-O");
+  return arguments;
+}
+
+std::string glslang_program(const LoadOptions& options) {
+  if (!options.glslang.empty()) return options.glslang;
+  // Of glslang's two names, only the older is in every release.
+  return access(GPUC_GLSLANG, X_OK) == 0 ? GPUC_GLSLANG : "glslangValidator";
+}
+
+Shader load_shader(const std::string& path, const LoadOptions& options) {
+  Shader shader{.path = path, .language = language_of(path)};
+  const auto target = named<TargetEnv>(kTargetEnvNames, options.target_env);
+  switch (shader.language) {
+    case Language::Gpu: compile_gpu(shader, options, target); return shader;
+    case Language::Glsl: shader.words = compile_glsl(path, options); break;
+    case Language::Spirv: shader.words = words_of(path, read_file(path)); break;
+    case Language::SpirvAssembly: shader.words = assemble(path, target); break;
+  }
+  if (options.validate) {
+    const auto complaint =
+        spirv::validate(shader.words, target_for(shader.words, target),
+                        {.uniform_buffer_standard_layout = true, .scalar_block_layout = true});
+    if (complaint) throw Failure(fmt::format("{}: invalid SPIR-V: {}", path, *complaint));
+  }
+  find_embedded_sources(shader);
+  return shader;
+}
+
+}  // namespace gpuc::run

@@ -1,0 +1,58 @@
+// Turns any shader file that a user may name into SPIR-V that knows its source lines.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/cli/command.h"
+#include "driver/compile/compile.h"
+
+namespace gpuc::run {
+
+enum class Language : uint8_t { Gpu, Glsl, Spirv, SpirvAssembly };
+
+/// By the extension. Throws a `Failure` that lists the known ones.
+Language language_of(std::string_view path);
+
+struct LoadOptions {
+  /// Empty for the one found at build time, or else on PATH.
+  std::string glslang;
+  std::vector<std::string> include_folders;
+  /// NAME or NAME=VALUE.
+  std::vector<std::string> defines;
+  /// These three are for source files: one of `kTargetEnvNames`, one of `kReconvergenceNames`
+  /// (`.gpu` only), and whether to optimise (`.gpu` only).
+  std::string target_env = "vulkan1.2";
+  std::string reconvergence = "auto";
+  bool optimize = false;
+  bool validate = true;
+};
+
+/// `--glslang`, `-I`, `-D`, `--target-env`, `--reconvergence` and `-O`, which fill `options`.
+std::vector<cli::Option> load_options(LoadOptions& options);
+/// The arguments that give these options again.
+std::vector<std::string> arguments_for(const LoadOptions& options);
+
+struct Shader {
+  std::string path;
+  Language language = Language::Spirv;
+  /// In this machine's byte order. Empty if a `.gpu` file was rejected.
+  std::vector<uint32_t> words;
+  /// The text of each file that `OpLine` may name, where it could be found.
+  std::map<std::string, std::string, std::less<>> sources;
+  /// For a `.gpu` file: its errors and warnings, which the caller renders.
+  CompileResult compiled;
+
+  bool rejected() const { return words.empty(); }
+};
+
+/// Throws a `Failure` for a missing file, GLSL that glslang rejects, or an invalid module.
+Shader load_shader(const std::string& path, const LoadOptions& options = {});
+
+/// The program that `load_shader` would run.
+std::string glslang_program(const LoadOptions& options = {});
+
+}  // namespace gpuc::run
