@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <spirv/unified1/spirv.hpp11>
+#include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,13 +43,13 @@ struct DataType {
 };
 
 struct ImageType {
-  spv::Dim dim = spv::Dim::Dim2D;
+  spv::Dim dim = spv::Dim2D;
   Number texel = Number::Float;
   bool arrayed = false;
   bool multisampled = false;
   bool depth = false;
   bool storage = false;
-  spv::ImageFormat format = spv::ImageFormat::Unknown;
+  spv::ImageFormat format = spv::ImageFormatUnknown;
   bool operator==(const ImageType&) const = default;
 };
 
@@ -89,7 +89,7 @@ struct Varying {
 };
 
 struct BuiltInVarying {
-  spv::BuiltIn built_in = spv::BuiltIn::Position;
+  spv::BuiltIn built_in = spv::BuiltInPosition;
   /// Scalars in it.
   uint32_t count = 1;
   Scalar scalar;

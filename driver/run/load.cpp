@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <spirv/unified1/spirv.hpp11>
+#include <spirv/unified1/spirv.hpp>
 
 #include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
@@ -141,13 +141,13 @@ void find_embedded_sources(Shader& shader) {
     const auto op = static_cast<spv::Op>(rest[0] & 0xFFFF);
     const auto operands = rest.subspan(1, (rest[0] >> 16) - 1);
     rest = rest.subspan(operands.size() + 1);
-    if (op == spv::Op::OpString && operands.size() > 1) {
+    if (op == spv::OpString && operands.size() > 1) {
       strings[operands[0]] = literal(operands.subspan(1));
-    } else if (op == spv::Op::OpSource && operands.size() > 3) {
+    } else if (op == spv::OpSource && operands.size() > 3) {
       last = &shader.sources[strings[operands[2]]];
       *last = literal(operands.subspan(3));
       drop_preamble(*last);
-    } else if (op == spv::Op::OpSourceContinued && last) {
+    } else if (op == spv::OpSourceContinued && last) {
       *last += literal(operands);
     }
   }
