@@ -10,6 +10,8 @@ namespace gpuc::limits {
 inline constexpr uint32_t kSourceBytes = 16 << 20;
 /// Nesting of expressions, patterns, types and modules. An `else if` does not nest.
 inline constexpr uint32_t kNesting = 256;
+/// Depth of a tree, counting each link of a chain such as `a + b + c` or `x.f().g()`.
+inline constexpr uint32_t kChain = 4096;
 /// Loops around one place in a function: the validator is cubic in this.
 inline constexpr uint32_t kLoopDepth = 64;
 inline constexpr uint32_t kBlocksInFunction = 400'000;

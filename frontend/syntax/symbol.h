@@ -1,0 +1,50 @@
+// Names are compared and looked up far more often than they are read, so each spelling gets a
+// number once. The numbers are dense: a table by `Symbol` can be a `Store`.
+#pragma once
+
+#include <memory>
+#include <memory_resource>
+#include <string_view>
+#include <vector>
+
+#include "frontend/base/id.h"
+
+namespace gpuc {
+
+using Symbol = Id<struct SymbolTag>;
+
+/// The keywords that can stand in a path, which have the same number in every table.
+namespace sym {
+inline constexpr Symbol kSelfValue{0};   // self
+inline constexpr Symbol kSelfType{1};    // Self
+inline constexpr Symbol kSuper{2};       // super
+inline constexpr Symbol kCrate{3};       // crate
+inline constexpr Symbol kUnderscore{4};  // _
+}  // namespace sym
+
+class Symbols {
+ public:
+  Symbols();
+
+  /// Copies the text if it is new.
+  Symbol intern(std::string_view text);
+  /// None if nothing has been spelled so.
+  Symbol find(std::string_view text) const;
+  /// Lasts as long as the table.
+  std::string_view operator[](Symbol symbol) const { return texts_[symbol]; }
+  uint32_t size() const { return texts_.size(); }
+
+ private:
+  struct Slot {
+    uint32_t hash = 0;
+    Symbol symbol;
+  };
+  size_t slot_of(std::string_view text, uint32_t hash) const;
+  void grow();
+
+  std::vector<Slot> slots_;  // open addressing; a power of two, at most half full
+  Store<Symbol, std::string_view> texts_;
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> storage_;
+};
+
+}  // namespace gpuc
