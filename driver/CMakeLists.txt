@@ -1,3 +1,4 @@
 add_subdirectory(compile)
+add_subdirectory(render)
 add_subdirectory(run)
 add_subdirectory(cli)
