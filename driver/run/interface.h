@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <spirv/unified1/spirv.hpp>
@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/read/module.h"
 #include "driver/run/job.h"
 
 namespace gpuc::run {
@@ -40,6 +41,8 @@ struct DataType {
   /// As a member of a struct. The name is empty if the module was stripped.
   std::string name;
   uint32_t offset = 0;
+  /// Whether the entry point's code picks out this part, rather than only copying what holds it.
+  bool accessed = false;
 };
 
 struct ImageType {
@@ -65,7 +68,11 @@ struct Resource {
   uint32_t count = 1;
   /// Whether the entry point's code names it.
   bool used = false;
+  /// Whether that code may store to it.
   bool writable = false;
+  /// Whether it takes part in a depth comparison, or in sampling integers.
+  bool compared = false;
+  bool samples_integers = false;
   DataType block;
   ImageType image;
   uint32_t input_attachment = 0;
@@ -74,6 +81,15 @@ struct Resource {
   bool has_image() const {
     return kind == ResourceKind::Image || kind == ResourceKind::SampledImage;
   }
+};
+
+/// Where a stage input or output is declared: a variable or, if that is a block, one member.
+struct Declaration {
+  static constexpr uint32_t kWhole = UINT32_MAX;
+  uint32_t variable = 0;
+  uint32_t block_type = 0;
+  uint32_t member = kWhole;
+  auto operator<=>(const Declaration&) const = default;
 };
 
 /// A scalar or vector in one location. A matrix, array or block is split into these.
@@ -86,6 +102,7 @@ struct Varying {
   bool flat = false;
   bool no_perspective = false;
   bool used = false;
+  Declaration declaration;
 };
 
 struct BuiltInVarying {
@@ -94,6 +111,7 @@ struct BuiltInVarying {
   uint32_t count = 1;
   Scalar scalar;
   bool used = false;
+  Declaration declaration;
 };
 
 struct SpecConstant {
@@ -101,6 +119,7 @@ struct SpecConstant {
   std::string name;
   Scalar scalar;
   uint64_t default_bits = 0;
+  bool used = false;
 };
 
 /// Each list is sorted by place. Lengths and sizes are those that the specialisation gives.
@@ -122,11 +141,20 @@ struct Interface {
 using Specialization = std::map<uint32_t, uint64_t>;
 
 /// Of every entry point of a valid module, in its order.
+std::vector<Interface> read_interfaces(const spirv::Module& module,
+                                       const Specialization& specialization = {});
 std::vector<Interface> read_interfaces(std::span<const uint32_t> words,
                                        const Specialization& specialization = {});
 
 /// The entry point of this name, or the only one if `name` is empty. Otherwise throws a `Failure`
 /// that lists them.
 const Interface& choose_entry(const std::vector<Interface>& entries, std::string_view name);
+
+std::string_view name_of(Stage stage);
+/// As `.gpu` spells them: "f32", "frag_depth".
+std::string name_of(Scalar scalar);
+std::string name_of(spv::BuiltIn built_in);
+/// "0:1", or "0:1[2]" past the first element, as on the command line.
+std::string name_of(Slot slot);
 
 }  // namespace gpuc::run
