@@ -1,0 +1,79 @@
+// What an entry point shares with the pipeline: one global for each of its parameters.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/constants/constant.h"
+
+namespace gpuc {
+
+using GlobalId = Id<struct GlobalTag>;
+using FunctionId = Id<struct FunctionTag>;
+
+enum class Stage : uint8_t { Compute, Vertex, Fragment };
+inline constexpr std::array<std::string_view, 3> kStageNames = {"compute", "vertex", "fragment"};
+inline std::string_view name_of(Stage stage) { return kStageNames[static_cast<size_t>(stage)]; }
+
+enum class Storage : uint8_t {
+  Input,
+  Output,
+  StorageBuffer,
+  Uniform,
+  PushConstant,
+  Workgroup,
+  SpecConstant,
+  Opaque,  ///< images and samplers
+};
+
+enum class BuiltIn : uint8_t {
+#define GPUC_BUILTIN(name, spirv, capability, type, inputs, outputs, same_across) name,
+#include "frontend/interface/builtins.def"
+#undef GPUC_BUILTIN
+};
+
+/// The widest group of invocations that is sure to hold one value.
+enum class SameAcross : uint8_t { Invocation, Subgroup, Workgroup };
+
+struct Global {
+  std::string_view name;
+  Span span;  ///< of the parameter
+  /// Less the parameter's `&` or `&mut`. An array or `RuntimeArray` of descriptors if the storage
+  /// is `Opaque`; a `RuntimeArray` of buffers is an array of descriptors too.
+  TypeId type;
+  Storage storage = Storage::Input;
+  bool writable = false;  ///< the parameter is `&mut`
+  std::optional<BuiltIn> builtin;
+  uint32_t descriptor_set = 0;
+  uint32_t binding = 0;
+  uint32_t input_attachment_index = 0;
+  /// The first location of an input or output that is no built-in.
+  uint32_t location = 0;
+  uint32_t spec_id = 0;
+  ConstId spec_default;
+  bool flat = false;
+  bool no_perspective = false;
+  bool centroid = false;
+  bool sample = false;
+  bool invariant = false;
+  bool coherent = false;
+};
+
+enum class DepthMode : uint8_t { Any, Greater, Less, Unchanged };
+
+struct EntryPoint {
+  std::string name;
+  Span span;  ///< of the function's name
+  Stage stage = Stage::Compute;
+  FunctionId function;
+  /// In the order of the function's parameters. No two entry points share one.
+  std::vector<GlobalId> globals;
+  std::array<uint32_t, 3> threads = {1, 1, 1};
+  bool early_fragment_tests = false;
+  DepthMode depth = DepthMode::Any;
+};
+
+}  // namespace gpuc

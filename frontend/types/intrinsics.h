@@ -1,0 +1,58 @@
+// The operations that the standard library cannot write in .gpu.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace gpuc {
+
+enum class Intrinsic : uint8_t {
+#define GPUC_INTRINSIC(name, effect, stages, form, opcode) name,
+#include "frontend/types/intrinsics.def"
+#undef GPUC_INTRINSIC
+};
+
+/// What the checks and analyses must know of an operation.
+enum class Effect : uint8_t {
+  Pure,             ///< the result depends on the operands alone
+  Read,             ///< and on memory that no invocation writes
+  ReadVarying,      ///< and on state that may differ between invocations
+  Write,            ///< changes memory or the invocation; a result differs between invocations
+  Derivative,       ///< needs the other lanes of its quad
+  SubgroupUniform,  ///< a subgroup operation that gives all its lanes the same result
+  SubgroupVarying,  ///< any other subgroup operation, or a subgroup barrier
+  Barrier,          ///< every invocation of the workgroup must reach it
+  Kill,             ///< ends the invocation; MIR has a terminator for it
+};
+
+enum class Stages : uint8_t { Any, Compute, Fragment };
+
+struct IntrinsicInfo {
+  std::string_view name;
+  Effect effect;
+  Stages stages;
+};
+
+inline constexpr IntrinsicInfo kIntrinsics[] = {
+#define GPUC_INTRINSIC(name, effect, stages, form, opcode) {#name, Effect::effect, Stages::stages},
+#include "frontend/types/intrinsics.def"
+#undef GPUC_INTRINSIC
+};
+
+constexpr const IntrinsicInfo& info(Intrinsic which) {
+  return kIntrinsics[static_cast<size_t>(which)];
+}
+
+constexpr std::optional<Intrinsic> find_intrinsic(std::string_view name) {
+  for (const IntrinsicInfo& entry : kIntrinsics) {
+    if (entry.name == name) return static_cast<Intrinsic>(&entry - kIntrinsics);
+  }
+  return std::nullopt;
+}
+
+constexpr bool is_subgroup_operation(Effect effect) {
+  return effect == Effect::SubgroupUniform || effect == Effect::SubgroupVarying;
+}
+
+}  // namespace gpuc

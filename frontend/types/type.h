@@ -1,0 +1,180 @@
+// Types are interned: two types are the same exactly when their ids are.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/base/id.h"
+#include "frontend/base/span.h"
+
+namespace gpuc {
+
+using TypeId = Id<struct TypeTag>;
+
+enum class TypeKind : uint8_t {
+  Error,  ///< of something already reported; it fits everywhere, and never reaches THIR
+  Never,
+  Bool,
+  U32,
+  I32,
+  Usize,
+  Isize,
+  U64,
+  I64,
+  F32,
+  F64,
+  Tuple,         ///< `()` too
+  Vector,        ///< `count` scalars
+  Matrix,        ///< `count` columns
+  Array,         ///< `count` elements
+  Slice,         ///< `[T]`
+  RuntimeArray,  ///< of descriptors
+  Reference,
+  Struct,
+  Enum,
+  Image,
+  Sampler,
+  SampledImage,  ///< its element is the image
+};
+
+struct Type {
+  TypeKind kind = TypeKind::Error;
+  bool is_mutable = false;  ///< of a reference
+  TypeId element;
+  /// The length; or for a tuple, struct, enum or image, where the table keeps the rest.
+  uint32_t count = 0;
+  bool operator==(const Type&) const = default;
+};
+
+struct Field {
+  std::string_view name;  ///< "0", "1", ... in a tuple struct
+  TypeId type;
+  Span span;
+};
+
+struct StructInfo {
+  std::string_view name;
+  Span span;
+  std::vector<Field> fields;
+  bool repr_c = false;
+  uint32_t align = 0;  ///< from `repr(align(N))`
+};
+
+struct EnumInfo {
+  struct Variant {
+    std::string_view name;
+    uint32_t value;
+  };
+  std::string_view name;
+  Span span;
+  /// The 32-bit integer type that holds a value.
+  TypeId repr;
+  std::vector<Variant> variants;
+};
+
+enum class ImageDim : uint8_t { D1, D2, D3, Cube, Rect, Buffer, Subpass };
+/// In the order of SPIR-V's `Depth` operand.
+enum class Known : uint8_t { No, Yes, Unknown };
+
+struct ImageInfo {
+  ImageDim dim = ImageDim::D2;
+  TypeId scalar;
+  Known depth = Known::Unknown;
+  Known sampled = Known::Unknown;
+  bool arrayed = false;
+  bool multisampled = false;
+  uint8_t format = 0;      ///< SPIR-V's `Image Format`
+  uint8_t components = 4;  ///< of a texel that is read or written
+  bool operator==(const ImageInfo&) const = default;
+};
+
+/// Every table starts with these.
+namespace ty {
+constexpr TypeId of(TypeKind kind) { return TypeId(static_cast<size_t>(kind)); }
+inline constexpr TypeId kError = of(TypeKind::Error);
+inline constexpr TypeId kNever = of(TypeKind::Never);
+inline constexpr TypeId kBool = of(TypeKind::Bool);
+inline constexpr TypeId kU32 = of(TypeKind::U32);
+inline constexpr TypeId kI32 = of(TypeKind::I32);
+inline constexpr TypeId kUsize = of(TypeKind::Usize);
+inline constexpr TypeId kIsize = of(TypeKind::Isize);
+inline constexpr TypeId kU64 = of(TypeKind::U64);
+inline constexpr TypeId kI64 = of(TypeKind::I64);
+inline constexpr TypeId kF32 = of(TypeKind::F32);
+inline constexpr TypeId kF64 = of(TypeKind::F64);
+inline constexpr TypeId kUnit = of(TypeKind::Tuple);
+}  // namespace ty
+
+class Types {
+ public:
+  Types();
+
+  TypeId vector(TypeId scalar, uint32_t count);
+  TypeId matrix(uint32_t size);  ///< square, of `f32`
+  TypeId array(TypeId element, uint32_t count);
+  TypeId slice(TypeId element);
+  TypeId runtime_array(TypeId element);
+  TypeId reference(TypeId target, bool is_mutable);
+  TypeId tuple(std::span<const TypeId> members);
+  TypeId image(const ImageInfo& info);
+  TypeId sampler();
+  TypeId sampled_image(TypeId image);
+  /// Each call makes a new type. Its fields or variants may be filled in later.
+  TypeId add_struct(StructInfo info);
+  TypeId add_enum(EnumInfo info);
+
+  Type operator[](TypeId id) const { return types_[id]; }
+  TypeKind kind(TypeId id) const { return types_[id].kind; }
+  uint32_t size() const { return types_.size(); }
+  std::span<const TypeId> tuple_members(TypeId id) const { return tuples_[types_[id].count]; }
+  const StructInfo& struct_info(TypeId id) const { return structs_[types_[id].count]; }
+  StructInfo& struct_info(TypeId id) { return structs_[types_[id].count]; }
+  const EnumInfo& enum_info(TypeId id) const { return enums_[types_[id].count]; }
+  EnumInfo& enum_info(TypeId id) { return enums_[types_[id].count]; }
+  const ImageInfo& image_info(TypeId id) const { return images_[types_[id].count]; }
+
+  /// The parts of a tuple, struct, vector, matrix or array, by position. Other types have none.
+  uint32_t member_count(TypeId id) const;
+  TypeId member(TypeId id, uint32_t index) const;
+
+  /// The scalar of a vector or matrix, the integer of an enum, or the type itself.
+  TypeId scalar_of(TypeId id) const;
+  /// These hold for scalars only: ask them of `scalar_of`.
+  static bool is_integer(TypeId id) { return ty::kU32 <= id && id <= ty::kI64; }
+  static bool is_float(TypeId id) { return id == ty::kF32 || id == ty::kF64; }
+  static bool is_signed(TypeId id) { return id == ty::kI32 || id == ty::kIsize || id == ty::kI64; }
+  static bool is_scalar(TypeId id) { return ty::kBool <= id && id <= ty::kF64; }
+  static uint32_t bits(TypeId id) {
+    return id == ty::kU64 || id == ty::kI64 || id == ty::kF64 ? 64 : 32;
+  }
+
+  /// An image or a sampler, or an array of them: it lives in a descriptor and is never copied.
+  bool is_opaque(TypeId id) const;
+  /// A reference or an opaque type: what it names is known at compile time.
+  bool is_static(TypeId id) const { return kind(id) == TypeKind::Reference || is_opaque(id); }
+
+  /// As the user would write it.
+  std::string name(TypeId id) const;
+  /// "x", "x_axis", "0" or a field's name.
+  std::string member_name(TypeId id, uint32_t index) const;
+
+ private:
+  struct Hash {
+    size_t operator()(const Type& type) const;
+  };
+  TypeId intern(const Type& type);
+  void append_name(std::string& out, TypeId id) const;
+
+  Store<TypeId, Type> types_;
+  std::unordered_map<Type, TypeId, Hash> interned_;
+  std::unordered_multimap<size_t, TypeId> tuples_by_hash_;
+  std::vector<std::vector<TypeId>> tuples_;
+  std::vector<StructInfo> structs_;
+  std::vector<EnumInfo> enums_;
+  std::vector<ImageInfo> images_;
+};
+
+}  // namespace gpuc

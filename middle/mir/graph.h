@@ -1,0 +1,54 @@
+// Walking MIR's two graphs: the blocks of a function, and the functions of a module.
+#pragma once
+
+#include "middle/mir/mir.h"
+
+namespace gpuc::mir {
+
+/// Calls `visit` with a reference to each target of a block. A switch may repeat one.
+template <class F, class Visit>
+void for_each_target(F& function, BlockId block, Visit visit) {
+  auto& terminator = function.blocks[block].terminator;
+  if (auto* jump = std::get_if<Jump>(&terminator)) {
+    visit(jump->target);
+  } else if (auto* branch = std::get_if<Branch>(&terminator)) {
+    visit(branch->if_true);
+    visit(branch->if_false);
+  } else if (auto* choice = std::get_if<Switch>(&terminator)) {
+    for (auto& each : function.case_lists[choice->cases]) visit(each.target);
+    visit(choice->otherwise);
+  }
+}
+
+/// The condition, selector or returned value, or null.
+Operand* operand_of(Terminator& terminator);
+const Operand* operand_of(const Terminator& terminator);
+
+/// The blocks that lead to each block, each once and in order: the order of a phi's operands.
+class Predecessors {
+ public:
+  explicit Predecessors(const Function& function);
+  std::span<const BlockId> operator[](BlockId block) const {
+    return {blocks_.data() + starts_[block.index], blocks_.data() + starts_[block.index + 1]};
+  }
+
+ private:
+  std::vector<uint32_t> starts_;
+  std::vector<BlockId> blocks_;
+};
+
+Store<BlockId, bool> reachable_blocks(const Function& function);
+
+/// The immediate dominator of each reachable block but the first.
+Store<BlockId, BlockId> dominators(const Function& function, const Predecessors& predecessors);
+
+/// The header of the nearest construct around each block. A header is not inside its own.
+Store<BlockId, BlockId> enclosing_headers(const Function& function);
+
+/// Keeps the listed blocks, in that order. Nothing kept may name a block that is not.
+void reorder_blocks(Function& function, std::span<const BlockId> order);
+
+/// The functions that `roots` reach, themselves included, each after all that it calls.
+std::vector<FunctionId> callees_first(const Module& module, std::span<const FunctionId> roots);
+
+}  // namespace gpuc::mir

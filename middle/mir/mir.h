@@ -1,0 +1,212 @@
+// MIR: each function as a graph of basic blocks that keeps THIR's merges.
+//
+// Blocks are stored in source order. So a construct is the blocks from its header up to its merge,
+// every edge but a loop's back edge leads to a later block, and a loop's continuing block is the
+// last before its merge. Every block is reachable, or is some construct's merge or continuing block
+// and then is empty.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "middle/thir/thir.h"
+
+namespace gpuc::mir {
+
+using BlockId = Id<struct BlockTag>;
+using LocalId = Id<struct LocalTag>;
+using PlaceId = Id<struct PlaceTag>;
+/// An instruction, and the value that it gives.
+using ValueId = Id<struct ValueTag>;
+
+/// A value, a constant or a place, in 32 bits. Each accessor gives nothing for the other kinds.
+class Operand {
+ public:
+  Operand() = default;
+  Operand(ValueId id) : bits_(id.index << 2 | kValue) {}
+  Operand(ConstId id) : bits_(id.index << 2 | kConstant) {}
+  Operand(PlaceId id) : bits_(id.index << 2 | kPlace) {}
+
+  ValueId value() const { return as<ValueId>(kValue); }
+  ConstId constant() const { return as<ConstId>(kConstant); }
+  PlaceId place() const { return as<PlaceId>(kPlace); }
+  explicit operator bool() const { return bits_ != 0; }
+  bool operator==(const Operand&) const = default;
+
+ private:
+  enum : uint32_t { kValue = 1, kConstant, kPlace };
+  template <class I>
+  I as(uint32_t tag) const {
+    return (bits_ & 3) == tag ? I(bits_ >> 2) : I();
+  }
+  uint32_t bits_ = 0;
+};
+
+/// Somewhere in memory. References, images and samplers are never values in MIR: they are places.
+struct Place {
+  enum class Kind : uint8_t {
+    Local,      ///< `index` is a LocalId
+    Global,     ///< `index` is a GlobalId
+    Constant,   ///< `index` is a ConstId: a table that is indexed at run time, or borrowed
+    Parameter,  ///< `index` counts the function's parameters
+    Member,     ///< of `base`, at `index`; also an element of an array or slice at a known index
+    Element,    ///< of `base`, at `element`, a 32-bit value
+  };
+  Kind kind;
+  TypeId type;
+  PlaceId base;
+  uint32_t index = 0;
+  Operand element;
+};
+
+struct Local {
+  std::string_view name;
+  TypeId type;
+  Span span;
+};
+
+struct Parameter {
+  std::string_view name;
+  TypeId type;  ///< for a place, of what is there
+  bool is_place = false;
+};
+
+/// Operators have THIR's operands and Rust's results; it is for the backend to define what SPIR-V
+/// does not.
+enum class Op : uint8_t {
+  Parameter,  ///< the value of parameter `detail`
+  Undefined,  ///< any value: it reaches no use
+  Load,       ///< (place)
+  Store,      ///< (place, value)
+  Length,     ///< (place): of a slice or array
+  Unary,      ///< (operand), by `unary_op()`
+  Binary,     ///< (left, right), by `binary_op()`
+  Cast,       ///< (operand)
+  Select,     ///< (condition, if true, if false): by a `bool`, of any type; by a mask, of vectors
+  Construct,  ///< (each member)
+  Repeat,     ///< (value): an array full of it
+  Extract,    ///< (aggregate): its member `detail`
+  Insert,     ///< (aggregate, value): a copy with member `detail` replaced
+  Swizzle,    ///< (vector): component `i` of the result is byte `i` of `detail`
+  Call,       ///< (arguments) of `callee()`
+  Intrinsic,  ///< (arguments) of `intrinsic`; `callee()` is the function that the user named
+  Phi,        ///< (a value for each predecessor, in their order); first in its block
+};
+
+struct Inst {
+  Op op;
+  Intrinsic intrinsic = {};
+  uint32_t detail = 0;
+  TypeId type;
+  /// In the user's code: what came from the library has the span of its call.
+  Span span;
+  List<Operand> operands;
+
+  UnaryOp unary_op() const { return static_cast<UnaryOp>(detail); }
+  BinaryOp binary_op() const { return static_cast<BinaryOp>(detail); }
+  FunctionId callee() const { return FunctionId(detail); }
+};
+
+struct Jump {
+  BlockId target;
+};
+/// The two targets differ. Without a merge on its block, one of them leaves the construct.
+struct Branch {
+  Operand condition;
+  BlockId if_true;
+  BlockId if_false;
+};
+struct Case {
+  uint64_t value;
+  BlockId target;
+};
+struct Switch {
+  Operand selector;
+  BlockId otherwise;
+  List<Case> cases;
+};
+struct Return {
+  Operand value;  ///< nothing if the result is `()`
+};
+struct Kill {};
+struct Unreachable {};
+using Terminator = std::variant<Unreachable, Jump, Branch, Switch, Return, Kill>;
+
+/// Lanes that took different ways at this block's branch or switch meet again at `merge`.
+struct SelectionMerge {
+  BlockId merge;
+};
+/// A block that `break` can leave for `merge`. Its header ends in a jump to the next block.
+struct BlockMerge {
+  BlockId merge;
+};
+/// Lanes that left the loop wait for each other at `merge`, and not before:
+///
+///     header -> body -> continuing -> header
+///                 `--- break ---> merge
+struct LoopMerge {
+  BlockId merge;
+  BlockId continuing;
+  thir::LoopMerge source;
+};
+using LoopId = Id<struct LoopTag>;
+/// What a block is the header of.
+using Construct = std::variant<std::monostate, SelectionMerge, BlockMerge, LoopId>;
+
+struct Block {
+  List<ValueId> insts;
+  Construct construct;
+  Terminator terminator;
+  Span span;  ///< of the terminator
+};
+
+struct Function {
+  std::string name;
+  Span span;
+  std::vector<Parameter> parameters;
+  TypeId result;
+  bool is_library = false;
+  /// The function or one of its loops has `#[spirv(maximal_reconvergence)]` here.
+  Span maximal_reconvergence;
+
+  /// The entry block is the first. A function that is never a call's target may have none.
+  Store<BlockId, Block> blocks;
+  Store<LoopId, LoopMerge> loops;
+  Store<LocalId, Local> locals;
+  /// These two may hold leftovers: only what the blocks list, and its operands, counts.
+  Store<ValueId, Inst> insts;
+  Store<PlaceId, Place> places;
+  /// The variables that values were bound to.
+  std::vector<std::pair<ValueId, std::string_view>> names;
+  ListPool<ValueId> inst_lists;
+  ListPool<Operand> operand_lists;
+  ListPool<Case> case_lists;
+
+  std::span<const ValueId> insts_of(BlockId block) const { return inst_lists[blocks[block].insts]; }
+  std::span<const Operand> operands_of(ValueId id) const {
+    return operand_lists[insts[id].operands];
+  }
+  /// The local, global, constant or parameter that a place is a part of.
+  PlaceId root_of(PlaceId place) const {
+    while (places[place].base) place = places[place].base;
+    return place;
+  }
+  /// Null unless the block is a loop's header.
+  const LoopMerge* loop_at(BlockId block) const {
+    const auto* loop = std::get_if<LoopId>(&blocks[block].construct);
+    return loop != nullptr ? &loops[*loop] : nullptr;
+  }
+  /// Nothing unless the block is a header.
+  BlockId merge_of(BlockId block) const;
+  TypeId type_of(Operand operand, const Constants& constants) const;
+};
+
+/// An entry point's function has no parameters: it uses the globals.
+struct Module {
+  Store<FunctionId, Function> functions;
+  Store<GlobalId, Global> globals;
+  std::vector<EntryPoint> entry_points;
+};
+
+}  // namespace gpuc::mir

@@ -1,0 +1,264 @@
+// THIR: the program as a typed tree with nothing left implicit. Names are resolved, constants are
+// values, methods are calls, every dereference is written, `while` and `for` are `Loop`, and every
+// exit names its target.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "frontend/interface/interface.h"
+#include "frontend/types/intrinsics.h"
+#include "frontend/types/operators.h"
+
+namespace gpuc {
+
+struct Unroll {
+  enum class Kind : uint8_t { Default, Full, Never, Partial };
+  Kind kind = Kind::Default;
+  uint32_t count = 0;  ///< of `Partial`
+  Span span;           ///< of the attribute
+};
+
+}  // namespace gpuc
+
+namespace gpuc::thir {
+
+using ExprId = Id<struct ExprTag>;
+using PatternId = Id<struct PatternTag>;
+using VariableId = Id<struct VariableTag>;
+/// A loop or a labelled block: something that `break` can leave.
+using ScopeId = Id<struct ScopeTag>;
+
+struct Variable {
+  std::string_view name;
+  TypeId type;
+  Span span;
+  bool is_mutable = false;
+};
+
+enum class LoopKind : uint8_t { Loop, While, For };
+
+/// The one place where the lanes that entered a loop together meet again. Every loop has its own.
+struct LoopMerge {
+  LoopKind written_as = LoopKind::Loop;
+  Span keyword;  ///< with the label before it, if there is one
+  Unroll unroll;
+  /// The attribute is on this loop, or on a loop or the function around it.
+  bool maximal_reconvergence = false;
+};
+
+struct Scope {
+  std::string_view label;          ///< without the quote; empty if it has none
+  std::optional<LoopMerge> merge;  ///< nothing for a labelled block
+};
+
+// Patterns. A pattern's type is that of the value which it matches.
+
+struct Wildcard {};
+struct Binding {
+  VariableId variable;
+  bool by_reference = false;
+  PatternId inner;  ///< of `x @ inner`
+};
+/// An integer, a float, a `bool` or an enum in `low..=high`. A literal has both the same.
+struct Range {
+  ConstId low;
+  ConstId high;
+};
+/// One pattern for each member of a tuple, struct, vector or array.
+struct Members {
+  List<PatternId> members;
+};
+struct Pointee {
+  PatternId inner;
+};
+struct Alternatives {
+  List<PatternId> options;
+};
+
+struct Pattern {
+  TypeId type;
+  Span span;
+  std::variant<Wildcard, Binding, Range, Members, Pointee, Alternatives> node;
+};
+
+// Expressions. Operands are evaluated left to right, except where a node says otherwise. An
+// expression of type `!` may stand wherever a value is wanted.
+
+struct Literal {
+  ConstId value;
+};
+struct Use {
+  VariableId variable;
+};
+struct Deref {
+  ExprId reference;
+};
+/// A field of a tuple or struct, a component of a vector, or a column of a matrix.
+struct Member {
+  ExprId base;
+  uint32_t index;
+};
+/// Into an array, a slice, a `RuntimeArray`, a vector or a matrix.
+struct Index {
+  ExprId base;
+  ExprId index;
+};
+/// `&place` or `&mut place`, of a temporary if the operand is no place. A reference to an array may
+/// stand where one to a slice is wanted, and a `&mut` where a `&` is, with no node for it.
+struct Borrow {
+  ExprId place;
+};
+struct Unary {
+  UnaryOp op;
+  ExprId operand;
+};
+/// The operands have one type, except that a shift count is any integer (or vector of them), that
+/// arithmetic may pair a scalar with a vector or a matrix, and that `*` takes a matrix and a
+/// vector. A comparison with a `bool` result compares whole values (`==` and `!=` any aggregate);
+/// one with a vector result compares each component.
+struct Binary {
+  BinaryOp op;
+  ExprId left;
+  ExprId right;
+};
+/// `&&` or `||`.
+struct Logical {
+  bool is_and;
+  ExprId left;
+  ExprId right;
+};
+/// `as`, from a scalar or an enum, or between vectors of one length.
+struct Cast {
+  ExprId operand;
+};
+/// One operand for each member of the type, in the order of their declaration.
+struct Construct {
+  List<ExprId> members;
+};
+/// `[value; N]`.
+struct Repeat {
+  ExprId value;
+};
+struct Swizzle {
+  ExprId vector;
+  std::array<uint8_t, 4> components;  ///< as many as the result has
+};
+struct Call {
+  FunctionId function;
+  List<ExprId> arguments;
+};
+/// The value is evaluated before the place.
+struct Assign {
+  ExprId place;
+  ExprId value;
+};
+/// As in Rust, the value is evaluated first if both sides are scalars, and the place otherwise.
+struct CompoundAssign {
+  BinaryOp op;
+  ExprId place;
+  ExprId value;
+};
+/// The pattern always matches. Without a value, its variables start out uninitialised.
+struct Let {
+  PatternId pattern;
+  ExprId value;
+};
+/// Whether the pattern matches, binding its variables: `if let`, `while let` and `let ... else`.
+/// It is a whole condition, or the operand of a `!` that is.
+struct Matches {
+  PatternId pattern;
+  ExprId value;
+};
+struct Block {
+  List<ExprId> statements;
+  ExprId result;
+};
+struct LabelledBlock {
+  ScopeId scope;
+  ExprId body;
+};
+struct Branch {
+  ExprId condition;
+  ExprId body;
+};
+/// An `if` with all its `else if`s.
+struct If {
+  List<Branch> branches;
+  ExprId otherwise;
+};
+struct Arm {
+  PatternId pattern;
+  ExprId guard;
+  ExprId body;
+};
+/// The arms cover every value.
+struct Match {
+  ExprId value;
+  List<Arm> arms;
+};
+/// `step` runs between iterations. It is the compiler's own: no call, jump or branch is in it.
+struct Loop {
+  ScopeId scope;
+  ExprId body;
+  ExprId step;
+};
+/// The test of a `while` or `for`, as a statement directly in that loop's body.
+struct BreakUnless {
+  ScopeId scope;
+  ExprId condition;
+};
+struct Break {
+  ScopeId scope;
+  ExprId value;
+};
+struct Continue {
+  ScopeId scope;
+};
+struct Return {
+  ExprId value;
+};
+
+struct Expr {
+  TypeId type;
+  Span span;
+  std::variant<Literal, Use, Deref, Member, Index, Borrow, Unary, Binary, Logical, Cast, Construct,
+               Repeat, Swizzle, Call, Assign, CompoundAssign, Let, Matches, Block, LabelledBlock,
+               If, Match, Loop, BreakUnless, Break, Continue, Return>
+      node;
+};
+
+/// A user's function, or one instance of a library function that the user's code reaches. Each
+/// expression has one parent, and the stores hold nothing that the body does not reach.
+struct Function {
+  std::string name;  ///< with its module or type: `noise::hash`, `Rng::next`
+  Span span;         ///< of the name
+  std::vector<PatternId> parameters;
+  TypeId result;
+  /// Nothing for an intrinsic, or if an error was reported in this function.
+  ExprId body;
+  std::optional<Intrinsic> intrinsic;
+  std::vector<ConstId> constant_arguments;  ///< an intrinsic's last operands
+  bool is_library = false;
+  /// A library function without `#[inline(never)]`: MIR puts its body in place of each call.
+  bool is_inline = false;
+  bool maximal_reconvergence = false;
+
+  Store<ExprId, Expr> exprs;
+  Store<PatternId, Pattern> patterns;
+  Store<VariableId, Variable> variables;
+  Store<ScopeId, Scope> scopes;
+  ListPool<ExprId> expr_lists;
+  ListPool<PatternId> pattern_lists;
+  ListPool<Branch> branches;
+  ListPool<Arm> arms;
+};
+
+struct Module {
+  Store<FunctionId, Function> functions;
+  Store<GlobalId, Global> globals;
+  std::vector<EntryPoint> entry_points;
+};
+
+}  // namespace gpuc::thir
