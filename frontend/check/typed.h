@@ -1,0 +1,223 @@
+// The typed AST: the syntax tree, and beside each body a table of what its nodes mean.
+//
+// Nothing is left to look up. Every constant is a value, every call names one function, and what
+// Rust does in silence (`a.b` through a reference, `a.f()` borrowing `a`) is an `Adjustment`.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "frontend/interface/interface.h"
+#include "frontend/syntax/ast.h"
+#include "frontend/types/intrinsics.h"
+
+namespace gpuc {
+
+using LocalId = Id<struct LocalTag>;
+
+/// A variable. The alternatives of `A(x) | B(x)` share one.
+struct Local {
+  ast::Name name;
+  TypeId type;
+  ast::PatId pattern;  ///< the first that binds it
+  Span scope;          ///< where its name can be used
+  bool is_mutable = false;
+  bool is_parameter = false;
+};
+
+/// What happens to a value before its parent uses it: `*` some times, then perhaps `&` or `&mut`.
+/// As in THIR, nothing marks `!` to any type, `&mut T` to `&T`, or `&[T; N]` to `&[T]`.
+struct Adjustment {
+  enum class Borrow : uint8_t { None, Shared, Mutable };
+  uint16_t derefs = 0;
+  Borrow borrow = Borrow::None;
+};
+
+/// One step of a `for` loop's head, after its source.
+struct Adaptor {
+  enum class Kind : uint8_t { Rev, StepBy, Enumerate, Copied };
+  Kind kind;
+  ast::ExprId step;  ///< of `StepBy`: a `usize`
+  Span span;
+};
+
+namespace meaning {
+
+/// A `Field` or `TupleField`, by position.
+struct Member {
+  uint32_t index;
+};
+/// A `StructLit` or `StructPat`: the position of each field that is written, in the order written.
+/// The type may be a vector or a matrix.
+struct Fields {
+  List<uint32_t> positions;
+};
+/// A `Call` of a tuple struct's name.
+struct Construct {};
+/// A `MethodCall` such as `v.zyx()`, with as many components as its type has.
+struct Swizzle {
+  std::array<uint8_t, 4> components;
+};
+/// A `MethodCall` or `Call` that gives its adjusted receiver or only argument: `x.clone()`.
+struct Identity {};
+/// A `MethodCall` `(low..high).contains(&x)`. The receiver is a `Range`, which has no type and may
+/// lack an end, and the adjusted argument is the scalar.
+struct Contains {};
+/// A `Break` or `Continue`, and the `Loop`, `While`, `For` or labelled `Block` that it names.
+struct Jump {
+  ast::ExprId target;
+};
+/// A `For`. Of its `iterable`, only `source` (or that range's ends) and the steps are checked.
+struct Iteration {
+  enum class Over : uint8_t {
+    Range,       ///< `source` is a `Range` of integers with a low end, and has their type
+    Values,      ///< adjusted, it is an array
+    References,  ///< adjusted, it is a reference to an array or slice; the items are as mutable
+  };
+  Over over;
+  ast::ExprId source;
+  /// In the order written, and any chain that Rust allows. Where an item is a tuple that holds a
+  /// reference, the pattern takes that tuple apart or ignores it.
+  List<Adaptor> adaptors;
+};
+/// A `BindingPat` that declares a variable. `ref` and default binding modes are applied.
+struct Binding {
+  LocalId local;
+  bool by_reference;
+};
+
+}  // namespace meaning
+
+/// - `LocalId`: a `Path`.
+/// - `ConstId`: the whole expression, whose children mean nothing. So is every literal, negated
+///   literal, other `Path` (but a callee), `T::default()`, and end of a `ValuePat` or `RangePat`.
+/// - `FunctionId`: a `Call`, or a `MethodCall`, whose adjusted receiver is the first argument.
+///
+/// Operators mean nothing more: their adjusted operands are those that THIR's nodes take. A `Cast`
+/// may be to the type that it has already. A callee and a `Repeat`'s count have no entry. In the
+/// target of a destructuring `Assign`, each part has the type of the value that it receives.
+using ExprMeaning =
+    std::variant<std::monostate, LocalId, ConstId, FunctionId, meaning::Member, meaning::Fields,
+                 meaning::Construct, meaning::Swizzle, meaning::Identity, meaning::Contains,
+                 meaning::Jump, meaning::Iteration>;
+
+struct ExprInfo {
+  /// Before the adjustment. None for a node that is no value of this body.
+  TypeId type;
+  Adjustment adjustment;
+  ExprMeaning meaning;
+};
+
+/// A `ValuePat`, and a `BindingPat` that names a constant, have a `ConstId`, perhaps an aggregate.
+/// An `ArrayPat` matches only an array, and its `..` binds nothing.
+using PatMeaning = std::variant<std::monostate, meaning::Binding, ConstId, meaning::Fields>;
+
+struct PatInfo {
+  /// Of the value that it is given.
+  TypeId type;
+  /// The references that it looks through first, as `(a, b)` does when given a `&(A, B)`.
+  uint16_t derefs = 0;
+  PatMeaning meaning;
+};
+
+/// A side table for the nodes of one body, whose ids lie close together.
+template <class I, class T>
+class NodeTable {
+ public:
+  /// Makes room for the ids `[first, end)`.
+  void cover(uint32_t first, uint32_t end) {
+    if (items_.empty()) first_ = first;
+    if (first < first_) {
+      const uint32_t added = std::min<size_t>(first_, first_ - first + items_.size());
+      items_.insert(items_.begin(), added, T());
+      first_ -= added;
+    }
+    if (end - first_ > items_.size()) items_.resize(end - first_);
+  }
+  /// Makes room for it, which invalidates references.
+  T& at(I id) {
+    if (!contains(id)) cover(id.index, id.index + 1);
+    return items_[id.index - first_];
+  }
+  bool contains(I id) const { return id.index - first_ < items_.size(); }
+  const T& operator[](I id) const { return contains(id) ? items_[id.index - first_] : kNothing; }
+  /// The ids that may have an entry.
+  ast::IdSlice<I> ids() const { return {first_, first_ + static_cast<uint32_t>(items_.size())}; }
+  auto begin() { return items_.begin(); }
+  auto end() { return items_.end(); }
+
+ private:
+  static constexpr T kNothing{};
+  uint32_t first_ = 0;
+  std::vector<T> items_;
+};
+
+/// The code of a function, of one instance of a library function, or of a constant.
+struct Body {
+  /// None for an intrinsic. It may be adjusted.
+  ast::ExprId root;
+  /// Something in it or that it uses is wrong and has been reported. The tables then hold what
+  /// could be worked out, for an editor; otherwise they are whole and no type is `Error`.
+  bool has_error = false;
+  NodeTable<ast::ExprId, ExprInfo> exprs;
+  NodeTable<ast::PatId, PatInfo> pats;
+  Store<LocalId, Local> locals;
+  ListPool<uint32_t> positions;
+  ListPool<Adaptor> adaptors;
+
+  const ExprInfo& operator[](ast::ExprId id) const { return exprs[id]; }
+  const PatInfo& operator[](ast::PatId id) const { return pats[id]; }
+  const Local& operator[](LocalId id) const { return locals[id]; }
+};
+
+/// A user's function, or a library function with its generic arguments filled in.
+struct TypedFunction {
+  ast::ItemId item;  ///< a `Function`
+  std::string name;  ///< with its module or type: `noise::hash`, `Rng::next`
+  std::vector<TypeId> parameters;
+  TypeId result;
+  std::optional<Intrinsic> intrinsic;
+  std::vector<ConstId> constant_arguments;
+  bool is_library = false;
+  /// It is in an `impl`.
+  bool is_associated = false;
+  Body body;
+};
+
+/// A name in the user's text that is no local variable, and what it names.
+struct NameUse {
+  Span span;
+  /// The name where it is declared. Nowhere for what is built in.
+  Span definition;
+  /// Optional: the item that it names, or the struct or enum of its field or variant.
+  ast::ItemId item;
+  /// Optional: the type that it names, or that of the field, variant or constant.
+  TypeId type;
+};
+
+struct TypedProgram {
+  /// By `FunctionId`: all of the user's, and the library's that any body calls.
+  std::deque<TypedFunction> functions;
+  /// The values of the user's `const` items, by the item, for an editor.
+  struct Constant {
+    ast::ItemId item;
+    ConstId value;  ///< none after an error
+    Body body;
+  };
+  std::deque<Constant> constants;
+  Store<GlobalId, Global> globals;
+  std::vector<EntryPoint> entry_points;
+  /// Empty unless `CheckOptions::record_names`.
+  std::vector<NameUse> names;
+
+  const TypedFunction& operator[](FunctionId id) const { return functions[id.index]; }
+  TypedFunction& operator[](FunctionId id) { return functions[id.index]; }
+  IdRange<FunctionId> function_ids() const { return {static_cast<uint32_t>(functions.size())}; }
+};
+
+}  // namespace gpuc
