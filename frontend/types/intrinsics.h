@@ -7,7 +7,7 @@
 
 namespace gpuc {
 
-enum class Intrinsic : uint8_t {
+enum class Intrinsic : uint16_t {
 #define GPUC_INTRINSIC(name, effect, stages, form, opcode) name,
 #include "frontend/types/intrinsics.def"
 #undef GPUC_INTRINSIC
@@ -21,6 +21,7 @@ enum class Effect : uint8_t {
   Write,            ///< changes memory or the invocation; a result differs between invocations
   Derivative,       ///< needs the other lanes of its quad
   SubgroupUniform,  ///< a subgroup operation that gives all its lanes the same result
+  SubgroupQuery,    ///< one that only reads a ballot: equal operands give equal results
   SubgroupVarying,  ///< any other subgroup operation, or a subgroup barrier
   Barrier,          ///< every invocation of the workgroup must reach it
   Kill,             ///< ends the invocation; MIR has a terminator for it
@@ -52,7 +53,7 @@ constexpr std::optional<Intrinsic> find_intrinsic(std::string_view name) {
 }
 
 constexpr bool is_subgroup_operation(Effect effect) {
-  return effect == Effect::SubgroupUniform || effect == Effect::SubgroupVarying;
+  return Effect::SubgroupUniform <= effect && effect <= Effect::SubgroupVarying;
 }
 
 }  // namespace gpuc
