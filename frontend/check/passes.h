@@ -24,10 +24,14 @@ ConstId evaluate_constant(const Body& body, const ast::Program& program,
 bool check_patterns(const Body& body, std::span<const ast::Param> parameters,
                     const ast::Program& program, Context& cx);
 
+/// The value of the constant that an attribute on or in a user's function names, as in
+/// `threads(WIDTH)`. The name may be a path, `sizes::WIDTH`. None after an error has been reported.
+using ConstantSource = std::function<ConstId(FunctionId, ast::Name)>;
+
 /// Runs last. Reads the attributes of the user's items under `root` (entry points and their
 /// parameters, loops, lint levels; `repr` and `derive` have been read), fills in `globals` and
 /// `entry_points`, warns of unused variables, and sets `has_error` on a function that it faults.
 void check_declarations(const ast::Program& program, ast::ItemId root, TypedProgram& typed,
-                        Context& cx);
+                        const ConstantSource& constants, Context& cx);
 
 }  // namespace gpuc

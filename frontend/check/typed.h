@@ -9,10 +9,12 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
 #include "frontend/interface/interface.h"
+#include "frontend/interface/loop_attributes.h"
 #include "frontend/syntax/ast.h"
 #include "frontend/types/intrinsics.h"
 
@@ -186,6 +188,7 @@ struct TypedFunction {
   bool is_library = false;
   /// It is in an `impl`.
   bool is_associated = false;
+  bool maximal_reconvergence = false;
   Body body;
 };
 
@@ -212,6 +215,8 @@ struct TypedProgram {
   std::deque<Constant> constants;
   Store<GlobalId, Global> globals;
   std::vector<EntryPoint> entry_points;
+  /// The loops that have attributes.
+  std::unordered_map<ast::ExprId, LoopAttributes> loops;
   /// Empty unless `CheckOptions::record_names`.
   std::vector<NameUse> names;
 

@@ -8,19 +8,9 @@
 #include <variant>
 
 #include "frontend/interface/interface.h"
+#include "frontend/interface/loop_attributes.h"
 #include "frontend/types/intrinsics.h"
 #include "frontend/types/operators.h"
-
-namespace gpuc {
-
-struct Unroll {
-  enum class Kind : uint8_t { Default, Full, Never, Partial };
-  Kind kind = Kind::Default;
-  uint32_t count = 0;  ///< of `Partial`
-  Span span;           ///< of the attribute
-};
-
-}  // namespace gpuc
 
 namespace gpuc::thir {
 
@@ -65,6 +55,8 @@ struct Binding {
 struct Range {
   ConstId low;
   ConstId high;
+  /// `low..high`, for floats only: a device may flush the float just below 0.0 to zero.
+  bool excludes_high = false;
 };
 /// One pattern for each member of a tuple, struct, vector or array.
 struct Members {

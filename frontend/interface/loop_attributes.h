@@ -1,0 +1,23 @@
+// What `#[spirv(..)]` can say of one loop.
+#pragma once
+
+#include <cstdint>
+
+#include "frontend/base/span.h"
+
+namespace gpuc {
+
+struct Unroll {
+  enum class Kind : uint8_t { Default, Full, Never, Partial };
+  Kind kind = Kind::Default;
+  uint32_t count = 0;  ///< of `Partial`
+  Span span;           ///< of the attribute
+};
+
+/// As written on the loop or its `let`: nothing here comes from what is around the loop.
+struct LoopAttributes {
+  Unroll unroll;
+  bool maximal_reconvergence = false;
+};
+
+}  // namespace gpuc
