@@ -22,11 +22,6 @@ bool is_subgroup_operation(spv::Op opcode) {
          within(kOpQuadAll, kOpQuadAny) || opcode == spv::OpGroupNonUniformPartitionNV;
 }
 
-bool depends_on_lanes(const Instruction& instruction) {
-  const std::optional<SiteKind> kind = site_kind(instruction.opcode);
-  return kind == SiteKind::Subgroup || kind == SiteKind::Barrier || kind == SiteKind::Derivative;
-}
-
 }  // namespace
 
 std::optional<SiteKind> site_kind(spv::Op opcode) {
@@ -67,6 +62,11 @@ std::string describe_site(const Module& module, const Instruction& instruction) 
   return name;
 }
 
+std::string id_name(const Module& module, uint32_t id) {
+  const std::string_view name = module.name(id);
+  return name.empty() ? fmt::format("%{}", id) : fmt::format("%{}", name);
+}
+
 std::string function_name(const Module& module, uint32_t id) {
   std::string_view name = module.name(id);
   for (const EntryPoint& entry : module.entry_points) {
@@ -76,15 +76,15 @@ std::string function_name(const Module& module, uint32_t id) {
   return name.empty() ? fmt::format("%{}", id) : std::string(name);
 }
 
-LaneSensitivity::LaneSensitivity(const Module& module)
-    : module_(module), reached_(module.functions.size(), nullptr) {
+SiteFinder::SiteFinder(const Module& module, std::vector<SiteKind> kinds)
+    : module_(module), kinds_(std::move(kinds)), reached_(module.functions.size(), nullptr) {
   Edges<FunctionId> callers(module.functions.size());
   std::vector<FunctionId> found;
   for (const FunctionId id : module.functions.ids()) {
     for (const Instruction& instruction : module.functions[id].instructions) {
       if (instruction.opcode == spv::OpFunctionCall) {
         callers[module.function_id(instruction.operand(0))].push_back(id);
-      } else if (reached_[id] == nullptr && depends_on_lanes(instruction)) {
+      } else if (reached_[id] == nullptr && is_sought(instruction)) {
         reached_[id] = &instruction;
         found.push_back(id);
       }
@@ -101,11 +101,16 @@ LaneSensitivity::LaneSensitivity(const Module& module)
   }
 }
 
-const Instruction* LaneSensitivity::operation_behind(const Instruction& instruction) const {
+bool SiteFinder::is_sought(const Instruction& instruction) const {
+  const std::optional<SiteKind> kind = site_kind(instruction.opcode);
+  return kind && std::ranges::find(kinds_, *kind) != kinds_.end();
+}
+
+const Instruction* SiteFinder::behind(const Instruction& instruction) const {
   if (instruction.opcode == spv::OpFunctionCall) {
     return reached_[module_.function_id(instruction.operand(0))];
   }
-  return depends_on_lanes(instruction) ? &instruction : nullptr;
+  return is_sought(instruction) ? &instruction : nullptr;
 }
 
 }  // namespace gpuc::spirv

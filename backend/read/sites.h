@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "backend/read/module.h"
 
@@ -25,20 +26,26 @@ std::optional<SiteKind> site_kind(spv::Op opcode);
 /// "subgroup IAdd", "barrier", "kill" or "call helper": the same from any compiler.
 std::string describe_site(const Module& module, const Instruction& instruction);
 
+/// "%7", or "%name" if it has one.
+std::string id_name(const Module& module, uint32_t id);
+
 /// Its name, less the parameter types that glslang adds, or "%7" if it has none.
 std::string function_name(const Module& module, uint32_t id);
 
-/// Finds the subgroup operations, barriers and derivatives behind calls.
-class LaneSensitivity {
+/// Finds sites of some kinds, also behind calls.
+class SiteFinder {
  public:
-  explicit LaneSensitivity(const Module& module);
+  SiteFinder(const Module& module, std::vector<SiteKind> kinds);
 
-  /// The instruction itself if it is such an operation, or one that the function it calls reaches.
+  /// The instruction itself if it is such a site, or one that the function it calls reaches.
   /// Otherwise null.
-  const Instruction* operation_behind(const Instruction& instruction) const;
+  const Instruction* behind(const Instruction& instruction) const;
 
  private:
+  bool is_sought(const Instruction& instruction) const;
+
   const Module& module_;
+  std::vector<SiteKind> kinds_;
   Store<FunctionId, const Instruction*> reached_;
 };
 

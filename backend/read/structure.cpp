@@ -77,6 +77,7 @@ class StructureReader {
     if (target == context.switch_merge) return ExitKind::BreakSwitch;
     if (target == context.end) return ExitKind::LeaveSelection;
     if (context.cases != nullptr && context.cases->contains(target)) return ExitKind::FallThrough;
+    if (structure_.places[target].node) return ExitKind::Jump;
     return std::nullopt;
   }
 
@@ -151,24 +152,22 @@ class StructureReader {
     structure_.nodes[id].kind = std::move(selection);
   }
 
-  /// A conditional branch with no merge of its own, of which at most one side goes on.
+  /// A conditional branch with no merge of its own. The sequence goes on with the side that is no
+  /// exit.
   BlockId read_conditional_exit(BlockId header, const Context& context, Sequence& sequence) {
     const std::vector<BlockId>& targets = function_.blocks[header].successors;
     BlockId next;
     for (const BlockId target : targets) {
-      if (target == context.end || exit_to(target, context)) continue;
-      if (next) fail(header);
-      next = target;
+      if (!exit_to(target, context)) next = target;
     }
     SelectionNode selection{header};
     const NodeId id = add(sequence, selection, context.parent);
     const auto arm = [&](BlockId target) {
       Sequence exit;
-      if (target != next && (next || target != context.end)) {
-        // Only a back edge is an end that is no exit.
-        add(exit, ExitNode{exit_to(target, context).value_or(ExitKind::Continue), header, target},
-            id);
-      }
+      if (target == next || (!next && target == context.end)) return exit;
+      const std::optional<ExitKind> kind = exit_to(target, context);
+      if (!kind) return read_from(target, inside(id, next, context));
+      add(exit, ExitNode{*kind, header, target}, id);
       return exit;
     };
     selection.if_true = arm(targets[0]);
@@ -292,6 +291,7 @@ std::string_view describe(ExitKind kind) {
     case ExitKind::BreakSwitch: return "break switch";
     case ExitKind::LeaveSelection: return "break if";
     case ExitKind::FallThrough: return "fall through";
+    case ExitKind::Jump: return "goto";
     case ExitKind::Return: return "return";
     case ExitKind::Kill: return "kill";
     case ExitKind::Unreachable: return "unreachable";

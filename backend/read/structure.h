@@ -30,6 +30,7 @@ enum class ExitKind : uint8_t {
   BreakSwitch,     ///< to the nearest switch's merge, from inside a selection
   LeaveSelection,  ///< to the nearest selection's merge, past the rest of an arm
   FallThrough,     ///< to another case
+  Jump,            ///< to a block of another arm, which only maximal reconvergence forbids
   Return,
   Kill,
   Unreachable,
@@ -43,7 +44,7 @@ struct ExitNode {
 };
 
 /// A conditional branch. Its header's `BlockNode` stands just before it. It has no merge where it
-/// needs none, as in `if c { break }`: each arm is then empty or one exit.
+/// needs none, as in `if c { break }`: one arm is then empty or an exit.
 struct SelectionNode {
   BlockId header;
   BlockId merge;

@@ -1,0 +1,65 @@
+// Changes a module that has been read: new function bodies, and the ids, types, constants, names
+// and decorations that they need, each in its section.
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "backend/read/module.h"
+
+namespace gpuc::spirv {
+
+using Words = std::vector<uint32_t>;
+
+/// Appends an instruction. `words` are all but the first.
+void append(Words& out, spv::Op opcode, std::span<const uint32_t> words);
+inline void append(Words& out, spv::Op opcode, std::initializer_list<uint32_t> words) {
+  append(out, opcode, std::span(words.begin(), words.end()));
+}
+
+class ModuleEditor {
+ public:
+  explicit ModuleEditor(const Module& module);
+
+  const Module& module() const { return module_; }
+
+  /// Throws a `Failure` if the module has no id left.
+  uint32_t new_id();
+  uint32_t bool_type() { return declare({spv::OpTypeBool}); }
+  uint32_t uint_type() { return declare({spv::OpTypeInt, 32, 0}); }
+  uint32_t uint_constant(uint32_t value) { return declare({spv::OpConstant, uint_type(), value}); }
+  uint32_t local_pointer_to(uint32_t type) {
+    return declare({spv::OpTypePointer, spv::StorageClassFunction, type});
+  }
+  /// The type that a local variable must have to hold this one's values: from SPIR-V 1.4, a twin
+  /// without offsets and strides, to and from which `OpCopyLogical` converts.
+  uint32_t local_type(uint32_t type, uint32_t depth = 0);
+
+  void name(uint32_t id, std::string_view name);
+  void decorate(uint32_t id, spv::Decoration decoration);
+  /// Drops the names and decorations of an id that is no longer defined.
+  void forget(uint32_t id) { forgotten_.insert(id); }
+  /// `words` go from `OpFunction` to `OpFunctionEnd`.
+  void replace(const Function& function, Words words) { bodies_[function.id] = std::move(words); }
+
+  Words finish() const;
+
+ private:
+  /// The id of a type or constant, given as its opcode and its words but for the result.
+  uint32_t declare(const Words& key);
+  uint32_t add_declaration(const Words& key);
+
+  const Module& module_;
+  uint32_t bound_;
+  std::map<Words, uint32_t> declared_;
+  std::map<uint32_t, uint32_t> local_types_;
+  Words names_;
+  Words decorations_;
+  Words declarations_;
+  std::set<uint32_t> forgotten_;
+  std::map<uint32_t, Words> bodies_;
+};
+
+}  // namespace gpuc::spirv
