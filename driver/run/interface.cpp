@@ -1,6 +1,6 @@
 #include "driver/run/interface.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

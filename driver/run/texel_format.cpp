@@ -1,6 +1,6 @@
 #include "driver/run/texel_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <vulkan/vulkan_core.h>
 
 #include <algorithm>

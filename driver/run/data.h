@@ -1,0 +1,57 @@
+// The bytes of a block, seen through the type that the shader gives them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "driver/run/interface.h"
+
+namespace gpuc::run {
+
+/// Where the last member ends, counting an array whose length is set at run time as empty.
+uint64_t fixed_size(const DataType& type);
+
+/// The bytes that hold this many elements of the block's run-time array, if it has one.
+uint64_t size_with(const DataType& block, uint64_t elements);
+
+/// A scalar, vector or matrix within a block.
+struct Field {
+  const DataType& type;
+  uint64_t offset;
+  /// "lights[2].colour".
+  const std::string& path;
+};
+
+/// Visits the fields that lie wholly within `bytes`, in the order of their declaration.
+void for_each_field(const DataType& block, uint64_t bytes, const std::function<void(Field)>& visit);
+
+/// One number of a field.
+struct Component {
+  uint64_t offset;
+  uint32_t column;
+  uint32_t row;
+};
+
+/// Column by column.
+std::vector<Component> components_of(const Field& field);
+
+/// The path of the scalar that begins at this offset, such as "lights[2].colour.x".
+std::optional<std::string> path_at(const DataType& block, uint64_t offset);
+
+/// As `.gpu` would spell it: "Vec3", "[u32; 4]".
+std::string name_of(const DataType& type);
+
+uint64_t load_bits(std::span<const uint32_t> words, uint64_t offset, uint32_t bytes);
+void store_bits(std::span<uint32_t> words, uint64_t offset, uint32_t bytes, uint64_t bits);
+
+double float_value(Scalar scalar, uint64_t bits);
+uint64_t float_bits(Scalar scalar, double value);
+int64_t signed_value(Scalar scalar, uint64_t bits);
+
+/// The shortest text that gives these bits back. A float always has a point, or is "inf" or "nan".
+std::string value_text(Scalar scalar, uint64_t bits);
+
+}  // namespace gpuc::run

@@ -1,0 +1,8 @@
+gpuc_library(gpuc_test_device gpuc_test_support gpuc_run)
+
+# The lavapipe that came with the other dependencies, which the system's loader would not find.
+find_file(GPUC_LAVAPIPE NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
+  PATH_SUFFIXES share/vulkan/icd.d)
+if(GPUC_LAVAPIPE)
+  target_compile_definitions(gpuc_test_device PRIVATE GPUC_LAVAPIPE="${GPUC_LAVAPIPE}")
+endif()

@@ -1,0 +1,70 @@
+// Compiles shaders and runs them on lavapipe or in the simulator, for tests (gpuc_test_device).
+// Whatever goes wrong, a missing driver included, throws, and so fails the test.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/read/module.h"
+#include "driver/compile/compile.h"
+#include "driver/run/job.h"
+#include "driver/run/sim/simulator.h"
+#include "driver/run/vulkan/device.h"
+#include "frontend/base/error.h"
+
+namespace gpuc::test {
+
+using run::Words;
+
+/// lavapipe's lanes in a subgroup, which the simulator is given too unless the job says otherwise.
+inline constexpr uint32_t kLanes = 8;
+
+/// Opened once. Programs that the test starts afterwards find the same driver.
+vulkan::Device& lavapipe();
+
+/// Whether the validator, glslang and lavapipe all know SPV_KHR_maximal_reconvergence. A test that
+/// needs them says `* doctest::skip(!have_maximal_reconvergence())`.
+bool have_maximal_reconvergence();
+
+/// `stage` is "comp", "vert" or "frag".
+Words compile_glsl(std::string_view text, std::string_view stage = "comp");
+/// Any file that `gpuc run` takes.
+Words compile_file(const std::string& path);
+/// Verifies every pass. The exception for a rejected shader lists the errors.
+Words compile_gpu(std::string text, CompileOptions options = {},
+                  const std::string& path = "test.gpu");
+
+inline spirv::Module read_module(const Words& words) { return spirv::Module::read("test", words); }
+
+run::Outputs run_on_lavapipe(const Words& module, const run::Job& job);
+
+/// A fault throws.
+inline run::Outputs run_in_simulator(const Words& words, run::Job job) {
+  if (job.subgroup_size == 0) job.subgroup_size = kLanes;
+  const spirv::Module module = read_module(words);
+  sim::Outcome outcome = sim::simulate(module, job);
+  if (outcome.fault) throw Failure(sim::describe(module, *outcome.fault));
+  return std::move(outcome.outputs);
+}
+
+/// One workgroup, with these buffers at bindings 0, 1, ... of set 0.
+run::Job compute_job(const std::vector<Words>& buffers);
+
+/// One workgroup with one buffer, at set 0 and binding 0, which is returned.
+inline Words run_on_lavapipe(const Words& module, const Words& buffer) {
+  return run_on_lavapipe(module, compute_job({buffer})).buffers.at({});
+}
+inline Words run_in_simulator(const Words& module, const Words& buffer) {
+  return run_in_simulator(module, compute_job({buffer})).buffers.at({});
+}
+
+inline uint32_t bits(float value) { return std::bit_cast<uint32_t>(value); }
+inline float as_float(uint32_t word) { return std::bit_cast<float>(word); }
+inline run::Texel texel(float x, float y = 0, float z = 0, float w = 0) {
+  return {bits(x), bits(y), bits(z), bits(w)};
+}
+
+}  // namespace gpuc::test
