@@ -8,6 +8,7 @@ namespace gpuc::limits {
 
 /// Bytes of one source file, and of all the files of a shader together.
 inline constexpr uint32_t kSourceBytes = 16 << 20;
+inline constexpr uint32_t kModuleFiles = 4096;
 /// Nesting of expressions, patterns, types and modules. An `else if` does not nest.
 inline constexpr uint32_t kNesting = 256;
 /// Depth of a tree, counting each link of a chain such as `a + b + c` or `x.f().g()`.

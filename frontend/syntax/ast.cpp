@@ -27,6 +27,15 @@ const Attr* Program::find(List<Attr> attrs, std::string_view name) const {
   return nullptr;
 }
 
+List<Attr> Program::join(List<Attr> outer, List<Attr> inner) {
+  if (outer.empty() || inner.empty()) return outer.empty() ? inner : outer;
+  std::vector<Attr> all;
+  for (const List<Attr> list : {outer, inner}) {
+    all.insert(all.end(), (*this)[list].begin(), (*this)[list].end());
+  }
+  return pool<Attr>().add(all);
+}
+
 Name Program::lone_name(const Path& path) const {
   if (path.qualifier || path.segments.size != 1) return {};
   const Segment& only = (*this)[path.segments].front();

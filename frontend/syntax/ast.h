@@ -15,10 +15,17 @@
 
 namespace gpuc::ast {
 
-using ExprId = Id<struct ExprTag>;
-using PatId = Id<struct PatTag>;
-using TypeId = Id<struct TypeTag>;
-using ItemId = Id<struct ItemTag>;
+// Declared first, so that a tag of the same name in an outer namespace is not taken for one of
+// them.
+struct ExprTag;
+struct PatTag;
+struct TypeTag;
+struct ItemTag;
+
+using ExprId = Id<ExprTag>;
+using PatId = Id<PatTag>;
+using TypeId = Id<TypeTag>;
+using ItemId = Id<ItemTag>;
 using HeadId = Id<struct HeadTag>;
 using SegmentId = Id<struct SegmentTag>;
 
@@ -472,6 +479,8 @@ struct Impl {
 /// Inline, in a file of its own, or the root of a file that was given.
 struct Module {
   List<ItemId> items;
+  /// Where its items are, which for `mod name;` is another file than the item's own span.
+  Span contents;
 };
 /// One leaf of a `use` tree: `use a::{self, b as c, d::*}` has `a`, `a::b` and `a::d`.
 struct Import {
@@ -555,6 +564,7 @@ struct Program {
     return pools;
   }
 
+  List<Attr> join(List<Attr> outer, List<Attr> inner);
   /// The first of them with this name, or null.
   const Attr* find(List<Attr> attrs, std::string_view name) const;
   /// The name of a path that is one identifier and nothing else, or none.

@@ -1,0 +1,68 @@
+// What the parser keeps on its stack for each symbol. All of it is copied as bytes.
+#pragma once
+
+#include <algorithm>
+
+#include "frontend/syntax/ast.h"
+
+namespace gpuc::syntax {
+
+class Builder;
+class Reader;
+
+/// Where a symbol stands, and the depth of the deepest tree in it. Carrying the depth here lets the
+/// parser refuse a tree that is too deep before anything walks it.
+struct Extent {
+  Span span;
+  uint32_t depth = 0;
+  operator Span() const { return span; }
+};
+
+inline Extent join(const Extent* parts, int count) {
+  Extent whole{parts[0].span.to(parts[count - 1].span), parts[0].depth};
+  for (int i = 1; i < count; ++i) whole.depth = std::max(whole.depth, parts[i].depth);
+  return whole;
+}
+
+/// A list that is still being read, as a run of one of the `Builder`'s stacks.
+struct OpenList {
+  uint32_t first;
+  uint32_t size;
+};
+
+/// The attributes before what may be an item, and the ids that its first nodes will get.
+struct Start {
+  List<ast::Attr> attrs;
+  uint32_t first_expr;
+  uint32_t first_pat;
+};
+
+struct Params {
+  List<ast::Param> list;
+  bool broken = false;
+};
+
+union Value {
+  Value() {}  // the stack is large, and is not to be cleared
+
+  bool flag;
+  uint32_t count;
+  OpenList list;
+  Start start;
+  Params params;
+  ast::Name name;
+  ast::Visibility visibility;
+  ast::BinaryOp op;
+  ast::ExprId expr;
+  ast::PatId pat;
+  ast::TypeId type;
+  ast::ItemId item;
+  ast::Path path;
+  ast::Branch branch;
+  ast::GenericArg generic_arg;
+  List<ast::GenericArg> generic_args;
+  List<ast::GenericParam> generics;
+  List<ast::Attr> attrs;
+};
+
+}  // namespace gpuc::syntax

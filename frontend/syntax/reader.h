@@ -1,0 +1,61 @@
+// The parser's place in the tokens. It hands them over one by one, and moves past what the parser
+// is not to see.
+#pragma once
+
+#include <span>
+
+#include "frontend/syntax/syntax_errors.h"
+#include "frontend/syntax/tokens.h"
+
+namespace gpuc::syntax {
+
+class Reader {
+ public:
+  Reader(const Tokens& tokens, ast::Program& program, FileErrors& errors)
+      : tokens_(tokens), program_(program), errors_(errors) {}
+
+  TokenKind next(Value& value, Extent& extent) {
+    const Token& token = tokens_[current_ = cursor_++];
+    extent = {token.span};
+    value.name = token.name();
+    if (token.kind == TOKEN_COMPOUND_ASSIGN) value.op = static_cast<ast::BinaryOp>(token.payload);
+    if (token.kind == TOKEN_PUB) value.visibility = visibility();
+    return token.kind == TOKEN_HASH ? attributes(value, extent) : token.kind;
+  }
+  uint32_t next_offset() const { return tokens_[cursor_].span.begin; }
+  bool is_library() const { return tokens_.file.is_library(); }
+
+  /// Reports the token that was handed over last.
+  void unexpected(std::span<const Expected> expected);
+  /// Reports a feature that the grammar has come upon at that token.
+  void refuse(Span span, Feature feature);
+  void too_deep(Span span) { errors_.too_deep(span); }
+
+  /// One of the functions of skip.h.
+  using FindEnd = uint32_t (*)(const Tokens&, uint32_t);
+  /// Both move past the thing that starts at an extent, and stretch the extent over it.
+  void group(Extent& opener);
+  void broken(Extent& start, FindEnd find_end);
+  /// Moves past the thing that follows a false `cfg`.
+  void disabled(Span attributes, FindEnd find_end);
+
+ private:
+  TokenKind attributes(Value& value, Extent& extent);
+  ast::Visibility visibility();
+  uint32_t end_of_group(uint32_t i) const;
+
+  const Tokens& tokens_;
+  ast::Program& program_;
+  FileErrors& errors_;
+  /// The token that was handed over last, and the one that is next.
+  uint32_t current_ = 0;
+  uint32_t cursor_ = 0;
+
+  /// Where the parser last stopped, and where it went on.
+  uint32_t fault_ = 0;
+  uint32_t resumed_ = UINT32_MAX;
+  bool lacked_semicolon_ = false;
+  uint32_t recoveries_ = 0;
+};
+
+}  // namespace gpuc::syntax

@@ -1,0 +1,190 @@
+#include "frontend/syntax/syntax_errors.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <vector>
+
+#include "frontend/base/limits.h"
+#include "frontend/base/utf8.h"
+
+namespace gpuc::syntax {
+namespace {
+
+constexpr uint32_t kMostErrors = 100;
+
+/// What a set of dozens of tokens amounts to, known by one that only it has. Empty if it is small.
+std::string_view kind_of_phrase(const Fault& fault) {
+  if (fault.expects(TOKEN_LET) && fault.expects(TOKEN_STRUCT)) return "a statement";
+  if (fault.expects(TOKEN_STRUCT)) return "an item, such as `fn`, `struct` or `const`";
+  if (fault.expects(TOKEN_LOOP) && fault.expects(TOKEN_INTEGER)) return "an expression";
+  if (fault.expects(TOKEN_REF) && fault.expects(TOKEN_MINUS)) return "a pattern";
+  if (fault.expects(TOKEN_OPEN_BRACKET) && fault.expects(TOKEN_SELF_TYPE)) return "a type";
+  if (fault.expects(TOKEN_SUPER)) return "a name";
+  if (fault.expects(TOKEN_PERCENT)) return "an operator";
+  return "";
+}
+
+std::string describe_expected(const Fault& fault) {
+  const std::string_view phrase = kind_of_phrase(fault);
+  std::vector<std::string> choices;
+  for (const Expected& token : fault.expected) {
+    const bool follows_operand = Token{token.kind}.closes() || token.kind == TOKEN_SEMICOLON ||
+                                 token.kind == TOKEN_COMMA || token.kind == TOKEN_OPEN_BRACE;
+    const bool is_plumbing = token.kind == TOKEN_DISABLED || token.kind == TOKEN_GT_OF_GE ||
+                             token.kind == TOKEN_GT_OF_SHR || token.kind == TOKEN_GT_OF_SHR_ASSIGN;
+    if (phrase.empty() ? is_plumbing : !(phrase == "an operator" && follows_operand)) continue;
+    const bool is_description = token.name.find(' ') != std::string_view::npos;
+    choices.push_back(is_description ? std::string(token.name) : fmt::format("`{}`", token.name));
+  }
+  if (!phrase.empty()) choices.emplace_back(phrase);
+
+  std::string text;
+  for (size_t i = 0; i < choices.size(); ++i) {
+    if (i != 0) text += i + 1 == choices.size() ? " or " : ", ";
+    text += choices[i];
+  }
+  return text;
+}
+
+bool is_keyword(const Tokens& tokens, uint32_t i) {
+  const std::string_view text = tokens.text(i);
+  return !tokens.is(i, TOKEN_NAME) && !text.empty() &&
+         std::isalpha(static_cast<unsigned char>(text.front())) != 0;
+}
+
+std::string describe_found(const Tokens& tokens, uint32_t i) {
+  constexpr size_t kLongest = 40;
+  const std::string_view text = tokens.text(i);
+  if (tokens.is(i, TOKEN_END)) return "the end of the file";
+  if (text.empty()) return "the end of the block";
+  if (text.size() > kLongest) return "this";
+  return fmt::format("{}`{}`", is_keyword(tokens, i) ? "the keyword " : "", text);
+}
+
+void report_stray_character(const Tokens& tokens, uint32_t at, FileErrors& errors) {
+  const std::string_view text = tokens.text(at);
+  const auto code = static_cast<uint32_t>(first_character(text).code);
+  const bool is_visible_ascii = code > ' ' && code < 0x7F;
+  Diagnostic& error = errors.syntax(
+      tokens[at].span, is_visible_ascii ? fmt::format("unexpected character `{}`", text)
+                                        : fmt::format("unexpected character U+{:04X}", code));
+  if (text == "~") error.help("bitwise not is written `!`");
+  if (code >= 0x80) error.help("it may look like a space or an ASCII sign; type that in its place");
+}
+
+bool is_comparison(const Tokens& tokens, uint32_t i) {
+  return tokens.is_any(i, {TOKEN_EQ, TOKEN_NE, TOKEN_LT, TOKEN_LE, TOKEN_GT, TOKEN_GT_OF_GE});
+}
+
+/// The habits of GLSL and C, and the like.
+std::string advice(const Fault& fault) {
+  const Tokens& tokens = fault.tokens;
+  const uint32_t at = fault.at;
+  const std::string_view text = tokens.text(at);
+  if (text == "#" && tokens.is(at + 1, TOKEN_NAME)) {
+    return "there is no preprocessor: a shader is written as Rust is, not as GLSL is";
+  }
+  if (text == "+" && tokens.text(at - 1) == "+") return "there is no `++`; write `+= 1`";
+  if (tokens.text(at - 1) == "-" && tokens.text(at - 2) == "-")
+    return "there is no `--`; write `-= 1`";
+  if (text == "." && tokens.is(at + 1, TOKEN_INTEGER))
+    return "a float needs a digit before its point";
+  if (text == "." && tokens.is(at - 1, TOKEN_RANGE)) return "an inclusive range is written `..=`";
+  if (text == "let" && fault.expects(TOKEN_STRUCT)) return "outside a function, write `const`";
+  if (text == "#" && tokens.is(at + 1, TOKEN_NOT)) {
+    return "`#![...]` must come first in its file or block";
+  }
+  if (tokens.is(at, TOKEN_NAME) && tokens.is(at - 1, TOKEN_NAME) &&
+      tokens.is(at + 1, TOKEN_ASSIGN)) {
+    return fmt::format("a variable is declared as `let {}: Type = ...`", text);
+  }
+  if (is_keyword(tokens, at) && fault.expects(TOKEN_NAME) &&
+      tokens.is_any(at + 1, {TOKEN_COLON, TOKEN_ASSIGN})) {
+    return fmt::format("to use a keyword as a name, write `r#{}`", text);
+  }
+  return "";
+}
+
+}  // namespace
+
+Diagnostic& FileErrors::report(Code code, Span span, std::string message) {
+  if (silenced_) return dropped_ = {};
+  Diagnostic& error = diagnostics_.report(code, span, std::move(message));
+  if (++count_ == kMostErrors) {
+    error.note(fmt::format("after {} errors, no more are reported in this file", kMostErrors));
+    silence();
+  }
+  return error;
+}
+
+void FileErrors::never_ends(Span opening, std::string_view what) {
+  Diagnostic& error = syntax(opening, fmt::format("this {} never ends", what));
+  if (what == "comment") error.note("comments nest, so each `/*` inside it needs its own `*/`");
+}
+
+void FileErrors::not_text(Span span, std::string_view text) {
+  const auto zero_at = [&](size_t i) { return i < text.size() && text[i] == '\0'; };
+  const bool is_utf16 =
+      text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+      (zero_at(0) != zero_at(1) && zero_at(0) == zero_at(2) && zero_at(1) == zero_at(3));
+  if (text.starts_with("\x03\x02\x23\x07") || text.starts_with("\x07\x23\x02\x03")) {
+    report(Code::invalid_encoding, span, "this is a binary SPIR-V module, not source text");
+  } else if (is_utf16) {
+    report(Code::invalid_encoding, span, "this file is UTF-16, not UTF-8").help("save it as UTF-8");
+  } else if (text.find('\0') != std::string_view::npos) {
+    report(Code::invalid_encoding, span, "this is a binary file, not source text");
+  } else {
+    report(Code::invalid_encoding, span, "this file is not valid UTF-8")
+        .here("this byte is no part of a character")
+        .help("save it as UTF-8");
+  }
+}
+
+void FileErrors::too_deep(Span span) {
+  report(Code::limit_exceeded, span,
+         fmt::format("this is nested too deeply: the limit is {} levels", limits::kNesting));
+  silence();
+}
+
+bool Fault::expects(TokenKind kind) const {
+  return std::ranges::find(expected, kind, &Expected::kind) != expected.end();
+}
+
+bool Fault::lacks_semicolon() const {
+  const bool is_signature = expects(TOKEN_OPEN_BRACE);
+  return expects(TOKEN_SEMICOLON) && !is_signature && !expects(TOKEN_CLOSE_BRACKET) &&
+         tokens.starts_line(at);
+}
+
+void report_unexpected(const Fault& fault, FileErrors& errors) {
+  const Tokens& tokens = fault.tokens;
+  const Span span = tokens[fault.at].span;
+  if (tokens.is(fault.at, TOKEN_REPORTED)) return;
+  if (tokens.is(fault.at, TOKEN_BAD)) return report_stray_character(tokens, fault.at, errors);
+
+  const std::string found = describe_found(tokens, fault.at);
+  if (fault.lacks_semicolon()) {
+    const uint32_t end = tokens[fault.at - 1].span.end;
+    errors.syntax({end, end}, fmt::format("expected `;`, found {}", found))
+        .here("add `;` here")
+        .fix("add `;`", {end, end}, ";");
+  } else if (is_comparison(tokens, fault.at) && fault.expects(TOKEN_PERCENT)) {
+    errors.syntax(span, "comparisons cannot be chained")
+        .help("write `a < b && b < c`, or for generic arguments, `name::<...>`");
+  } else {
+    // After a comma the parser has already given up on another element, and would ask only for the
+    // closing bracket.
+    const bool lacks_element =
+        fault.expected.size() == 1 && Token{fault.expected.front().kind}.closes() &&
+        (tokens.is(fault.at - 1, TOKEN_COMMA) || tokens[fault.at - 1].opens());
+    Diagnostic& error = errors.syntax(
+        span, lacks_element
+                  ? fmt::format("did not expect {} here", found)
+                  : fmt::format("expected {}, found {}", describe_expected(fault), found));
+    if (std::string help = advice(fault); !help.empty()) error.help(std::move(help));
+  }
+}
+
+}  // namespace gpuc::syntax

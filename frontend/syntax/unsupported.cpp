@@ -1,0 +1,145 @@
+// Rust that is not .gpu is no slip of the pen, so its error names the feature and a way to do
+// without.
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "frontend/syntax/syntax_errors.h"
+
+namespace gpuc::syntax {
+namespace {
+
+struct Refusal {
+  std::string_view subject;
+  std::string_view help;
+};
+
+Refusal refusal_of(Feature feature) {
+  constexpr std::string_view kUseMethods = "write the methods in an `impl` of the type itself";
+  constexpr std::string_view kNameTheType = "name the one type that is meant";
+  switch (feature) {
+    case Feature::Async: return {"`async` and `await` are"};
+    case Feature::Characters: return {"characters are", "write its code as an integer"};
+    case Feature::Closures: return {"closures are", "write a `fn`, which may stand inside another"};
+    case Feature::Dyn: return {"trait objects (`dyn`) are", kNameTheType};
+    case Feature::EnumFields:
+      return {"enums with fields are",
+              "use a struct that holds the fields and an enum without any"};
+    case Feature::Extern: return {"`extern` functions are"};
+    case Feature::FunctionPointers: return {"function pointers are", "call the function by name"};
+    case Feature::Generics: return {"generics are", "write it for each type that needs it"};
+    case Feature::ImplTrait: return {"`impl Trait` types are", kNameTheType};
+    case Feature::LetChains: return {"`let` chains are", "put one `if` inside the other"};
+    case Feature::QuestionMark:
+      return {"the `?` operator is", "to choose between values, write `if c { a } else { b }`"};
+    case Feature::RawPointers: return {"raw pointers are", "use a reference, `&T` or `&mut T`"};
+    case Feature::Statics:
+      return {"`static` items are",
+              "use a `const`, or for shared memory a `#[spirv(workgroup)]` parameter"};
+    case Feature::Strings: return {"strings are"};
+    case Feature::TraitImpls: return {"trait implementations are", kUseMethods};
+    case Feature::Traits: return {"traits are", kUseMethods};
+    case Feature::Unions: return {"unions are", "`to_bits` and `from_bits` reinterpret a float"};
+  }
+  return {};
+}
+
+bool ends_operand(const Tokens& tokens, uint32_t i) {
+  return tokens.is_any(i, {TOKEN_NAME, TOKEN_SELF, TOKEN_INTEGER, TOKEN_FLOAT, TOKEN_TRUE,
+                           TOKEN_FALSE, TOKEN_CLOSE_PAREN, TOKEN_CLOSE_BRACKET, TOKEN_UNDERSCORE});
+}
+
+bool starts_union(const Tokens& tokens, uint32_t i) {
+  return tokens.text(i) == "union" && tokens.is(i + 1, TOKEN_NAME);
+}
+
+std::optional<Feature> feature_at(const Fault& fault) {
+  const Tokens& tokens = fault.tokens;
+  const uint32_t at = fault.at;
+  const auto when = [](bool condition, Feature feature) {
+    return condition ? std::optional(feature) : std::nullopt;
+  };
+  if (tokens.is(at - 1, TOKEN_EXTERN)) {
+    return when(tokens.is_any(at, {TOKEN_STRING, TOKEN_FN, TOKEN_OPEN_BRACE}), Feature::Extern);
+  }
+  // A keyword that is taken for a name, as in `let move = 1`, starts no feature.
+  if (tokens.is_any(at + 1, {TOKEN_ASSIGN, TOKEN_COLON}) && tokens[at].kind != TOKEN_QUESTION &&
+      !tokens.is_any(at, {TOKEN_STRING, TOKEN_CHARACTER})) {
+    return std::nullopt;
+  }
+  const bool expects_type =
+      fault.expects(TOKEN_UNDERSCORE) && fault.expects(TOKEN_NOT) && !fault.expects(TOKEN_IF);
+  switch (tokens[at].kind) {
+    case TOKEN_ASYNC:
+    case TOKEN_AWAIT: return Feature::Async;
+    case TOKEN_CHARACTER: return Feature::Characters;
+    case TOKEN_DYN: return Feature::Dyn;
+    case TOKEN_MOVE: return Feature::Closures;
+    case TOKEN_QUESTION: return Feature::QuestionMark;
+    case TOKEN_STATIC: return Feature::Statics;
+    case TOKEN_STRING: return Feature::Strings;
+    case TOKEN_TRAIT: return Feature::Traits;
+    case TOKEN_WHERE: return Feature::Generics;
+    case TOKEN_EXTERN: return Feature::Extern;
+    case TOKEN_OR:
+    case TOKEN_OR_OR: return when(!ends_operand(tokens, at - 1), Feature::Closures);
+    case TOKEN_FN:
+      return when(tokens.is(at + 1, TOKEN_OPEN_PAREN) && !fault.expects(TOKEN_STRUCT),
+                  Feature::FunctionPointers);
+    case TOKEN_IMPL: return when(expects_type, Feature::ImplTrait);
+    case TOKEN_LET:
+      return when(tokens.is(at - 1, TOKEN_AND_AND) && !tokens.starts_line(at), Feature::LetChains);
+    case TOKEN_STAR:
+      return when(tokens.is_any(at + 1, {TOKEN_CONST, TOKEN_MUT}), Feature::RawPointers);
+    case TOKEN_CONST:
+    case TOKEN_MUT: return when(tokens.text(at - 1) == "raw", Feature::RawPointers);
+    case TOKEN_NAME:
+      return when(starts_union(tokens, at) || starts_union(tokens, at - 1), Feature::Unions);
+    default: return std::nullopt;
+  }
+}
+
+/// The name of a macro that the parser has stopped in or before.
+std::optional<uint32_t> macro_at(const Tokens& tokens, uint32_t at) {
+  uint32_t name = at;
+  if (tokens.is(at, TOKEN_NOT)) name = at - 1;
+  if (tokens[at].opens()) name = at - 2;
+  while (tokens.is(name + 1, TOKEN_PATH)) name += 2;
+  const bool has_arguments = tokens[name + 2].opens() || tokens.text(name) == "macro_rules";
+  if (tokens.is(name, TOKEN_NAME) && tokens.is(name + 1, TOKEN_NOT) && has_arguments) return name;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void FileErrors::unsupported(Span span, Feature feature) {
+  const Refusal refusal = refusal_of(feature);
+  Diagnostic& error =
+      report(Code::unsupported, span, fmt::format("{} not supported", refusal.subject));
+  if (!refusal.help.empty()) error.help(std::string(refusal.help));
+}
+
+void FileErrors::unsupported_macro(Span span, std::string_view name) {
+  std::string_view subject = "macros are";
+  if (name.starts_with("debug_printf")) subject = "debug printing is";
+  if (name == "ray_query") subject = "ray queries are";
+  Diagnostic& error =
+      report(Code::unsupported, span, fmt::format("{} not supported: `{}!`", subject, name));
+  if (name == "Image")
+    error.help("the image type is written `Image!(...)`, where a type is expected");
+  if (name == "vec") error.help("a shader has no heap; use an array, `[a, b, c]`");
+  if (name == "matches") error.help("write `match value { pattern => true, _ => false }`");
+}
+
+bool report_unsupported(const Fault& fault, FileErrors& errors) {
+  const Tokens& tokens = fault.tokens;
+  if (const auto name = macro_at(tokens, fault.at)) {
+    errors.unsupported_macro(tokens[*name].span.to(tokens[*name + 1].span), tokens.text(*name));
+    return true;
+  }
+  const auto feature = feature_at(fault);
+  if (feature) errors.unsupported(tokens[fault.at].span, *feature);
+  return feature.has_value();
+}
+
+}  // namespace gpuc::syntax
