@@ -201,7 +201,8 @@ class Arranger {
       }
       std::ranges::sort(followers, {}, [&](VertexId next) { return place_of(next).rank; });
     } else {
-      std::erase_if(followers, [&](VertexId next) { return place_of(next).is_fallen_into; });
+      std::erase_if(followers,
+                    [&](VertexId next) { return place_of(next).late_case_of == vertex; });
     }
     schedule(followers, agenda);
   }
@@ -318,7 +319,7 @@ class Arranger {
       cases[next[slot]] = {block, slot};
       if (is_arm_of(header, next[slot])) {
         if (slot != spare) arms.push_back(next[slot]);
-      } else if (!place_of(next[slot]).is_fallen_into || is_flat()) {
+      } else if (place_of(next[slot]).late_case_of != header || is_flat()) {
         leave_switch({block, slot}, next[slot], scope.breaks);
       }
     }
@@ -333,13 +334,15 @@ class Arranger {
     flow.unmerged = block;
   }
 
-  /// A switch may branch only to its merge and to its own blocks.
+  /// A switch may branch only to its merge and to its own blocks, and these may leave a loop but
+  /// not another switch.
   void leave_switch(Slot slot, VertexId vertex, Flow& breaks) {
-    if (escape_to(vertex) != nullptr) {
-      Flow entering{.open = {slot}};
-      slot = {land(entering, 1)};
+    Flow* escape = escape_to(vertex);
+    if (escape == nullptr || (escape == &scope_->breaks && scope_ != scope_->loop)) {
+      return breaks.absorb(towards(slot, vertex));
     }
-    jump(slot, vertex, breaks);
+    Flow entering{.open = {slot}};
+    escape->absorb(towards({land(entering, 1)}, vertex));
   }
 
   /// A case, and those into which it falls.

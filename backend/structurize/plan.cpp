@@ -48,6 +48,9 @@ class DeclarationReader {
   void read_selection(VertexId header) {
     const Block* block = graph_.block(header);
     if (block == nullptr || block->merge == nullptr || block->is_loop_header()) return;
+    if (plan_.heads_loop(header) &&
+        plan_.loops[plan_.places[header].loop].continue_target == header)
+      return;
     const VertexId merge = vertex_of(block->merge_block);
     const bool branches = graph_.is_switch(header) || block->successors.size() > 1;
     if (branches && claim_merge(header, merge)) plan_.places[header].declared_merge = merge;
@@ -316,12 +319,12 @@ class Placer {
       const auto is_in_source = [&](VertexId other) {
         return other == header || tree_.goes_back(other, target) || tree_.dominates(source, other);
       };
-      if (source == header || !(places_[source].arm_of || places_[source].is_fallen_into) ||
+      if (source == header || !(places_[source].arm_of || places_[source].late_case_of) ||
           places_[source].falls_into || !std::ranges::all_of(from, is_in_source)) {
         continue;
       }
       places_[source].falls_into = target;
-      places_[target].is_fallen_into = true;
+      places_[target].late_case_of = header;
     }
   }
 

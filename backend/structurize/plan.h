@@ -46,7 +46,8 @@ struct Place {
   VertexId declared_merge;
   /// For a case of a switch, the follower of the switch into which it falls.
   VertexId falls_into;
-  bool is_fallen_into = false;
+  /// For such a follower, its switch.
+  VertexId late_case_of;
   /// A loop with no declared merge that might as well have held this vertex, or have been two.
   LoopId in_doubt_of;
 };

@@ -275,6 +275,26 @@ class RuleChecker {
         }
       }
     }
+    if (found_.empty() && tree_.order().size() < blocks_.size()) check_dead_cycles();
+  }
+
+  /// The validator also minds a back edge that nothing reaches.
+  void check_dead_cycles() {
+    Edges<BlockId> edges = edges_;
+    std::vector<BlockId> roots;
+    for (const BlockId id : blocks_.ids()) roots.push_back(id);
+    std::ranges::reverse(roots);
+    const BlockId start = edges.add(std::move(roots));
+    const Dominators<BlockId> all(edges, start);
+    for (const BlockId from : blocks_.ids()) {
+      for (const BlockId to : blocks_[from].successors) {
+        if (tree_.reachable(to) || !all.goes_back(from, to) || blocks_[to].is_loop_header())
+          continue;
+        report(Rule::BackEdgeWithoutLoop, from, to, {},
+               "the edge {0} -> {1} is a back edge, but {1} is no loop header",
+               "remove both blocks: nothing reaches them");
+      }
+    }
   }
 
   // Constructs.
@@ -377,19 +397,29 @@ class RuleChecker {
              "{2}",
              "let {0} branch to a new block that only branches to {1}, and name that as the "
              "continue target");
+    } else {
+      check_latch(latches.front(), header);
+    }
+  }
+
+  void check_latch(BlockId latch, BlockId header) {
+    for (const BlockId next : blocks_[latch].successors) {
+      if (next == header || next == blocks_[header].merge_block) continue;
+      report(Rule::LoopBackEdge, latch, next, {header, blocks_[header].merge_block},
+             "{0} has the back edge of the loop at {2}, so the edge {0} -> {1} may lead only to "
+             "its merge block {3}",
+             "name {1} as the merge, or move the back edge into a new continue target");
     }
   }
 
   void check_selections() {
-    std::set<BlockId> declared;
-    for (const BlockId id : tree_.order()) {
-      declared.insert({blocks_[id].merge_block, blocks_[id].continue_block});
-    }
     for (const BlockId id : tree_.order()) {
       const Block& block = blocks_[id];
       if (block.merge != nullptr && !block.is_loop_header()) continue;
       const auto is_exit = [&](BlockId to) {
-        return declared.contains(to) || tree_.goes_back(id, to) || falls_through(id, to);
+        if (tree_.goes_back(id, to) || falls_through(id, to)) return true;
+        const Block& header = blocks_[tree_.parent(to)];
+        return to == header.merge_block || to == header.continue_block;
       };
       if (block.terminator().opcode == spv::OpSwitch) {
         report(Rule::MissingMerge, id, {}, {}, "the switch in {0} has no OpSelectionMerge",

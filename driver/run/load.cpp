@@ -221,6 +221,13 @@ std::string glslang_program(const LoadOptions& options) {
   return access(GPUC_GLSLANG, X_OK) == 0 ? GPUC_GLSLANG : "glslangValidator";
 }
 
+std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
+                                           const LoadOptions& options) {
+  const auto asked = named<TargetEnv>(kTargetEnvNames, options.target_env);
+  return spirv::validate(words, target_for(words, asked),
+                         {.uniform_buffer_standard_layout = true, .scalar_block_layout = true});
+}
+
 Shader load_shader(const std::string& path, const LoadOptions& options) {
   Shader shader{.path = path, .language = language_of(path)};
   const auto target = named<TargetEnv>(kTargetEnvNames, options.target_env);
@@ -231,9 +238,7 @@ Shader load_shader(const std::string& path, const LoadOptions& options) {
     case Language::SpirvAssembly: shader.words = assemble(path, target); break;
   }
   if (options.validate) {
-    const auto complaint =
-        spirv::validate(shader.words, target_for(shader.words, target),
-                        {.uniform_buffer_standard_layout = true, .scalar_block_layout = true});
+    const auto complaint = complaint_about(shader.words, options);
     if (complaint) throw Failure(fmt::format("{}: invalid SPIR-V: {}", path, *complaint));
   }
   find_embedded_sources(shader);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,10 @@ struct Shader {
 
 /// Throws a `Failure` for a missing file, GLSL that glslang rejects, or an invalid module.
 Shader load_shader(const std::string& path, const LoadOptions& options = {});
+
+/// What the validator has against a module, on a target that takes its version and with any layout.
+std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
+                                           const LoadOptions& options = {});
 
 /// The program that `load_shader` would run.
 std::string glslang_program(const LoadOptions& options = {});
