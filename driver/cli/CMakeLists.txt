@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpuc ${sources})
 target_compile_definitions(gpuc PRIVATE GPUC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gpuc PRIVATE CLI11::CLI11 gpuc_compile)
+target_link_libraries(gpuc PRIVATE CLI11::CLI11 Threads::Threads gpuc_compile gpuc_render)
 set_target_properties(gpuc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,4 +1,6 @@
 // The one file that includes CLI11, which is slow to compile.
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
@@ -30,6 +32,7 @@ int execute(const CommandEntry& entry, std::vector<std::string> arguments) {
   const Command command = entry.make();
   CLI::App app(std::string(entry.summary), "gpuc " + std::string(entry.name));
   for (const Option& option : command.options) declare(app, option);
+  if (command.respell != nullptr) arguments = command.respell(arguments);
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
@@ -37,7 +40,7 @@ int execute(const CommandEntry& entry, std::vector<std::string> arguments) {
     write_file("-", app.help() + std::string(command.details));
     return kExitDone;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
+    throw UsageError(fmt::format("{}\n`gpuc help {}` lists the options", error.what(), entry.name));
   }
   return command.run();
 }

@@ -43,6 +43,8 @@ struct Command {
   std::function<int()> run;
   /// Shown under the options: examples, formats.
   std::string_view details = {};
+  /// If set, turns other programs' spellings into ours before the arguments are parsed.
+  std::vector<std::string> (*respell)(const std::vector<std::string>&) = nullptr;
 };
 
 }  // namespace gpuc::cli

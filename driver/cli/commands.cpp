@@ -1,10 +1,24 @@
 #include "driver/cli/commands.h"
 
+#include <algorithm>
+
+#include "driver/cli/build.h"
+#include "driver/cli/help.h"
+
 namespace gpuc::cli {
 
 std::span<const CommandEntry> commands() {
-  static const std::vector<CommandEntry> table = {};
+  static const std::vector<CommandEntry> table = {
+      {"build", "Compile shaders to SPIR-V", build_command},
+      {"check", "Report errors and warnings, and write nothing", check_command},
+      {"help", "Describe a command or a diagnostic code", help_command},
+  };
   return table;
+}
+
+const CommandEntry* find_command(std::string_view name) {
+  const auto entry = std::ranges::find(commands(), name, &CommandEntry::name);
+  return entry == commands().end() ? nullptr : &*entry;
 }
 
 }  // namespace gpuc::cli

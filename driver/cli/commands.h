@@ -15,6 +15,8 @@ struct CommandEntry {
 };
 
 std::span<const CommandEntry> commands();
+/// Null if there is none.
+const CommandEntry* find_command(std::string_view name);
 
 /// Parses the arguments that follow the command's name and runs it.
 int execute(const CommandEntry& entry, std::vector<std::string> arguments);

@@ -15,6 +15,8 @@
 namespace gpuc {
 
 enum class Emit : uint8_t { Spv, SpvAsm, Ast, Thir, Mir, Reflect, CHeader };
+inline constexpr std::array<std::string_view, 7> kEmitNames = {"spv", "spvasm",  "ast",     "thir",
+                                                               "mir", "reflect", "c-header"};
 
 struct CompileOptions {
   Emit emit = Emit::Spv;

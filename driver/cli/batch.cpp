@@ -1,0 +1,74 @@
+#include "driver/cli/batch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include "driver/cli/outputs.h"
+#include "frontend/base/error.h"
+#include "frontend/base/files.h"
+#include "frontend/base/limits.h"
+
+namespace gpuc::cli {
+namespace {
+
+CompileResult compile_file(const std::string& input, const CompileOptions& options) {
+  const bool is_stream = input == kStandardStream;
+  const std::string name = is_stream ? "<stdin>" : input;
+  try {
+    return compile(name, read_file(is_stream ? "/dev/stdin" : input, limits::kSourceBytes),
+                   options);
+  } catch (const Failure& failure) {
+    CompileResult result{std::make_unique<SourceMap>(), {io_error(failure.what())}};
+    result.sources->add(name, "");
+    return result;
+  } catch (const InternalError& error) {
+    throw InternalError(fmt::format("while compiling `{}`: {}", name, error.what()));
+  }
+}
+
+/// The thread that writes files holds an interrupt back until the file is whole, which it can do
+/// only if no other thread takes the signal.
+void leave_interrupts_to_others() {
+  sigset_t interrupts;
+  sigemptyset(&interrupts);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&interrupts, signal);
+  pthread_sigmask(SIG_BLOCK, &interrupts, nullptr);
+}
+
+}  // namespace
+
+void compile_files(std::span<const std::string> inputs, const CompileOptions& options,
+                   uint32_t jobs, const std::function<void(size_t, CompileResult)>& take) {
+  if (inputs.size() == 1 || jobs == 1) {
+    for (size_t i = 0; i < inputs.size(); ++i) take(i, compile_file(inputs[i], options));
+    return;
+  }
+
+  std::vector<std::packaged_task<CompileResult()>> tasks;
+  std::vector<std::future<CompileResult>> results;
+  for (const std::string& input : inputs) {
+    tasks.emplace_back([&] { return compile_file(input, options); });
+    results.push_back(tasks.back().get_future());
+  }
+  std::atomic<size_t> next = 0;
+  const auto work = [&](const std::stop_token& stop) {
+    leave_interrupts_to_others();
+    for (size_t i = next++; i < tasks.size() && !stop.stop_requested(); i = next++) tasks[i]();
+  };
+  if (jobs == 0) jobs = std::thread::hardware_concurrency();
+  std::vector<std::jthread> workers(std::clamp<size_t>(jobs, 1, inputs.size()));
+  for (std::jthread& worker : workers) worker = std::jthread(work);
+  for (size_t i = 0; i < results.size(); ++i) take(i, results[i].get());
+}
+
+Diagnostic io_error(std::string message) {
+  return {Code::io_error, Severity::Error, std::move(message)};
+}
+
+}  // namespace gpuc::cli

@@ -1,0 +1,20 @@
+// Compiles many files on many cores, with the results in the order that one core would give them.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "driver/compile/compile.h"
+
+namespace gpuc::cli {
+
+/// Calls `take` on this thread for each input in turn, with its index. A file that cannot be read
+/// gives an `io_error`. With 0 `jobs`, there is one for each core.
+void compile_files(std::span<const std::string> inputs, const CompileOptions& options,
+                   uint32_t jobs, const std::function<void(size_t, CompileResult)>& take);
+
+/// An error about a file as a whole.
+Diagnostic io_error(std::string message);
+
+}  // namespace gpuc::cli

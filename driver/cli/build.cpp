@@ -1,0 +1,256 @@
+#include "driver/cli/build.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <memory>
+
+#include "driver/cli/batch.h"
+#include "driver/cli/outputs.h"
+#include "driver/cli/streams.h"
+#include "driver/render/render.h"
+#include "frontend/base/error.h"
+#include "frontend/base/files.h"
+
+namespace gpuc::cli {
+namespace {
+
+/// The options as they were typed.
+struct Settings {
+  std::vector<std::string> inputs;
+  std::string output;
+  std::string emit = "spv";
+  std::string entry;
+  std::string target = "vulkan1.2";
+  std::string reconvergence = "auto";
+  bool optimize = false;
+  bool debug_info = false;
+  bool no_validate = false;
+  bool deny_warnings = false;
+  bool no_warnings = false;
+  std::string depfile;
+  bool depfile_beside = false;
+  std::string depfile_target;
+  std::string message_format = "human";
+  std::string color = "auto";
+  uint32_t jobs = 0;
+};
+
+template <class Enum>
+Enum chosen(std::span<const std::string_view> names, std::string_view name) {
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+std::vector<std::string_view> choices(std::span<const std::string_view> names) {
+  return {names.begin(), names.end()};
+}
+
+CompileOptions compile_options(const Settings& settings) {
+  CompileOptions options;
+  options.emit = chosen<Emit>(kEmitNames, settings.emit);
+  options.target = chosen<TargetEnv>(kTargetEnvNames, settings.target);
+  options.reconvergence = chosen<Reconvergence>(kReconvergenceNames, settings.reconvergence);
+  options.entry = settings.entry;
+  options.optimize = settings.optimize;
+  options.debug_info = settings.debug_info;
+  options.validate = !settings.no_validate;
+  options.deny_warnings = settings.deny_warnings && !settings.no_warnings;
+  return options;
+}
+
+/// Prints a compilation's diagnostics, and gives its exit status.
+int report(CompileResult& result, const Settings& settings) {
+  if (settings.no_warnings) {
+    std::erase_if(result.diagnostics,
+                  [](const Diagnostic& d) { return d.severity == Severity::Warning; });
+  }
+  if (result.diagnostics.empty()) return kExitDone;
+  const RenderOptions options{
+      settings.message_format == "json" ? MessageFormat::Json : MessageFormat::Human,
+      settings.color == "auto" ? stderr_wants_color() : settings.color == "always"};
+  print_error(render_diagnostics(result.diagnostics, *result.sources, options));
+  return result.ok() ? kExitDone : kExitFailed;
+}
+
+/// The shader's own files, each once.
+std::vector<std::string> sources_of(const CompileResult& result, bool from_stdin) {
+  std::vector<std::string> paths;
+  for (const SourceFile& file : result.sources->files()) {
+    if (file.is_library() || std::exchange(from_stdin, false)) continue;
+    if (std::ranges::count(paths, file.path()) == 0) paths.push_back(file.path());
+  }
+  return paths;
+}
+
+class Build {
+ public:
+  explicit Build(const Settings& settings)
+      : settings_(settings),
+        options_(compile_options(settings)),
+        outputs_(output_paths(settings.inputs, settings.output, options_.emit)) {}
+
+  int run() {
+    refuse_clashes();
+    compile_files(settings_.inputs, options_, settings_.jobs, [&](size_t i, CompileResult result) {
+      try {
+        if (result.ok()) write(i, result);
+      } catch (const Failure& failure) {
+        if (outputs_[i] == kStandardStream && stdout_has_no_reader()) throw;
+        result.diagnostics.push_back(io_error(failure.what()));
+      }
+      status_ = std::max(status_, report(result, settings_));
+    });
+    return status_;
+  }
+
+ private:
+  void refuse_clashes() const {
+    if (const std::string* clash = find_clash(outputs_, settings_.inputs)) {
+      throw UsageError(fmt::format("the output `{}` would overwrite an input", *clash));
+    }
+    if (settings_.depfile.empty() && !settings_.depfile_beside) return;
+    const bool lacks_name = settings_.depfile.empty() || settings_.depfile_target.empty();
+    if (outputs_.front() == kStandardStream && lacks_name) {
+      throw UsageError("a depfile needs an output file for its rule; name one with `-o`");
+    }
+    const std::array depfile = {settings_.depfile};
+    if (find_clash(depfile, settings_.inputs) != nullptr ||
+        find_clash(depfile, outputs_) != nullptr) {
+      throw UsageError(
+          fmt::format("the depfile `{}` would overwrite an input or output", depfile[0]));
+    }
+  }
+
+  void write(size_t i, const CompileResult& result) {
+    const std::string& output = outputs_[i];
+    const std::vector<std::string> sources =
+        sources_of(result, settings_.inputs[i] == kStandardStream);
+    // Only now are the files of its modules known.
+    const std::array written = {output, settings_.depfile};
+    if (const std::string* clash = sources.size() > 1 ? find_clash(written, sources) : nullptr) {
+      throw Failure(fmt::format("cannot write `{}`: it is a module of the shader", *clash));
+    }
+    if (output != settings_.output && !settings_.output.empty()) {
+      // If this fails, so does the writing, with a message that names the file.
+      std::error_code ignored;
+      std::filesystem::create_directories(settings_.output, ignored);
+    }
+    // The rule goes first, so that no output is ever newer than what is known of its sources.
+    write_rule(i, sources);
+    const std::string_view words(reinterpret_cast<const char*>(result.words.data()),
+                                 result.words.size() * sizeof(uint32_t));
+    write_file(output, options_.emit == Emit::Spv ? words : result.text);
+  }
+
+  /// One depfile for all the inputs is written with the last, unless any has failed.
+  void write_rule(size_t i, std::span<const std::string> sources) {
+    const std::string rule = make_rule(
+        settings_.depfile_target.empty() ? escape_for_make(outputs_[i]) : settings_.depfile_target,
+        sources);
+    if (!settings_.depfile.empty()) {
+      rules_ += rule;
+      if (i + 1 == outputs_.size() && status_ == kExitDone) write_file(settings_.depfile, rules_);
+    } else if (settings_.depfile_beside) {
+      write_file(outputs_[i] + ".d", rule);
+    }
+  }
+
+  const Settings& settings_;
+  CompileOptions options_;
+  std::vector<std::string> outputs_;
+  std::string rules_;
+  int status_ = kExitDone;
+};
+
+int check(const Settings& settings) {
+  CompileOptions options = compile_options(settings);
+  options.validate = false;  // it finds only our own faults, in a module that is thrown away
+  int status = kExitDone;
+  compile_files(settings.inputs, options, settings.jobs, [&](size_t, CompileResult result) {
+    status = std::max(status, report(result, settings));
+  });
+  return status;
+}
+
+/// Lets a build script that was written for glslc go on working.
+std::vector<std::string> respell_glslc(const std::vector<std::string>& arguments) {
+  constexpr std::array<std::array<std::string_view, 2>, 8> kSpellings = {{
+      {"-MD", "--depfile-beside"},
+      {"-MF", "--depfile"},
+      {"-MT", "--depfile-target"},
+      {"-Os", "-O"},
+      {"-O2", "-O"},
+      {"-O3", "-O"},
+      {"-S", "--emit=spvasm"},
+      {"-Werror", "--deny-warnings"},
+  }};
+  std::vector<std::string> respelled;
+  const auto files_only = std::ranges::find(arguments, "--");
+  for (const std::string& argument : std::span(arguments.begin(), files_only)) {
+    const auto* spelling =
+        std::ranges::find(kSpellings, argument, [](const auto& s) { return s[0]; });
+    if (argument == "-O0") {
+      std::erase(respelled, "-O");
+    } else if (argument != "-c") {
+      respelled.emplace_back(spelling == kSpellings.end() ? argument : (*spelling)[1]);
+    }
+  }
+  respelled.insert(respelled.end(), files_only, arguments.end());
+  return respelled;
+}
+
+std::vector<Option> shared_options(Settings& s) {
+  return {
+      {"files", "FILE", "Shaders to compile; - is standard input", &s.inputs, {}, true},
+      {"--entry", "NAME", "Keep only this entry point", &s.entry},
+      {"--target-env", "ENV", "The Vulkan version (default: vulkan1.2)", &s.target,
+       choices(kTargetEnvNames)},
+      {"--reconvergence", "MODE", "How a loop keeps its early exits inside it (default: auto)",
+       &s.reconvergence, choices(kReconvergenceNames)},
+      {"--deny-warnings", "", "Treat warnings as errors", &s.deny_warnings},
+      {"-w,--no-warnings", "", "Print no warnings", &s.no_warnings},
+      {"--message-format",
+       "FORMAT",
+       "How to print diagnostics (default: human)",
+       &s.message_format,
+       {"human", "json"}},
+      {"--color",
+       "WHEN",
+       "Colour in diagnostics (default: auto)",
+       &s.color,
+       {"auto", "always", "never"}},
+      {"-j,--jobs", "N", "Files to compile at once (default: one for each core)", &s.jobs},
+  };
+}
+
+}  // namespace
+
+Command build_command() {
+  const auto s = std::make_shared<Settings>();
+  std::vector<Option> options = {
+      {"-o,--output", "OUT", "The output file, a folder for several, or - for standard output",
+       &s->output},
+      {"--emit", "KIND", "What to write (default: spv)", &s->emit, choices(kEmitNames)},
+      {"-O,--optimize", "", "Optimise the module", &s->optimize},
+      {"-g,--debug-info", "", "Keep names, source and lines for a debugger", &s->debug_info},
+      {"--no-validate", "", "Do not run the SPIR-V validator on the module", &s->no_validate},
+      {"--depfile", "FILE", "Write a Make rule that lists the files read", &s->depfile},
+      {"--depfile-beside", "", "Write that rule to OUT.d", &s->depfile_beside},
+      {"--depfile-target", "NAME", "The rule's target, if not the output", &s->depfile_target},
+  };
+  std::ranges::move(shared_options(*s), std::back_inserter(options));
+  return {
+      std::move(options), [s] { return Build(*s).run(); },
+      "\nWithout -o, a/b.gpu gives b.spv (or b.h) in the current folder, and the other kinds go\n"
+      "to standard output. glslc's -c, -S, -O0, -Os, -Werror, -MD, -MF and -MT work too.\n",
+      respell_glslc};
+}
+
+Command check_command() {
+  const auto s = std::make_shared<Settings>();
+  return {shared_options(*s), [s] { return check(*s); }, {}, respell_glslc};
+}
+
+}  // namespace gpuc::cli

@@ -1,0 +1,11 @@
+// The commands that compile shaders.
+#pragma once
+
+#include "driver/cli/command.h"
+
+namespace gpuc::cli {
+
+Command build_command();
+Command check_command();
+
+}  // namespace gpuc::cli
