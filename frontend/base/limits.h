@@ -15,6 +15,8 @@ inline constexpr uint32_t kNesting = 256;
 inline constexpr uint32_t kChain = 4096;
 /// Loops around one place in a function: the validator is cubic in this.
 inline constexpr uint32_t kLoopDepth = 64;
+/// Branches, loops and labelled blocks around one place, those that `&&` and `match` make included.
+inline constexpr uint32_t kBranchDepth = 256;
 inline constexpr uint32_t kBlocksInFunction = 400'000;
 /// Scalars in a value of one type.
 inline constexpr uint32_t kTypeScalars = 1 << 24;

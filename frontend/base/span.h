@@ -13,6 +13,8 @@ struct Span {
 
   explicit operator bool() const { return begin != 0; }
   Span to(Span last) const { return {begin, last.end}; }
+  /// The closing brace, or whichever byte comes last.
+  Span last() const { return end > begin ? Span{end - 1, end} : *this; }
   bool contains(Span inner) const { return begin <= inner.begin && inner.end <= end; }
   auto operator<=>(const Span&) const = default;
 };

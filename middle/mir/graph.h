@@ -20,6 +20,18 @@ void for_each_target(F& function, BlockId block, Visit visit) {
   }
 }
 
+/// Calls `visit` with the value that an operand is, or with each index of the place that it is.
+template <class Visit>
+void for_each_value(const Function& function, Operand operand, Visit visit) {
+  if (operand.value()) visit(operand.value());
+  for (PlaceId place = operand.place(); place; place = function.places[place].base) {
+    if (const ValueId index = function.places[place].element.value()) visit(index);
+  }
+}
+
+/// Whether the block is the header of a loop, a switch or a labelled block.
+bool is_breakable(const Function& function, BlockId block);
+
 /// The condition, selector or returned value, or null.
 Operand* operand_of(Terminator& terminator);
 const Operand* operand_of(const Terminator& terminator);
@@ -48,7 +60,7 @@ Store<BlockId, BlockId> enclosing_headers(const Function& function);
 /// Keeps the listed blocks, in that order. Nothing kept may name a block that is not.
 void reorder_blocks(Function& function, std::span<const BlockId> order);
 
-/// The functions that `roots` reach, themselves included, each after all that it calls.
-std::vector<FunctionId> callees_first(const Module& module, std::span<const FunctionId> roots);
+/// Brings `Module::callees_first` up to date.
+void order_functions(Module& module);
 
 }  // namespace gpuc::mir

@@ -50,8 +50,8 @@ struct Place {
     Global,     ///< `index` is a GlobalId
     Constant,   ///< `index` is a ConstId: a table that is indexed at run time, or borrowed
     Parameter,  ///< `index` counts the function's parameters
-    Member,     ///< of `base`, at `index`; also an element of an array or slice at a known index
-    Element,    ///< of `base`, at `element`, a 32-bit value
+    Member,     ///< of `base`, at `index`; also an element of an array at a known index
+    Element,    ///< of `base`, at `element`, a 32-bit value or constant
   };
   Kind kind;
   TypeId type;
@@ -60,10 +60,13 @@ struct Place {
   Operand element;
 };
 
+/// A variable is first mentioned by the store that declares it, of `Undefined` if it has no value
+/// yet. A temporary has no name. What is in either never reaches back before its first mention.
 struct Local {
   std::string_view name;
   TypeId type;
   Span span;
+  bool is_mutable = true;
 };
 
 struct Parameter {
@@ -170,6 +173,9 @@ struct Function {
   /// The function or one of its loops has `#[spirv(maximal_reconvergence)]` here.
   Span maximal_reconvergence;
 
+  /// A variable is declared without a value.
+  bool has_undefined = false;
+
   /// The entry block is the first. A function that is never a call's target may have none.
   Store<BlockId, Block> blocks;
   Store<LoopId, LoopMerge> loops;
@@ -192,6 +198,14 @@ struct Function {
     while (places[place].base) place = places[place].base;
     return place;
   }
+  /// Nothing unless the place is a part of a local.
+  LocalId local_of(PlaceId place) const {
+    const Place& root = places[root_of(place)];
+    return root.kind == Place::Kind::Local ? LocalId(root.index) : LocalId();
+  }
+  bool is_undefined(Operand operand) const {
+    return operand.value() && insts[operand.value()].op == Op::Undefined;
+  }
   /// Null unless the block is a loop's header.
   const LoopMerge* loop_at(BlockId block) const {
     const auto* loop = std::get_if<LoopId>(&blocks[block].construct);
@@ -200,6 +214,33 @@ struct Function {
   /// Nothing unless the block is a header.
   BlockId merge_of(BlockId block) const;
   TypeId type_of(Operand operand, const Constants& constants) const;
+  /// A member of a value, where that is plain without an instruction; otherwise nothing.
+  Operand known_member(Operand aggregate, uint32_t index, const Constants& constants) const;
+
+  /// Makes an instruction that no block lists yet.
+  ValueId add(Op op, TypeId type, Span at, std::span<const Operand> operands, uint32_t detail = 0) {
+    return insts.add({op, {}, detail, type, at, operand_lists.add(operands)});
+  }
+  ValueId add(Op op, TypeId type, Span at, std::initializer_list<Operand> operands,
+              uint32_t detail = 0) {
+    return add(op, type, at, std::span(operands.begin(), operands.end()), detail);
+  }
+  PlaceId add_local(const Local& local) {
+    return places.add({Place::Kind::Local, local.type, {}, locals.add(local).index});
+  }
+
+  // These change what a block lists, and invalidate what `insts_of` gave.
+  void set_insts(BlockId block, std::span<const ValueId> values);
+  void prepend(BlockId block, std::span<const ValueId> values);
+  void append(BlockId block, ValueId value);
+  template <class Keep>
+  void keep_insts(BlockId block, Keep keep) {
+    const auto listed = inst_lists[blocks[block].insts];
+    uint32_t& kept = blocks[block].insts.size = 0;
+    for (const ValueId value : listed) {
+      if (keep(value)) listed[kept++] = value;
+    }
+  }
 };
 
 /// An entry point's function has no parameters: it uses the globals.
@@ -207,6 +248,8 @@ struct Module {
   Store<FunctionId, Function> functions;
   Store<GlobalId, Global> globals;
   std::vector<EntryPoint> entry_points;
+  /// The functions that have blocks, each after all that it calls.
+  std::vector<FunctionId> callees_first;
 };
 
 }  // namespace gpuc::mir

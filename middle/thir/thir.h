@@ -38,6 +38,9 @@ struct LoopMerge {
   bool maximal_reconvergence = false;
 };
 
+/// Its unroll setting and opt-in, as the dumps show them.
+std::string settings_text(const LoopMerge& merge);
+
 struct Scope {
   std::string_view label;          ///< without the quote; empty if it has none
   std::optional<LoopMerge> merge;  ///< nothing for a labelled block

@@ -1,0 +1,37 @@
+// A compilation that keeps what each stage made, for the tools that show it: `explain` and the
+// editor.
+#pragma once
+
+#include "driver/compile/compile.h"
+#include "frontend/check/typed.h"
+#include "frontend/context.h"
+#include "middle/checks/divergence.h"
+
+namespace gpuc {
+
+struct Compilation {
+  std::unique_ptr<SourceMap> sources = std::make_unique<SourceMap>();
+  Context cx{*sources};
+  ast::Program ast;
+  ast::ItemId root;
+  TypedProgram typed;
+  /// These two leave out the bodies of the functions that have errors.
+  thir::Module thir;
+  /// As it was built, with the user's exits.
+  mir::Module mir;
+  /// Empty, like `words`, if there is an error other than `subgroup_op_in_early_exit`.
+  mir::Variation variation;
+  /// Empty too if there is no entry point, which is no error here: the file may be a module.
+  std::vector<uint32_t> words;
+  std::vector<Diagnostic> diagnostics;
+};
+
+/// Ignores `options.emit`.
+std::unique_ptr<Compilation> compile_stages(std::string path, std::string text,
+                                            const CompileOptions& options);
+
+/// Runs `work` with room for the recursion that the limits allow, whatever the caller's stack is.
+/// Anything that walks a compilation's trees needs it. What `work` throws comes back out.
+void with_deep_stack(const std::function<void()>& work);
+
+}  // namespace gpuc

@@ -1,0 +1,172 @@
+// Lowers the body of one THIR function into a writer: the function being built, or a library
+// function in place of its call.
+//
+// No value defined inside a construct is used after it: results leave through temporaries. That is
+// what lets a later pass reroute exits without breaking dominance.
+#pragma once
+
+#include <functional>
+
+#include "middle/build/facts.h"
+#include "middle/build/writer.h"
+
+namespace gpuc::mir {
+
+/// What all the bodies that go into one MIR function share.
+struct Build {
+  const thir::Module& module;
+  const Facts& facts;
+  Context& cx;
+  Function& function;
+  Writer out{function, cx};
+  /// Constructs around the current block.
+  uint32_t depth = 0;
+  bool gave_up = false;
+  /// Operands on their way into a list, as a stack.
+  std::vector<Operand> operands = {};
+};
+
+class Body {
+ public:
+  /// The call that a library function stands in for.
+  struct Inlined {
+    Span span;
+    FunctionId written;
+  };
+
+  Body(Build& build, FunctionId id, Inlined inlined = {});
+
+  /// `source` is the argument, or the place that holds it.
+  void bind_parameter(uint32_t index, Operand source);
+  /// Lowers the body and gives its result.
+  Operand run();
+
+ private:
+  /// Where the ways through a construct leave their result.
+  struct Destination {
+    TypeId type;
+    /// A temporary; or if the type is static, the place that every way has named so far.
+    Operand place;
+    /// Values from here on are defined inside the construct.
+    ValueId first_inner;
+  };
+
+  struct Target {
+    BlockId merge;
+    BlockId continuing;
+    Destination* result = nullptr;
+  };
+
+  /// Ways through an `if` or a `match`, of which the first whose condition holds runs.
+  struct Chain {
+    uint32_t count;
+    bool has_otherwise;
+    std::function<Operand(uint32_t)> condition;
+    /// Way `count` is the one taken when no condition holds.
+    std::function<thir::ExprId(uint32_t)> body;
+    std::function<Span(uint32_t)> span;
+  };
+
+  struct Bound {
+    thir::VariableId variable;
+    Operand value;
+  };
+  /// The options that have been chosen from a pattern's alternatives.
+  using Choice = std::vector<thir::PatternId>;
+
+  /// The values that select each arm of a switch.
+  using Cases = std::vector<std::vector<uint32_t>>;
+
+  // expressions.cpp
+  /// The expression's place if it has one, and otherwise its value.
+  Operand access(thir::ExprId id);
+  /// Its value, which for a static type is the place that it names.
+  Operand value(thir::ExprId id);
+  Operand read(Operand source, TypeId type, Span span);
+  Operand writable(thir::ExprId id);
+  size_t push_values(List<thir::ExprId> list);
+  Operand inline_call(FunctionId callee, size_t first_argument, Span span);
+  Span at(Span span) const { return inlined_.span ? inlined_.span : span; }
+  Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }
+  void not_static(Span span, std::string_view why);
+  void give_up();
+
+  Operand lower(const thir::Literal& node, TypeId type, Span span);
+  Operand lower(const thir::Use& node, TypeId type, Span span);
+  Operand lower(const thir::Deref& node, TypeId type, Span span);
+  Operand lower(const thir::Member& node, TypeId type, Span span);
+  Operand lower(const thir::Index& node, TypeId type, Span span);
+  Operand lower(const thir::Borrow& node, TypeId type, Span span);
+  Operand lower(const thir::Unary& node, TypeId type, Span span);
+  Operand lower(const thir::Binary& node, TypeId type, Span span);
+  Operand lower(const thir::Cast& node, TypeId type, Span span);
+  Operand lower(const thir::Construct& node, TypeId type, Span span);
+  Operand lower(const thir::Repeat& node, TypeId type, Span span);
+  Operand lower(const thir::Swizzle& node, TypeId type, Span span);
+  Operand lower(const thir::Call& node, TypeId type, Span span);
+  Operand lower(const thir::Assign& node, TypeId type, Span span);
+  Operand lower(const thir::CompoundAssign& node, TypeId type, Span span);
+  Operand lower(const thir::Block& node, TypeId type, Span span);
+
+  // control.cpp
+  Destination destination(TypeId type) const;
+  void deliver(Destination& to, Operand value, Span span);
+  Operand collect(const Destination& from, Span span);
+  BlockId open_selection(Span span);
+  BlockId open_block(Span span);
+  void close(BlockId merge);
+  bool same_place(PlaceId a, PlaceId b) const;
+  Operand leave(const Target& target, thir::ExprId result, Span span);
+  void branch(Operand condition, Span span, const std::function<void()>& if_true,
+              const std::function<void()>& if_false);
+  Operand short_circuit(bool is_and, Operand left, const std::function<Operand()>& right,
+                        Span span);
+  Operand breakable(Target& target, thir::ExprId body, TypeId type, Span span);
+  Operand chain(const Chain& ways, TypeId type);
+  void nested_chain(const Chain& ways, uint32_t way, Operand condition, Destination& result);
+  void flat_chain(const Chain& ways, uint32_t first, Operand condition, Destination& result);
+  void run_way(thir::ExprId body, Destination& result);
+
+  Operand lower(const thir::Logical& node, TypeId type, Span span);
+  Operand lower(const thir::LabelledBlock& node, TypeId type, Span span);
+  Operand lower(const thir::If& node, TypeId type, Span span);
+  Operand lower(const thir::Loop& node, TypeId type, Span span);
+  Operand lower(const thir::BreakUnless& node, TypeId type, Span span);
+  Operand lower(const thir::Break& node, TypeId type, Span span);
+  Operand lower(const thir::Continue& node, TypeId type, Span span);
+  Operand lower(const thir::Return& node, TypeId type, Span span);
+
+  // patterns.cpp
+  Operand test(thir::PatternId id, Operand source, const Choice& choice = {});
+  Operand test_range(const thir::Range& range, Operand value, Span span);
+  void gather(thir::PatternId id, Operand source, const Choice& choice, std::vector<Bound>& bound);
+  void gather_either(std::span<const thir::PatternId> options, Operand source, const Choice& choice,
+                     std::vector<Bound>& bound);
+  void bind(thir::PatternId id, Operand source);
+  void bind(thir::VariableId variable, Operand value);
+  void declare(thir::PatternId id);
+  Operand add_local(thir::VariableId id);
+  Operand subject(thir::ExprId id, std::span<const thir::Arm> arms);
+  Operand arm_condition(const thir::Arm& arm, Operand source);
+  std::optional<Cases> cases_of(std::span<const thir::Arm> arms) const;
+  Operand lower_switch(std::span<const thir::Arm> arms, const Cases& values, Operand source,
+                       TypeId type, Span span);
+
+  Operand lower(const thir::Let& node, TypeId type, Span span);
+  Operand lower(const thir::Matches& node, TypeId type, Span span);
+  Operand lower(const thir::Match& node, TypeId type, Span span);
+
+  Build& build_;
+  Writer& out_;
+  Types& types_;
+  const thir::Function& source_;
+  const FunctionFacts& facts_;
+  Inlined inlined_;
+  /// A variable's place, or its value if it needs none. For a static type, the place that it names.
+  Store<thir::VariableId, Operand> variables_;
+  Store<thir::ScopeId, Target> targets_;
+  /// Where `return` goes in an inlined body.
+  Target exit_;
+};
+
+}  // namespace gpuc::mir

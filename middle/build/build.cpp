@@ -1,0 +1,96 @@
+#include "middle/build/build.h"
+
+#include <fmt/core.h>
+
+#include "frontend/base/limits.h"
+#include "middle/build/body.h"
+#include "middle/mir/graph.h"
+
+namespace gpuc::mir {
+namespace {
+
+Function declare(const thir::Function& source) {
+  Function function{source.name, source.span, {}, source.result, source.is_library};
+  if (source.maximal_reconvergence) function.maximal_reconvergence = source.span;
+  for (const thir::Scope& scope : source.scopes) {
+    if (!function.maximal_reconvergence && scope.merge && scope.merge->maximal_reconvergence) {
+      function.maximal_reconvergence = scope.merge->keyword;
+    }
+  }
+  return function;
+}
+
+Operand add_parameter(Build& build, const thir::Function& source, uint32_t index) {
+  const Types& types = build.cx.types;
+  const thir::Pattern& pattern = source.patterns[source.parameters[index]];
+  const auto* binding = std::get_if<thir::Binding>(&pattern.node);
+  TypeId type = pattern.type;
+  while (types.kind(type) == TypeKind::Reference) type = types[type].element;
+  const bool is_place = types.is_static(pattern.type);
+  build.function.parameters.push_back(
+      {binding != nullptr ? source.variables[binding->variable].name : "", type, is_place});
+  if (is_place) return build.function.places.add({Place::Kind::Parameter, type, {}, index});
+  return build.out.parameter(index, type, pattern.span);
+}
+
+/// As the entry point if there is one, and otherwise as a function to be called.
+Function define(const thir::Module& module, FunctionId id, const EntryPoint* entry,
+                const Facts& facts, Context& cx) {
+  const thir::Function& source = module.functions[id];
+  Function function = declare(source);
+  if (!source.body || source.is_inline) return function;
+  function.insts.reserve(source.exprs.size());
+  function.operand_lists.reserve(source.exprs.size() * 2);
+
+  Build build{module, facts, cx, function};
+  Body body(build, id);
+  for (uint32_t i = 0; i < source.parameters.size(); ++i) {
+    if (entry == nullptr) {
+      body.bind_parameter(i, add_parameter(build, source, i));
+    } else {
+      const GlobalId global = entry->globals[i];
+      body.bind_parameter(
+          i, function.places.add(
+                 {Place::Kind::Global, module.globals[global].type, {}, global.index}));
+    }
+  }
+  build.out.return_value(body.run(), source.exprs[source.body].span.last());
+  build.out.finish();
+
+  if (function.blocks.size() > limits::kBlocksInFunction) {
+    cx.diagnostics
+        .report(Code::limit_exceeded, source.span,
+                fmt::format("`{}` has more than {} basic blocks", source.name,
+                            limits::kBlocksInFunction))
+        .help("split it into several functions");
+    return declare(source);
+  }
+  return function;
+}
+
+}  // namespace
+
+Module build_mir(const thir::Module& source, Context& cx) {
+  const Facts facts = gather_facts(source, cx);
+  Module module{{}, source.globals, source.entry_points};
+  module.functions.resize(source.functions.size());
+  Store<FunctionId, bool> defined(source.functions.size(), false);
+  for (EntryPoint& entry : module.entry_points) {
+    const FunctionId id = entry.function;
+    Function function = define(source, id, &entry, facts, cx);
+    // A function that is called too needs a second form, with parameters.
+    if (facts[id].is_called || defined[id]) {
+      entry.function = module.functions.add(std::move(function));
+    } else {
+      module.functions[id] = std::move(function);
+      defined[id] = true;
+    }
+  }
+  for (const FunctionId id : source.functions.ids()) {
+    if (!defined[id]) module.functions[id] = define(source, id, nullptr, facts, cx);
+  }
+  order_functions(module);
+  return module;
+}
+
+}  // namespace gpuc::mir

@@ -1,0 +1,14 @@
+// THIR to MIR. Library functions are inlined, references become places, and every exit is still the
+// user's: a jump may leave any number of constructs.
+#pragma once
+
+#include "frontend/context.h"
+#include "middle/mir/mir.h"
+
+namespace gpuc::mir {
+
+/// Reports recursion, panics that are certain, references that name no one place, and code that
+/// never runs.
+Module build_mir(const thir::Module& source, Context& cx);
+
+}  // namespace gpuc::mir

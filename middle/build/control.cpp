@@ -1,0 +1,254 @@
+// Expressions that branch. Each construct gets its merge here, and no later stage looks for one.
+#include <fmt/core.h>
+
+#include "frontend/base/limits.h"
+#include "middle/build/body.h"
+
+namespace gpuc::mir {
+namespace {
+
+using thir::ExprId;
+
+/// A chain that would nest deeper than this is laid flat: the validator is cubic in depth.
+constexpr uint32_t kDeepestChain = 32;
+
+bool indexed_since(const Function& function, PlaceId place, ValueId first) {
+  for (; place; place = function.places[place].base) {
+    const ValueId index = function.places[place].element.value();
+    if (index && index >= first) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Body::same_place(PlaceId a, PlaceId b) const {
+  if (!a || !b) return a == b;
+  const Place& left = build_.function.places[a];
+  const Place& right = build_.function.places[b];
+  return left.kind == right.kind && left.index == right.index && left.element == right.element &&
+         same_place(left.base, right.base);
+}
+
+Body::Destination Body::destination(TypeId type) const {
+  return {type, {}, ValueId(build_.function.insts.size())};
+}
+
+void Body::deliver(Destination& to, Operand value, Span span) {
+  if (!out_.live() || to.type == ty::kUnit || to.type == ty::kNever) return;
+  Function& function = build_.function;
+  if (!types_.is_static(to.type)) {
+    if (!to.place) to.place = function.add_local({{}, to.type, span});
+    out_.store(to.place, value, span);
+  } else if (to.place && !same_place(to.place.place(), value.place())) {
+    not_static(span, "another branch names a different place");
+  } else {
+    if (indexed_since(function, value.place(), to.first_inner)) {
+      not_static(span, "its index is computed inside this branch");
+    }
+    to.place = value;
+  }
+}
+
+Operand Body::collect(const Destination& from, Span span) {
+  return from.place ? read(from.place, from.type, span) : Constants::kUnit;
+}
+
+BlockId Body::open_selection(Span span) {
+  const BlockId merge = out_.new_block();
+  out_.open(SelectionMerge{merge}, span);
+  if (++build_.depth == limits::kBranchDepth + 1) {
+    build_.cx.diagnostics.report(
+        Code::limit_exceeded, span,
+        fmt::format("branches are nested more than {} deep here", limits::kBranchDepth));
+  }
+  return merge;
+}
+
+void Body::close(BlockId merge) {
+  --build_.depth;
+  out_.start_required(merge, Unreachable{});
+}
+
+void Body::branch(Operand condition, Span span, const std::function<void()>& if_true,
+                  const std::function<void()>& if_false) {
+  if (!out_.live()) return;
+  const BlockId merge = open_selection(span);
+  const BlockId yes = if_true ? out_.new_block() : merge;
+  const BlockId no = if_false ? out_.new_block() : merge;
+  out_.end(Branch{condition, yes, no}, span);
+  for (const auto& [block, way] : {std::pair(yes, &if_true), std::pair(no, &if_false)}) {
+    if (block == merge) continue;
+    out_.start(block);
+    (*way)();
+    out_.jump(merge, {});
+  }
+  close(merge);
+}
+
+Operand Body::short_circuit(bool is_and, Operand left, const std::function<Operand()>& right,
+                            Span span) {
+  Destination result = destination(ty::kBool);
+  deliver(result, left, span);
+  const std::function<void()> rest = [&] { deliver(result, right(), span); };
+  branch(left, span, is_and ? rest : nullptr, is_and ? nullptr : rest);
+  return collect(result, span);
+}
+
+Operand Body::lower(const thir::Logical& node, TypeId, Span span) {
+  const Operand left = value(node.left);
+  if (source_.is_library && left.constant()) {
+    return left == Constants::boolean(node.is_and) ? value(node.right) : left;
+  }
+  if (can_speculate(source_, node.right, types_)) {
+    const BinaryOp op = node.is_and ? BinaryOp::BitAnd : BinaryOp::BitOr;
+    return out_.combine(op, left, value(node.right), span);
+  }
+  return short_circuit(node.is_and, left, [&] { return value(node.right); }, at(node.left));
+}
+
+void Body::run_way(ExprId body, Destination& result) {
+  if (body) deliver(result, value(body), at(body));
+}
+
+void Body::nested_chain(const Chain& ways, uint32_t way, Operand condition, Destination& result) {
+  const auto taken = [&] { run_way(ways.body(way), result); };
+  const auto rest = [&] {
+    if (way + 1 == ways.count) return run_way(ways.body(ways.count), result);
+    nested_chain(ways, way + 1, ways.condition(way + 1), result);
+  };
+  const bool is_last = way + 1 == ways.count && !ways.has_otherwise;
+  branch(condition, ways.span(way), taken, is_last ? std::function<void()>() : rest);
+}
+
+/// As `'chain: { if a { A; break 'chain; } if b { B; break 'chain; } C }`.
+void Body::flat_chain(const Chain& ways, uint32_t first, Operand condition, Destination& result) {
+  const BlockId merge = open_block(ways.span(first));
+  for (uint32_t way = first; way < ways.count; ++way) {
+    const auto taken = [&] {
+      run_way(ways.body(way), result);
+      out_.jump(merge, {});
+    };
+    branch(way == first ? condition : ways.condition(way), ways.span(way), taken, nullptr);
+  }
+  run_way(ways.body(ways.count), result);
+  out_.jump(merge, {});
+  close(merge);
+}
+
+Operand Body::chain(const Chain& ways, TypeId type) {
+  for (uint32_t way = 0; way < ways.count; ++way) {
+    const Operand condition = ways.condition(way);
+    if (!out_.live()) return Constants::kUnit;
+    // The early-exit rule evaluates no condition, so the user's branches all stay.
+    if (source_.is_library && condition.constant()) {
+      if (condition == Constants::kTrue) return value(ways.body(way));
+      continue;
+    }
+    Destination result = destination(type);
+    const uint32_t left = ways.count - way;
+    if (left > 2 && build_.depth + left > kDeepestChain) {
+      flat_chain(ways, way, condition, result);
+    } else {
+      nested_chain(ways, way, condition, result);
+    }
+    return collect(result, ways.span(way));
+  }
+  return value(ways.body(ways.count));
+}
+
+Operand Body::lower(const thir::If& node, TypeId type, Span span) {
+  const auto branches = source_.branches[node.branches];
+  if (source_.is_library && branches.size() == 1 && node.otherwise &&
+      can_speculate(source_, branches[0].body, types_) &&
+      can_speculate(source_, node.otherwise, types_)) {
+    const Operand condition = value(branches[0].condition);
+    const Operand if_true = value(branches[0].body);
+    return out_.select(condition, if_true, value(node.otherwise), type, span);
+  }
+  const uint32_t count = branches.size();
+  return chain({count, static_cast<bool>(node.otherwise),
+                [&](uint32_t way) { return value(branches[way].condition); },
+                [&](uint32_t way) { return way < count ? branches[way].body : node.otherwise; },
+                [&](uint32_t way) { return at(branches[way].condition); }},
+               type);
+}
+
+BlockId Body::open_block(Span span) {
+  const BlockId merge = out_.new_block();
+  out_.open(BlockMerge{merge}, span);
+  out_.leave_header(span);
+  ++build_.depth;
+  return merge;
+}
+
+Operand Body::breakable(Target& target, ExprId body, TypeId type, Span span) {
+  if (!out_.live()) return Constants::kUnit;
+  Destination result = destination(type);
+  target = {open_block(span), {}, &result};
+  run_way(body, result);
+  out_.jump(target.merge, {});
+  close(target.merge);
+  return collect(result, span);
+}
+
+Operand Body::lower(const thir::LabelledBlock& node, TypeId type, Span span) {
+  if (!facts_.has_break[node.scope]) return value(node.body);
+  return breakable(targets_[node.scope], node.body, type, span);
+}
+
+Operand Body::lower(const thir::Loop& node, TypeId type, Span span) {
+  thir::LoopMerge written = *source_.scopes[node.scope].merge;
+  written.keyword = at(written.keyword);
+  const BlockId header = out_.new_block();
+  const BlockId continuing = out_.new_block();
+  const BlockId merge = out_.new_block();
+  Destination result = destination(type);
+  targets_[node.scope] = {merge, continuing, &result};
+
+  out_.jump(header, written.keyword);
+  out_.start(header);
+  out_.open(build_.function.loops.add({merge, continuing, written}), written.keyword);
+  ++build_.depth;
+  // The header of a `while` or `for` holds its test, if that has no branch of its own.
+  if (written.written_as == thir::LoopKind::Loop) out_.leave_header(written.keyword);
+  value(node.body);
+  out_.jump(continuing, span.last());
+
+  out_.start_required(continuing, Jump{header});
+  value(node.step);
+  out_.jump(header, written.keyword);
+  close(merge);
+  return collect(result, span);
+}
+
+Operand Body::lower(const thir::BreakUnless& node, TypeId, Span span) {
+  const Operand condition = value(node.condition);
+  const BlockId next = out_.new_block();
+  out_.end(Branch{condition, next, targets_[node.scope].merge}, span);
+  out_.start(next);
+  return Constants::kUnit;
+}
+
+Operand Body::leave(const Target& target, ExprId result, Span span) {
+  run_way(result, *target.result);
+  out_.jump(target.merge, span);
+  return Constants::kUnit;
+}
+
+Operand Body::lower(const thir::Break& node, TypeId, Span span) {
+  return leave(targets_[node.scope], node.value, span);
+}
+
+Operand Body::lower(const thir::Continue& node, TypeId, Span span) {
+  out_.jump(targets_[node.scope].continuing, span);
+  return Constants::kUnit;
+}
+
+Operand Body::lower(const thir::Return& node, TypeId, Span span) {
+  if (inlined_.span) return leave(exit_, node.value, span);
+  out_.return_value(value(node.value), span);
+  return Constants::kUnit;
+}
+
+}  // namespace gpuc::mir

@@ -1,0 +1,202 @@
+// Expressions that do not branch.
+#include "middle/build/body.h"
+
+namespace gpuc::mir {
+
+using thir::ExprId;
+
+Body::Body(Build& build, FunctionId id, Inlined inlined)
+    : build_(build),
+      out_(build.out),
+      types_(build.cx.types),
+      source_(build.module.functions[id]),
+      facts_(build.facts[id]),
+      inlined_(inlined),
+      variables_(source_.variables.size(), Constants::kUnit),
+      targets_(source_.scopes.size()) {}
+
+void Body::bind_parameter(uint32_t index, Operand source) {
+  bind(source_.parameters[index], source);
+}
+
+Operand Body::run() {
+  if (inlined_.span && facts_.has_return) {
+    return breakable(exit_, source_.body, source_.result, inlined_.span);
+  }
+  return value(source_.body);
+}
+
+Operand Body::access(ExprId id) {
+  if (!id || !out_.live()) return Constants::kUnit;
+  const thir::Expr& expr = source_.exprs[id];
+  const Span span = at(expr.span);
+  const Operand result =
+      std::visit([&](const auto& node) { return lower(node, expr.type, span); }, expr.node);
+  // Such as a use of a parameter of type `!`.
+  if (expr.type == ty::kNever) out_.end(Unreachable{}, span);
+  return result;
+}
+
+Operand Body::value(ExprId id) {
+  const Operand source = access(id);
+  return source.place() ? read(source, source_.exprs[id].type, at(id)) : source;
+}
+
+Operand Body::read(Operand source, TypeId type, Span span) {
+  return source.place() && types_.is_static(type) ? source : out_.read(source, span);
+}
+
+/// A constant may be written to, as in `TABLE[0] = 1`: that changes a copy.
+Operand Body::writable(ExprId id) {
+  const Span span = at(id);
+  const Operand place = out_.address(access(id), span);
+  if (!out_.live()) return place;
+  Function& function = build_.function;
+  if (function.places[function.root_of(place.place())].kind != Place::Kind::Constant) return place;
+  const PlaceId copy = function.add_local({{}, function.places[place.place()].type, span});
+  out_.store(copy, out_.read(place, span), span);
+  return copy;
+}
+
+void Body::not_static(Span span, std::string_view why) {
+  build_.cx.diagnostics
+      .report(Code::reference_not_static, span, "what this refers to is not known at compile time")
+      .here(std::string(why))
+      .note("a shader has no pointers at run time: a reference, image or sampler names one place")
+      .help("choose an index or a value instead, or move the use into each branch");
+}
+
+/// Ends the path after an error that leaves nothing to go on with.
+void Body::give_up() {
+  out_.end(Unreachable{}, {});
+  build_.gave_up = true;
+}
+
+size_t Body::push_values(List<ExprId> list) {
+  const size_t first = build_.operands.size();
+  for (const ExprId id : source_.expr_lists[list]) {
+    const Operand operand = value(id);
+    build_.operands.push_back(operand);
+  }
+  return first;
+}
+
+Operand Body::lower(const thir::Literal& node, TypeId, Span) { return node.value; }
+
+Operand Body::lower(const thir::Use& node, TypeId, Span) { return variables_[node.variable]; }
+
+Operand Body::lower(const thir::Deref& node, TypeId, Span) { return value(node.reference); }
+
+Operand Body::lower(const thir::Member& node, TypeId, Span span) {
+  return out_.member(access(node.base), node.index, span);
+}
+
+Operand Body::lower(const thir::Index& node, TypeId, Span span) {
+  const Operand base = access(node.base);
+  return out_.element(base, value(node.index), span);
+}
+
+Operand Body::lower(const thir::Borrow& node, TypeId type, Span span) {
+  return types_[type].is_mutable ? writable(node.place) : out_.address(access(node.place), span);
+}
+
+Operand Body::lower(const thir::Unary& node, TypeId type, Span span) {
+  return out_.unary(node.op, value(node.operand), type, span);
+}
+
+Operand Body::lower(const thir::Binary& node, TypeId type, Span span) {
+  const Operand left = value(node.left);
+  return out_.binary(node.op, left, value(node.right), type, span);
+}
+
+Operand Body::lower(const thir::Cast& node, TypeId type, Span span) {
+  return out_.cast(value(node.operand), type, span);
+}
+
+Operand Body::lower(const thir::Construct& node, TypeId type, Span span) {
+  const size_t first = push_values(node.members);
+  const Operand result = out_.construct(std::span(build_.operands).subspan(first), type, span);
+  build_.operands.resize(first);
+  return result;
+}
+
+Operand Body::lower(const thir::Repeat& node, TypeId type, Span span) {
+  return out_.repeat(value(node.value), type, span);
+}
+
+Operand Body::lower(const thir::Swizzle& node, TypeId type, Span span) {
+  return out_.swizzle(value(node.vector), node.components, type, span);
+}
+
+Operand Body::inline_call(FunctionId callee, size_t first_argument, Span span) {
+  Body body(build_, callee, inlined_.span ? inlined_ : Inlined{span, callee});
+  for (size_t i = first_argument; i < build_.operands.size(); ++i) {
+    body.bind_parameter(i - first_argument, build_.operands[i]);
+  }
+  return body.run();
+}
+
+Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
+  const thir::Function& callee = build_.module.functions[node.function];
+  std::vector<Operand>& operands = build_.operands;
+  const size_t first = push_values(node.arguments);
+  Operand result;
+  if (callee.intrinsic) {
+    operands.insert(operands.end(), callee.constant_arguments.begin(),
+                    callee.constant_arguments.end());
+    const FunctionId written = inlined_.span ? inlined_.written : node.function;
+    result = out_.intrinsic(*callee.intrinsic, written, std::span(operands).subspan(first),
+                            callee.result, span);
+  } else if (callee.is_inline && callee.body) {
+    result = inline_call(node.function, first, span);
+  } else {
+    result = out_.call(node.function, std::span(operands).subspan(first), callee.result, span);
+    // Only a function with an error in it can claim to return a reference.
+    if (types_.is_static(type)) give_up();
+  }
+  operands.resize(first);
+  return result;
+}
+
+Operand Body::lower(const thir::Assign& node, TypeId, Span span) {
+  const Operand assigned = value(node.value);
+  if (!types_.is_static(source_.exprs[node.place].type)) {
+    out_.store(writable(node.place), assigned, span);
+  } else if (out_.live()) {
+    not_static(span, "it is given its place by `let`, and cannot be assigned another");
+  }
+  return Constants::kUnit;
+}
+
+Operand Body::lower(const thir::CompoundAssign& node, TypeId, Span span) {
+  const TypeId type = source_.exprs[node.place].type;
+  const bool value_first =
+      Types::is_scalar(type) && Types::is_scalar(source_.exprs[node.value].type);
+  Operand right = value_first ? value(node.value) : Operand();
+  const Operand place = writable(node.place);
+  if (!value_first) right = value(node.value);
+  const Operand left = out_.read(place, at(node.place));
+  out_.store(place, out_.binary(node.op, left, right, type, span), span);
+  return Constants::kUnit;
+}
+
+Operand Body::lower(const thir::Block& node, TypeId, Span) {
+  Span previous;
+  const auto reached = [&](ExprId id) {
+    const Span span = source_.exprs[id].span;
+    // A statement of the compiler's own has a span around its neighbour's, or none.
+    if (!out_.live() && !source_.is_library && !build_.gave_up && span.begin >= previous.end) {
+      build_.cx.diagnostics.report(Code::unreachable_code, span, "this code never runs")
+          .label(previous, "nothing gets past this");
+    }
+    previous = span;
+    return out_.live();
+  };
+  for (const ExprId statement : source_.expr_lists[node.statements]) {
+    if (!reached(statement)) return Constants::kUnit;
+    value(statement);
+  }
+  return node.result && reached(node.result) ? value(node.result) : Constants::kUnit;
+}
+
+}  // namespace gpuc::mir

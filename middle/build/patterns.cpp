@@ -1,0 +1,378 @@
+// Patterns and `match`. No pattern has an effect or can fault, so a test is a `bool` computed
+// without branches, and variables are bound before it is known whether the pattern matches.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_set>
+
+#include "middle/build/body.h"
+
+namespace gpuc::mir {
+namespace {
+
+using thir::PatternId;
+
+/// What SPIR-V allows in one `OpSwitch`.
+constexpr size_t kMostCases = 16383;
+constexpr uint64_t kWidestCaseRange = 8;
+/// A guard is copied once for each.
+constexpr size_t kMostChoices = 64;
+
+std::span<const PatternId> parts_of(const thir::Function& function, PatternId id) {
+  using Parts = std::span<const PatternId>;
+  return std::visit(
+      Overloaded{[](const thir::Wildcard&) { return Parts(); },
+                 [](const thir::Range&) { return Parts(); },
+                 [](const thir::Binding& p) { return Parts(&p.inner, p.inner ? 1 : 0); },
+                 [](const thir::Pointee& p) { return Parts(&p.inner, 1); },
+                 [&](const thir::Members& p) { return function.pattern_lists[p.members]; },
+                 [&](const thir::Alternatives& p) { return function.pattern_lists[p.options]; }},
+      function.patterns[id].node);
+}
+
+template <class Test>
+bool any_binding(const thir::Function& function, PatternId id, Test test) {
+  const auto* binding = std::get_if<thir::Binding>(&function.patterns[id].node);
+  if (binding != nullptr && test(*binding)) return true;
+  return std::ranges::any_of(parts_of(function, id),
+                             [&](PatternId part) { return any_binding(function, part, test); });
+}
+
+bool binds(const thir::Function& function, PatternId id) {
+  return any_binding(function, id, [](const thir::Binding&) { return true; });
+}
+
+std::span<const PatternId> narrowed(std::span<const PatternId> options,
+                                    std::span<const PatternId> choice) {
+  const auto chosen = std::ranges::find_first_of(options, choice);
+  return chosen == options.end() ? options : std::span(chosen, 1);
+}
+
+/// The values of a pattern on a 32-bit integer, if they are few, as for the cases of a switch.
+struct CaseValues {
+  std::vector<uint32_t> values;
+  bool matches_all = false;
+
+  bool add(const thir::Function& function, const Constants& constants, PatternId id) {
+    const auto& node = function.patterns[id].node;
+    if (const auto* range = std::get_if<thir::Range>(&node)) {
+      const TypeId type = function.patterns[id].type;
+      if (Types::is_float(type) || Types::bits(type) != 32) return false;
+      const int64_t low = constants.integer(range->low);
+      const int64_t high = constants.integer(range->high);
+      if (static_cast<uint64_t>(high - low) >= kWidestCaseRange) return false;
+      for (int64_t value = low; value <= high; ++value) values.push_back(value);
+      return true;
+    }
+    if (std::holds_alternative<thir::Members>(node)) return false;
+    const auto parts = parts_of(function, id);
+    matches_all |= parts.empty();
+    return std::ranges::all_of(parts,
+                               [&](PatternId part) { return add(function, constants, part); });
+  }
+};
+
+bool are_disjoint(const thir::Function& function, const Constants& constants, PatternId id) {
+  CaseValues cases;
+  if (!cases.add(function, constants, id) || cases.matches_all) return false;
+  std::ranges::sort(cases.values);
+  return std::ranges::adjacent_find(cases.values) == cases.values.end();
+}
+
+/// Rust tries a guard again for each alternative that matches. This multiplies `choices` by the
+/// alternatives in a pattern for which that can be noticed, in the order in which they are tried.
+void expand(const thir::Function& function, const Constants& constants, PatternId id,
+            bool guard_is_pure, std::vector<std::vector<PatternId>>& choices) {
+  if (choices.size() > kMostChoices) return;
+  if (!std::holds_alternative<thir::Alternatives>(function.patterns[id].node)) {
+    for (const PatternId part : parts_of(function, id)) {
+      expand(function, constants, part, guard_is_pure, choices);
+    }
+    return;
+  }
+  if ((guard_is_pure && !binds(function, id)) || are_disjoint(function, constants, id)) return;
+  for (const auto& before : std::exchange(choices, {})) {
+    for (const PatternId option : parts_of(function, id)) {
+      if (choices.size() > kMostChoices) return;
+      std::vector<std::vector<PatternId>> with_option = {before};
+      with_option[0].push_back(option);
+      expand(function, constants, option, guard_is_pure, with_option);
+      choices.insert(choices.end(), with_option.begin(), with_option.end());
+    }
+  }
+}
+
+}  // namespace
+
+Operand Body::test_range(const thir::Range& range, Operand value, Span span) {
+  const auto compare = [&](BinaryOp op, ConstId bound) {
+    return out_.binary(op, value, bound, ty::kBool, span);
+  };
+  if (range.low == range.high) {
+    return range.low == Constants::kTrue ? value : compare(BinaryOp::Eq, range.low);
+  }
+  const Constant low = build_.cx.constants[range.low];
+  if (Types::is_integer(low.type) && !Types::is_signed(low.type) && low.bits == 0) {
+    return compare(BinaryOp::Le, range.high);
+  }
+  const BinaryOp below = range.excludes_high ? BinaryOp::Lt : BinaryOp::Le;
+  const Operand above = compare(BinaryOp::Ge, range.low);
+  return out_.combine(BinaryOp::BitAnd, above, compare(below, range.high), span);
+}
+
+Operand Body::test(PatternId id, Operand source, const Choice& choice) {
+  const thir::Pattern& pattern = source_.patterns[id];
+  const Span span = at(pattern.span);
+  if (const auto* range = std::get_if<thir::Range>(&pattern.node)) {
+    return test_range(*range, out_.read(source, span), span);
+  }
+  const bool is_either = std::holds_alternative<thir::Alternatives>(pattern.node);
+  const bool has_members = std::holds_alternative<thir::Members>(pattern.node);
+  const auto parts = is_either ? narrowed(parts_of(source_, id), choice) : parts_of(source_, id);
+  Operand result = Constants::boolean(!is_either);
+  for (uint32_t i = 0; i < parts.size(); ++i) {
+    if (parts_of(source_, parts[i]).empty() &&
+        !std::holds_alternative<thir::Range>(source_.patterns[parts[i]].node)) {
+      if (is_either) return Constants::kTrue;
+      continue;
+    }
+    const Operand part =
+        test(parts[i], has_members ? out_.member(source, i, span) : source, choice);
+    result = out_.combine(is_either ? BinaryOp::BitOr : BinaryOp::BitAnd, result, part, span);
+  }
+  return result;
+}
+
+/// Each variable takes its value from the first option that matches.
+void Body::gather_either(std::span<const PatternId> options, Operand source, const Choice& choice,
+                         std::vector<Bound>& bound) {
+  const size_t first = bound.size();
+  gather(options.back(), source, choice, bound);
+  for (const PatternId option : std::views::reverse(options.first(options.size() - 1))) {
+    const Span span = at(source_.patterns[option].span);
+    const Operand matches = test(option, source, choice);
+    std::vector<Bound> own;
+    gather(option, source, choice, own);
+    for (const auto& [variable, value] : own) {
+      Bound& known =
+          *std::ranges::find(std::span(bound).subspan(first), variable, &Bound::variable);
+      const TypeId type = source_.variables[variable].type;
+      if (!types_.is_static(type)) {
+        known.value = out_.select(matches, value, known.value, type, span);
+      } else if (!same_place(value.place(), known.value.place())) {
+        not_static(span, "another alternative names a different place");
+      }
+    }
+  }
+}
+
+void Body::gather(PatternId id, Operand source, const Choice& choice, std::vector<Bound>& bound) {
+  const thir::Pattern& pattern = source_.patterns[id];
+  const Span span = at(pattern.span);
+  const auto parts = parts_of(source_, id);
+  if (std::holds_alternative<thir::Alternatives>(pattern.node)) {
+    if (binds(source_, id)) gather_either(narrowed(parts, choice), source, choice, bound);
+    return;
+  }
+  if (const auto* binding = std::get_if<thir::Binding>(&pattern.node)) {
+    bound.push_back({binding->variable, binding->by_reference ? out_.address(source, span)
+                                                              : read(source, pattern.type, span)});
+  }
+  const bool has_members = std::holds_alternative<thir::Members>(pattern.node);
+  for (uint32_t i = 0; i < parts.size(); ++i) {
+    if (std::holds_alternative<thir::Wildcard>(source_.patterns[parts[i]].node)) continue;
+    gather(parts[i], has_members ? out_.member(source, i, span) : source, choice, bound);
+  }
+}
+
+void Body::bind(thir::VariableId id, Operand value) {
+  if (!out_.live()) return;
+  const thir::Variable& variable = source_.variables[id];
+  const bool needs_place = variable.is_mutable || (facts_.addressed[id] && !value.constant());
+  if (needs_place && !types_.is_static(variable.type)) {
+    out_.store(add_local(id), value, at(variable.span));
+    return;
+  }
+  variables_[id] = value;
+  if (value.value() && !inlined_.span) {
+    build_.function.names.emplace_back(value.value(), variable.name);
+  }
+}
+
+Operand Body::add_local(thir::VariableId id) {
+  const thir::Variable& variable = source_.variables[id];
+  return variables_[id] = build_.function.add_local(
+             {variable.name, variable.type, at(variable.span), variable.is_mutable});
+}
+
+void Body::bind(PatternId id, Operand source) {
+  const thir::Pattern& pattern = source_.patterns[id];
+  const auto* plain = std::get_if<thir::Binding>(&pattern.node);
+  if (plain != nullptr && !plain->inner && !plain->by_reference) {
+    return bind(plain->variable, read(source, pattern.type, at(pattern.span)));
+  }
+  std::vector<Bound> bound;
+  gather(id, source, {}, bound);
+  for (const auto& [variable, value] : bound) bind(variable, value);
+}
+
+void Body::declare(PatternId id) {
+  any_binding(source_, id, [&](const thir::Binding& binding) {
+    const thir::Variable& variable = source_.variables[binding.variable];
+    const Span span = at(variable.span);
+    if (types_.is_static(variable.type)) {
+      not_static(span, "it must be given its place here");
+      give_up();
+    } else {
+      out_.store(add_local(binding.variable), out_.undefined(variable.type, span), span);
+    }
+    return false;
+  });
+}
+
+/// What the arms are matched against: a place only if they refer into it, or may want just a part.
+Operand Body::subject(thir::ExprId id, std::span<const thir::Arm> arms) {
+  bool borrows = false;
+  for (const thir::Arm& arm : arms) {
+    const bool changes = any_binding(source_, arm.pattern, [&](const thir::Binding& binding) {
+      borrows |= binding.by_reference;
+      return binding.by_reference && types_[source_.variables[binding.variable].type].is_mutable;
+    });
+    if (changes) return writable(id);
+  }
+  if (borrows) return out_.address(access(id), at(id));
+  return types_.member_count(source_.exprs[id].type) > 0 ? access(id) : value(id);
+}
+
+Operand Body::lower(const thir::Let& node, TypeId, Span) {
+  if (node.value) {
+    bind(node.pattern, subject(node.value, std::array{thir::Arm{node.pattern}}));
+  } else {
+    declare(node.pattern);
+  }
+  return Constants::kUnit;
+}
+
+Operand Body::lower(const thir::Matches& node, TypeId, Span) {
+  const Operand source = subject(node.value, std::array{thir::Arm{node.pattern}});
+  bind(node.pattern, source);
+  return test(node.pattern, source);
+}
+
+Operand Body::arm_condition(const thir::Arm& arm, Operand source) {
+  const Span span = at(source_.patterns[arm.pattern].span);
+  const bool guard_is_pure = !arm.guard || can_speculate(source_, arm.guard, types_);
+  std::vector<Choice> choices(1);
+  if (arm.guard) expand(source_, build_.cx.constants, arm.pattern, guard_is_pure, choices);
+  if (choices.size() > kMostChoices) {
+    build_.cx.diagnostics.report(
+        Code::limit_exceeded, span,
+        fmt::format("a pattern with a guard may match in at most {} ways", kMostChoices));
+    choices.assign(1, {});
+  }
+  const auto guarded = [&](Operand matches) {
+    if (!arm.guard) return matches;
+    if (guard_is_pure || matches == Constants::kTrue) {
+      return out_.combine(BinaryOp::BitAnd, matches, value(arm.guard), span);
+    }
+    return short_circuit(true, matches, [&] { return value(arm.guard); }, span);
+  };
+  if (choices.size() == 1) {
+    bind(arm.pattern, source);
+    return guarded(test(arm.pattern, source));
+  }
+  std::vector<std::pair<thir::VariableId, Destination>> kept;
+  any_binding(source_, arm.pattern, [&](const thir::Binding& binding) {
+    const thir::VariableId id = binding.variable;
+    if (std::ranges::count(kept | std::views::keys, id) == 0) {
+      kept.emplace_back(id, destination(source_.variables[id].type));
+    }
+    return false;
+  });
+  const auto attempt = [&](const Choice& choice) {
+    std::vector<Bound> bound;
+    gather(arm.pattern, source, choice, bound);
+    for (auto& [variable, to] : kept) {
+      const Operand value = std::ranges::find(bound, variable, &Bound::variable)->value;
+      deliver(to, value, span);
+      bind(variable, value);
+    }
+    return guarded(test(arm.pattern, source, choice));
+  };
+  Operand matched = attempt(choices[0]);
+  for (const Choice& choice : std::span(choices).subspan(1)) {
+    matched = short_circuit(false, matched, [&] { return attempt(choice); }, span);
+  }
+  for (const auto& [variable, from] : kept) bind(variable, collect(from, span));
+  return matched;
+}
+
+/// The values that select each arm but the last, if a switch can do the job. `OpSwitch` may run
+/// the lanes of one case apart if their values differ, so it cannot serve an arm that would notice.
+std::optional<Body::Cases> Body::cases_of(std::span<const thir::Arm> arms) const {
+  Cases cases;
+  std::unordered_set<uint32_t> taken;
+  for (const thir::Arm& arm : arms) {
+    CaseValues own;
+    if (arm.guard || !own.add(source_, build_.cx.constants, arm.pattern)) return std::nullopt;
+    if ((own.matches_all || own.values.size() > 1) && facts_.is_convergent &&
+        is_convergent(source_, arm.body, build_.facts)) {
+      return std::nullopt;
+    }
+    if (own.matches_all || &arm == &arms.back()) break;
+    std::erase_if(own.values, [&](uint32_t value) { return !taken.insert(value).second; });
+    cases.push_back(std::move(own.values));
+  }
+  if (taken.size() < 2 || taken.size() > kMostCases) return std::nullopt;
+  return cases;
+}
+
+Operand Body::lower_switch(std::span<const thir::Arm> arms, const Cases& values, Operand source,
+                           TypeId type, Span span) {
+  const Operand selector = out_.read(source, span);
+  Destination result = destination(type);
+  const BlockId merge = open_selection(span);
+  std::vector<BlockId> blocks;
+  std::vector<Case> cases;
+  for (const std::vector<uint32_t>& of_arm : values) {
+    blocks.push_back(out_.new_block());
+    for (const uint32_t value : of_arm) cases.push_back({value, blocks.back()});
+  }
+  blocks.push_back(out_.new_block());
+  out_.end(Switch{selector, blocks.back(), build_.function.case_lists.add(cases)}, span);
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    out_.start(blocks[i]);
+    bind(arms[i].pattern, source);
+    run_way(arms[i].body, result);
+    out_.jump(merge, {});
+  }
+  close(merge);
+  return collect(result, span);
+}
+
+Operand Body::lower(const thir::Match& node, TypeId type, Span span) {
+  auto arms = source_.arms[node.arms];
+  // The arms without a guard cover every value, so the last of them needs no test.
+  while (!arms.empty() && arms.back().guard) arms = arms.first(arms.size() - 1);
+  const Operand source = subject(node.value, arms);
+  if (arms.empty()) out_.end(Unreachable{}, span);
+  if (!out_.live()) return Constants::kUnit;
+
+  const TypeId scalar = types_.scalar_of(build_.function.type_of(source, build_.cx.constants));
+  if (Types::is_integer(scalar) && !(source_.is_library && source.constant())) {
+    if (const auto cases = cases_of(arms)) {
+      return lower_switch(arms, *cases, source, type, at(node.value));
+    }
+  }
+  const uint32_t count = arms.size() - 1;
+  const auto body = [&](uint32_t way) {
+    if (way == count) bind(arms[way].pattern, source);
+    return arms[way].body;
+  };
+  return chain({count, true, [&](uint32_t way) { return arm_condition(arms[way], source); }, body,
+                [&](uint32_t way) { return at(source_.patterns[arms[way].pattern].span); }},
+               type);
+}
+
+}  // namespace gpuc::mir

@@ -1,0 +1,85 @@
+// Writes the blocks of one MIR function in source order, folding constants on the way.
+//
+// After a jump the writer is dead until a block that something reaches is started. While it is
+// dead every request is ignored and answered with a dummy, so no caller asks whether a block is
+// open.
+#pragma once
+
+#include "frontend/context.h"
+#include "middle/mir/mir.h"
+
+namespace gpuc::mir {
+
+class Writer {
+ public:
+  Writer(Function& function, Context& cx);
+  /// Puts the blocks in the order in which they were started.
+  void finish();
+
+  bool live() const { return static_cast<bool>(current_); }
+
+  BlockId new_block();
+  /// Goes on in this block if something reaches it.
+  void start(BlockId block);
+  /// The same for a merge or continuing block, which is kept even if nothing reaches it.
+  void start_required(BlockId block, const Terminator& if_unreached);
+  /// Makes the current block a header.
+  void open(const Construct& construct, Span span);
+  /// Leaves the current block if it is a header, which may end only as its construct needs.
+  void leave_header(Span span);
+  void end(const Terminator& terminator, Span span);
+  void jump(BlockId target, Span span) { end(Jump{target}, span); }
+  void return_value(Operand value, Span span);
+
+  Operand undefined(TypeId type, Span span);
+  Operand parameter(uint32_t index, TypeId type, Span span);
+  Operand unary(UnaryOp op, Operand operand, TypeId type, Span span);
+  Operand binary(BinaryOp op, Operand left, Operand right, TypeId type, Span span);
+  /// `&` or `|` of two `bool`s.
+  Operand combine(BinaryOp op, Operand left, Operand right, Span span);
+  Operand cast(Operand operand, TypeId type, Span span);
+  Operand select(Operand condition, Operand if_true, Operand if_false, TypeId type, Span span);
+  Operand construct(std::span<const Operand> members, TypeId type, Span span);
+  Operand repeat(Operand member, TypeId type, Span span);
+  Operand swizzle(Operand vector, std::array<uint8_t, 4> components, TypeId type, Span span);
+  Operand call(FunctionId callee, std::span<const Operand> arguments, TypeId type, Span span);
+  Operand intrinsic(Intrinsic which, FunctionId written, std::span<const Operand> arguments,
+                    TypeId type, Span span);
+
+  // These take a value or a place, and give the same kind where they can.
+  Operand member(Operand base, uint32_t index, Span span);
+  Operand element(Operand base, Operand index, Span span);
+  /// What is in a place; a value is itself.
+  Operand read(Operand source, Span span);
+  /// Where a value is, after copying it to a temporary if need be.
+  Operand address(Operand source, Span span);
+  void store(Operand place, Operand value, Span span);
+
+ private:
+  enum class Reach : uint8_t {
+    Never,
+    Structurally,  ///< only through a condition that is constantly against it
+    Maybe,
+  };
+
+  ValueId emit(Op op, TypeId type, Span span, std::span<const Operand> operands,
+               uint32_t detail = 0);
+  ValueId emit(Op op, TypeId type, Span span, std::initializer_list<Operand> operands,
+               uint32_t detail = 0);
+  bool all_constant(std::span<const Operand> operands);
+  ConstId constant_at(PlaceId place) const;
+  bool has_zero(ConstId divisor) const;
+  BlockId constant_target(const Terminator& terminator) const;
+  void would_panic(Span span, std::string message, std::string detail);
+  TypeId type_of(Operand operand) const { return function_.type_of(operand, cx_.constants); }
+
+  Function& function_;
+  Context& cx_;
+  BlockId current_;
+  std::vector<ValueId> insts_;
+  std::vector<BlockId> order_;
+  Store<BlockId, Reach> reach_;
+  std::vector<ConstId> constants_;  // filled by `all_constant`
+};
+
+}  // namespace gpuc::mir

@@ -1,0 +1,114 @@
+#include "middle/checks/divergence.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "middle/checks/variation.h"
+
+namespace gpuc::mir {
+namespace {
+
+std::string describe(const Cause& link, Group group) {
+  const std::string_view who = group == Group::Workgroup ? "invocations" : "fragments";
+  switch (link.kind) {
+    case Cause::Kind::Input: return fmt::format("`{}` differs between {}", link.name, who);
+    case Cause::Kind::Operation:
+      return fmt::format("the result of `{}` differs between {}", link.name, who);
+    case Cause::Kind::Call: return fmt::format("it is passed to `{}`", link.name);
+    case Cause::Kind::Assignment: return fmt::format("so `{}` may differ", link.name);
+    case Cause::Kind::Branch: return fmt::format("so {} may go different ways here", who);
+    case Cause::Kind::Exit: return "only some of them may leave here";
+    case Cause::Kind::Kill: return "only some of them may be killed here";
+    case Cause::Kind::Argument: break;
+  }
+  return {};
+}
+
+/// Both ends of a long chain say more than its middle.
+void show_chain(std::vector<Cause> links, Group group, const SourceMap& sources,
+                Diagnostic& warning) {
+  constexpr size_t kShownAtEachEnd = 4;
+  std::erase_if(links, [&](const Cause& link) {
+    return !link.span || sources.file_of(link.span).is_library();
+  });
+  if (links.size() > 2 * kShownAtEachEnd) {
+    links.erase(links.begin() + kShownAtEachEnd, links.end() - kShownAtEachEnd);
+  }
+  for (const Cause& link : links) {
+    if (std::ranges::count(warning.labels, link.span, &Label::span) == 0) {
+      warning.label(link.span, describe(link, group));
+    }
+  }
+}
+
+void report(const Finding& finding, Group group, const VariationAnalysis& analysis,
+            const Reach& needs_all, Context& cx) {
+  const std::vector<Cause> links = analysis.chain(finding.cause);
+  const std::string_view operation = needs_all.operation(finding.site);
+  const bool is_barrier = group == Group::Workgroup;
+  Diagnostic& warning = cx.diagnostics.report(
+      is_barrier ? Code::divergent_barrier : Code::divergent_derivative, finding.site.span,
+      is_barrier
+          ? fmt::format("only some invocations of the workgroup may reach `{}`", operation)
+          : fmt::format("`{}` needs neighbouring fragments that may not be here", operation));
+  warning.here(is_barrier ? "those that get here may wait for the others for ever"
+                          : "its derivatives are undefined then");
+  show_chain(links, group, cx.sources, warning);
+  needs_all.show_chain(finding.site, warning);
+  if (is_barrier) {
+    warning.help(
+        "let every invocation reach the barrier, and put only the work under the condition");
+  } else if (links.back().kind == Cause::Kind::Kill) {
+    warning.help("`demote_to_helper_invocation()` discards a fragment but keeps it as a neighbour")
+        .help("or move this before the `kill()`");
+  } else {
+    warning.help("move it before the branch, or sample with an explicit level or gradient");
+  }
+}
+
+void check_stage(const Module& module, Stage stage, Group group, Reach::Wanted wanted,
+                 Context& cx) {
+  std::optional<Reach> needs_all;
+  for (const EntryPoint& entry : module.entry_points) {
+    if (entry.stage != stage) continue;
+    if (stage == Stage::Compute && entry.threads == std::array<uint32_t, 3>{1, 1, 1}) continue;
+    if (!needs_all) needs_all.emplace(module, wanted);
+    if (!needs_all->in(entry.function)) continue;
+    VariationAnalysis analysis(module, cx, entry, group, *needs_all);
+    for (const Finding& finding : analysis.run()) report(finding, group, analysis, *needs_all, cx);
+  }
+}
+
+}  // namespace
+
+void check_divergence(const Module& module, Context& cx) {
+  check_stage(
+      module, Stage::Compute, Group::Workgroup,
+      [](const IntrinsicInfo& each) { return each.effect == Effect::Barrier; }, cx);
+  check_stage(
+      module, Stage::Fragment, Group::Primitive,
+      [](const IntrinsicInfo& each) { return each.effect == Effect::Derivative; }, cx);
+}
+
+Variation find_variation(const Module& module, const Context& cx) {
+  const Reach nothing(module, [](const IntrinsicInfo&) { return false; });
+  std::map<Span, SameAcross> found;
+  for (const EntryPoint& entry : module.entry_points) {
+    for (const Group group : {Group::Workgroup, Group::Subgroup}) {
+      const SameAcross same =
+          group == Group::Subgroup ? SameAcross::Invocation : SameAcross::Subgroup;
+      VariationAnalysis(module, cx, entry, group, nothing, [&](Span span) {
+        SameAcross& known = found.try_emplace(span, same).first->second;
+        known = std::min(known, same);
+      }).run();
+    }
+  }
+  Variation variation;
+  for (const auto& [span, same] : found) variation.varying.push_back({span, same});
+  for (const FunctionId id : module.callees_first)
+    variation.analysed.push_back(module.functions[id].span);
+  return variation;
+}
+
+}  // namespace gpuc::mir

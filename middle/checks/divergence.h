@@ -1,0 +1,29 @@
+// Which values and branches are the same for all the invocations of a group, and the two warnings
+// that follow from it. It runs after references are specialised, while exits are still the user's.
+#pragma once
+
+#include "frontend/context.h"
+#include "middle/mir/mir.h"
+
+namespace gpuc::mir {
+
+/// Warns of a workgroup barrier, or a derivative, that only some of its invocations may reach.
+void check_divergence(const Module& module, Context& cx);
+
+/// An expression or a variable whose value may differ within a workgroup.
+struct Varying {
+  Span span;
+  /// `Subgroup` or `Invocation`.
+  SameAcross same_across;
+};
+
+struct Variation {
+  /// Sorted by span, for every call together. A variable is listed by its declaration.
+  std::vector<Varying> varying;
+  /// The names of the functions that an entry point reaches. Of the others nothing is known.
+  std::vector<Span> analysed;
+};
+
+Variation find_variation(const Module& module, const Context& cx);
+
+}  // namespace gpuc::mir

@@ -1,0 +1,55 @@
+#include "middle/mir/reach.h"
+
+#include <fmt/core.h>
+
+namespace gpuc::mir {
+
+Reach::Reach(const Module& module, Wanted wanted)
+    : module_(module), wanted_(wanted), first_(module.functions.size()) {
+  for (const FunctionId id : module.callees_first) {
+    const Function& function = module.functions[id];
+    for (const BlockId block : function.blocks.ids()) {
+      if ((first_[id] = in(function, block))) break;
+    }
+  }
+}
+
+Site Reach::at(const Inst& inst) const {
+  if (inst.op == Op::Intrinsic && wanted_(info(inst.intrinsic))) return {inst.span, inst.callee()};
+  if (inst.op != Op::Call || !first_[inst.callee()]) return {};
+  return {inst.span, inst.callee(), !module_.functions[inst.callee()].is_library};
+}
+
+Site Reach::in(const Function& function, BlockId block) const {
+  for (const ValueId value : function.insts_of(block)) {
+    if (const Site site = at(function.insts[value])) return site;
+  }
+  const bool kills = std::holds_alternative<Kill>(function.blocks[block].terminator);
+  return kills && wanted_(info(Intrinsic::kill)) ? Site{function.blocks[block].span} : Site{};
+}
+
+std::string_view Reach::name(Site site) const {
+  return site.callee ? module_.functions[site.callee].name : info(Intrinsic::kill).name;
+}
+
+std::string_view Reach::operation(Site site) const {
+  while (site.is_call) site = first_[site.callee];
+  return name(site);
+}
+
+void Reach::show_chain(Site site, Diagnostic& diagnostic) const {
+  constexpr size_t kMostShown = 6;
+  for (size_t shown = 0; site.is_call; ++shown) {
+    const Site next = first_[site.callee];
+    if (shown < kMostShown || !next.is_call) {
+      diagnostic.label(next.span, fmt::format("`{}` calls `{}`", name(site), name(next)));
+    }
+    site = next;
+  }
+}
+
+Reach subgroup_operations(const Module& module) {
+  return {module, [](const IntrinsicInfo& each) { return is_subgroup_operation(each.effect); }};
+}
+
+}  // namespace gpuc::mir

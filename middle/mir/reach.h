@@ -1,0 +1,45 @@
+// Which functions reach an operation of some kind, written in them or through calls, and how.
+#pragma once
+
+#include "frontend/base/diagnostic.h"
+#include "middle/mir/mir.h"
+
+namespace gpuc::mir {
+
+/// An operation, or a call on the way to one.
+struct Site {
+  Span span;
+  /// The function that was called there. Nothing for `kill()`.
+  FunctionId callee;
+  /// The callee is the user's, and the operation is further on.
+  bool is_call = false;
+
+  explicit operator bool() const { return static_cast<bool>(span); }
+};
+
+class Reach {
+ public:
+  using Wanted = bool (*)(const IntrinsicInfo&);
+  Reach(const Module& module, Wanted wanted);
+
+  /// The first site in a function, if it has one.
+  Site in(FunctionId function) const { return first_[function]; }
+  Site at(const Inst& inst) const;
+  /// The first site in a block, its terminator included.
+  Site in(const Function& function, BlockId block) const;
+
+  /// The name of what is called at a site, and of the operation that it leads to.
+  std::string_view name(Site site) const;
+  std::string_view operation(Site site) const;
+  /// Labels the calls that lead from a site to its operation.
+  void show_chain(Site site, Diagnostic& diagnostic) const;
+
+ private:
+  const Module& module_;
+  Wanted wanted_;
+  Store<FunctionId, Site> first_;
+};
+
+Reach subgroup_operations(const Module& module);
+
+}  // namespace gpuc::mir

@@ -1,0 +1,23 @@
+// From checked MIR to MIR that SPIR-V can express, in the order in which they run.
+#pragma once
+
+#include "frontend/context.h"
+#include "middle/mir/mir.h"
+
+namespace gpuc::mir {
+
+/// Copies each function for each kind of place that its references name, so that what is left to
+/// pass is whole local variables and indices. Drops the functions that no entry point reaches.
+void specialize_references(Module& module, Context& cx);
+
+/// Turns the exits that leave more than SPIR-V allows into flags, tested at each merge on the way.
+/// If `portable`, a loop that holds a subgroup operation is left only from its continuing block.
+void lower_exits(Module& module, bool portable);
+
+/// Turns the locals whose address is not needed into values and phis.
+void promote_locals(Function& function, Context& cx);
+
+/// Drops the instructions that have no effect and whose results nothing uses.
+void remove_dead_code(Function& function, const Context& cx);
+
+}  // namespace gpuc::mir

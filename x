@@ -1,0 +1,100 @@
+#!/usr/bin/env bash
+# Gets the dependencies if they are missing, builds build/gpuc, and does what was asked.
+set -euo pipefail
+
+usage() {
+  cat >&2 <<'END'
+usage: ./x build             build build/gpuc
+       ./x gpuc ARGS...      build it and run it
+       ./x test [ARGS...]    build and run the tests; ARGS go to ctest
+       ./x bench [ARGS...]   build and run the benchmark
+
+Dependencies come from conda-forge, into .deps/, if micromamba, mamba or conda is on PATH, and
+otherwise from the system's packages. GPUC_DEPS=system chooses the latter.
+END
+  exit "$1"
+}
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+build=${GPUC_BUILD_DIR:-$root/build}
+deps=$root/.deps
+
+conda_packages=(
+  bison=3.8.2 re2c=4.4 cli11=2.7.2 doctest=2.5.2 fmt=12.2.0 nlohmann_json=3.12.0 libpng=1.6 zlib=1
+  spirv-tools=2026.2 spirv-headers=1.4.350.0 glslang=16.6.0 shaderc=2026.3 graphviz=14.1.2
+  mesa-lavapipe=26.2.3 libvulkan-loader=1.4.341.0 libvulkan-headers=1.4.341.0 ninja=1.13.2
+)
+debian_packages=(
+  g++ cmake ninja-build bison re2c libcli11-dev doctest-dev libfmt-dev nlohmann-json3-dev libpng-dev
+  spirv-tools spirv-headers glslang-tools glslc graphviz mesa-vulkan-drivers libvulkan-dev
+)
+
+have() { command -v "$1" >/dev/null; }
+
+conda_client() {
+  [ "${GPUC_DEPS:-}" = system ] || command -v micromamba || command -v mamba || command -v conda
+}
+
+use_conda() {
+  have cmake || conda_packages+=(cmake=3.31)
+  have "${CXX:-c++}" || conda_packages+=(gxx=13)
+  if [ "$(cat "$deps/packages" 2>/dev/null)" != "${conda_packages[*]}" ]; then
+    echo "x: installing packages from conda-forge into $deps" >&2
+    rm -rf "$deps" "$build/CMakeCache.txt"
+    "$1" create --yes --quiet --prefix "$deps" --override-channels --channel conda-forge \
+      "${conda_packages[@]}" >&2
+    echo "${conda_packages[*]}" >"$deps/packages"
+  fi
+  export PATH=$deps/bin:$PATH
+  configure+=("-DCMAKE_PREFIX_PATH=$deps")
+}
+
+use_system() {
+  if ! have apt-get; then
+    [ -f "$build/build.ninja" ] || echo "x: expecting this system's own: ${debian_packages[*]}" >&2
+    return
+  fi
+  local missing=() sudo=()
+  for package in "${debian_packages[@]}"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "x: installing ${missing[*]}" >&2
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    "${missing[@]}" >&2
+}
+
+# Standard output is left to the command that follows, and a build with nothing to do is silent.
+make_targets() {
+  configure=(-S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING)
+  [ -z "${CI:-}" ] || configure+=(-DGPUC_WERROR=ON)
+  if client=$(conda_client) && [ -n "$client" ]; then use_conda "$client"; else use_system; fi
+  if [ ! -f "$build/CMakeCache.txt" ] || [ ! -f "$build/build.ninja" ]; then
+    cmake "${configure[@]}" >&2
+  fi
+  cmake --build "$build" --parallel "$(nproc)" --target "$@" |
+    sed -u -e '/^ninja: no work to do/d' -e '/Re-checking globbed directories/d' >&2
+}
+
+command=${1:-}
+[ $# -eq 0 ] || shift
+case $command in
+  build) make_targets gpuc ;;
+  gpuc)
+    make_targets gpuc
+    exec "$build/gpuc" "$@"
+    ;;
+  test)
+    make_targets all
+    exec ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@"
+    ;;
+  bench)
+    make_targets gpuc gpuc_bench
+    exec "$build/tests/gpuc_bench" "$@"
+    ;;
+  help | -h | --help) usage 0 ;;
+  *) usage 2 ;;
+esac
