@@ -1,0 +1,277 @@
+#include "backend/emit/declarations.h"
+
+#include <algorithm>
+
+#include "frontend/base/error.h"
+
+namespace gpuc::backend {
+namespace {
+
+/// The validator allows 255 nested structs, and as many indices in an access chain. A block and an
+/// array of descriptors may add one each.
+constexpr uint32_t kTypeDepth = 250;
+constexpr uint32_t kStructMembers = 16383;
+constexpr uint32_t kManyParts = 1 << 20;
+
+bool is_basic_format(uint32_t format) {
+  return format <= spv::ImageFormatRgba8Snorm ||
+         (spv::ImageFormatRgba32i <= format && format <= spv::ImageFormatR32i) ||
+         (spv::ImageFormatRgba32ui <= format && format <= spv::ImageFormatR32ui);
+}
+
+}  // namespace
+
+Declarations::TypeEntry& Declarations::known(TypeId type) {
+  if (type.index >= types_.size()) types_.resize(cx_.types.size());
+  return types_[type.index];
+}
+
+Extent Declarations::measure(TypeId type, uint32_t above) {
+  check_limit(above + known(type).extent.depth, kTypeDepth, "a type here nests", "levels deep");
+  if (known(type).extent.parts != 0) return known(type).extent;
+
+  const Types& types = cx_.types;
+  Extent whole{0, 1, is_chunked({type})};
+  const uint32_t levels = whole.has_chunks ? 2 : 1;
+  const auto add = [&](TypeId member, uint64_t count) {
+    const Extent part = measure(member, above + levels);
+    whole.depth = std::max(whole.depth, part.depth + levels);
+    whole.parts = std::min<uint64_t>(whole.parts + count * part.parts, kManyParts);
+    whole.has_chunks |= part.has_chunks;
+  };
+  if (is_struct(types.kind(type))) {
+    for (uint32_t i = 0; i < types.member_count(type); ++i) add(types.member(type, i), 1);
+  } else if (types[type].element && types.kind(type) != TypeKind::Vector) {
+    add(types[type].element, types[type].count);
+  }
+  return known(type).extent = whole;
+}
+
+bool Declarations::is_wrapped(Shape shape) const {
+  return shape.is_block && !is_struct(cx_.types.kind(shape.type));
+}
+
+bool Declarations::is_chunked(Shape shape) const {
+  const Type type = cx_.types[shape.type];
+  return type.kind == TypeKind::Array && type.count > kLongestArray && !shape.layout &&
+         !cx_.types.is_opaque(shape.type);
+}
+
+Shape Declarations::member(Shape shape, uint32_t index) const {
+  if (is_wrapped(shape)) return {shape.type, shape.layout};
+  const TypeId type = cx_.types.member(shape.type, index);
+  if (!shape.layout) return {type};
+  const Layout layout = layouts[shape.layout];
+  return {type,
+          layout.members.empty() ? layout.element : layouts.member(shape.layout, index).layout};
+}
+
+SpvId Declarations::type(TypeId type) {
+  if (const SpvId id = known(type).id) return id;
+  extent(type);
+  const SpvId id = declare(type);
+  return known(type).id = id;
+}
+
+SpvId Declarations::type(Shape shape) {
+  const TypeKind kind = cx_.types.kind(shape.type);
+  if (!shape.layout || !(shape.is_block || is_struct(kind) || is_array(kind))) {
+    return type(shape.type);
+  }
+  const uint64_t key = uint64_t{shape.layout.index} << 1 | (shape.is_block ? 1 : 0);
+  if (const auto found = laid_out_.find(key); found != laid_out_.end()) return found->second;
+  const SpvId id = shape.is_block || is_struct(kind) ? declare_struct(shape) : declare_array(shape);
+  return laid_out_[key] = id;
+}
+
+SpvId Declarations::result_type(TypeId result) {
+  return is_void(result) ? writer_.intern(spv::OpTypeVoid, 0) : type(result);
+}
+
+SpvId Declarations::pointer(spv::StorageClass storage, SpvId pointee) {
+  return writer_.intern(spv::OpTypePointer, 0, {storage, pointee});
+}
+
+SpvId Declarations::plain_array(SpvId element, uint32_t length) {
+  if (length == 0) return writer_.intern(spv::OpTypeRuntimeArray, 0, {element});
+  return writer_.intern(spv::OpTypeArray, 0, {element, u32(length)});
+}
+
+SpvId Declarations::declare(TypeId id) {
+  const Type info = cx_.types[id];
+  switch (info.kind) {
+    case TypeKind::Bool:
+    case TypeKind::U32:
+    case TypeKind::I32:
+    case TypeKind::Usize:
+    case TypeKind::Isize:
+    case TypeKind::U64:
+    case TypeKind::I64:
+    case TypeKind::F32:
+    case TypeKind::F64:
+    case TypeKind::Enum: return declare_scalar(cx_.types.scalar_of(id));
+    case TypeKind::Never: return type(ty::kUnit);
+    case TypeKind::Tuple:
+    case TypeKind::Struct: return declare_struct({id});
+    case TypeKind::Vector:
+      return writer_.intern(spv::OpTypeVector, 0, {type(info.element), info.count});
+    case TypeKind::Matrix:
+      return writer_.intern(spv::OpTypeMatrix, 0, {type(info.element), info.count});
+    case TypeKind::Array:
+      if (is_chunked({id})) {
+        return plain_array(plain_array(type(info.element), kChunk), (info.count - 1) / kChunk + 1);
+      }
+      // SPIR-V has no empty array. Nothing can tell that this one has an element.
+      return plain_array(type(info.element), std::max(info.count, 1U));
+    case TypeKind::Image: return declare_image(cx_.types.image_info(id));
+    case TypeKind::Sampler: return writer_.intern(spv::OpTypeSampler, 0);
+    case TypeKind::SampledImage:
+      return writer_.intern(spv::OpTypeSampledImage, 0, {type(info.element)});
+    case TypeKind::Error:
+    case TypeKind::Slice:
+    case TypeKind::RuntimeArray:
+    case TypeKind::Reference: break;
+  }
+  throw InternalError("a value of type `" + cx_.types.name(id) + "` reached the backend");
+}
+
+SpvId Declarations::declare_scalar(TypeId type) {
+  if (type == ty::kBool) return writer_.intern(spv::OpTypeBool, 0);
+  const uint32_t bits = Types::bits(type);
+  if (bits == 64) needs_.add(Types::is_float(type) ? Need::Float64 : Need::Int64);
+  if (Types::is_float(type)) return writer_.intern(spv::OpTypeFloat, 0, {bits});
+  return writer_.intern(spv::OpTypeInt, 0, {bits, Types::is_signed(type) ? 1U : 0U});
+}
+
+SpvId Declarations::declare_image(const ImageInfo& image) {
+  const bool sampled = is_sampled(image);
+  const bool storage = !sampled && image.dim != ImageDim::Subpass;
+  // Only a storage image's format means anything, and naming one can cost a capability.
+  const uint32_t format = storage ? image.format : 0;
+  if (!is_basic_format(format)) needs_.add(Need::ExtendedFormats);
+  if (image.dim == ImageDim::D1) needs_.add(sampled ? Need::Sampled1D : Need::Image1D);
+  if (image.dim == ImageDim::Buffer) needs_.add(sampled ? Need::SampledBuffer : Need::ImageBuffer);
+  if (image.dim == ImageDim::Subpass) needs_.add(Need::InputAttachment);
+  if (image.dim == ImageDim::Cube && image.arrayed) {
+    needs_.add(sampled ? Need::SampledCubeArray : Need::ImageCubeArray);
+  }
+  if (storage && image.multisampled) {
+    needs_.add(Need::StorageImageMultisample);
+    if (image.arrayed) needs_.add(Need::ImageMSArray);
+  }
+  return writer_.intern(
+      spv::OpTypeImage, 0,
+      {type(image.scalar), static_cast<uint32_t>(image.dim), image.depth == Known::Yes ? 1U : 0U,
+       image.arrayed ? 1U : 0U, image.multisampled ? 1U : 0U, sampled ? 1U : 2U, format});
+}
+
+SpvId Declarations::declare_array(Shape shape) {
+  const Type info = cx_.types[shape.type];
+  const SpvId element = type(member(shape, 0));
+  const SpvId id = writer_.fresh();
+  if (info.kind == TypeKind::Slice) {
+    writer_.declarations.add(spv::OpTypeRuntimeArray, {id, element});
+  } else {
+    writer_.declarations.add(spv::OpTypeArray, {id, element, u32(info.count)});
+  }
+  writer_.decorate(id, spv::DecorationArrayStride,
+                   {static_cast<uint32_t>(layouts[shape.layout].stride)});
+  return id;
+}
+
+SpvId Declarations::declare_struct(Shape shape) {
+  const bool wrapped = is_wrapped(shape);
+  const uint32_t count = wrapped ? 1 : cx_.types.member_count(shape.type);
+  check_limit(count, kStructMembers, "a struct or tuple here has", "fields");
+  std::vector<SpvId> members(count);
+  for (uint32_t i = 0; i < count; ++i) members[i] = type(member(shape, i));
+  const SpvId id = writer_.fresh();
+  writer_.declarations.add(spv::OpTypeStruct, {id}, members);
+
+  if (shape.is_block) writer_.decorate(id, spv::DecorationBlock);
+  for (uint32_t i = 0; shape.layout && i < count; ++i) {
+    decorate_member(id, i,
+                    wrapped ? MemberLayout{shape.layout, 0} : layouts.member(shape.layout, i));
+  }
+  if (shape.layout || debug_info_) name_struct(id, shape.type);
+  return id;
+}
+
+void Declarations::decorate_member(SpvId id, uint32_t index, MemberLayout member) {
+  writer_.decorate_member(id, index, spv::DecorationOffset, {static_cast<uint32_t>(member.offset)});
+  // A matrix's stride stands on the struct member that holds it, even through arrays.
+  Layout inner = layouts[member.layout];
+  while (is_array(cx_.types.kind(inner.type))) inner = layouts[inner.element];
+  if (cx_.types.kind(inner.type) != TypeKind::Matrix) return;
+  writer_.decorate_member(id, index, spv::DecorationColMajor);
+  writer_.decorate_member(id, index, spv::DecorationMatrixStride,
+                          {static_cast<uint32_t>(inner.stride)});
+}
+
+void Declarations::name_struct(SpvId id, TypeId type) {
+  if (cx_.types.kind(type) != TypeKind::Struct) return;
+  const StructInfo& info = cx_.types.struct_info(type);
+  writer_.name(id, info.name);
+  for (uint32_t i = 0; i < info.fields.size(); ++i) writer_.name_member(id, i, info.fields[i].name);
+}
+
+void Declarations::name_interface(TypeId around) {
+  const TypeId inner = innermost(cx_.types, around);
+  if (debug_info_ || !is_struct(cx_.types.kind(inner))) return;
+  if (std::exchange(known(inner).is_named, true)) return;
+  name_struct(type(inner), inner);
+  for (uint32_t i = 0; i < cx_.types.member_count(inner); ++i) {
+    name_interface(cx_.types.member(inner, i));
+  }
+}
+
+SpvId Declarations::u32(uint32_t value) {
+  return writer_.intern(spv::OpConstant, type(ty::kU32), {value});
+}
+
+SpvId Declarations::null(TypeId of) { return writer_.intern(spv::OpConstantNull, type(of)); }
+
+SpvId Declarations::constant(ConstId constant) {
+  if (constant.index >= constants_.size()) constants_.resize(cx_.constants.size() * 2);
+  if (const SpvId id = constants_[constant.index]) return id;
+  const SpvId id = declare_constant(constant);
+  return constants_[constant.index] = id;
+}
+
+SpvId Declarations::declare_constant(ConstId id) {
+  const Constant value = cx_.constants[id];
+  const SpvId of = type(value.type);
+  const TypeKind kind = cx_.types.kind(value.type);
+  if (value.type == ty::kBool) {
+    return writer_.intern(value.bits != 0 ? spv::OpConstantTrue : spv::OpConstantFalse, of);
+  }
+  if (Types::is_scalar(value.type) || kind == TypeKind::Enum) {
+    const uint32_t halves[] = {static_cast<uint32_t>(value.bits),
+                               static_cast<uint32_t>(value.bits >> 32)};
+    return writer_.intern(spv::OpConstant, of, Words(halves, Types::bits(value.type) / 32));
+  }
+  const uint32_t count = cx_.types.member_count(value.type);
+  if (count == 0 || ((is_struct(kind) || is_array(kind)) && is_zero(id))) return null(value.type);
+  std::vector<SpvId> members(count, constant(cx_.constants.member(id, 0)));
+  for (uint32_t i = 1; i < value.members.size; ++i) {
+    members[i] = constant(cx_.constants.member(id, i));
+  }
+  return assemble(value.type, members, [&](SpvId composite, Words parts) {
+    return writer_.intern(spv::OpConstantComposite, composite, parts);
+  });
+}
+
+bool Declarations::is_zero(ConstId id) {
+  const Constant value = cx_.constants[id];
+  if (value.members.empty()) return value.bits == 0;
+  if (const auto found = zero_aggregates_.find(id); found != zero_aggregates_.end()) {
+    return found->second;
+  }
+  bool zero = true;
+  for (uint32_t i = 0; zero && i < value.members.size; ++i) {
+    zero = is_zero(cx_.constants.member(id, i));
+  }
+  return zero_aggregates_[id] = zero;
+}
+
+}  // namespace gpuc::backend

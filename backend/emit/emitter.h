@@ -1,0 +1,68 @@
+// What the parts of the emitter share while they write one module.
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "backend/emit/declarations.h"
+#include "backend/emit/emit.h"
+
+namespace gpuc::backend {
+
+/// A global as it was declared.
+struct Variable {
+  /// Of a constant, for a specialisation constant.
+  SpvId id = 0;
+  spv::StorageClass storage = spv::StorageClassMax;
+  /// Of one descriptor, if it is an array of them.
+  Shape shape;
+  const EntryPoint* entry = nullptr;
+  /// What the code does with a storage image.
+  bool is_read = false;
+  bool is_written = false;
+};
+
+/// The functions that the emitter adds for work on a whole aggregate.
+enum class Helper : uint8_t { Copy, Equal, Select };
+
+struct Emitter {
+  Emitter(const mir::Module& module, Context& cx, const EmitOptions& options)
+      : module(module),
+        cx(cx),
+        options(options),
+        declarations(cx, writer, needs, options.debug_info),
+        variables(module.globals.size()),
+        functions(module.functions.size()) {}
+
+  /// From SPIR-V 1.4, which is where `vulkan1.1` stops.
+  bool has_spirv_1_4() const { return options.target >= TargetEnv::Vulkan12; }
+  Diagnostic& report(Code code, std::string message) {
+    return cx.diagnostics.report(code, at, std::move(message));
+  }
+
+  const mir::Module& module;
+  Context& cx;
+  const EmitOptions& options;
+  Writer writer;
+  Needs needs;
+  spirv::LayoutFeatures layout_features;
+  Declarations declarations;
+
+  Store<GlobalId, Variable> variables;
+  Store<FunctionId, SpvId> functions;
+  /// The variables that hold constants which are indexed at run time.
+  std::map<ConstId, SpvId> tables;
+  /// By the types that they take and give.
+  std::map<std::tuple<Helper, SpvId, SpvId>, SpvId> helpers;
+  /// The `OpString` of each of the user's files, under `-g`.
+  std::unordered_map<const SourceFile*, SpvId> file_names;
+  uint32_t global_variable_count = 0;
+  bool has_graphics_stage = false;
+  /// The source of what is being emitted.
+  Span at;
+};
+
+}  // namespace gpuc::backend

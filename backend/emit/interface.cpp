@@ -1,0 +1,261 @@
+#include "backend/emit/interface.h"
+
+#include <algorithm>
+
+#include "backend/emit/images.h"
+#include "backend/layout/check.h"
+
+namespace gpuc::backend {
+namespace {
+
+constexpr uint32_t kGlobalVariables = 65535;
+/// By number, because older headers lack it.
+constexpr uint32_t kMaximallyReconverges = 6023;
+
+struct BuiltInRow {
+  spv::BuiltIn spirv;
+  Need need;
+};
+constexpr BuiltInRow kBuiltIns[] = {
+#define GPUC_BUILTIN(name, spirv, capability, type, inputs, outputs, same_across) \
+  {spv::BuiltIn##spirv, Need::capability},
+#include "frontend/interface/builtins.def"
+#undef GPUC_BUILTIN
+};
+
+spv::StorageClass storage_class(Storage storage) {
+  switch (storage) {
+    case Storage::Input: return spv::StorageClassInput;
+    case Storage::Output: return spv::StorageClassOutput;
+    case Storage::StorageBuffer: return spv::StorageClassStorageBuffer;
+    case Storage::Uniform: return spv::StorageClassUniform;
+    case Storage::PushConstant: return spv::StorageClassPushConstant;
+    case Storage::Workgroup: return spv::StorageClassWorkgroup;
+    case Storage::Opaque: return spv::StorageClassUniformConstant;
+    case Storage::SpecConstant: break;
+  }
+  return spv::StorageClassMax;
+}
+
+Need need_of(const Emitter& emitter, const Global& global) {
+  const bool is_layer = global.builtin == BuiltIn::layer;
+  if (global.storage == Storage::Output &&
+      (is_layer || global.builtin == BuiltIn::viewport_index)) {
+    if (!emitter.has_spirv_1_4()) return Need::OutputViewportOrLayer;
+    return is_layer ? Need::OutputLayer : Need::OutputViewportIndex;
+  }
+  return kBuiltIns[static_cast<size_t>(*global.builtin)].need;
+}
+
+bool can_interpolate(const Types& types, TypeId around) {
+  const TypeId type = innermost(types, around);
+  if (!is_struct(types.kind(type))) return types.scalar_of(type) == ty::kF32;
+  for (uint32_t i = 0; i < types.member_count(type); ++i) {
+    if (!can_interpolate(types, types.member(type, i))) return false;
+  }
+  return true;
+}
+
+void decorate_input_or_output(Emitter& emitter, const Global& global, Stage stage, SpvId id) {
+  Writer& writer = emitter.writer;
+  const Types& types = emitter.cx.types;
+  if (global.builtin) {
+    writer.decorate(id, spv::DecorationBuiltIn,
+                    {kBuiltIns[static_cast<size_t>(*global.builtin)].spirv});
+    emitter.needs.add(need_of(emitter, global));
+  } else {
+    writer.decorate(id, spv::DecorationLocation, {global.location});
+    emitter.declarations.name_interface(global.type);
+  }
+  if (global.invariant) writer.decorate(id, spv::DecorationInvariant);
+
+  // Vulkan allows these only between the two stages, and there an integer must be flat.
+  const bool is_fragment_input = stage == Stage::Fragment && global.storage == Storage::Input;
+  if (!is_fragment_input && !(stage == Stage::Vertex && global.storage == Storage::Output)) return;
+  const bool must_be_flat =
+      is_fragment_input && global.type != ty::kBool && !can_interpolate(types, global.type);
+  if (global.flat || must_be_flat) writer.decorate(id, spv::DecorationFlat);
+  if (global.no_perspective) writer.decorate(id, spv::DecorationNoPerspective);
+  if (global.centroid) writer.decorate(id, spv::DecorationCentroid);
+  if (global.sample) {
+    writer.decorate(id, spv::DecorationSample);
+    emitter.needs.add(Need::SampleRateShading);
+  }
+}
+
+void decorate_descriptor(Emitter& emitter, const Global& global, const Variable& variable) {
+  Writer& writer = emitter.writer;
+  const Types& types = emitter.cx.types;
+  writer.decorate(variable.id, spv::DecorationDescriptorSet, {global.descriptor_set});
+  writer.decorate(variable.id, spv::DecorationBinding, {global.binding});
+  if (global.coherent) writer.decorate(variable.id, spv::DecorationCoherent);
+  if (global.storage == Storage::StorageBuffer && !global.writable) {
+    writer.decorate(variable.id, spv::DecorationNonWritable);
+  }
+  const TypeId type = variable.shape.type;
+  if (types.kind(type) == TypeKind::Image && types.image_info(type).dim == ImageDim::Subpass) {
+    writer.decorate(variable.id, spv::DecorationInputAttachmentIndex,
+                    {global.input_attachment_index});
+  }
+}
+
+SpvId declare_spec_constant(Emitter& emitter, const Global& global) {
+  Writer& writer = emitter.writer;
+  const SpvId type = emitter.declarations.type(global.type);
+  const uint64_t bits = global.spec_default ? emitter.cx.constants[global.spec_default].bits : 0;
+  const SpvId id = writer.fresh();
+  if (global.type == ty::kBool) {
+    writer.declarations.add(bits != 0 ? spv::OpSpecConstantTrue : spv::OpSpecConstantFalse,
+                            {type, id});
+  } else {
+    const uint32_t halves[] = {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
+    writer.declarations.add(spv::OpSpecConstant, {type, id},
+                            Words(halves, Types::bits(global.type) / 32));
+  }
+  writer.decorate(id, spv::DecorationSpecId, {global.spec_id});
+  return id;
+}
+
+/// Nothing if Vulkan cannot have the global, which is then reported.
+std::optional<Shape> shape_of(Emitter& emitter, const Global& global) {
+  Declarations& declarations = emitter.declarations;
+  const TypeId type = descriptor_type(emitter.cx.types, global);
+  declarations.extent(type);
+  if (is_buffer(global.storage)) {
+    if (!check_buffer(global, declarations.layouts, emitter.cx, emitter.layout_features)) {
+      return std::nullopt;
+    }
+    return Shape{type, declarations.layouts.of_buffer(global), true};
+  }
+  if (global.storage == Storage::Opaque && !check_descriptor(emitter, type)) return std::nullopt;
+  return Shape{type};
+}
+
+void declare_variable(Emitter& emitter, const Global& global, Variable& variable) {
+  const std::optional<Shape> shape = shape_of(emitter, global);
+  if (!shape) return;
+  variable.shape = *shape;
+  variable.storage = storage_class(global.storage);
+  SpvId type = emitter.declarations.type(*shape);
+  if (is_descriptor_array(emitter.cx.types, global)) {
+    const Type array = emitter.cx.types[global.type];
+    const uint32_t length = array.kind == TypeKind::Array ? std::max(array.count, 1U) : 0;
+    if (length == 0) emitter.needs.add(Need::RuntimeDescriptorArray);
+    type = emitter.declarations.plain_array(type, length);
+  }
+  variable.id = add_global_variable(emitter, variable.storage, type);
+  if (global.storage == Storage::Input || global.storage == Storage::Output) {
+    decorate_input_or_output(emitter, global, variable.entry->stage, variable.id);
+  } else if (global.storage != Storage::PushConstant && global.storage != Storage::Workgroup) {
+    decorate_descriptor(emitter, global, variable);
+  }
+}
+
+void decorate_by_use(Emitter& emitter, const Global& global, const Variable& variable) {
+  const Types& types = emitter.cx.types;
+  const Stage stage = variable.entry->stage;
+  // Vulkan goes by the decorations, and not by the stores, to say which feature a stage needs.
+  const bool may_write =
+      global.storage == Storage::StorageBuffer ? global.writable : variable.is_written;
+  if (may_write && stage != Stage::Compute) {
+    emitter.needs.add(stage == Stage::Vertex ? Need::VertexStores : Need::FragmentStores);
+  }
+  if (global.storage == Storage::Opaque && is_storage_image(types, variable.shape.type)) {
+    if (!variable.is_written) emitter.writer.decorate(variable.id, spv::DecorationNonWritable);
+    if (!variable.is_read) emitter.writer.decorate(variable.id, spv::DecorationNonReadable);
+  }
+  // Demotion changes it, and SPIR-V 1.6 wants that said.
+  if (global.builtin == BuiltIn::helper_invocation &&
+      emitter.options.target >= TargetEnv::Vulkan13) {
+    emitter.writer.decorate(variable.id, spv::DecorationVolatile);
+  }
+}
+
+void add_execution_modes(Emitter& emitter, const EntryPoint& entry, bool maximal_reconvergence) {
+  const auto add = [&](uint32_t mode, Words operands = {}) {
+    emitter.writer.execution_modes.add(spv::OpExecutionMode,
+                                       {emitter.functions[entry.function], mode}, operands);
+  };
+  if (entry.stage == Stage::Compute) add(spv::ExecutionModeLocalSize, entry.threads);
+  if (entry.stage == Stage::Fragment) {
+    add(spv::ExecutionModeOriginUpperLeft);
+    if (entry.early_fragment_tests) add(spv::ExecutionModeEarlyFragmentTests);
+    const bool writes_depth = std::ranges::any_of(entry.globals, [&](GlobalId id) {
+      return emitter.module.globals[id].builtin == BuiltIn::frag_depth;
+    });
+    if (writes_depth) add(spv::ExecutionModeDepthReplacing);
+    if (entry.depth == DepthMode::Greater) add(spv::ExecutionModeDepthGreater);
+    if (entry.depth == DepthMode::Less) add(spv::ExecutionModeDepthLess);
+    if (entry.depth == DepthMode::Unchanged) add(spv::ExecutionModeDepthUnchanged);
+  }
+  if (maximal_reconvergence) {
+    add(kMaximallyReconverges);
+    emitter.needs.add(Need::MaximalReconvergence);
+  }
+}
+
+}  // namespace
+
+SpvId add_global_variable(Emitter& emitter, spv::StorageClass storage, SpvId type,
+                          SpvId initializer) {
+  check_limit(++emitter.global_variable_count, kGlobalVariables, "the module has",
+              "entry point parameters and constant tables");
+  const SpvId pointer = emitter.declarations.pointer(storage, type);
+  const SpvId id = emitter.writer.fresh();
+  emitter.writer.declarations.add(spv::OpVariable, {pointer, id, storage},
+                                  Words(&initializer, initializer != 0 ? 1 : 0));
+  return id;
+}
+
+Value global_constant(Body& body, GlobalId id) {
+  const Global& global = body.emitter.module.globals[id];
+  const Variable& variable = body.emitter.variables[id];
+  if (global.storage == Storage::SpecConstant) return {global.type, variable.id};
+  if (global.builtin != BuiltIn::workgroup_size) return {};
+  Constants& constants = body.cx.constants;
+  ConstId sizes[3];
+  for (size_t i = 0; i < 3; ++i) sizes[i] = constants.scalar(ty::kU32, variable.entry->threads[i]);
+  return body.constant(constants.aggregate(global.type, sizes));
+}
+
+void declare_globals(Emitter& emitter, const EntryPoint& entry) {
+  for (const GlobalId id : entry.globals) {
+    const Global& global = emitter.module.globals[id];
+    Variable& variable = emitter.variables[id];
+    emitter.at = global.span;
+    variable.entry = &entry;
+    if (global.storage == Storage::SpecConstant) {
+      variable.id = declare_spec_constant(emitter, global);
+    } else if (global.builtin != BuiltIn::workgroup_size) {
+      declare_variable(emitter, global, variable);
+    }
+    if (variable.id != 0) emitter.writer.name(variable.id, global.name);
+  }
+}
+
+void declare_entry_point(Emitter& emitter, const EntryPoint& entry, bool maximal_reconvergence) {
+  constexpr spv::ExecutionModel kModels[] = {
+      spv::ExecutionModelGLCompute, spv::ExecutionModelVertex, spv::ExecutionModelFragment};
+  emitter.at = entry.span;
+  // From SPIR-V 1.4 the list has every variable that may be used, and before it only these two.
+  std::vector<SpvId> listed;
+  for (const GlobalId id : entry.globals) {
+    const Variable& variable = emitter.variables[id];
+    if (variable.storage == spv::StorageClassMax) continue;
+    decorate_by_use(emitter, emitter.module.globals[id], variable);
+    if (emitter.has_spirv_1_4() || variable.storage == spv::StorageClassInput ||
+        variable.storage == spv::StorageClassOutput) {
+      listed.push_back(variable.id);
+    }
+  }
+  if (emitter.has_spirv_1_4()) {
+    for (const auto& [constant, table] : emitter.tables) listed.push_back(table);
+  }
+  emitter.writer.entry_points.add_with_string(
+      spv::OpEntryPoint,
+      {kModels[static_cast<size_t>(entry.stage)], emitter.functions[entry.function]}, entry.name,
+      listed);
+  add_execution_modes(emitter, entry, maximal_reconvergence);
+}
+
+}  // namespace gpuc::backend

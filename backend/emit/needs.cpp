@@ -1,0 +1,100 @@
+#include "backend/emit/needs.h"
+
+#include <algorithm>
+#include <optional>
+#include <spirv/unified1/spirv.hpp>
+
+namespace gpuc::backend {
+namespace {
+
+struct Extension {
+  std::string_view spirv;
+  std::string_view vulkan;
+  /// The first target that has it built in, in both SPIR-V and Vulkan.
+  std::optional<TargetEnv> core_since;
+};
+
+constexpr Extension kCore{"", "", TargetEnv::Vulkan11};
+constexpr Extension kMaximalReconvergence{"SPV_KHR_maximal_reconvergence",
+                                          "VK_KHR_shader_maximal_reconvergence"};
+constexpr Extension kUniformStandardLayout{"", "VK_KHR_uniform_buffer_standard_layout",
+                                           TargetEnv::Vulkan12};
+constexpr Extension kScalarLayout{"", "VK_EXT_scalar_block_layout", TargetEnv::Vulkan12};
+constexpr Extension kViewportIndexLayer{"SPV_EXT_shader_viewport_index_layer",
+                                        "VK_EXT_shader_viewport_index_layer"};
+constexpr Extension kDemote{"SPV_EXT_demote_to_helper_invocation",
+                            "VK_EXT_shader_demote_to_helper_invocation", TargetEnv::Vulkan13};
+constexpr Extension kSubgroupExtendedTypes{"", "VK_KHR_shader_subgroup_extended_types",
+                                           TargetEnv::Vulkan12};
+constexpr Extension kAtomicInt64{"", "VK_KHR_shader_atomic_int64", TargetEnv::Vulkan12};
+constexpr Extension kAtomicFloat{"", "VK_EXT_shader_atomic_float"};
+constexpr Extension kAtomicFloatAdd{"SPV_EXT_shader_atomic_float_add",
+                                    "VK_EXT_shader_atomic_float"};
+constexpr Extension kAtomicFloatMinMax{"SPV_EXT_shader_atomic_float_min_max",
+                                       "VK_EXT_shader_atomic_float2"};
+constexpr Extension kDescriptorIndexing{"SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing",
+                                        TargetEnv::Vulkan12};
+
+struct Row {
+  Need need;
+  spv::Capability capability;
+  std::string_view feature;
+  Extension extension;
+
+  bool is_core(TargetEnv target) const {
+    return extension.core_since && target >= *extension.core_since;
+  }
+  bool is_subgroup_bit() const { return feature.starts_with("VK_SUBGROUP_FEATURE_"); }
+};
+
+constexpr Row kRows[] = {
+#define GPUC_NEED(name, capability, feature, extension) \
+  {Need::name, spv::Capability##capability, feature, extension},
+#include "backend/emit/needs.def"
+#undef GPUC_NEED
+};
+static_assert(std::size(kRows) <= 128);
+
+/// What `pick` gives for each need in the set, less `none`.
+template <class T, class Pick>
+std::vector<T> collect(const Needs& needs, T none, Pick pick) {
+  std::vector<T> found;
+  for (const Row& row : kRows) {
+    if (needs.has(row.need) && pick(row) != none) found.push_back(pick(row));
+  }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+constexpr std::string_view kNone;
+
+}  // namespace
+
+std::vector<uint32_t> Needs::capabilities() const {
+  return collect<uint32_t>(*this, spv::CapabilityMax,
+                           [](const Row& row) { return uint32_t{row.capability}; });
+}
+
+std::vector<std::string_view> Needs::spirv_extensions(TargetEnv target) const {
+  return collect(*this, kNone,
+                 [&](const Row& row) { return row.is_core(target) ? kNone : row.extension.spirv; });
+}
+
+std::vector<std::string_view> Needs::device_extensions(TargetEnv target) const {
+  return collect(*this, kNone, [&](const Row& row) {
+    return row.is_core(target) ? kNone : row.extension.vulkan;
+  });
+}
+
+std::vector<std::string_view> Needs::features() const {
+  return collect(*this, kNone,
+                 [](const Row& row) { return row.is_subgroup_bit() ? kNone : row.feature; });
+}
+
+std::vector<std::string_view> Needs::subgroup_operations() const {
+  return collect(*this, kNone,
+                 [](const Row& row) { return row.is_subgroup_bit() ? row.feature : kNone; });
+}
+
+}  // namespace gpuc::backend

@@ -1,0 +1,22 @@
+// Rust's operators and `as`. SPIR-V leaves some of their results undefined (a long shift, a
+// negative remainder, a float that fits no integer), so those get the guards that define them.
+#pragma once
+
+#include "backend/emit/body.h"
+
+namespace gpuc::backend {
+
+Value unary(Body& body, UnaryOp op, Value operand);
+Value binary(Body& body, BinaryOp op, TypeId result, Value left, Value right);
+Value cast(Body& body, TypeId result, Value operand);
+Value bit_cast(Body& body, TypeId result, Value operand);
+
+/// A scalar as a vector as wide as `like`. Any other value is left as it is.
+Value widen(Body& body, Value value, TypeId like);
+
+/// Neither a scalar nor a vector, so that no operator takes it whole.
+inline bool is_aggregate(const Types& types, TypeId type) {
+  return types.kind(type) == TypeKind::Matrix || !Types::is_scalar(types.scalar_of(type));
+}
+
+}  // namespace gpuc::backend

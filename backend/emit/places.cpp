@@ -1,0 +1,180 @@
+#include "backend/emit/places.h"
+
+#include <utility>
+
+#include "backend/emit/aggregates.h"
+#include "backend/emit/interface.h"
+
+namespace gpuc::backend {
+namespace {
+
+using Kind = mir::Place::Kind;
+
+SpvId table_for(Emitter& emitter, ConstId constant) {
+  SpvId& table = emitter.tables[constant];
+  if (table != 0) return table;
+  const SpvId type = emitter.declarations.type(emitter.cx.constants[constant].type);
+  const SpvId contents = emitter.declarations.constant(constant);
+  return table = add_global_variable(emitter, spv::StorageClassPrivate, type, contents);
+}
+
+Need indexing_need(const Types& types, const Global& global) {
+  if (global.storage == Storage::Uniform) return Need::UniformBufferIndexing;
+  if (global.storage != Storage::Opaque) return Need::StorageBufferIndexing;
+  const TypeId type = descriptor_type(types, global);
+  if (types.kind(type) != TypeKind::Image) return Need::SampledImageIndexing;
+  const ImageInfo& image = types.image_info(type);
+  if (image.dim == ImageDim::Subpass) return Need::InputAttachmentIndexing;
+  if (image.dim == ImageDim::Buffer) {
+    return is_sampled(image) ? Need::UniformTexelBufferIndexing : Need::StorageTexelBufferIndexing;
+  }
+  return is_sampled(image) ? Need::SampledImageIndexing : Need::StorageImageIndexing;
+}
+
+}  // namespace
+
+SpvId load(Body& body, const Pointer& pointer) {
+  const SpvId held = body.raw(spv::OpLoad, body.declarations.type(pointer.shape), {pointer.id});
+  if (pointer.non_uniform && pointer.storage == spv::StorageClassUniformConstant) {
+    body.emitter.writer.decorate(held, spv::DecorationNonUniform);
+  }
+  return pointer.shape.layout ? change_shape(body, held, pointer.shape, {pointer.shape.type})
+                              : held;
+}
+
+void store(Body& body, const Pointer& pointer, Value value) {
+  SpvId held = body.id(value);
+  if (pointer.shape.layout) held = change_shape(body, held, {pointer.shape.type}, pointer.shape);
+  body.code.add(spv::OpStore, {pointer.id, held});
+}
+
+Places::Places(Body& body, const mir::Function& function,
+               std::function<Value(mir::Operand)> value_of)
+    : body_(body),
+      function_(function),
+      value_of_(std::move(value_of)),
+      locals_(function.locals.size()),
+      cache_(function.places.size()) {}
+
+Pointer Places::root(const mir::Place& place) {
+  Emitter& emitter = body_.emitter;
+  if (place.kind == Kind::Parameter) {
+    return {body_.parameter(place.index), {function_.parameters[place.index].type}};
+  }
+  if (place.kind == Kind::Constant) {
+    const ConstId constant(place.index);
+    return {table_for(emitter, constant),
+            {body_.cx.constants[constant].type},
+            spv::StorageClassPrivate};
+  }
+  if (place.kind == Kind::Global) {
+    const GlobalId global(place.index);
+    const Variable& variable = emitter.variables[global];
+    return {variable.id, variable.shape, variable.storage, global};
+  }
+  const mir::LocalId id(place.index);
+  const mir::Local& local = function_.locals[id];
+  if (locals_[id] == 0) {
+    locals_[id] = body_.variable(body_.declarations.type(local.type));
+    if (emitter.options.debug_info) emitter.writer.name(locals_[id], local.name);
+  }
+  return {locals_[id], {local.type}};
+}
+
+Value Places::index_of(const mir::Place& place) {
+  return place.kind == Kind::Member ? body_.integer(ty::kU32, place.index)
+                                    : value_of_(place.element);
+}
+
+void Places::select_descriptor(Pointer& pointer, Value index) {
+  Emitter& emitter = body_.emitter;
+  chain_.push_back(body_.id(index));
+  if (index.constant) return;
+  pointer.non_uniform = true;
+  emitter.needs.add(Need::NonUniform);
+  emitter.needs.add(indexing_need(body_.cx.types, emitter.module.globals[pointer.global]));
+}
+
+Places::Path Places::walk(mir::PlaceId id) {
+  const mir::Place& place = function_.places[id];
+  const auto is_descriptors = [&](const mir::Place& part) {
+    return part.kind == Kind::Global &&
+           is_descriptor_array(body_.cx.types, body_.emitter.module.globals[GlobalId(part.index)]);
+  };
+  Path path = place.base ? walk(place.base) : Path{root(place)};
+  const auto enter = [&](uint32_t member) {
+    path.parent = path.pointer.shape;
+    path.pointer.shape = body_.declarations.member(path.parent, member);
+  };
+
+  if (!place.base) {
+    chain_.clear();
+    if (is_descriptors(place)) return path;
+  } else if (is_descriptors(function_.places[place.base])) {
+    select_descriptor(path.pointer, index_of(place));
+  } else {
+    add_index(body_, path.pointer.shape, index_of(place), chain_);
+    enter(place.index);
+  }
+  if (body_.declarations.is_wrapped(path.pointer.shape)) {
+    chain_.push_back(body_.declarations.u32(0));
+    enter(0);
+  }
+  return path;
+}
+
+Pointer Places::follow(Pointer pointer) {
+  if (chain_.empty()) return pointer;
+  Declarations& declarations = body_.declarations;
+  const SpvId type = declarations.pointer(pointer.storage, declarations.type(pointer.shape));
+  pointer.id = body_.raw(spv::OpAccessChain, type, {pointer.id}, chain_);
+  if (pointer.non_uniform) body_.emitter.writer.decorate(pointer.id, spv::DecorationNonUniform);
+  return pointer;
+}
+
+Pointer Places::pointer(mir::PlaceId place) {
+  if (cache_[place].block != block_) cache_[place] = {block_, follow(walk(place).pointer)};
+  return cache_[place].pointer;
+}
+
+/// The value at a place that is no memory, or one with no type if the place is.
+Value Places::read_constant(mir::PlaceId id) {
+  const mir::Place& place = function_.places[id];
+  if (place.kind == Kind::Constant) return body_.constant(ConstId(place.index));
+  if (place.kind == Kind::Global) return global_constant(body_, GlobalId(place.index));
+  if (!place.base) return {};
+  const Value whole = read_constant(place.base);
+  if (!whole.type) return {};
+  const Value index = index_of(place);
+  if (index.constant) {
+    const uint64_t at = body_.cx.constants[index.constant].bits;
+    if (at < body_.cx.types.member_count(whole.type)) return extract(body_, whole, at);
+  }
+  if (body_.width(whole.type) == 1) return {};
+  return body_.op(spv::OpVectorExtractDynamic, place.type, {whole, index});
+}
+
+Value Places::read(mir::PlaceId place) {
+  if (const Value known = read_constant(place); known.type) return known;
+  const Pointer from = pointer(place);
+  return {from.shape.type, load(body_, from)};
+}
+
+Value Places::length(mir::PlaceId place) {
+  Path path = walk(place);
+  if (!path.parent.is_block) {
+    body_.emitter.report(Code::unsupported, "the length of an array of descriptors is not known")
+        .help("give the array a fixed length, or pass the count in a push constant");
+    return body_.integer(ty::kUsize, 0);
+  }
+  chain_.pop_back();
+  path.pointer.shape = path.parent;
+  const uint32_t last = body_.declarations.is_wrapped(path.parent)
+                            ? 0
+                            : body_.cx.types.member_count(path.parent.type) - 1;
+  const SpvId block = follow(path.pointer).id;
+  return {ty::kUsize,
+          body_.raw(spv::OpArrayLength, body_.declarations.type(ty::kUsize), {block, last})};
+}
+
+}  // namespace gpuc::backend

@@ -1,0 +1,15 @@
+// Whether a type can live in a buffer, and which of Vulkan's layout features its offsets need.
+#pragma once
+
+#include "backend/layout/layout.h"
+#include "backend/tools/spirv_tools.h"
+#include "frontend/context.h"
+
+namespace gpuc::backend {
+
+/// Reports what is wrong with a buffer or push constant, and returns whether it has a layout. A
+/// feature that it needs is added to `features`, with a warning.
+bool check_buffer(const Global& global, Layouts& layouts, Context& cx,
+                  spirv::LayoutFeatures& features);
+
+}  // namespace gpuc::backend
