@@ -177,6 +177,10 @@ ConstId float_intrinsic(const Folder& fold, Intrinsic which, std::span<const Con
   switch (which) {
     case Intrinsic::is_nan: return Constants::boolean(std::isnan(x));
     case Intrinsic::is_inf: return Constants::boolean(std::isinf(x));
+    case Intrinsic::f_equal: return Constants::boolean(x == operand(1));
+    case Intrinsic::f_not_equal: return Constants::boolean(x != operand(1));
+    case Intrinsic::f_less: return Constants::boolean(x < operand(1));
+    case Intrinsic::f_less_equal: return Constants::boolean(x <= operand(1));
     case Intrinsic::f_abs: return real(std::abs(x));
     case Intrinsic::floor: return real(std::floor(x));
     case Intrinsic::ceil: return real(std::ceil(x));
@@ -209,6 +213,12 @@ ConstId integer_intrinsic(const Folder& fold, Intrinsic which, std::span<const C
   const auto integer = [&](scalar::Wide value) { return fold.constants.scalar(result, value); };
   const scalar::Wide x = operand(0);
   switch (which) {
+    case Intrinsic::i_equal: return Constants::boolean(x == operand(1));
+    case Intrinsic::i_not_equal: return Constants::boolean(x != operand(1));
+    case Intrinsic::u_less:
+    case Intrinsic::s_less: return Constants::boolean(x < operand(1));
+    case Intrinsic::u_less_equal:
+    case Intrinsic::s_less_equal: return Constants::boolean(x <= operand(1));
     case Intrinsic::bit_count: return integer(std::popcount(bits));
     case Intrinsic::bit_reverse: return integer(reverse_bits(bits, width));
     case Intrinsic::find_lsb: return integer(bits == 0 ? -1 : std::countr_zero(bits));

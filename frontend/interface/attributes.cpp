@@ -1,0 +1,281 @@
+#include "frontend/interface/attributes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontend/base/suggest.h"
+#include "frontend/constants/fold.h"
+
+namespace gpuc {
+namespace {
+
+using Place = AttributeReader::Place;
+
+enum class Home : uint8_t { Function, FunctionOrLoop, Loop, Stage, Parameter };
+/// `name`, `name = value`, `name(arguments)`, or either of the first and the last.
+enum class Form : uint8_t { Flag, Value, Arguments, Any };
+
+struct KnownWord {
+  std::string_view name;
+  Word word;
+  Home home;
+  Form form;
+  BuiltIn builtin = {};
+};
+
+constexpr KnownWord kWords[] = {
+#define GPUC_WORD(name, home, form) {#name, Word::name, Home::home, Form::form},
+#define GPUC_LACKING(name, feature)
+#include "frontend/interface/attributes.def"
+#undef GPUC_WORD
+#undef GPUC_LACKING
+#define GPUC_BUILTIN(name, ...) {#name, Word::builtin, Home::Parameter, Form::Flag, BuiltIn::name},
+#include "frontend/interface/builtins.def"
+#undef GPUC_BUILTIN
+    {"noperspective", Word::no_perspective, Home::Parameter, Form::Flag},
+};
+
+struct Lacking {
+  std::string_view name;
+  std::string_view feature;
+};
+
+constexpr Lacking kLacking[] = {
+#define GPUC_WORD(name, home, form)
+#define GPUC_LACKING(name, feature) {#name, feature},
+#include "frontend/interface/attributes.def"
+#undef GPUC_WORD
+#undef GPUC_LACKING
+};
+
+/// Read by another stage, or of use only to rustc.
+// clang-format off
+constexpr std::string_view kOtherAttributes[] = {
+    "derive", "repr", "default", "path", "inline", "cold", "must_use", "doc", "deprecated",
+    "non_exhaustive", "track_caller", "no_std", "no_main", "no_mangle", "export_name", "unsafe",
+    "feature", "macro_use", "register_tool", "register_attr", "recursion_limit",
+    "type_length_limit", "crate_name", "crate_type", "automatically_derived", "no_implicit_prelude",
+};
+// clang-format on
+constexpr std::string_view kToolPrefixes[] = {
+    "rustfmt::", "clippy::", "diagnostic::", "rust_analyzer::"};
+
+template <class Entry, size_t N>
+const Entry* find_named(const Entry (&table)[N], std::string_view name) {
+  const Entry* found = std::ranges::find(table, name, &Entry::name);
+  return found == std::end(table) ? nullptr : found;
+}
+
+bool belongs(Home home, Place place) {
+  switch (home) {
+    case Home::Function: return place == Place::Function;
+    case Home::FunctionOrLoop: return place == Place::Function || place == Place::Loop;
+    case Home::Loop: return place == Place::Loop;
+    case Home::Stage: return place == Place::Stage;
+    case Home::Parameter: break;
+  }
+  return place == Place::Parameter;
+}
+
+std::string_view describe(Home home) {
+  constexpr std::string_view kHomes[] = {
+      "on a function", "on a loop or a function", "on a loop, or on the `let` whose value is one",
+      "between the parentheses of a stage, as in `compute(threads(64))`",
+      "on a parameter of an entry point"};
+  return kHomes[static_cast<size_t>(home)];
+}
+
+bool has_value(const ast::Attr& attr) {
+  return !std::holds_alternative<std::monostate>(attr.value);
+}
+
+bool has_form(const ast::Attr& attr, Form form) {
+  if (has_value(attr)) return form == Form::Value;
+  return form == Form::Any || form == (attr.has_parentheses ? Form::Arguments : Form::Flag);
+}
+
+std::string example(const KnownWord& known) {
+  if (known.word == Word::entry_point_name) return "entry_point_name = \"main\"";
+  if (known.word == Word::spec_constant) return "spec_constant(id = 0, default = 1)";
+  if (known.word == Word::unroll) return "unroll(4)";
+  if (known.word == Word::threads) return "threads(64)";
+  return std::string(known.name) + (known.form == Form::Value ? " = 0" : "");
+}
+
+}  // namespace
+
+const Setting* Settings::find(Word word) const {
+  const auto found = std::ranges::find(all, word, &Setting::word);
+  return found == all.end() ? nullptr : &*found;
+}
+
+Settings AttributeReader::read(List<ast::Attr> attrs, Place place, Span scope) {
+  Settings settings;
+  for (const ast::Attr& attr : program_[attrs]) {
+    const std::string_view name = attr.name ? program_[attr.name] : "";
+    if (name != "spirv" && !name.ends_with("::spirv")) {
+      if (!lints_.read(attr, scope)) check_other(attr, place);
+    } else if (attr.arguments.empty()) {
+      cx_.diagnostics.report(Code::invalid_attribute, attr.span, "`spirv` needs arguments")
+          .help("write them in parentheses, as in `#[spirv(fragment)]`");
+    } else {
+      for (const ast::Attr& word : program_[attr.arguments]) read_word(word, place, settings);
+    }
+  }
+  return settings;
+}
+
+Settings AttributeReader::read_stage(const ast::Attr& stage) {
+  Settings settings;
+  for (const ast::Attr& word : program_[stage.arguments]) read_word(word, Place::Stage, settings);
+  return settings;
+}
+
+void AttributeReader::check_other(const ast::Attr& attr, Place place) {
+  const std::string_view name = attr.name ? program_[attr.name] : cx_.sources.text(attr.span);
+  if ((name == "derive" || name == "repr") && place != Place::Type) {
+    cx_.diagnostics.report(Code::misplaced_attribute, attr.span,
+                           fmt::format("`{}` belongs on a struct or an enum", name));
+    return;
+  }
+  const auto is_prefix = [&](std::string_view tool) { return name.starts_with(tool); };
+  if (std::ranges::count(kOtherAttributes, name) != 0) return;
+  if (std::ranges::any_of(kToolPrefixes, is_prefix)) return;
+
+  Diagnostic& error = cx_.diagnostics.report(Code::unknown_attribute, attr.span,
+                                             fmt::format("unknown attribute `{}`", name));
+  if (find_named(kWords, name) != nullptr) {
+    const std::string wrapped = fmt::format("spirv({})", cx_.sources.text(attr.span));
+    error.help(fmt::format("write it as `#[{}]`", wrapped)).fix("Add `spirv`", attr.span, wrapped);
+    return;
+  }
+  Suggester suggester(name);
+  for (const std::string_view known : {"spirv", "allow", "warn", "deny", "cfg", "cfg_attr"}) {
+    suggester.consider(known);
+  }
+  for (const std::string_view known : kOtherAttributes) suggester.consider(known);
+  if (!suggester.best().empty()) error.help(fmt::format("did you mean `{}`?", suggester.best()));
+}
+
+void AttributeReader::read_word(const ast::Attr& attr, Place place, Settings& settings) {
+  const KnownWord* known = attr.name ? find_named(kWords, program_[attr.name]) : nullptr;
+  if (known == nullptr) {
+    report_unknown_word(attr, place);
+    return;
+  }
+  if (!belongs(known->home, place)) {
+    cx_.diagnostics
+        .report(Code::misplaced_attribute, attr.span,
+                fmt::format("`{}` means nothing here", known->name))
+        .help(fmt::format("it belongs {}", describe(known->home)));
+  } else if (!has_form(attr, known->form)) {
+    cx_.diagnostics
+        .report(Code::invalid_attribute, attr.span,
+                fmt::format("`{}` is not written this way", known->name))
+        .help(fmt::format("write it as `{}`", example(*known)));
+  } else if (const Setting* earlier = settings.find(known->word)) {
+    report_conflict(earlier->span(), attr.span);
+  } else {
+    settings.all.push_back({known->word, known->builtin, &attr});
+  }
+}
+
+void AttributeReader::report_unknown_word(const ast::Attr& attr, Place place) {
+  const std::string_view name = attr.name ? program_[attr.name] : cx_.sources.text(attr.span);
+  if (const Lacking* lacking = find_named(kLacking, name)) {
+    cx_.diagnostics
+        .report(Code::unsupported, attr.span, fmt::format("{} are not supported", lacking->feature))
+        .note("a .gpu entry point is a compute, vertex or fragment shader");
+    return;
+  }
+  Suggester suggester(name);
+  for (const KnownWord& known : kWords) {
+    if (belongs(known.home, place)) suggester.consider(known.name);
+  }
+  Diagnostic& error = cx_.diagnostics.report(Code::unknown_attribute, attr.span,
+                                             fmt::format("unknown `spirv` attribute `{}`", name));
+  if (const std::string_view best = suggester.best(); !best.empty() && attr.name) {
+    error.help(fmt::format("did you mean `{}`?", best))
+        .fix(fmt::format("Change to `{}`", best), attr.name.span, std::string(best));
+  }
+}
+
+void AttributeReader::report_conflict(Span first, Span second) {
+  if (second < first) std::swap(first, second);
+  const std::string_view earlier = cx_.sources.text(first);
+  const std::string_view later = cx_.sources.text(second);
+  cx_.diagnostics
+      .report(Code::conflicting_attributes, second,
+              earlier == later ? fmt::format("`{}` is given twice", later)
+                               : fmt::format("`{}` conflicts with `{}`", later, earlier))
+      .label(first, "given first here");
+}
+
+const Setting* AttributeReader::one_of(const Settings& settings,
+                                       std::initializer_list<Word> words) {
+  const Setting* first = nullptr;
+  for (const Setting& setting : settings.all) {
+    if (std::ranges::count(words, setting.word) == 0) continue;
+    if (first == nullptr) {
+      first = &setting;
+    } else {
+      report_conflict(first->span(), setting.span());
+    }
+  }
+  return first;
+}
+
+/// Nothing, and no report, unless it is a literal that the type can hold.
+ConstId AttributeReader::literal(const ast::Attr& attr, TypeId type) {
+  const int sign = attr.negative ? -1 : 1;
+  if (const auto* integer = std::get_if<ast::IntLit>(&attr.value)) {
+    const scalar::Wide value = scalar::Wide{integer->value} * sign;
+    if (Types::is_float(type)) return cx_.constants.real(type, static_cast<double>(value));
+    const bool fits =
+        Types::is_integer(type) && scalar::min_of(type) <= value && value <= scalar::max_of(type);
+    return fits ? cx_.constants.scalar(type, value) : ConstId();
+  }
+  if (const auto* real = std::get_if<ast::FloatLit>(&attr.value); real && Types::is_float(type)) {
+    return cx_.constants.real(type, sign * (type == ty::kF32 ? real->f32 : real->f64));
+  }
+  const auto* boolean = std::get_if<ast::BoolLit>(&attr.value);
+  return boolean != nullptr && type == ty::kBool ? Constants::boolean(boolean->value) : ConstId();
+}
+
+ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, FunctionId function) {
+  ast::Name name;
+  if (const auto* word = std::get_if<ast::Word>(&attr.value)) name = {word->text, attr.value_span};
+  if (!has_value(attr) && !attr.has_parentheses) name = attr.name;
+
+  ConstId result = literal(attr, type);
+  if (name) {
+    const ConstId named = constants_(function, name);
+    if (!named) return {};
+    const auto [named_type, bits, members] = cx_.constants[named];
+    if (named_type == type) result = named;
+    // Any integer that fits will do, so that one `usize` can be a size here and an array's length.
+    if (Types::is_integer(named_type) && Types::is_integer(type)) {
+      const scalar::Wide number = scalar::value_of(named_type, bits);
+      const bool fits = scalar::min_of(type) <= number && number <= scalar::max_of(type);
+      if (fits) result = cx_.constants.scalar(type, number);
+    }
+  }
+  if (result) return result;
+  Diagnostic& error = cx_.diagnostics.report(
+      Code::invalid_attribute, attr.value_span ? attr.value_span : attr.span,
+      fmt::format("expected a value that `{}` can hold", cx_.types.name(type)));
+  if (std::holds_alternative<ast::OtherTokens>(attr.value)) {
+    error.help(
+        "an attribute takes a literal or a constant's name: put the expression in a `const`");
+  }
+  return {};
+}
+
+std::optional<uint32_t> AttributeReader::number(const ast::Attr& attr, FunctionId function) {
+  const ConstId found = value(attr, ty::kU32, function);
+  if (!found) return std::nullopt;
+  return static_cast<uint32_t>(cx_.constants[found].bits);
+}
+
+}  // namespace gpuc

@@ -1,0 +1,78 @@
+// What every attribute needs, wherever it stands: that it is known, in its place, well formed and
+// not repeated. What it then means is for the reader of that place.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/check/passes.h"
+#include "frontend/interface/lints.h"
+
+namespace gpuc {
+
+enum class Word : uint8_t {
+#define GPUC_WORD(name, place, form) name,
+#define GPUC_LACKING(name, feature)
+#include "frontend/interface/attributes.def"
+#undef GPUC_WORD
+#undef GPUC_LACKING
+  builtin,
+};
+
+/// One argument of `#[spirv(..)]`.
+struct Setting {
+  Word word;
+  BuiltIn builtin;
+  const ast::Attr* written;
+  Span span() const { return written->span; }
+};
+
+struct Settings {
+  std::vector<Setting> all;
+  const Setting* find(Word word) const;
+};
+
+class AttributeReader {
+ public:
+  enum class Place : uint8_t {
+    Function,
+    Loop,
+    Parameter,
+    Stage,  ///< between the parentheses of `compute(..)`
+    Type,   ///< a struct or an enum
+    Other,
+  };
+
+  AttributeReader(const ast::Program& program, const ConstantSource& constants, Context& cx)
+      : program_(program), constants_(constants), cx_(cx), lints_(program, cx.diagnostics) {}
+
+  /// Sets the lint levels for `scope`, reports what is wrong, and gives the settings that are
+  /// right.
+  Settings read(List<ast::Attr> attrs, Place place, Span scope);
+  Settings read_stage(const ast::Attr& stage);
+
+  /// The value of `name = value`, or a bare argument: a literal of this type, or the name of a
+  /// constant in `function`'s scope. Nothing after an error.
+  ConstId value(const ast::Attr& attr, TypeId type, FunctionId function);
+  std::optional<uint32_t> number(const ast::Attr& attr, FunctionId function);
+
+  /// The one of these that was given, if any. A second is reported.
+  const Setting* one_of(const Settings& settings, std::initializer_list<Word> words);
+  void report_conflict(Span first, Span second);
+
+  Lints& lints() { return lints_; }
+
+ private:
+  void read_word(const ast::Attr& attr, Place place, Settings& settings);
+  void check_other(const ast::Attr& attr, Place place);
+  void report_unknown_word(const ast::Attr& attr, Place place);
+  ConstId literal(const ast::Attr& attr, TypeId type);
+
+  const ast::Program& program_;
+  const ConstantSource& constants_;
+  Context& cx_;
+  Lints lints_;
+};
+
+}  // namespace gpuc

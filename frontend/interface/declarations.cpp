@@ -1,0 +1,256 @@
+// Walks the user's items and bodies, and hands each list of attributes to the reader of its place.
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "frontend/check/passes.h"
+#include "frontend/interface/attributes.h"
+#include "frontend/interface/entry_point.h"
+#include "frontend/patterns/unused.h"
+
+namespace gpuc {
+namespace {
+
+using Place = AttributeReader::Place;
+
+/// Nothing unless the expression is a loop.
+std::optional<ast::HeadId> head_of_loop(const ast::Expr& expr) {
+  if (const auto* loop = std::get_if<ast::Loop>(&expr.kind)) return loop->head;
+  if (const auto* loop = std::get_if<ast::While>(&expr.kind)) return loop->head;
+  if (const auto* loop = std::get_if<ast::For>(&expr.kind)) return loop->head;
+  return std::nullopt;
+}
+
+class Declarations {
+ public:
+  Declarations(const ast::Program& program, TypedProgram& typed, const ConstantSource& constants,
+               Context& cx);
+
+  void read_item(ast::ItemId id);
+  void read_library_loops();
+
+ private:
+  /// The body being read, and the items found inside it. A constant's has no function.
+  struct Owner {
+    const Body& body;
+    FunctionId function;
+    std::vector<ast::ItemId> items;
+  };
+
+  /// The span that the attributes' lint levels apply to.
+  Span scope_of(List<ast::Attr> attrs, Span node) const;
+  void read_plain(List<ast::Attr> attrs, Span node, Place place = Place::Other);
+  void read_module(const ast::Item& item, const ast::Module& module);
+  void read_function(const ast::Item& item, FunctionId id);
+  /// False if they are an entry point's.
+  bool read_helper_parameters(const ast::Item& item);
+  void read_body(Owner& owner);
+  void read_statement(const ast::Stmt& statement, Owner& owner);
+  void read_loop(List<ast::Attr> attrs, Span node, ast::ExprId loop, const Owner& owner);
+  std::optional<Unroll> read_unroll(const Setting& setting, FunctionId function);
+
+  const ast::Program& program_;
+  TypedProgram& typed_;
+  Context& cx_;
+  AttributeReader attributes_;
+  std::unordered_map<ast::ItemId, FunctionId> functions_;
+  std::unordered_map<ast::ItemId, const Body*> constants_;
+};
+
+Declarations::Declarations(const ast::Program& program, TypedProgram& typed,
+                           const ConstantSource& constants, Context& cx)
+    : program_(program), typed_(typed), cx_(cx), attributes_(program, constants, cx) {
+  for (const FunctionId id : typed.function_ids()) {
+    if (!typed[id].is_library) functions_.emplace(typed[id].item, id);
+  }
+  for (const auto& constant : typed.constants) constants_.emplace(constant.item, &constant.body);
+}
+
+Span Declarations::scope_of(List<ast::Attr> attrs, Span node) const {
+  if (!attrs.empty()) node.begin = std::min(node.begin, program_[attrs].front().span.begin);
+  return node;
+}
+
+void Declarations::read_plain(List<ast::Attr> attrs, Span node, Place place) {
+  if (attrs.empty()) return;
+  const size_t mark = attributes_.lints().mark();
+  attributes_.read(attrs, place, scope_of(attrs, node));
+  attributes_.lints().leave(mark);
+}
+
+void Declarations::read_item(ast::ItemId id) {
+  const ast::Item& item = program_[id];
+  if (std::holds_alternative<ast::Error>(item.kind)) return;
+  const size_t mark = attributes_.lints().mark();
+  if (const auto function = functions_.find(id); function != functions_.end()) {
+    read_function(item, function->second);
+  } else if (!std::holds_alternative<ast::Function>(item.kind)) {
+    const bool is_type = std::holds_alternative<ast::Struct>(item.kind) ||
+                         std::holds_alternative<ast::Enum>(item.kind);
+    attributes_.read(item.attrs, is_type ? Place::Type : Place::Other,
+                     scope_of(item.attrs, item.span));
+  }
+  if (const auto* module = std::get_if<ast::Module>(&item.kind)) {
+    read_module(item, *module);
+  } else if (const auto* impl = std::get_if<ast::Impl>(&item.kind)) {
+    for (const ast::ItemId inner : program_[impl->items]) read_item(inner);
+  } else if (const auto* record = std::get_if<ast::Struct>(&item.kind)) {
+    for (const auto& field : program_[record->fields]) read_plain(field.attrs, field.span);
+  } else if (const auto* choice = std::get_if<ast::Enum>(&item.kind)) {
+    for (const auto& variant : program_[choice->variants]) {
+      read_plain(variant.attrs, variant.name.span);
+    }
+  } else if (const auto constant = constants_.find(id); constant != constants_.end()) {
+    Owner owner{*constant->second};
+    read_body(owner);
+    if (!owner.body.has_error)
+      warn_of_unused_variables(owner.body, false, program_, cx_.diagnostics);
+    for (const ast::ItemId inner : owner.items) read_item(inner);
+  }
+  attributes_.lints().leave(mark);
+}
+
+void Declarations::read_module(const ast::Item& item, const ast::Module& module) {
+  if (module.items.empty()) return;
+  const Span inside = program_[program_[module.items].front()].span;
+  if (inside && !item.span.contains(inside)) {
+    const SourceFile& file = cx_.sources.file_of(inside);
+    attributes_.lints().extend_to(
+        {file.base(), file.base() + static_cast<uint32_t>(file.text().size())});
+  }
+  for (const ast::ItemId inner : program_[module.items]) read_item(inner);
+}
+
+// A fault in the attributes of a function or of its loops marks the function, since the later
+// checks would judge it by what the user did not mean. A fault in an interface leaves the body
+// good.
+void Declarations::read_function(const ast::Item& item, FunctionId id) {
+  TypedFunction& function = typed_[id];
+  const uint32_t errors = cx_.diagnostics.error_count();
+  const Settings settings =
+      attributes_.read(item.attrs, Place::Function, scope_of(item.attrs, item.span));
+  const Setting* stage =
+      attributes_.one_of(settings, {Word::compute, Word::vertex, Word::fragment});
+  const bool is_understood = cx_.diagnostics.error_count() == errors;
+  function.maximal_reconvergence = settings.find(Word::maximal_reconvergence) != nullptr;
+  if (const Setting* old = settings.find(Word::unroll_loops)) {
+    cx_.diagnostics
+        .report(Code::misplaced_attribute, old->span(),
+                "`unroll_loops` is not supported: each loop has its own unroll setting")
+        .help(
+            "put `#[spirv(unroll)]` on each loop to unroll: `#[spirv(unroll)] for i in 0..4 { .. "
+            "}`");
+  }
+  Owner owner{function.body, id};
+  read_body(owner);
+  if (cx_.diagnostics.error_count() != errors) function.body.has_error = true;
+
+  if (is_understood && stage != nullptr) {
+    read_entry_point({program_, attributes_, cx_, id, function}, *stage, typed_);
+  } else if (is_understood && !read_helper_parameters(item)) {
+    function.body.has_error = true;
+  }
+  if (!function.body.has_error) {
+    warn_of_unused_variables(function.body, stage != nullptr, program_, cx_.diagnostics);
+  }
+  for (const ast::ItemId inner : owner.items) read_item(inner);
+}
+
+bool Declarations::read_helper_parameters(const ast::Item& item) {
+  for (const ast::Param& parameter : program_[std::get<ast::Function>(item.kind).params]) {
+    const Settings settings = attributes_.read(parameter.attrs, Place::Parameter,
+                                               scope_of(parameter.attrs, parameter.span));
+    if (settings.all.empty()) continue;
+    cx_.diagnostics
+        .report(Code::misplaced_attribute, settings.all.front().span(),
+                fmt::format("`{}` is no entry point, so its parameters take no `spirv` attributes",
+                            program_[item.name]))
+        .help(
+            "to make it one, give it a stage: `#[spirv(compute(threads(64)))]`, "
+            "`#[spirv(vertex)]` or `#[spirv(fragment)]`");
+    return false;
+  }
+  return true;
+}
+
+void Declarations::read_body(Owner& owner) {
+  const auto [first, end] = owner.body.exprs.ids();
+  for (ast::ExprId id(first); id.index < end; ++id.index) {
+    if (!owner.body[id].type) continue;
+    const ast::Expr& expr = program_[id];
+    if (const auto head = head_of_loop(expr)) {
+      read_loop(program_[*head].attrs, expr.span, id, owner);
+    } else if (const auto* match = std::get_if<ast::Match>(&expr.kind)) {
+      for (const ast::Arm& arm : program_[match->arms]) read_plain(arm.attrs, arm.span);
+    } else if (const auto* block = std::get_if<ast::Block>(&expr.kind)) {
+      read_plain(program_[block->head].attrs, expr.span);
+      for (const ast::Stmt& statement : program_[block->statements])
+        read_statement(statement, owner);
+    }
+  }
+}
+
+void Declarations::read_statement(const ast::Stmt& statement, Owner& owner) {
+  if (const auto* nested = std::get_if<ast::ItemStmt>(&statement.kind)) {
+    owner.items.push_back(nested->item);
+  }
+  if (statement.attrs.empty()) return;
+  const auto* let = std::get_if<ast::Let>(&statement.kind);
+  if (let != nullptr && let->value && head_of_loop(program_[let->value])) {
+    read_loop(statement.attrs, statement.span, let->value, owner);
+  } else {
+    read_plain(statement.attrs, statement.span);
+  }
+}
+
+void Declarations::read_loop(List<ast::Attr> attrs, Span node, ast::ExprId loop,
+                             const Owner& owner) {
+  if (attrs.empty()) return;
+  const size_t mark = attributes_.lints().mark();
+  const Settings settings = attributes_.read(attrs, Place::Loop, scope_of(attrs, node));
+  attributes_.lints().leave(mark);
+  if (!owner.function) return;  // a constant's loop runs here, and reaches no driver
+
+  LoopAttributes& known = typed_.loops[loop];
+  if (settings.find(Word::maximal_reconvergence) != nullptr) known.maximal_reconvergence = true;
+  const Setting* setting = attributes_.one_of(settings, {Word::unroll, Word::dont_unroll});
+  if (setting == nullptr) return;
+  // Each instance of a library function brings the same attribute again.
+  if (known.unroll.span && known.unroll.span != setting->span()) {
+    attributes_.report_conflict(known.unroll.span, setting->span());
+  } else if (const auto unroll = read_unroll(*setting, owner.function)) {
+    known.unroll = *unroll;
+  }
+}
+
+std::optional<Unroll> Declarations::read_unroll(const Setting& setting, FunctionId function) {
+  if (setting.word == Word::dont_unroll) return Unroll{Unroll::Kind::Never, 0, setting.span()};
+  if (!setting.written->has_parentheses) return Unroll{Unroll::Kind::Full, 0, setting.span()};
+  const auto arguments = program_[setting.written->arguments];
+  const auto count = arguments.size() == 1 ? attributes_.number(arguments[0], function) : 0;
+  if (!count) return std::nullopt;
+  if (*count != 0) return Unroll{Unroll::Kind::Partial, *count, setting.span()};
+  cx_.diagnostics
+      .report(Code::invalid_attribute, setting.span(), "`unroll` takes one count, from 1 up")
+      .help("write `unroll(4)`; or `unroll` for all the turns, or `dont_unroll`");
+  return std::nullopt;
+}
+
+void Declarations::read_library_loops() {
+  for (const FunctionId id : typed_.function_ids()) {
+    Owner owner{typed_[id].body, id};
+    if (typed_[id].is_library) read_body(owner);
+  }
+}
+
+}  // namespace
+
+void check_declarations(const ast::Program& program, ast::ItemId root, TypedProgram& typed,
+                        const ConstantSource& constants, Context& cx) {
+  Declarations declarations(program, typed, constants, cx);
+  declarations.read_item(root);
+  declarations.read_library_loops();
+  name_entry_points(program, typed, cx);
+}
+
+}  // namespace gpuc

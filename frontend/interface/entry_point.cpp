@@ -1,0 +1,270 @@
+// An entry point as a whole: its stage and modes, its name, and what its parameters may not share.
+#include "frontend/interface/entry_point.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace gpuc {
+namespace {
+
+/// Of a workgroup. Devices allow about a thousand.
+constexpr uint64_t kMostThreads = 65'536;
+
+void read_threads(const EntryReader& reader, const ast::Attr& threads, EntryPoint& entry) {
+  Diagnostics& diagnostics = reader.cx.diagnostics;
+  const auto sizes = reader.program[threads.arguments];
+  if (sizes.empty() || sizes.size() > entry.threads.size()) {
+    diagnostics.report(Code::invalid_attribute, threads.span, "`threads` takes one to three sizes")
+        .help("write it as `threads(64)`, `threads(8, 8)` or `threads(4, 4, 4)`");
+    return;
+  }
+  uint64_t total = 1;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    entry.threads[axis] = reader.attributes.number(sizes[axis], reader.id).value_or(1);
+    if (entry.threads[axis] == 0) {
+      diagnostics.report(Code::invalid_attribute, sizes[axis].span,
+                         "a workgroup's size must be at least 1 each way");
+    }
+    total = std::min(total * entry.threads[axis], kMostThreads + 1);
+  }
+  if (total <= kMostThreads) return;
+  diagnostics
+      .report(Code::limit_exceeded, threads.span,
+              fmt::format("a workgroup has more than {} invocations", kMostThreads))
+      .note("most devices allow 1024; dispatch more workgroups instead");
+}
+
+void read_name(const EntryReader& reader, const ast::Attr& attr, EntryPoint& entry) {
+  if (const auto* text = std::get_if<ast::StringLit>(&attr.value)) {
+    entry.name = reader.program[text->text];
+  }
+  if (!entry.name.empty() && entry.name.find('\0') == std::string::npos) return;
+  reader.cx.diagnostics.report(
+      Code::invalid_attribute, attr.span,
+      "`entry_point_name` takes a string that is not empty and has no NUL");
+}
+
+void read_modes(const EntryReader& reader, const Setting& stage, EntryPoint& entry) {
+  Diagnostics& diagnostics = reader.cx.diagnostics;
+  const uint32_t errors = diagnostics.error_count();
+  const Settings modes = reader.attributes.read_stage(*stage.written);
+  const bool lacks_threads = entry.stage == Stage::Compute && !modes.find(Word::threads);
+  if (lacks_threads && diagnostics.error_count() == errors) {
+    diagnostics
+        .report(Code::invalid_attribute, stage.span(), "a compute shader needs a workgroup size")
+        .help("write it as `compute(threads(64))`");
+  }
+  for (const Setting& mode : modes.all) {
+    const Stage home = mode.word == Word::threads ? Stage::Compute : Stage::Fragment;
+    if (mode.word == Word::entry_point_name) {
+      read_name(reader, *mode.written, entry);
+    } else if (home != entry.stage) {
+      diagnostics.report(Code::misplaced_attribute, mode.span(),
+                         fmt::format("`{}` is only for a {} shader",
+                                     reader.program[mode.written->name], name_of(home)));
+    } else if (mode.word == Word::threads) {
+      read_threads(reader, *mode.written, entry);
+    }
+  }
+  // Vulkan's origin is always the upper left, and writing `frag_depth` is what replaces the depth.
+  entry.early_fragment_tests = modes.find(Word::early_fragment_tests) != nullptr;
+  if (const Setting* depth = reader.attributes.one_of(
+          modes, {Word::depth_greater, Word::depth_less, Word::depth_unchanged})) {
+    entry.depth = depth->word == Word::depth_greater ? DepthMode::Greater
+                  : depth->word == Word::depth_less  ? DepthMode::Less
+                                                     : DepthMode::Unchanged;
+  }
+}
+
+void check_signature(const EntryReader& reader, const ast::Item& item) {
+  const TypedFunction& function = reader.function;
+  if (function.is_associated) {
+    reader.cx.diagnostics
+        .report(Code::invalid_entry_point, item.name.span, "an entry point cannot be in an `impl`")
+        .help("make it a free function");
+  }
+  if (function.result != ty::kUnit && function.result != ty::kError) {
+    const ast::TypeId written = std::get<ast::Function>(item.kind).result;
+    reader.cx.diagnostics
+        .report(Code::invalid_entry_point, reader.program[written].span,
+                "an entry point cannot return a value")
+        .help("write the result to an output or a buffer, which is a `&mut` parameter");
+  }
+}
+
+/// Gives each slot of an interface to the first parameter that asks for it.
+class Slots {
+ public:
+  explicit Slots(Context& cx) : cx_(cx) {}
+  void claim(EntryParameter& parameter);
+
+ private:
+  enum class Kind : uint8_t { BuiltIn, Location, Binding, SharedBinding, SpecId, PushConstant };
+  using Slot = std::tuple<Kind, uint32_t, uint32_t>;
+
+  /// Null if the slot was free.
+  Diagnostic* take(Slot slot, const Global& global, std::string_view what);
+  void claim_locations(EntryParameter& parameter);
+  void claim_binding(const Global& global);
+  bool combine(const Global& a, const Global& b) const;
+
+  Context& cx_;
+  std::map<Slot, const Global*> owners_;
+  /// For inputs, then outputs.
+  std::array<uint32_t, 2> next_location_ = {};
+};
+
+Diagnostic* Slots::take(Slot slot, const Global& global, std::string_view what) {
+  const auto [entry, is_free] = owners_.try_emplace(slot, &global);
+  if (is_free) return nullptr;
+  const Global& owner = *entry->second;
+  return &cx_.diagnostics
+              .report(Code::interface_clash, global.span,
+                      fmt::format("`{}` and `{}` both use {}", owner.name, global.name, what))
+              .label(owner.span, "used first here");
+}
+
+void Slots::claim(EntryParameter& parameter) {
+  const Global& global = parameter.global;
+  switch (global.storage) {
+    case Storage::Input:
+    case Storage::Output:
+      if (global.builtin) {
+        take({Kind::BuiltIn, static_cast<uint32_t>(*global.builtin), global.writable}, global,
+             "the same built-in");
+      } else {
+        claim_locations(parameter);
+      }
+      break;
+    case Storage::StorageBuffer:
+    case Storage::Uniform:
+    case Storage::Opaque: claim_binding(global); break;
+    case Storage::PushConstant:
+      if (Diagnostic* error = take({Kind::PushConstant, 0, 0}, global, "the push constants")) {
+        error->help("an entry point has one block of them: put both in one struct");
+      }
+      break;
+    case Storage::SpecConstant:
+      take({Kind::SpecId, global.spec_id, 0}, global,
+           fmt::format("specialisation id {}", global.spec_id));
+      break;
+    case Storage::Workgroup: break;
+  }
+}
+
+void Slots::claim_locations(EntryParameter& parameter) {
+  Global& global = parameter.global;
+  const bool is_output = global.storage == Storage::Output;
+  uint32_t& next = next_location_[is_output ? 1 : 0];
+  if (!parameter.has_location) global.location = next;
+  if (uint64_t{global.location} + parameter.locations > kMostLocations) {
+    cx_.diagnostics.report(
+        Code::limit_exceeded, global.span,
+        fmt::format("`{}` needs a location past the last, {}", global.name, kMostLocations - 1));
+    next = 0;
+    std::erase_if(owners_, [](const auto& owner) { return get<0>(owner.first) == Kind::Location; });
+    return;
+  }
+  next = global.location + parameter.locations;
+  for (uint32_t location = global.location; location < next; ++location) {
+    const std::string what =
+        fmt::format("{} location {}", is_output ? "output" : "input", location);
+    if (Diagnostic* error = take({Kind::Location, location, is_output}, global, what)) {
+      error->note(
+          "a parameter without `location` follows the one before it, and a matrix, an "
+          "array or a struct takes several");
+      return;
+    }
+  }
+}
+
+/// Whether the two are an image and a sampler, or equal arrays of them, that can be one descriptor.
+bool Slots::combine(const Global& a, const Global& b) const {
+  Type first = cx_.types[a.type];
+  Type second = cx_.types[b.type];
+  TypeId image = a.type;
+  if (first.kind == TypeKind::Array || first.kind == TypeKind::RuntimeArray) {
+    if (first.kind != second.kind || first.count != second.count) return false;
+    image = first.element;
+    first = cx_.types[first.element];
+    second = cx_.types[second.element];
+  }
+  if (first.kind != TypeKind::Image || second.kind != TypeKind::Sampler) return false;
+  const ImageInfo& info = cx_.types.image_info(image);
+  return info.sampled != Known::No && info.dim != ImageDim::Subpass && info.dim != ImageDim::Buffer;
+}
+
+void Slots::claim_binding(const Global& global) {
+  const Slot slot{Kind::Binding, global.descriptor_set, global.binding};
+  const auto owner = owners_.find(slot);
+  const bool pairs = owner != owners_.end() &&
+                     (combine(*owner->second, global) || combine(global, *owner->second));
+  // The second of a pair takes a slot of its own, so that a third finds that one taken.
+  const Slot second{Kind::SharedBinding, global.descriptor_set, global.binding};
+  const std::string what =
+      fmt::format("binding {} of descriptor set {}", global.binding, global.descriptor_set);
+  if (Diagnostic* error = take(pairs ? second : slot, global, what)) {
+    error->note("only a sampled image and its sampler may share a binding");
+  }
+}
+
+}  // namespace
+
+void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProgram& typed) {
+  const ast::Item& item = reader.program[reader.function.item];
+  const uint32_t errors = reader.cx.diagnostics.error_count();
+  EntryPoint entry{.span = item.name.span, .function = reader.id};
+  entry.stage = stage.word == Word::compute  ? Stage::Compute
+                : stage.word == Word::vertex ? Stage::Vertex
+                                             : Stage::Fragment;
+  read_modes(reader, stage, entry);
+  check_signature(reader, item);
+  if (reader.function.is_associated) return;
+
+  const auto written = reader.program[std::get<ast::Function>(item.kind).params];
+  std::vector<EntryParameter> parameters;
+  for (size_t i = 0; i < written.size() && i < reader.function.parameters.size(); ++i) {
+    const auto read =
+        read_parameter(reader, entry.stage, written[i], reader.function.parameters[i]);
+    if (read) parameters.push_back(*read);
+  }
+  const bool is_whole = parameters.size() == written.size();
+  Slots slots(reader.cx);
+  for (EntryParameter& parameter : parameters) {
+    // With one missing, the locations in order are not those that the user meant.
+    if (is_whole || parameter.locations == 0 || parameter.has_location) slots.claim(parameter);
+  }
+  if (!is_whole || reader.cx.diagnostics.error_count() != errors) return;
+  for (const EntryParameter& parameter : parameters) {
+    entry.globals.push_back(typed.globals.add(parameter.global));
+  }
+  typed.entry_points.push_back(std::move(entry));
+}
+
+void name_entry_points(const ast::Program& program, TypedProgram& typed, Context& cx) {
+  const auto own_name = [&](const EntryPoint& entry) {
+    return program[program[typed[entry.function].item].name];
+  };
+  std::map<std::string_view, uint32_t> uses;
+  for (const EntryPoint& entry : typed.entry_points) {
+    if (entry.name.empty()) ++uses[own_name(entry)];
+  }
+  std::map<std::pair<Stage, std::string_view>, Span> taken;
+  for (EntryPoint& entry : typed.entry_points) {
+    if (entry.name.empty()) {
+      entry.name = uses[own_name(entry)] == 1 ? own_name(entry) : typed[entry.function].name;
+    }
+    const auto [first, is_new] = taken.try_emplace({entry.stage, entry.name}, entry.span);
+    if (is_new) continue;
+    cx.diagnostics
+        .report(
+            Code::invalid_entry_point, entry.span,
+            fmt::format("two {} entry points are called `{}`", name_of(entry.stage), entry.name))
+        .label(first->second, "the first is here")
+        .help("give one another `entry_point_name`");
+  }
+}
+
+}  // namespace gpuc

@@ -1,0 +1,451 @@
+// One parameter of an entry point: what kind of global it is, and whether its type and its other
+// attributes suit that kind. Only its first fault is reported, as the rest tend to follow from it.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontend/interface/entry_point.h"
+
+namespace gpuc {
+namespace {
+
+enum class Shape : uint8_t { Int, F32, Bool, Vec2, Vec4, UVec3, UVec4, F32Array, IntArray };
+
+struct BuiltInRule {
+  std::string_view name;
+  Shape shape;
+  std::string_view readers;
+  std::string_view writers;
+};
+
+constexpr BuiltInRule kBuiltIns[] = {
+#define GPUC_BUILTIN(name, spirv, capability, type, inputs, outputs, same_across) \
+  {#name, Shape::type, inputs, outputs},
+#include "frontend/interface/builtins.def"
+#undef GPUC_BUILTIN
+};
+
+bool is_int32(TypeId type) { return Types::is_integer(type) && Types::bits(type) == 32; }
+
+bool has_shape(const Types& types, TypeId id, Shape shape) {
+  const Type type = types[id];
+  const auto is_vector = [&](uint32_t count) {
+    return type.kind == TypeKind::Vector && type.count == count;
+  };
+  const bool is_array = type.kind == TypeKind::Array && type.count != 0;
+  switch (shape) {
+    case Shape::Int: return is_int32(id);
+    case Shape::F32: return id == ty::kF32;
+    case Shape::Bool: return id == ty::kBool;
+    case Shape::Vec2: return is_vector(2) && type.element == ty::kF32;
+    case Shape::Vec4: return is_vector(4) && type.element == ty::kF32;
+    case Shape::UVec3: return is_vector(3) && is_int32(type.element);
+    case Shape::UVec4: return is_vector(4) && is_int32(type.element);
+    case Shape::F32Array: return is_array && type.element == ty::kF32;
+    case Shape::IntArray: break;
+  }
+  return is_array && is_int32(type.element);
+}
+
+std::string_view describe(Shape shape) {
+  constexpr std::string_view kShapes[] = {"`u32` or `i32`", "`f32`",      "`bool`",
+                                          "`Vec2`",         "`Vec4`",     "`UVec3`",
+                                          "`UVec4`",        "`[f32; N]`", "`[u32; N]`"};
+  return kShapes[static_cast<size_t>(shape)];
+}
+
+/// What the type of an input or an output is made of.
+struct Contents {
+  /// It stops counting once it is past `kMostLocations`.
+  uint64_t locations = 0;
+  /// The first part that cannot pass between stages.
+  TypeId unfit;
+  bool has_integer = false;
+  bool has_64_bits = false;
+  bool has_matrix = false;
+
+  void add(const Types& types, TypeId id) {
+    const Type type = types[id];
+    const TypeId scalar = types.scalar_of(id);
+    if (Types::is_integer(scalar) || Types::is_float(scalar) || id == ty::kError) {
+      has_integer |= Types::is_integer(scalar);
+      has_64_bits |= Types::bits(scalar) == 64;
+      has_matrix |= type.kind == TypeKind::Matrix;
+      const bool is_long = type.kind == TypeKind::Vector && Types::bits(scalar) * type.count > 128;
+      locations += type.kind == TypeKind::Matrix ? type.count : is_long ? 2 : 1;
+    } else if (types.member_count(id) == 0) {
+      unfit = id;
+    }
+    if (Types::is_integer(scalar) || Types::is_float(scalar)) return;
+    for (uint32_t i = 0; i < types.member_count(id) && !unfit && locations <= kMostLocations; ++i) {
+      add(types, types.member(id, i));
+    }
+  }
+};
+
+class ParameterReader {
+ public:
+  ParameterReader(const EntryReader& entry, Stage stage, const ast::Param& written, TypeId type);
+  std::optional<EntryParameter> read();
+
+ private:
+  bool choose_storage();
+  bool check_settings_apply();
+  bool applies(Word word) const;
+  bool read_builtin();
+  bool read_varying();
+  bool read_buffer();
+  bool read_opaque();
+  bool check_image(TypeId image, bool has_sampler);
+  bool read_binding();
+  bool read_workgroup();
+  bool read_spec_constant();
+  bool read_number(Word word, uint32_t& value);
+
+  /// These give false, for the caller to return.
+  bool fail(Code code, Span span, std::string message, std::string help = {});
+  bool fail_type(std::string message, std::string help = {}) {
+    return fail(Code::invalid_interface, type_span_, std::move(message), std::move(help));
+  }
+  bool has(Word word) const { return settings_.find(word) != nullptr; }
+  std::string type_name() const { return types_.name(global_.type); }
+
+  const EntryReader& entry_;
+  const Types& types_;
+  const Stage stage_;
+  const ast::Param& written_;
+  const Span type_span_;
+  const bool is_reference_;
+  Settings settings_;
+  EntryParameter result_;
+  Global& global_ = result_.global;
+};
+
+ParameterReader::ParameterReader(const EntryReader& entry, Stage stage, const ast::Param& written,
+                                 TypeId type)
+    : entry_(entry),
+      types_(entry.cx.types),
+      stage_(stage),
+      written_(written),
+      type_span_(entry.program[written.type].span),
+      is_reference_(types_.kind(type) == TypeKind::Reference) {
+  const ast::Pat& pattern = entry.program[written.pattern];
+  const auto* binding = std::get_if<ast::BindingPat>(&pattern.kind);
+  global_.name = binding != nullptr ? entry.program[binding->name] : "_";
+  global_.span = pattern.span.to(type_span_);
+  global_.type = is_reference_ ? types_[type].element : type;
+  global_.writable = is_reference_ && types_[type].is_mutable;
+}
+
+bool ParameterReader::fail(Code code, Span span, std::string message, std::string help) {
+  Diagnostic& error = entry_.cx.diagnostics.report(code, span, std::move(message));
+  if (!help.empty()) error.help(std::move(help));
+  return false;
+}
+
+std::optional<EntryParameter> ParameterReader::read() {
+  const uint32_t errors = entry_.cx.diagnostics.error_count();
+  const auto is_clean = [&] { return entry_.cx.diagnostics.error_count() == errors; };
+  settings_ =
+      entry_.attributes.read(written_.attrs, AttributeReader::Place::Parameter, written_.span);
+  const TypeId element = types_[global_.type].element;
+  if (global_.type == ty::kError || element == ty::kError || !is_clean()) return std::nullopt;
+  if (!choose_storage() || !is_clean() || !check_settings_apply()) return std::nullopt;
+
+  global_.flat = has(Word::flat);
+  global_.no_perspective = has(Word::no_perspective);
+  global_.centroid = has(Word::centroid);
+  global_.sample = has(Word::sample);
+  global_.invariant = has(Word::invariant);
+  global_.coherent = has(Word::coherent);
+  entry_.attributes.one_of(settings_, {Word::flat, Word::no_perspective});
+  entry_.attributes.one_of(settings_, {Word::centroid, Word::sample});
+
+  bool is_read = false;
+  switch (global_.storage) {
+    case Storage::Input:
+    case Storage::Output: is_read = global_.builtin ? read_builtin() : read_varying(); break;
+    case Storage::StorageBuffer:
+    case Storage::Uniform:
+    case Storage::PushConstant: is_read = read_buffer(); break;
+    case Storage::Workgroup: is_read = read_workgroup(); break;
+    case Storage::SpecConstant: is_read = read_spec_constant(); break;
+    case Storage::Opaque: is_read = read_opaque(); break;
+  }
+  return is_read && is_clean() ? std::optional(result_) : std::nullopt;
+}
+
+bool ParameterReader::choose_storage() {
+  const Setting* kind = entry_.attributes.one_of(
+      settings_,
+      {Word::storage_buffer, Word::uniform, Word::push_constant, Word::workgroup,
+       Word::spec_constant, Word::uniform_constant, Word::input, Word::output, Word::builtin});
+  if (types_.kind(global_.type) == TypeKind::Reference) {
+    return fail_type("a parameter of an entry point cannot be a reference to a reference");
+  }
+  const bool is_opaque = types_.is_opaque(global_.type);
+  if (kind != nullptr && is_opaque != (kind->word == Word::uniform_constant) &&
+      kind->word != Word::builtin) {
+    return fail_type(
+        fmt::format("`{}` cannot be `{}`", type_name(), entry_.program[kind->written->name]),
+        is_opaque ? "an image or a sampler takes only `descriptor_set` and `binding`" : "");
+  }
+  global_.storage = global_.writable ? Storage::Output : Storage::Input;
+  if (has(Word::builtin)) {
+    global_.builtin = settings_.find(Word::builtin)->builtin;
+    return true;
+  }
+  if (is_opaque) global_.storage = Storage::Opaque;
+  if (has(Word::storage_buffer)) global_.storage = Storage::StorageBuffer;
+  if (has(Word::uniform)) global_.storage = Storage::Uniform;
+  if (has(Word::push_constant)) global_.storage = Storage::PushConstant;
+  if (has(Word::workgroup)) global_.storage = Storage::Workgroup;
+  if (has(Word::spec_constant)) global_.storage = Storage::SpecConstant;
+  if (has(global_.writable ? Word::input : Word::output)) {
+    return fail_type("an input is taken by value, and an output by `&mut`");
+  }
+  if (kind == nullptr && !is_opaque && (has(Word::descriptor_set) || has(Word::binding))) {
+    return fail(
+        Code::invalid_attribute, global_.span,
+        fmt::format("`{}` has a binding, but does not say what kind of buffer it is", global_.name),
+        global_.writable ? "add `storage_buffer`" : "add `storage_buffer` or `uniform`");
+  }
+  return true;
+}
+
+bool ParameterReader::applies(Word word) const {
+  const Storage storage = global_.storage;
+  switch (word) {
+    case Word::descriptor_set:
+    case Word::binding:
+      return storage == Storage::StorageBuffer || storage == Storage::Uniform ||
+             storage == Storage::Opaque;
+    case Word::input_attachment_index: return storage == Storage::Opaque;
+    case Word::coherent: return storage == Storage::StorageBuffer || storage == Storage::Opaque;
+    case Word::location:
+      return (storage == Storage::Input || storage == Storage::Output) && !global_.builtin;
+    case Word::invariant: return storage == Storage::Output;
+    case Word::flat:
+    case Word::no_perspective:
+    case Word::centroid:
+    case Word::sample:
+      return (stage_ == Stage::Vertex && storage == Storage::Output) ||
+             (stage_ == Stage::Fragment && storage == Storage::Input);
+    default: return true;
+  }
+}
+
+bool ParameterReader::check_settings_apply() {
+  const auto stray =
+      std::ranges::find_if(settings_.all, [&](const Setting& each) { return !applies(each.word); });
+  if (stray == settings_.all.end()) return true;
+  std::string_view home = "a vertex shader's output or a fragment shader's input";
+  if (stray->word == Word::descriptor_set || stray->word == Word::binding) {
+    home = "a buffer, an image or a sampler";
+  }
+  if (stray->word == Word::input_attachment_index) home = "a subpass image";
+  if (stray->word == Word::coherent) home = "a storage buffer or an image";
+  if (stray->word == Word::location) home = "an input or an output that is no built-in";
+  if (stray->word == Word::invariant) home = "an output";
+  return fail(
+      Code::misplaced_attribute, stray->span(),
+      fmt::format("`{}` means nothing on `{}`", entry_.program[stray->written->name], global_.name),
+      fmt::format("it belongs on {}", home));
+}
+
+bool ParameterReader::read_builtin() {
+  const BuiltInRule& rule = kBuiltIns[static_cast<size_t>(*global_.builtin)];
+  const auto includes_stage = [&](std::string_view stages) {
+    return stages.find(name_of(stage_).front()) != std::string_view::npos;
+  };
+  const bool is_read = includes_stage(rule.readers);
+  const bool is_written = includes_stage(rule.writers);
+  if (!is_read && !is_written) {
+    return fail(Code::invalid_builtin, settings_.find(Word::builtin)->span(),
+                fmt::format("a {} shader has no `{}`", name_of(stage_), rule.name),
+                global_.builtin == BuiltIn::position && stage_ == Stage::Fragment
+                    ? "a fragment's position is `frag_coord`"
+                    : "");
+  }
+  if (global_.writable ? !is_written : !is_read) {
+    return fail(Code::invalid_builtin, type_span_,
+                fmt::format("`{}` is an {} of a {} shader", rule.name, is_read ? "input" : "output",
+                            name_of(stage_)),
+                fmt::format("take it as `{}{}`", is_read ? "" : "&mut ", type_name()));
+  }
+  if (!has_shape(types_, global_.type, rule.shape)) {
+    return fail(Code::invalid_builtin, type_span_,
+                fmt::format("`{}` is {}, not `{}`", rule.name, describe(rule.shape), type_name()));
+  }
+  // Vulkan asks this even of a built-in, where there is no choice to make.
+  if (stage_ == Stage::Fragment && !global_.writable &&
+      Types::is_integer(types_.scalar_of(global_.type))) {
+    global_.flat = true;
+  }
+  return true;
+}
+
+bool ParameterReader::read_varying() {
+  const std::string_view role = global_.writable ? "output" : "input";
+  if (stage_ == Stage::Compute) {
+    return fail(Code::invalid_interface, global_.span,
+                fmt::format("a compute shader has no {}s but built-ins", role),
+                fmt::format("say where `{}` comes from, as in `#[spirv({})]`", global_.name,
+                            is_reference_ ? "storage_buffer, descriptor_set = 0, binding = 0"
+                                          : "global_invocation_id"));
+  }
+  if (is_reference_ && !global_.writable) {
+    return fail_type(
+        fmt::format("`{}` is a reference, but not to a buffer", global_.name),
+        "take an input by value; or add `uniform`, `storage_buffer` or `push_constant`");
+  }
+  Contents contents;
+  contents.add(types_, global_.type);
+  if (contents.unfit) {
+    return fail_type(
+        fmt::format("an {} cannot hold `{}`", role, types_.name(contents.unfit)),
+        contents.unfit == ty::kBool ? "pass a `u32` instead" : "it must be made of numbers");
+  }
+  if (stage_ == Stage::Fragment && global_.writable &&
+      (contents.has_64_bits || contents.has_matrix)) {
+    return fail_type(fmt::format("no attachment can take `{}`", type_name()),
+                     "a fragment shader's output is made of 32-bit scalars and vectors");
+  }
+  if (stage_ == Stage::Fragment && !global_.writable && !global_.flat &&
+      (contents.has_integer || contents.has_64_bits)) {
+    entry_.cx.diagnostics
+        .report(Code::invalid_interface, global_.span,
+                fmt::format("`{}` must be `flat`, as `{}` cannot be interpolated", global_.name,
+                            type_name()))
+        .help("put `#[spirv(flat)]` before it")
+        .fix("Make it flat", {global_.span.begin, global_.span.begin}, "#[spirv(flat)] ");
+    return false;
+  }
+  result_.locations = contents.locations;
+  result_.has_location = has(Word::location);
+  return read_number(Word::location, global_.location);
+}
+
+bool ParameterReader::read_buffer() {
+  const bool is_push = global_.storage == Storage::PushConstant;
+  const std::string_view kind = is_push ? "push constants" : "a uniform buffer";
+  if (global_.storage != Storage::StorageBuffer && global_.writable) {
+    return fail_type(fmt::format("a shader cannot write to {}", kind),
+                     "take it by `&`, or make it a `storage_buffer`");
+  }
+  if (is_push && types_.kind(global_.type) == TypeKind::RuntimeArray) {
+    return fail_type("push constants are one block, not an array of descriptors");
+  }
+  return is_push || read_binding();
+}
+
+bool ParameterReader::read_opaque() {
+  const Type outer = types_[global_.type];
+  if (outer.kind == TypeKind::Slice) {
+    return fail_type("a slice of descriptors has no length that a shader can read",
+                     fmt::format("use `RuntimeArray<{}>`", types_.name(outer.element)));
+  }
+  const bool is_array = outer.kind == TypeKind::Array || outer.kind == TypeKind::RuntimeArray;
+  const TypeId one = is_array ? outer.element : global_.type;
+  if (outer.kind == TypeKind::Array && outer.count == 0) {
+    return fail_type("an array of descriptors cannot be empty");
+  }
+  const TypeKind kind = types_.kind(one);
+  if (kind != TypeKind::Image && kind != TypeKind::Sampler && kind != TypeKind::SampledImage) {
+    return fail_type("Vulkan has no arrays of arrays of descriptors");
+  }
+  const TypeId image = kind == TypeKind::SampledImage ? types_[one].element : one;
+  const bool is_image = types_.kind(image) == TypeKind::Image;
+  if (is_image && !check_image(image, kind == TypeKind::SampledImage)) return false;
+
+  const bool is_subpass = is_image && types_.image_info(image).dim == ImageDim::Subpass;
+  if (is_subpass && !has(Word::input_attachment_index)) {
+    return fail(
+        Code::invalid_attribute, global_.span,
+        fmt::format("the subpass image `{}` needs an `input_attachment_index`", global_.name));
+  }
+  if (const Setting* index = settings_.find(Word::input_attachment_index); index && !is_subpass) {
+    return fail(Code::misplaced_attribute, index->span(),
+                "`input_attachment_index` is only for a subpass image");
+  }
+  return read_number(Word::input_attachment_index, global_.input_attachment_index) &&
+         read_binding();
+}
+
+bool ParameterReader::check_image(TypeId image, bool has_sampler) {
+  const ImageInfo& info = types_.image_info(image);
+  if (info.dim == ImageDim::Subpass && stage_ != Stage::Fragment) {
+    return fail_type("only a fragment shader can have a subpass image");
+  }
+  if (info.dim == ImageDim::Rect) return fail_type("Vulkan has no `rect` images", "use `2D`");
+  const bool can_be_sampled =
+      info.sampled != Known::No && info.dim != ImageDim::Subpass && info.dim != ImageDim::Buffer;
+  return can_be_sampled || !has_sampler ||
+         fail_type(fmt::format("`{}` cannot be sampled", types_.name(image)),
+                   "take the image alone, without `SampledImage`");
+}
+
+bool ParameterReader::read_binding() {
+  if (!has(Word::descriptor_set) || !has(Word::binding)) {
+    return fail(Code::invalid_attribute, global_.span,
+                fmt::format("`{}` needs both a `descriptor_set` and a `binding`", global_.name),
+                "write them as `descriptor_set = 0, binding = 0`");
+  }
+  return read_number(Word::descriptor_set, global_.descriptor_set) &&
+         read_number(Word::binding, global_.binding);
+}
+
+bool ParameterReader::read_workgroup() {
+  if (stage_ != Stage::Compute) {
+    return fail(Code::invalid_interface, settings_.find(Word::workgroup)->span(),
+                "only a compute shader has workgroup memory");
+  }
+  const TypeKind kind = types_.kind(global_.type);
+  if (kind == TypeKind::Slice || kind == TypeKind::RuntimeArray) {
+    return fail_type("workgroup memory must have a size", "use an array, `[T; N]`");
+  }
+  return is_reference_ || fail_type("workgroup memory is shared, so it is taken by reference",
+                                    fmt::format("take it as `&mut {}`", type_name()));
+}
+
+bool ParameterReader::read_spec_constant() {
+  const TypeId type = global_.type;
+  if (is_reference_ || !(is_int32(type) || type == ty::kF32 || type == ty::kBool)) {
+    return fail_type(
+        "a specialisation constant is a `u32`, `i32`, `f32` or `bool`, taken by value");
+  }
+  const ast::Attr& setting = *settings_.find(Word::spec_constant)->written;
+  const ast::Attr* id = entry_.program.find(setting.arguments, "id");
+  const ast::Attr* initial = entry_.program.find(setting.arguments, "default");
+  const auto is_expected = [&](const ast::Attr& each) {
+    return (&each == id || &each == initial) && !std::holds_alternative<std::monostate>(each.value);
+  };
+  if (id == nullptr || !std::ranges::all_of(entry_.program[setting.arguments], is_expected)) {
+    return fail(Code::invalid_attribute, setting.span,
+                "`spec_constant` takes an `id`, and may take a `default`",
+                "write it as `spec_constant(id = 0, default = 1)`");
+  }
+  const auto number = entry_.attributes.number(*id, entry_.id);
+  global_.spec_id = number.value_or(0);
+  global_.spec_default = initial != nullptr ? entry_.attributes.value(*initial, type, entry_.id)
+                                            : entry_.cx.constants.scalar(type, 0);
+  return number && global_.spec_default;
+}
+
+/// Leaves `value` as it is if the word is not there.
+bool ParameterReader::read_number(Word word, uint32_t& value) {
+  const Setting* setting = settings_.find(word);
+  if (setting == nullptr) return true;
+  const auto number = entry_.attributes.number(*setting->written, entry_.id);
+  value = number.value_or(0);
+  return number.has_value();
+}
+
+}  // namespace
+
+std::optional<EntryParameter> read_parameter(const EntryReader& reader, Stage stage,
+                                             const ast::Param& written, TypeId type) {
+  return ParameterReader(reader, stage, written, type).read();
+}
+
+}  // namespace gpuc

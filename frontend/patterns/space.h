@@ -1,0 +1,58 @@
+// The values of one type as columns of scalars, and the way between patterns and boxes in them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "frontend/check/typed.h"
+#include "frontend/context.h"
+#include "frontend/patterns/coverage.h"
+
+namespace gpuc {
+
+class Space {
+ public:
+  Space(TypeId type, const Body& body, const ast::Program& program, Context& cx);
+
+  /// The boxes whose union a pattern matches. A part that matches nothing is reported.
+  std::vector<Box> boxes_of(ast::PatId pattern) { return boxes_of(pattern, kWhole); }
+  /// A pattern for the values within these bounds, as the user would write it.
+  std::string describe(std::span<const Coverage::Bound> bounds) const;
+
+  const Store<ColumnId, uint64_t>& last_values() const { return last_values_; }
+  bool has_error() const { return has_error_; }
+  /// The alternatives inside a pattern had too many combinations, and some were dropped.
+  bool is_too_large() const { return is_too_large_; }
+
+ private:
+  static constexpr ColumnId kWhole{0};
+  using Bounds = std::map<ColumnId, Interval>;
+
+  ColumnId add_column(TypeId type);
+  ColumnId member_column(ColumnId parent, uint32_t index);
+  uint64_t rank(ConstId value) const;
+  std::vector<Box> boxes_of(ast::PatId id, ColumnId column);
+  std::vector<Box> alternatives(const ast::OrPat& pattern, ColumnId column);
+  void intersect(std::vector<Box>& boxes, const std::vector<Box>& others);
+  void test_constant(ConstId value, Span span, ColumnId column, Box& box);
+  Box range_box(const ast::RangePat& range, Span span, ColumnId column);
+  void report_empty(Span span, std::string message);
+
+  bool is_bounded(ColumnId column, const Bounds& bounds) const;
+  std::string describe(ColumnId column, const Bounds& bounds) const;
+  std::string describe_scalar(TypeId type, Interval interval) const;
+
+  const Body& body_;
+  const ast::Program& program_;
+  Context& cx_;
+  /// Only the parts that some pattern names get a column. An aggregate has one too, with no test on
+  /// it, as the parent of its members'. References are looked through.
+  Store<ColumnId, TypeId> types_;
+  Store<ColumnId, uint64_t> last_values_;
+  Store<ColumnId, std::map<uint32_t, ColumnId>> members_;
+  size_t tests_made_ = 0;
+  bool has_error_ = false;
+  bool is_too_large_ = false;
+};
+
+}  // namespace gpuc

@@ -1,0 +1,352 @@
+// Functions and expressions. A child is always lowered in a statement of its own or inside braces,
+// as C++ orders those and not a call's arguments: ids then come out the same with any compiler.
+#include "middle/thir/lower.h"
+
+#include <algorithm>
+
+#include "frontend/base/error.h"
+#include "frontend/check/value_operators.h"
+#include "frontend/patterns/parts.h"
+#include "middle/thir/lowering.h"
+
+namespace gpuc::thir {
+namespace {
+
+/// A function that has parameters but no body.
+Function declaration(std::span<const TypeId> parameters, TypeId result, Span span) {
+  Function function;
+  function.span = span;
+  function.result = result;
+  for (const TypeId type : parameters) {
+    function.parameters.push_back(function.patterns.add({type, span, Wildcard{}}));
+  }
+  return function;
+}
+
+Function slice_length(TypeId reference) {
+  Function function = declaration({&reference, 1}, ty::kUsize, {});
+  function.name = "len";
+  function.intrinsic = Intrinsic::len;
+  function.is_library = function.is_inline = true;
+  return function;
+}
+
+bool is_inline_never(const ast::Program& program, const ast::Item& item) {
+  const ast::Attr* attribute = program.find(item.attrs, "inline");
+  return attribute != nullptr && program.find(attribute->arguments, "never") != nullptr;
+}
+
+Function lower_function(const ast::Program& program, const TypedProgram& typed,
+                        const TypedFunction& source, Callees& callees, Context& cx) {
+  const ast::Item& item = program[source.item];
+  Function function;
+  const bool has_body = source.body.root && !source.body.has_error &&
+                        Lowering(program, typed, source, callees, function, cx).lower_function();
+  if (!has_body) function = declaration(source.parameters, source.result, item.name.span);
+  function.name = source.name;
+  function.span = item.name.span;
+  function.result = source.result;
+  function.intrinsic = source.intrinsic;
+  function.constant_arguments = source.constant_arguments;
+  function.is_library = source.is_library;
+  function.is_inline = source.is_library && !is_inline_never(program, item);
+  function.maximal_reconvergence = source.maximal_reconvergence;
+  return function;
+}
+
+}  // namespace
+
+Module lower(const ast::Program& program, const TypedProgram& typed, Context& cx) {
+  Module module{.globals = typed.globals, .entry_points = typed.entry_points};
+  Callees callees(typed);
+  for (const FunctionId id : typed.function_ids()) {
+    if (!typed[id].is_library) callees.function(id);
+  }
+  for (EntryPoint& entry : module.entry_points) entry.function = callees.function(entry.function);
+  module.functions.reserve(typed.functions.size());
+  while (module.functions.size() < callees.requests().size()) {
+    const Callees::Request request = callees.requests()[FunctionId(module.functions.size())];
+    module.functions.add(request.typed
+                             ? lower_function(program, typed, typed[request.typed], callees, cx)
+                             : slice_length(request.slice_reference));
+  }
+  return module;
+}
+
+FunctionId Callees::function(FunctionId typed) {
+  if (!ids_[typed]) ids_[typed] = requests_.add({typed, {}});
+  return ids_[typed];
+}
+
+FunctionId Callees::slice_length(TypeId reference) {
+  FunctionId& id = lengths_[reference];
+  if (!id) id = requests_.add({{}, reference});
+  return id;
+}
+
+Lowering::Lowering(const ast::Program& program, const TypedProgram& typed,
+                   const TypedFunction& source, Callees& callees, Function& out, Context& cx)
+    : program_(program),
+      typed_(typed),
+      source_(source),
+      body_(source.body),
+      callees_(callees),
+      out_(out),
+      cx_(cx),
+      maximal_reconvergence_(source.maximal_reconvergence) {}
+
+bool Lowering::lower_function() {
+  const ast::Item& item = program_[source_.item];
+  // Each `let` and each adjustment is a node that the syntax tree does not have.
+  out_.exprs.reserve(item.exprs.size() + item.exprs.size() / 4 + item.pats.size());
+  out_.patterns.reserve(item.pats.size());
+  out_.variables.reserve(body_.locals.size());
+  // The user's variables keep their numbers, and ours follow them.
+  for (const Local& local : body_.locals) {
+    out_.variables.add({program_[local.name], local.type, local.name.span, local.is_mutable});
+  }
+  for (const ast::Param& parameter : program_[std::get<ast::Function>(item.kind).params]) {
+    out_.parameters.push_back(lower_pattern(parameter.pattern));
+  }
+  out_.body = lower(body_.root);
+  return !failed_;
+}
+
+ExprId Lowering::literal(ConstId value, Span span) {
+  return add(cx_.constants[value].type, span, Literal{value});
+}
+
+ExprId Lowering::use(VariableId variable, Span span) {
+  return add(out_.variables[variable].type, span, Use{variable});
+}
+
+List<ExprId> Lowering::take_pending(size_t mark) {
+  return take_list(pending_, mark, out_.expr_lists);
+}
+
+VariableId Lowering::declare(std::string_view name, ExprId value, bool is_mutable) {
+  const TypeId type = type_of(value);
+  const Span span = out_.exprs[value].span;
+  const VariableId variable = out_.variables.add({name, type, span, is_mutable});
+  pending_.push_back(add(ty::kUnit, span, Let{add_pattern(type, span, Binding{variable}), value}));
+  return variable;
+}
+
+ExprId Lowering::after_pending(size_t mark, ExprId result) {
+  if (pending_.size() == mark) return result;
+  return add(type_of(result), out_.exprs[result].span, Block{take_pending(mark), result});
+}
+
+ExprId Lowering::lower(ast::ExprId id) {
+  const ExprInfo& info = body_[id];
+  const Span span = program_[id].span;
+  ExprId value = lower_unadjusted(id);
+  for (uint32_t i = 0; i < info.adjustment.derefs; ++i) {
+    value = add(cx_.types[type_of(value)].element, span, Deref{value});
+  }
+  if (info.adjustment.borrow == Adjustment::Borrow::None) return value;
+  return add(adjusted_type(info, cx_.types), span, Borrow{value});
+}
+
+ExprId Lowering::lower_unadjusted(ast::ExprId id) {
+  const ExprMeaning& meaning = body_[id].meaning;
+  const Site at{id, body_[id].type, program_[id].span};
+  if (const auto* value = std::get_if<ConstId>(&meaning)) return add(at, Literal{*value});
+  const auto member = [&](ast::ExprId base) {
+    return add(at, Member{lower(base), std::get<meaning::Member>(meaning).index});
+  };
+  const auto no_value = []() -> ExprId {
+    throw InternalError("an expression that has no meaning reached THIR");
+  };
+  return std::visit(
+      Overloaded{
+          [&](const ast::Error&) { return no_value(); },
+          [&](const ast::IntLit&) { return no_value(); },
+          [&](const ast::FloatLit&) { return no_value(); },
+          [&](const ast::BoolLit&) { return no_value(); },
+          [&](const ast::Underscore&) { return no_value(); },
+          [&](const ast::Range&) { return no_value(); },
+          [&](const ast::Path&) {
+            return add(at, Use{VariableId(std::get<LocalId>(meaning).index)});
+          },
+          [&](const ast::Unary& e) { return lower_unary(at, e); },
+          [&](const ast::Borrow& e) { return add(at, Borrow{lower(e.operand)}); },
+          [&](const ast::Binary& e) { return lower_binary(at, e); },
+          [&](const ast::Assign& e) { return lower_assign(at, e); },
+          [&](const ast::CompoundAssign& e) {
+            return add(at, CompoundAssign{value_operator(e.op), lower(e.target), lower(e.value)});
+          },
+          [&](const ast::Cast& e) {
+            const ExprId operand = lower(e.operand);
+            const TypeId from = type_of(operand);
+            const bool converts = from != at.type && from != ty::kNever &&
+                                  Types::is_scalar(cx_.types.scalar_of(at.type));
+            return converts ? add(at, Cast{operand}) : as_value(at, operand);
+          },
+          [&](const ast::Call& e) { return lower_call(at, {}, e.arguments); },
+          [&](const ast::MethodCall& e) { return lower_call(at, e.receiver, e.arguments); },
+          [&](const ast::Field& e) { return member(e.base); },
+          [&](const ast::TupleField& e) { return member(e.base); },
+          [&](const ast::Index& e) { return add(at, Index{lower(e.base), lower(e.index)}); },
+          [&](const ast::Tuple& e) {
+            if (e.elements.empty()) return literal(Constants::kUnit, at.span);
+            return add(at, Construct{lower_all({}, e.elements)});
+          },
+          [&](const ast::Array& e) { return add(at, Construct{lower_all({}, e.elements)}); },
+          [&](const ast::Repeat& e) { return add(at, Repeat{lower(e.value)}); },
+          [&](const ast::StructLit& e) { return lower_struct(at, e); },
+          [&](const ast::Block& e) { return lower_block(at, e); },
+          [&](const ast::If& e) { return lower_if(at, e); },
+          [&](const ast::Match& e) { return lower_match(at, e); },
+          [&](const ast::Loop& e) { return lower_loop(at, e); },
+          [&](const ast::While& e) { return lower_while(at, e); },
+          [&](const ast::For& e) { return lower_for(at, e); },
+          [&](const ast::Break& e) {
+            return add(at, Break{target_of(at), lower_optional(e.value)});
+          },
+          [&](const ast::Continue&) { return add(at, Continue{target_of(at)}); },
+          [&](const ast::Return& e) { return add(at, Return{lower_optional(e.value)}); },
+      },
+      program_[id].kind);
+}
+
+List<ExprId> Lowering::lower_all(ast::ExprId receiver, List<ast::ExprId> others) {
+  const size_t mark = pending_.size();
+  if (receiver) pending_.push_back(lower(receiver));
+  for (const ast::ExprId other : program_[others]) pending_.push_back(lower(other));
+  return take_pending(mark);
+}
+
+ExprId Lowering::lower_unary(const Site& at, const ast::Unary& unary) {
+  const ExprId operand = lower(unary.operand);
+  if (unary.op == ast::UnaryOp::Deref) return add(at, Deref{operand});
+  return add(at, Unary{value_operator(unary.op), operand});
+}
+
+ExprId Lowering::lower_binary(const Site& at, const ast::Binary& binary) {
+  const ExprId left = lower(binary.left);
+  const ExprId right = lower(binary.right);
+  if (is_logical(binary.op)) return add(at, Logical{binary.op == ast::BinaryOp::And, left, right});
+  return add(at, Binary{value_operator(binary.op), left, right});
+}
+
+ExprId Lowering::lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments) {
+  const ExprMeaning& meaning = body_[at.id].meaning;
+  if (const auto* function = std::get_if<FunctionId>(&meaning)) {
+    return add(at, Call{callees_.function(*function), lower_all(receiver, arguments)});
+  }
+  if (const auto* swizzle = std::get_if<meaning::Swizzle>(&meaning)) {
+    return add(at, Swizzle{lower(receiver), swizzle->components});
+  }
+  if (std::holds_alternative<meaning::Identity>(meaning)) {
+    return as_value(at, lower(receiver ? receiver : program_[arguments].front()));
+  }
+  if (std::holds_alternative<meaning::Contains>(meaning)) {
+    return lower_contains(at, std::get<ast::Range>(program_[receiver].kind),
+                          program_[arguments].front());
+  }
+  return add(at, Construct{lower_all({}, arguments)});
+}
+
+ExprId Lowering::lower_contains(const Site& at, const ast::Range& range, ast::ExprId item) {
+  const size_t mark = pending_.size();
+  const VariableId low = range.low ? declare("low", lower(range.low)) : VariableId();
+  const VariableId high = range.high ? declare("high", lower(range.high)) : VariableId();
+  const VariableId value = declare("item", lower(item));
+  const auto compare = [&](BinaryOp op, VariableId end) {
+    if (!end) return literal(Constants::kTrue, at.span);
+    return add(at, Binary{op, use(value, at.span), use(end, at.span)});
+  };
+  const Binary both{BinaryOp::BitAnd, compare(BinaryOp::Ge, low),
+                    compare(range.inclusive ? BinaryOp::Le : BinaryOp::Lt, high)};
+  return after_pending(mark, add(at, both));
+}
+
+// `Construct` evaluates in the order of declaration, and Rust in the order written, with `..base`
+// last. Where the two differ, the values wait in variables.
+ExprId Lowering::lower_struct(const Site& at, const ast::StructLit& written) {
+  const auto fields = program_[written.fields];
+  const auto positions = body_.positions[std::get<meaning::Fields>(body_[at.id].meaning).positions];
+  const bool in_order = !written.base && std::ranges::is_sorted(positions);
+  const size_t mark = pending_.size();
+  const uint32_t count = cx_.types.member_count(at.type);
+  pending_.resize(mark + count);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    ExprId value = lower(fields[i].value);
+    if (!in_order && !std::holds_alternative<Literal>(out_.exprs[value].node)) {
+      value = use(declare(program_[fields[i].name], value), fields[i].name.span);
+    }
+    pending_[mark + positions[i]] = value;
+  }
+  if (written.base) {
+    const Span span = program_[written.base].span;
+    const VariableId base = declare("base", lower(written.base));
+    for (uint32_t i = 0; i < count; ++i) {
+      if (pending_[mark + i]) continue;
+      pending_[mark + i] = add(cx_.types.member(at.type, i), span, Member{use(base, span), i});
+    }
+  }
+  const List<ExprId> statements = take_pending(mark + count);
+  const ExprId value = add(at, Construct{take_pending(mark)});
+  return statements.empty() ? value : add(at, Block{statements, value});
+}
+
+ExprId Lowering::lower_block(const Site& at, const ast::Block& block) {
+  const ast::Name label = program_[block.head].label;
+  const ScopeId scope = label ? open_scope(at.id, label, std::nullopt) : ScopeId();
+  const size_t mark = pending_.size();
+  for (const ast::Stmt& statement : program_[block.statements]) {
+    if (const auto* let = std::get_if<ast::Let>(&statement.kind)) {
+      pending_.push_back(lower_let(*let, statement.span));
+    } else if (const auto* expression = std::get_if<ast::ExprStmt>(&statement.kind)) {
+      pending_.push_back(lower(expression->expr));
+    }
+  }
+  const ExprId result = lower_optional(block.tail);
+  const ExprId body = add(at, Block{take_pending(mark), result});
+  if (!scope) return body;
+  scopes_.pop_back();
+  return add(at, LabelledBlock{scope, body});
+}
+
+ExprId Lowering::lower_condition(ast::PatId pattern, ast::ExprId condition) {
+  const ExprId value = lower(condition);
+  if (!pattern) return value;
+  return add(ty::kBool, program_[pattern].span.to(program_[condition].span),
+             Matches{lower_pattern(pattern), value});
+}
+
+ExprId Lowering::lower_if(const Site& at, const ast::If& chain) {
+  const size_t mark = pending_branches_.size();
+  for (const ast::Branch& branch : program_[chain.branches]) {
+    pending_branches_.push_back(
+        {lower_condition(branch.pattern, branch.condition), lower(branch.body)});
+  }
+  const ExprId otherwise = lower_optional(chain.otherwise);
+  return add(at, If{take_list(pending_branches_, mark, out_.branches), otherwise});
+}
+
+ExprId Lowering::lower_match(const Site& at, const ast::Match& match) {
+  const ExprId value = lower(match.scrutinee);
+  const size_t mark = pending_arms_.size();
+  for (const ast::Arm& arm : program_[match.arms]) {
+    pending_arms_.push_back(
+        {lower_pattern(arm.pattern), lower_optional(arm.guard), lower(arm.value)});
+  }
+  return add(at, Match{value, take_list(pending_arms_, mark, out_.arms)});
+}
+
+ScopeId Lowering::open_scope(ast::ExprId written, ast::Name label, std::optional<LoopMerge> merge) {
+  const ScopeId scope = out_.scopes.add({label ? program_[label].substr(1) : "", merge});
+  scopes_.push_back({written, scope});
+  return scope;
+}
+
+ScopeId Lowering::target_of(const Site& jump) const {
+  const ast::ExprId target = std::get<meaning::Jump>(body_[jump.id].meaning).target;
+  const auto open = std::ranges::find(scopes_, target, &OpenScope::written);
+  if (open == scopes_.end()) throw InternalError("a jump's target is not around it");
+  return open->scope;
+}
+
+}  // namespace gpuc::thir

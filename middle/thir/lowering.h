@@ -1,0 +1,141 @@
+// The state that the files of the lowering share: lower.cpp has functions and expressions,
+// lower_patterns.cpp whatever takes a value apart, and lower_loops.cpp the three loops.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "middle/thir/lower.h"
+
+namespace gpuc::thir {
+
+/// Numbers the functions of the module in the order in which they are first asked for.
+class Callees {
+ public:
+  /// A function of the typed program; or, if there is none, the length of this kind of slice.
+  struct Request {
+    FunctionId typed;
+    TypeId slice_reference;
+  };
+
+  explicit Callees(const TypedProgram& typed) : ids_(typed.functions.size()) {}
+
+  FunctionId function(FunctionId typed);
+  FunctionId slice_length(TypeId reference);
+  const Store<FunctionId, Request>& requests() const { return requests_; }
+
+ private:
+  Store<FunctionId, Request> requests_;
+  Store<FunctionId, FunctionId> ids_;
+  std::unordered_map<TypeId, FunctionId> lengths_;
+};
+
+/// Lowers the body of one function.
+class Lowering {
+ public:
+  Lowering(const ast::Program& program, const TypedProgram& typed, const TypedFunction& source,
+           Callees& callees, Function& out, Context& cx);
+
+  /// False if it reported an error.
+  bool lower_function();
+
+ private:
+  friend class ForLoop;
+  using Node = decltype(Expr::node);
+
+  /// The expression being lowered.
+  struct Site {
+    ast::ExprId id;
+    TypeId type;
+    Span span;
+  };
+  /// A loop or labelled block around it.
+  struct OpenScope {
+    ast::ExprId written;
+    ScopeId scope;
+  };
+
+  ExprId add(TypeId type, Span span, Node node) { return out_.exprs.add({type, span, node}); }
+  ExprId add(const Site& at, Node node) { return add(at.type, at.span, node); }
+  ExprId literal(ConstId value, Span span);
+  ExprId use(VariableId variable, Span span);
+  TypeId type_of(ExprId id) const { return out_.exprs[id].type; }
+  /// Takes what has been pushed on `pending_` since it had this size.
+  List<ExprId> take_pending(size_t mark);
+  /// Pushes `let name = value` on `pending_`.
+  VariableId declare(std::string_view name, ExprId value, bool is_mutable = false);
+  /// The statements pushed since `mark`, and then the result.
+  ExprId after_pending(size_t mark, ExprId result);
+  /// A copy, so that a place cannot be borrowed or assigned through it.
+  ExprId as_value(const Site& at, ExprId operand) { return add(at, Block{{}, operand}); }
+
+  ExprId lower(ast::ExprId id);
+  ExprId lower_optional(ast::ExprId id) { return id ? lower(id) : ExprId(); }
+  ExprId lower_unadjusted(ast::ExprId id);
+  List<ExprId> lower_all(ast::ExprId receiver, List<ast::ExprId> others);
+  ExprId lower_unary(const Site& at, const ast::Unary& unary);
+  ExprId lower_binary(const Site& at, const ast::Binary& binary);
+  ExprId lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments);
+  ExprId lower_contains(const Site& at, const ast::Range& range, ast::ExprId item);
+  ExprId lower_struct(const Site& at, const ast::StructLit& written);
+  ExprId lower_block(const Site& at, const ast::Block& block);
+  ExprId lower_if(const Site& at, const ast::If& chain);
+  ExprId lower_match(const Site& at, const ast::Match& match);
+  ExprId lower_condition(ast::PatId pattern, ast::ExprId condition);
+  ScopeId open_scope(ast::ExprId written, ast::Name label, std::optional<LoopMerge> merge);
+  ScopeId target_of(const Site& jump) const;
+
+  PatternId add_pattern(TypeId type, Span span, decltype(Pattern::node) node) {
+    return out_.patterns.add({type, span, node});
+  }
+  PatternId lower_pattern(ast::PatId id);
+  PatternId lower_pattern_behind_references(ast::PatId id);
+  PatternId lower_range(const ast::RangePat& range, TypeId type, Span span);
+  PatternId constant_pattern(ConstId value, Span span);
+  /// Takes one pattern for each member from `pending_patterns_`, where none stands for `_`.
+  PatternId take_members(size_t mark, TypeId type, Span span);
+  ExprId lower_let(const ast::Let& let, Span span);
+  ExprId lower_assign(const Site& at, const ast::Assign& assign);
+  void assign_parts(ast::ExprId target, VariableId whole, std::vector<uint32_t>& path);
+
+  /// What stands between a loop's opening and its end.
+  struct OpenLoop {
+    ScopeId scope;
+    bool outer_reconvergence;
+  };
+  OpenLoop open_loop(const Site& at, ast::HeadId head, LoopKind kind);
+  ExprId close_loop(const Site& at, const OpenLoop& loop, ExprId body, ExprId step);
+  ExprId lower_loop(const Site& at, const ast::Loop& loop);
+  ExprId lower_while(const Site& at, const ast::While& loop);
+  ExprId lower_for(const Site& at, const ast::For& loop);
+
+  const ast::Program& program_;
+  const TypedProgram& typed_;
+  const TypedFunction& source_;
+  const Body& body_;
+  Callees& callees_;
+  Function& out_;
+  Context& cx_;
+
+  /// The unfinished lists of the nodes on the way down to the current one, innermost last.
+  std::vector<ExprId> pending_;
+  std::vector<PatternId> pending_patterns_;
+  std::vector<Branch> pending_branches_;
+  std::vector<Arm> pending_arms_;
+
+  std::vector<OpenScope> scopes_;
+  uint32_t loop_depth_ = 0;
+  bool maximal_reconvergence_;
+  bool failed_ = false;
+};
+
+/// Moves what a stack has gained since it had the size `mark` into a pool.
+template <class T>
+List<T> take_list(std::vector<T>& stack, size_t mark, ListPool<T>& pool) {
+  const List<T> list = pool.add(std::span(stack).subspan(mark));
+  stack.resize(mark);
+  return list;
+}
+
+}  // namespace gpuc::thir
