@@ -25,9 +25,8 @@ void emit_module(Emitter& emitter) {
   for (const FunctionId id : module.functions.ids()) {
     if (emitter.functions[id] != 0) emit_function(emitter, id);
   }
-  const std::vector<bool>& maximal = emitter.options.maximal_reconvergence;
   for (size_t i = 0; i < module.entry_points.size(); ++i) {
-    declare_entry_point(emitter, module.entry_points[i], i < maximal.size() && maximal[i]);
+    declare_entry_point(emitter, module.entry_points[i], emitter.options.is_maximal(i));
   }
 }
 

@@ -18,6 +18,10 @@ struct EmitOptions {
   bool debug_info = false;
   /// For each entry point, whether it declares SPV_KHR_maximal_reconvergence. Empty: none does.
   std::vector<bool> maximal_reconvergence;
+
+  bool is_maximal(size_t entry) const {
+    return entry < maximal_reconvergence.size() && maximal_reconvergence[entry];
+  }
 };
 
 struct Emitted {

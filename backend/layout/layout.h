@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <unordered_map>
 
 #include "frontend/interface/interface.h"
@@ -13,6 +14,10 @@ namespace gpuc::backend {
 using LayoutId = Id<struct LayoutTag>;
 
 enum class Rules : uint8_t { Std140, Std430, Host };
+inline std::string_view name_of(Rules rules) {
+  constexpr std::string_view kNames[] = {"std140", "std430", "repr_c"};
+  return kNames[static_cast<size_t>(rules)];
+}
 
 struct MemberLayout {
   LayoutId layout;

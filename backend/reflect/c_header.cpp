@@ -1,0 +1,177 @@
+// `--emit c-header`. Padding is written out, so that the host's compiler has none to add.
+#include <fmt/format.h>
+
+#include <iterator>
+#include <unordered_map>
+
+#include "backend/layout/layout.h"
+#include "backend/reflect/c_names.h"
+#include "backend/reflect/reflect.h"
+
+namespace gpuc::backend {
+namespace {
+
+std::string_view stem_of(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path.substr(0, path.rfind('.'));
+}
+
+/// A C declaration is its type, the name, and then the lengths of its arrays.
+struct Declarator {
+  std::string type;
+  std::string lengths;
+};
+
+class HeaderWriter {
+ public:
+  HeaderWriter(const Types& types, std::string_view source_path)
+      : types_(types), layouts_(types), prefix_(stem_of(source_path)) {
+    // Names that start with an underscore are not ours to give outside a struct.
+    if (CNames().claim(prefix_).starts_with('_')) prefix_.insert(0, "shader_");
+  }
+
+  std::string write(const mir::Module& module, std::span<const uint32_t> words) {
+    const std::string guard = claim("spv_included");
+    const std::string array = claim("spv");
+    print("// Made by gpuc. Do not edit.\n#ifndef {0}\n#define {0}\n\n", guard);
+    print("#include <assert.h>\n#include <stddef.h>\n#include <stdint.h>\n");
+    guard_ = guard;
+    for (const EntryPoint& entry : module.entry_points) {
+      for (const GlobalId id : entry.globals) {
+        if (is_buffer(module.globals[id].storage)) write_buffer(module.globals[id]);
+      }
+    }
+    print("\nstatic const uint32_t {}[{}] = {{", array, words.size());
+    for (size_t i = 0; i < words.size(); ++i)
+      print("{}0x{:08x},", i % 8 == 0 ? "\n    " : " ", words[i]);
+    print("\n}};\n\n#endif\n");
+    return std::move(text_);
+  }
+
+ private:
+  template <class... Args>
+  void print(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+  }
+
+  std::string claim(std::string_view name) {
+    return names_.claim(fmt::format("{}_{}", prefix_, name));
+  }
+
+  bool is_slice(LayoutId id) const { return types_.kind(layouts_[id].type) == TypeKind::Slice; }
+
+  void write_buffer(const Global& global) {
+    const LayoutId layout = layouts_.of_buffer(global);
+    if (is_struct(types_.kind(layouts_[layout].type))) {
+      struct_name(layout);
+    } else {
+      write_alias(global.name, layout);
+    }
+  }
+
+  /// For a slice, whose length the host chooses, it names an element.
+  void write_alias(std::string_view name, LayoutId id) {
+    const Layout layout = layouts_[id];
+    const bool of_element = is_slice(id);
+    const uint64_t size = of_element ? layout.stride : layout.size;
+    const Declarator declarator = declare(of_element ? layout.element : id, size);
+    const std::string alias = claim(fmt::format("{}_{}", name, of_element ? "element" : "data"));
+    print("\ntypedef {} {}{};\n", declarator.type, alias, declarator.lengths);
+    print("static_assert(sizeof({0}) == {1}, \"size of {0}\");\n", alias, size);
+  }
+
+  /// A type that takes `size` bytes: a vector or scalar in an array is widened to the stride.
+  Declarator declare(LayoutId id, uint64_t size) {
+    const Layout layout = layouts_[id];
+    if (is_struct(types_.kind(layout.type))) return {"struct " + struct_name(id)};
+    if (layout.element) {
+      Declarator array = declare(layout.element, layout.stride);
+      array.lengths.insert(0, fmt::format("[{}]", types_[layout.type].count));
+      return array;
+    }
+    const TypeId scalar = types_.scalar_of(layout.type);
+    const uint32_t bits = Types::bits(scalar);
+    const uint64_t count = size * 8 / bits;
+    const std::string lengths = count == 1 ? "" : fmt::format("[{}]", count);
+    if (Types::is_float(scalar)) return {bits == 64 ? "double" : "float", lengths};
+    return {fmt::format("{}int{}_t", Types::is_signed(scalar) ? "" : "u", bits), lengths};
+  }
+
+  /// Writes the struct if it is new. One with two layouts is two structs.
+  const std::string& struct_name(LayoutId id) {
+    if (const auto found = structs_.find(id); found != structs_.end()) return found->second;
+    const Layout layout = layouts_[id];
+    const bool is_tuple = types_.kind(layout.type) == TypeKind::Tuple;
+    std::string wanted(is_tuple ? "tuple" : types_.struct_info(layout.type).name);
+    if (!is_tuple && names_.is_taken(prefix_ + '_' + wanted)) {
+      wanted += fmt::format("_{}", name_of(layout.rules));
+    }
+    const std::string& name = structs_[id] = claim(wanted);
+
+    const MemberLayout last = layouts_.member(id, layout.members.size - 1);
+    if (!is_slice(last.layout)) {
+      write_struct(id, name, layout.members.size, layout.size);
+      return name;
+    }
+    // C++ has no flexible array member, so the struct stops where the slice starts.
+    const std::string slice =
+        wanted + '_' + types_.member_name(layout.type, layout.members.size - 1);
+    if (layout.members.size > 1) write_struct(id, name, layout.members.size - 1, last.offset);
+    write_alias(slice, last.layout);
+    print("enum {{ {} = {} }};\n", claim(slice + "_offset"), last.offset);
+    return name;
+  }
+
+  void write_struct(LayoutId id, const std::string& name, uint32_t count, uint64_t size) {
+    const TypeId type = layouts_[id].type;
+    // The user's fields get their names before the padding does.
+    CNames field_names;
+    field_names.claim(guard_);
+    std::vector<std::string> names;
+    for (uint32_t i = 0; i < count; ++i)
+      names.push_back(field_names.claim(types_.member_name(type, i)));
+
+    std::string fields;
+    uint64_t end = 0;
+    const auto pad_to = [&](uint64_t offset) {
+      if (offset == end) return;
+      fields += fmt::format("  uint8_t {}[{}];\n",
+                            field_names.claim(fmt::format("_padding{}", end)), offset - end);
+    };
+    for (uint32_t i = 0; i < count; ++i) {
+      const auto [member, offset] = layouts_.member(id, i);
+      pad_to(offset);
+      end = offset + layouts_[member].size;
+      const Declarator declarator = declare(member, end - offset);
+      fields += fmt::format("  {} {}{};  // {}\n", declarator.type, names[i], declarator.lengths,
+                            types_.name(layouts_[member].type));
+    }
+    pad_to(size);
+
+    print("\ntypedef struct {0} {{\n{1}}} {0};\n", name, fields);
+    for (uint32_t i = 0; i < count; ++i) {
+      print("static_assert(offsetof({0}, {1}) == {2}, \"offset of {1}\");\n", name, names[i],
+            layouts_.member(id, i).offset);
+    }
+    if (count == layouts_[id].members.size) {
+      print("static_assert(sizeof({0}) == {1}, \"size of {0}\");\n", name, size);
+    }
+  }
+
+  const Types& types_;
+  Layouts layouts_;
+  std::string prefix_;
+  std::string guard_;
+  CNames names_;
+  std::unordered_map<LayoutId, std::string> structs_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string c_header(const mir::Module& module, const Context& cx, const Emitted& emitted,
+                     std::string_view source_path) {
+  return HeaderWriter(cx.types, source_path).write(module, emitted.words);
+}
+
+}  // namespace gpuc::backend

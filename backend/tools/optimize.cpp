@@ -1,0 +1,158 @@
+#include "backend/tools/optimize.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <link.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <spirv/unified1/spirv.hpp>
+#include <unordered_map>
+#include <utility>
+
+#include "backend/optimizer/optimizer.h"
+#include "frontend/base/error.h"
+
+namespace gpuc::spirv {
+namespace {
+
+constexpr size_t kHeaderWords = 5;
+/// Calls are inlined only if the module then has at most this many instructions, or twice what it
+/// had, and constructs that nest no deeper than this, past which the validator is slow.
+constexpr uint64_t kInlinedInstructions = 50'000;
+constexpr uint32_t kInlinedDepth = 128;
+
+template <class Visit>
+void for_each_instruction(std::span<const uint32_t> words, Visit visit) {
+  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift) {
+    visit(static_cast<spv::Op>(words[at] & spv::OpCodeMask),
+          words.subspan(at, words[at] >> spv::WordCountShift));
+  }
+}
+
+/// What decides which passes a module may have.
+class Survey {
+ public:
+  explicit Survey(std::span<const uint32_t> words) {
+    for_each_instruction(words,
+                         [&](spv::Op op, std::span<const uint32_t> inst) { note(op, inst); });
+  }
+
+  bool can_inline() {
+    uint64_t total = 0;
+    for (auto& [id, function] : functions_) {
+      if (!expand(function, 0)) return false;
+      // The inliner expands every function that is called, and only then drops it.
+      total += function.size;
+      if (total > std::max(kInlinedInstructions, 2 * instructions_)) return false;
+    }
+    return true;
+  }
+
+  bool has_calls = false;
+  bool has_kill = false;
+  bool has_source = false;
+  bool has_subgroup_operation = false;
+
+ private:
+  struct Call {
+    uint32_t callee;
+    uint32_t depth;
+  };
+  struct Function {
+    uint64_t size = 0;
+    uint32_t depth = 0;
+    /// Those that `size` and `depth` do not yet include.
+    std::vector<Call> calls;
+  };
+
+  void note(spv::Op op, std::span<const uint32_t> inst) {
+    ++instructions_;
+    has_source |= op == spv::OpSource;
+    has_kill |= op == spv::OpKill || op == spv::OpTerminateInvocation;
+    has_subgroup_operation |= op == spv::OpCapability && inst[1] == spv::CapabilityGroupNonUniform;
+    if (op == spv::OpFunction) current_ = &functions_[inst[2]];
+    if (current_ == nullptr) return;
+    ++current_->size;
+    if (op == spv::OpLabel && !merges_.empty() && merges_.back() == inst[1]) merges_.pop_back();
+    if (op == spv::OpSelectionMerge || op == spv::OpLoopMerge) merges_.push_back(inst[1]);
+    current_->depth = std::max<uint32_t>(current_->depth, merges_.size());
+    if (op == spv::OpFunctionCall) {
+      has_calls = true;
+      current_->calls.push_back({inst[3], static_cast<uint32_t>(merges_.size())});
+    }
+  }
+
+  /// Adds the callees to a function's size and depth. False if either gets out of hand.
+  bool expand(Function& function, uint32_t callers) {
+    if (callers > kInlinedDepth) return false;
+    for (const Call call : std::exchange(function.calls, {})) {
+      Function& callee = functions_.at(call.callee);
+      if (!expand(callee, callers + 1)) return false;
+      function.size += callee.size;
+      function.depth = std::max(function.depth, call.depth + 1 + callee.depth);
+      if (function.depth > kInlinedDepth || function.size > UINT32_MAX) return false;
+    }
+    return true;
+  }
+
+  std::unordered_map<uint32_t, Function> functions_;
+  Function* current_ = nullptr;
+  std::vector<uint32_t> merges_;
+  uint64_t instructions_ = 0;
+};
+
+/// The optimiser rewrites float arithmetic as if it were exact (`x * 0.0` to `0.0`, `x / 3.0` to a
+/// product) unless the module has this capability, so it is lent for the run.
+constexpr uint32_t kStrictFloats[] = {2 << spv::WordCountShift | spv::OpCapability,
+                                      spv::CapabilitySignedZeroInfNanPreserve};
+
+/// The folder of the program or shared library that holds this code.
+std::filesystem::path own_folder() {
+  Dl_info info;
+  link_map* image = nullptr;
+  dladdr1(kStrictFloats, &info, reinterpret_cast<void**>(&image), RTLD_DL_LINKMAP);
+  const bool is_library = image != nullptr && image->l_name[0] != '\0';
+  std::error_code ignored;
+  return std::filesystem::canonical(is_library ? image->l_name : "/proc/self/exe", ignored)
+      .parent_path();
+}
+
+// The module is in lib/gpuc of a tree, which has its programs at the top or one folder down.
+auto load_optimizer() {
+  const std::filesystem::path folder = own_folder();
+  std::filesystem::path path = folder / GPUC_OPTIMIZER_PATH;
+  if (std::error_code ignored; !exists(path, ignored))
+    path = folder.parent_path() / GPUC_OPTIMIZER_PATH;
+  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* function = library != nullptr ? dlsym(library, "gpuc_run_optimizer") : nullptr;
+  if (function == nullptr)
+    throw Failure(fmt::format("`-O` cannot load the optimiser: {}", dlerror()));
+  return reinterpret_cast<decltype(&gpuc_run_optimizer)>(function);
+}
+
+}  // namespace
+
+std::vector<uint32_t> optimize(std::span<const uint32_t> words, TargetEnv env) {
+  static const auto run = load_optimizer();
+  Survey survey(words);
+  OptimizerJob job{name_of(env).data()};
+  job.inline_calls = survey.has_calls && survey.can_inline();
+  // Merging blocks can join the last block of a loop's exit to the code after the loop, and the
+  // last of its body, with any call there, to its continue construct.
+  const bool calls_may_kill = survey.has_kill && survey.has_calls && !job.inline_calls;
+  job.merge_blocks = !survey.has_subgroup_operation && !calls_may_kill;
+  job.strip_names = !survey.has_source;
+  job.words.assign(words.begin(), words.end());
+  job.words.insert(job.words.begin() + kHeaderWords, std::begin(kStrictFloats),
+                   std::end(kStrictFloats));
+
+  run(&job);
+  if (!job.error.empty()) throw InternalError("the optimiser failed: " + job.error);
+  const auto lent = std::ranges::search(job.words.begin() + kHeaderWords, job.words.end(),
+                                        std::begin(kStrictFloats), std::end(kStrictFloats));
+  job.words.erase(lent.begin(), lent.end());
+  return std::move(job.words);
+}
+
+}  // namespace gpuc::spirv
