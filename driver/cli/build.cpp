@@ -1,6 +1,6 @@
 #include "driver/cli/build.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

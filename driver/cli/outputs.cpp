@@ -1,6 +1,6 @@
 #include "driver/cli/outputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <map>

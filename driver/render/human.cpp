@@ -1,6 +1,6 @@
 // A diagnostic for people: its message, the lines that it is about with each label under its place,
 // then its notes and help.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "driver/render/terminal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>

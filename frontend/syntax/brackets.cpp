@@ -1,6 +1,6 @@
 // Brackets are matched before parsing. A missing one is then reported where it was opened, not
 // where the grammar at last gives up, and the parser only ever sees balanced ones.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The builder's expressions, patterns, types and statements.
 #include "frontend/syntax/builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

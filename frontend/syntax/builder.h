@@ -119,7 +119,8 @@ class Builder {
   ast::ExprId missing(Extent& semicolon, std::string_view message);
 
   ast::ItemId function(Extent& at, ast::Name name, Params params, ast::Function function);
-  /// A parameter without a type.
+  /// Only `self`, `&self` and their kin may be a parameter without a type. Reports any other.
+  bool needs_no_type(ast::PatId pattern);
   ast::Param self_param(Span span, List<ast::Attr> attrs, ast::PatId pattern);
   OpenList field(OpenList fields, Span span, List<ast::Attr> attrs, ast::Visibility visibility,
                  ast::Name name, ast::TypeId type);

@@ -1,5 +1,5 @@
 // The builder's items.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -80,14 +80,18 @@ ItemId Builder::function(Extent& at, Name name, Params params, Function function
   return id;
 }
 
+bool Builder::needs_no_type(PatId pattern) {
+  const auto* reference = std::get_if<RefPat>(&program_[pattern].kind);
+  if (binds_self(program_[reference != nullptr ? reference->pointee : pattern])) return true;
+  errors_.syntax(program_[pattern].span, "expected `:` and a type after this parameter")
+      .help("a parameter is written `name: Type`");
+  return false;
+}
+
 Param Builder::self_param(Span span, List<Attr> attrs, PatId pattern) {
   Extent at{span};
   const auto* reference = std::get_if<RefPat>(&program_[pattern].kind);
   const PatId binding = reference != nullptr ? reference->pointee : pattern;
-  if (!binds_self(program_[binding])) {
-    errors_.syntax(span, "this parameter needs a type").help("write `name: Type`");
-    return {span, attrs, pattern, type(at, Error{})};
-  }
   const Segment self_type{{sym::kSelfType, program_[binding].span}};
   const TypeId self = type(at, Path{program_.pool<Segment>().add({self_type})});
   return {span, attrs, binding,

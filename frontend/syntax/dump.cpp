@@ -9,7 +9,7 @@
 // Types, paths and attributes are short, so they are spelled on one line as in the source.
 #include "frontend/syntax/dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuc::ast {
 namespace {

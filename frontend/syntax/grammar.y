@@ -187,7 +187,7 @@ params_open:
 | params_open DISABLED  { RESUME_AFTER(disabled(@2, end_of_declaration)); }
 some_params:
   params_open attributes single_pattern ":" type  { $$ = b.append($1, Param{@3.span.to(@5), $2.attrs, $3, $5}); }
-| params_open attributes single_pattern           { $$ = b.append($1, b.self_param(@3, $2.attrs, $3)); }
+| params_open attributes single_pattern           { if (!b.needs_no_type($3)) YYERROR; $$ = b.append($1, b.self_param(@3, $2.attrs, $3)); }
 | params_open attributes "&" LABEL mutability "self"
     { $$ = b.append($1, b.self_param(@3.span.to(@6), $2.attrs, b.pat(@6, RefPat{b.pat(@6, BindingPat{$6}), $5}))); }
 

@@ -1,7 +1,7 @@
 // Runs the lexer and parser on a file, and on the files of its modules.
 #include "frontend/syntax/parse.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

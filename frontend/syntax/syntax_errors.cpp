@@ -1,6 +1,6 @@
 #include "frontend/syntax/syntax_errors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -107,6 +107,15 @@ std::string advice(const Fault& fault) {
   return "";
 }
 
+/// The fault is at the end of the line before the one where it came to light.
+void report_missing(const Fault& fault, std::string_view sign, std::string_view found,
+                    FileErrors& errors) {
+  const uint32_t end = fault.tokens[fault.at - 1].span.end;
+  errors.syntax({end, end}, fmt::format("expected `{}`, found {}", sign, found))
+      .here(fmt::format("add `{}` here", sign))
+      .fix(fmt::format("add `{}`", sign), {end, end}, std::string(sign));
+}
+
 }  // namespace
 
 Diagnostic& FileErrors::report(Code code, Span span, std::string message) {
@@ -165,26 +174,26 @@ void report_unexpected(const Fault& fault, FileErrors& errors) {
   if (tokens.is(fault.at, TOKEN_BAD)) return report_stray_character(tokens, fault.at, errors);
 
   const std::string found = describe_found(tokens, fault.at);
-  if (fault.lacks_semicolon()) {
-    const uint32_t end = tokens[fault.at - 1].span.end;
-    errors.syntax({end, end}, fmt::format("expected `;`, found {}", found))
-        .here("add `;` here")
-        .fix("add `;`", {end, end}, ";");
-  } else if (is_comparison(tokens, fault.at) && fault.expects(TOKEN_PERCENT)) {
+  if (fault.lacks_semicolon()) return report_missing(fault, ";", found, errors);
+  if (is_comparison(tokens, fault.at) && fault.expects(TOKEN_PERCENT)) {
     errors.syntax(span, "comparisons cannot be chained")
         .help("write `a < b && b < c`, or for generic arguments, `name::<...>`");
-  } else {
-    // After a comma the parser has already given up on another element, and would ask only for the
-    // closing bracket.
-    const bool lacks_element =
-        fault.expected.size() == 1 && Token{fault.expected.front().kind}.closes() &&
-        (tokens.is(fault.at - 1, TOKEN_COMMA) || tokens[fault.at - 1].opens());
-    Diagnostic& error = errors.syntax(
-        span, lacks_element
-                  ? fmt::format("did not expect {} here", found)
-                  : fmt::format("expected {}, found {}", describe_expected(fault), found));
-    if (std::string help = advice(fault); !help.empty()) error.help(std::move(help));
+    return;
   }
+
+  // In a list, the parser has already taken the list as ended, and asks only for its bracket.
+  const bool in_list = fault.expected.size() == 1 && Token{fault.expected.front().kind}.closes() &&
+                       !tokens.is(fault.at - 1, TOKEN_RANGE);
+  const bool lacks_element =
+      in_list && (tokens.is(fault.at - 1, TOKEN_COMMA) || tokens[fault.at - 1].opens());
+  if (in_list && !lacks_element && tokens.starts_line(fault.at)) {
+    return report_missing(fault, ",", found, errors);
+  }
+  Diagnostic& error = errors.syntax(
+      span, lacks_element ? fmt::format("did not expect {} here", found)
+                          : fmt::format("expected {}{}, found {}", in_list ? "`,` or " : "",
+                                        describe_expected(fault), found));
+  if (std::string help = advice(fault); !help.empty()) error.help(std::move(help));
 }
 
 }  // namespace gpuc::syntax

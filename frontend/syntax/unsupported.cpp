@@ -1,6 +1,6 @@
 // Rust that is not .gpu is no slip of the pen, so its error names the feature and a way to do
 // without.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

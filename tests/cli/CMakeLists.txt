@@ -1,0 +1,2 @@
+gpuc_test(cli gpuc_run)
+add_dependencies(test_cli gpuc)

@@ -1,0 +1,1 @@
+gpuc_test(files gpuc_compile gpuc_render)

@@ -1,0 +1,1 @@
+gpuc_test(render gpuc_render nlohmann_json::nlohmann_json)
