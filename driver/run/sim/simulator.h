@@ -99,7 +99,8 @@ struct Options {
   /// all lanes that reach a case do, as on most drivers.
   bool split_switches = true;
   /// If false, an undefined value is what a plain implementation would give (the mathematical
-  /// `OpSMod`, 0 for a variable never set), and its use goes to `Outcome::undefined_use`.
+  /// `OpSMod`, 0 for a variable never set), and the run goes on. Its use shows in
+  /// `Outcome::undefined_use` or `Writer::undefined_by`.
   bool stop_at_undefined = true;
   bool record_writers = false;
   /// How many steps to keep in `Outcome::trace`.
@@ -116,7 +117,7 @@ struct Outcome {
   run::Outputs outputs;
   /// A run stops at its first.
   std::optional<Fault> fault;
-  /// The first that did not stop the run.
+  /// The first undefined value that decided a branch or an address without stopping the run.
   std::optional<Fault> undefined_use;
   Coverage coverage;
   Writers writers;
