@@ -8,6 +8,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/base/utf8.h"
+#include "frontend/syntax/attributes.h"
 
 namespace gpuc::syntax {
 namespace {
@@ -78,33 +79,49 @@ bool is_comparison(const Tokens& tokens, uint32_t i) {
   return tokens.is_any(i, {TOKEN_EQ, TOKEN_NE, TOKEN_LT, TOKEN_LE, TOKEN_GT, TOKEN_GT_OF_GE});
 }
 
-/// The habits of GLSL and C, and the like.
-std::string advice(const Fault& fault) {
+/// For the habits of GLSL and C.
+std::string advice_for_c(const Fault& fault) {
   const Tokens& tokens = fault.tokens;
   const uint32_t at = fault.at;
   const std::string_view text = tokens.text(at);
+  const std::string_view before = tokens.text(at - 1);
   if (text == "#" && tokens.is(at + 1, TOKEN_NAME)) {
     return "there is no preprocessor: a shader is written as Rust is, not as GLSL is";
   }
-  if (text == "+" && tokens.text(at - 1) == "+") return "there is no `++`; write `+= 1`";
-  if (tokens.text(at - 1) == "-" && tokens.text(at - 2) == "-")
-    return "there is no `--`; write `-= 1`";
+  if (text == "+" && before == "+") return "there is no `++`; write `+= 1`";
+  if (before == "-" && tokens.text(at - 2) == "-") return "there is no `--`; write `-= 1`";
   if (text == "." && tokens.is(at + 1, TOKEN_INTEGER))
     return "a float needs a digit before its point";
-  if (text == "." && tokens.is(at - 1, TOKEN_RANGE)) return "an inclusive range is written `..=`";
-  if (text == "let" && fault.expects(TOKEN_STRUCT)) return "outside a function, write `const`";
-  if (text == "#" && tokens.is(at + 1, TOKEN_NOT)) {
-    return "`#![...]` must come first in its file or block";
+  if (text == ";" && before == "}" && fault.expects(TOKEN_STRUCT)) return "remove this `;`";
+  if (tokens.is(at - 3, TOKEN_FOR) && tokens.is(at - 2, TOKEN_OPEN_PAREN)) {
+    return "a counting loop is written `for i in 0..n { ... }`";
   }
   if (tokens.is(at, TOKEN_NAME) && tokens.is(at - 1, TOKEN_NAME) &&
       tokens.is(at + 1, TOKEN_ASSIGN)) {
     return fmt::format("a variable is declared as `let {}: Type = ...`", text);
   }
+  if (before == ")" && fault.expects(TOKEN_OPEN_BRACE)) {
+    return fault.expects(TOKEN_SEMICOLON) ? "a result type follows `->`"
+                                          : "a body always needs braces";
+  }
+  return "";
+}
+
+std::string advice(const Fault& fault) {
+  const Tokens& tokens = fault.tokens;
+  const uint32_t at = fault.at;
+  const std::string_view text = tokens.text(at);
+  if (text == "." && tokens.is(at - 1, TOKEN_RANGE)) return "an inclusive range is written `..=`";
+  if (text == "let" && fault.expects(TOKEN_STRUCT)) return "outside a function, write `const`";
+  if (starts_attribute(tokens, at, true)) return "`#![...]` must come first in its file or block";
+  if (text == ":" && tokens.is(at - 2, TOKEN_OPEN_BRACE) && tokens.is(at - 3, TOKEN_NAME)) {
+    return "in a condition, a struct literal needs parentheses around it";
+  }
   if (is_keyword(tokens, at) && fault.expects(TOKEN_NAME) &&
       tokens.is_any(at + 1, {TOKEN_COLON, TOKEN_ASSIGN})) {
     return fmt::format("to use a keyword as a name, write `r#{}`", text);
   }
-  return "";
+  return advice_for_c(fault);
 }
 
 /// The fault is at the end of the line before the one where it came to light.

@@ -45,6 +45,18 @@ TEST_CASE("a message says what could have stood there") {
   CHECK(shape("fn g();") == "a function needs a body");
 }
 
+TEST_CASE("a common slip gets the right spelling as help") {
+  const auto help = [](const std::string& text) {
+    return Parsed(text).diagnostics.at(0).helps.at(0);
+  };
+  CHECK(help("struct S {};") == "remove this `;`");
+  CHECK(help("fn f() u32 {}") == "a result type follows `->`");
+  CHECK(help("fn f() { if (a) b(); }") == "a body always needs braces");
+  CHECK(help("fn f() { for (int i = 0; i < 4; i++) {} }").starts_with("a counting loop"));
+  CHECK(help("fn f() { if a == S { x: 1 } {} }").starts_with("in a condition"));
+  CHECK(help("fn f() { let 0...5 = a; }") == "an inclusive range is written `..=`");
+}
+
 TEST_CASE("each unsupported feature gets one error that names it") {
   const std::pair<std::string, std::string> cases[] = {
       {"trait T { fn f(&self); }", "traits"},
