@@ -1,6 +1,6 @@
 #include "backend/read/sites.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/read/graph.h"
 

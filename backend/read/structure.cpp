@@ -1,6 +1,6 @@
 #include "backend/read/structure.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <map>
@@ -105,10 +105,7 @@ class StructureReader {
     const Block& block = function_.blocks[id];
     const spv::Op opcode = block.terminator().opcode;
     if (block.successors.empty()) {
-      const ExitKind kind = site_kind(opcode) == SiteKind::Kill ? ExitKind::Kill
-                            : opcode == spv::OpUnreachable      ? ExitKind::Unreachable
-                                                                : ExitKind::Return;
-      add(sequence, ExitNode{kind, id, {}}, context.parent);
+      add(sequence, ExitNode{exit_kind(opcode), id, {}}, context.parent);
       return {};
     }
     if (block.merge != nullptr && !block.is_loop_header()) {
@@ -282,6 +279,11 @@ std::string describe(const LoopControl& control) {
   if (control.partial_count != 0) return fmt::format("unroll({})", control.partial_count);
   if (control.unroll) return "unroll";
   return control.dont_unroll ? "dont_unroll" : "";
+}
+
+ExitKind exit_kind(spv::Op terminator) {
+  if (site_kind(terminator) == SiteKind::Kill) return ExitKind::Kill;
+  return terminator == spv::OpUnreachable ? ExitKind::Unreachable : ExitKind::Return;
 }
 
 std::string_view describe(ExitKind kind) {

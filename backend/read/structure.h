@@ -135,6 +135,8 @@ Edges<BlockId> branch_edges(const Function& function);
 LoopControl loop_control(const Instruction& loop_merge);
 /// "unroll", "dont_unroll", "unroll(4)", or nothing.
 std::string describe(const LoopControl& control);
+/// Of a terminator that leads to no block.
+ExitKind exit_kind(spv::Op terminator);
 /// "break", "continue", "return" and so on.
 std::string_view describe(ExitKind kind);
 

@@ -14,7 +14,7 @@ constexpr uint32_t kVersion14 = 0x10400;
 /// SPIR-V's limit on the nesting of structs.
 constexpr uint32_t kMaxTypeDepth = 255;
 
-bool comes_before_new_names(spv::Op opcode) {
+bool comes_before_new_strings(spv::Op opcode) {
   switch (opcode) {
     case spv::OpCapability:
     case spv::OpExtension:
@@ -22,7 +22,13 @@ bool comes_before_new_names(spv::Op opcode) {
     case spv::OpMemoryModel:
     case spv::OpEntryPoint:
     case spv::OpExecutionMode:
-    case spv::OpExecutionModeId:
+    case spv::OpExecutionModeId: return true;
+    default: return false;
+  }
+}
+
+bool comes_before_new_names(spv::Op opcode) {
+  switch (opcode) {
     case spv::OpString:
     case spv::OpSource:
     case spv::OpSourceContinued:
@@ -31,6 +37,13 @@ bool comes_before_new_names(spv::Op opcode) {
     case spv::OpMemberName: return true;
     default: return false;
   }
+}
+
+Words id_and_text(uint32_t id, std::string_view text) {
+  Words words(2 + text.size() / sizeof(uint32_t));
+  words[0] = id;
+  std::memcpy(&words[1], text.data(), text.size());
+  return words;
 }
 
 bool describes_an_id(spv::Op opcode) {
@@ -94,11 +107,14 @@ uint32_t ModuleEditor::local_type(uint32_t type, uint32_t depth) {
   return local_types_[type] = differs ? add_declaration(key) : type;
 }
 
+uint32_t ModuleEditor::add_string(std::string_view text) {
+  const uint32_t id = new_id();
+  append(strings_, spv::OpString, id_and_text(id, text));
+  return id;
+}
+
 void ModuleEditor::name(uint32_t id, std::string_view name) {
-  Words words(2 + name.size() / sizeof(uint32_t));
-  words[0] = id;
-  std::memcpy(&words[1], name.data(), name.size());
-  append(names_, spv::OpName, words);
+  append(names_, spv::OpName, id_and_text(id, name));
 }
 
 void ModuleEditor::decorate(uint32_t id, spv::Decoration decoration) {
@@ -122,6 +138,8 @@ Words ModuleEditor::finish() const {
   };
   const auto is_no_function = [](spv::Op opcode) { return opcode != spv::OpFunction; };
 
+  copy_while(comes_before_new_strings);
+  add(strings_);
   copy_while(comes_before_new_names);
   add(names_);
   copy_while([](spv::Op opcode) { return opcode == spv::OpModuleProcessed; });

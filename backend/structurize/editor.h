@@ -37,6 +37,8 @@ class ModuleEditor {
   /// without offsets and strides, to and from which `OpCopyLogical` converts.
   uint32_t local_type(uint32_t type, uint32_t depth = 0);
 
+  /// The id of a new `OpString`.
+  uint32_t add_string(std::string_view text);
   void name(uint32_t id, std::string_view name);
   void decorate(uint32_t id, spv::Decoration decoration);
   /// Drops the names and decorations of an id that is no longer defined.
@@ -55,6 +57,7 @@ class ModuleEditor {
   uint32_t bound_;
   std::map<Words, uint32_t> declared_;
   std::map<uint32_t, uint32_t> local_types_;
+  Words strings_;
   Words names_;
   Words decorations_;
   Words declarations_;

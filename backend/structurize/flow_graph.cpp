@@ -1,6 +1,6 @@
 #include "backend/structurize/flow_graph.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

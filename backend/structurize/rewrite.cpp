@@ -1,6 +1,6 @@
 #include "backend/structurize/rewrite.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <unordered_map>

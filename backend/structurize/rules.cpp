@@ -1,6 +1,6 @@
 #include "backend/structurize/rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>

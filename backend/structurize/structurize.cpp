@@ -1,6 +1,6 @@
 #include "backend/structurize/structurize.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/read/sites.h"
 #include "backend/structurize/rewrite.h"

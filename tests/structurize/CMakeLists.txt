@@ -1,0 +1,1 @@
+gpuc_test(structurize gpuc_test_device)
