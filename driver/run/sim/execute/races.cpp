@@ -22,7 +22,10 @@ bool RaceDetector::is_ordered(const Access& earlier, uint32_t invocation) const 
 }
 
 void RaceDetector::remember(History& history, const Access& access) const {
-  history[is_ordered(history[0], access.invocation) ? 0 : 1] = access;
+  // A plain access races with more than an atomic does, so an atomic cannot stand for it.
+  const Access& first = history[0];
+  const bool is_weaker = access.is_atomic && !first.is_atomic && first.time >= barrier_time_;
+  history[is_ordered(first, access.invocation) && !is_weaker ? 0 : 1] = access;
 }
 
 std::optional<Access> RaceDetector::touch(uint32_t word, Access access, bool keeps_value) {

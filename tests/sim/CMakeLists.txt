@@ -1,0 +1,1 @@
+gpuc_test(sim gpuc_test_device)
