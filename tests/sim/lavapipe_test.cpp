@@ -127,7 +127,9 @@ TEST_CASE("float arithmetic and GLSL.std.450 agree with lavapipe") {
   check_agreement(evaluate("vec4", kFloats, expressions), job_for(expressions, small_float), 1e-3);
 }
 
-TEST_CASE("subgroup operations agree with lavapipe, with all lanes and with some") {
+// An older lavapipe lacks the clustered operations.
+TEST_CASE("subgroup operations agree with lavapipe, with all lanes and with some" *
+          doctest::skip(!have_maximal_reconvergence())) {
   const Expressions expressions = {
       "subgroupElect(), subgroupAll(a > 1), subgroupAny(a == 1), subgroupAllEqual(id / 8)",
       "subgroupBallot(a > b)",

@@ -130,7 +130,9 @@ class ImageLane {
       if (!cause) cause = subgroup_.instruction;
       return {};
     }
-    for (size_t i = 0; i < kTexelWords && level == 0; ++i) {
+    // Only level 0 can be written.
+    const size_t writable_words = level == 0 ? kTexelWords : 0;
+    for (size_t i = 0; i < writable_words; ++i) {
       resource_.claim(*index * kTexelWords + i, subgroup_.worker.thread, false);
     }
     return image_.levels[level][*index];
@@ -193,9 +195,10 @@ class ImageLane {
 void execute(Subgroup& subgroup, const ImageOperation& step) {
   subgroup.use(step.image, "picks an image");
   subgroup.define(step.result, step.result_words);
+  Resolver resolve(subgroup, step.image);
   for (const uint32_t lane : EachLane{subgroup.active}) {
     run::Texel result = {};
-    if (Resource* resource = resolve(subgroup, step.image, lane)) {
+    if (Resource* resource = resolve(lane)) {
       ImageLane each(subgroup, step, lane, *resource);
       result = each.run();
       subgroup.undefine(step.result, step.result_words, lane, each.cause);

@@ -113,11 +113,10 @@ void store_workgroup(Subgroup& subgroup, const StoreWords& step) {
   }
 }
 
-/// Whether the word is in the buffer. If not, that is a fault for all but a helper.
-bool check_word(Subgroup& subgroup, const Address& address, const Resource& resource, size_t word,
-                uint32_t lane) {
-  if (word < resource.words.size()) return true;
-  if (has_lane(subgroup.helpers, lane)) return false;
+/// A fault for all but a helper.
+void overrun(Subgroup& subgroup, const Address& address, const Resource& resource, size_t word,
+             uint32_t lane) {
+  if (has_lane(subgroup.helpers, lane)) return;
   subgroup.fault(
       FaultKind::IndexOutOfRange, lane,
       fmt::format("byte {} is past the end of the buffer {}, which has {} bytes", word * 4,
@@ -127,14 +126,17 @@ bool check_word(Subgroup& subgroup, const Address& address, const Resource& reso
 
 void load_buffer(Subgroup& subgroup, const LoadWords& step, Offsets offsets) {
   const uint32_t* bases = subgroup[step.address.offset];
+  Resolver resolve(subgroup, step.address.descriptor);
   for (const uint32_t lane : EachLane{subgroup.active}) {
-    Resource* resource = resolve(subgroup, step.address.descriptor, lane);
+    Resource* resource = resolve(lane);
     for (uint32_t i = 0; i < offsets.size(); ++i) {
       const size_t word = size_t{bases[lane]} + offsets[i];
       uint32_t bits = 0;
-      if (resource != nullptr && check_word(subgroup, step.address, *resource, word, lane)) {
+      if (resource != nullptr && word < resource->words.size()) {
         resource->claim(word, subgroup.worker.thread, false);
         bits = resource->words[word];
+      } else if (resource != nullptr) {
+        overrun(subgroup, step.address, *resource, word, lane);
       }
       subgroup[step.result + i][lane] = bits;
     }
@@ -143,11 +145,12 @@ void load_buffer(Subgroup& subgroup, const LoadWords& step, Offsets offsets) {
 
 void store_buffer(Subgroup& subgroup, const StoreWords& step, Offsets offsets) {
   const std::span<const Reg> value = subgroup[step.value];
+  Resolver resolve(subgroup, step.address.descriptor);
   for (const uint32_t lane : EachLane{subgroup.real_lanes()}) {
-    Resource& resource = *resolve(subgroup, step.address.descriptor, lane);
+    Resource& resource = *resolve(lane);
     for (uint32_t i = 0; i < offsets.size(); ++i) {
       const size_t word = size_t{subgroup[step.address.offset][lane]} + offsets[i];
-      check_word(subgroup, step.address, resource, word, lane);
+      if (word >= resource.words.size()) overrun(subgroup, step.address, resource, word, lane);
       write_out(subgroup, resource, word, lane, subgroup[value[i]][lane],
                 subgroup.cause(value[i], lane));
     }
@@ -189,10 +192,10 @@ void atomic_in_workgroup(Subgroup& subgroup, const Atomic& step, uint32_t lane) 
 }
 
 void atomic_in_descriptor(Subgroup& subgroup, const Atomic& step, uint32_t lane) {
-  Resource& resource = *resolve(subgroup, step.address.descriptor, lane);
+  Resource& resource = *Resolver(subgroup, step.address.descriptor)(lane);
   const size_t first = subgroup[step.address.offset][lane];
   for (size_t word = first; word < first + step.words; ++word) {
-    check_word(subgroup, step.address, resource, word, lane);
+    if (word >= resource.words.size()) overrun(subgroup, step.address, resource, word, lane);
     resource.claim(word, subgroup.worker.thread, false);
   }
   const auto stored = exchange(subgroup, step, lane, resource.words.subspan(first, step.words));
@@ -205,14 +208,14 @@ void atomic_in_descriptor(Subgroup& subgroup, const Atomic& step, uint32_t lane)
 
 }  // namespace
 
-Resource* resolve(Subgroup& subgroup, Reg descriptor, uint32_t lane) {
-  const Resources& resources = subgroup.worker.run.resources;
-  const uint32_t number = subgroup[descriptor][lane];
-  Resource* resource = resources.find(number);
-  if (resource != nullptr || has_lane(subgroup.helpers, lane)) return resource;
-  subgroup.fault(FaultKind::IndexOutOfRange, lane,
-                 fmt::format("nothing is given for element {} of the descriptors {}",
-                             number % kDescriptorsInBinding, resources.name(number)));
+void Resolver::look_up(uint32_t lane) {
+  const Resources& resources = subgroup_.worker.run.resources;
+  descriptor_ = descriptors_[lane];
+  resource_ = resources.find(descriptor_);
+  if (resource_ != nullptr || has_lane(subgroup_.helpers, lane)) return;
+  subgroup_.fault(FaultKind::IndexOutOfRange, lane,
+                  fmt::format("nothing is given for element {} of the descriptors {}",
+                              descriptor_ % kDescriptorsInBinding, resources.name(descriptor_)));
 }
 
 void write_out(Subgroup& subgroup, Resource& resource, size_t word, uint32_t lane, uint32_t bits,
@@ -226,8 +229,9 @@ void write_out(Subgroup& subgroup, Resource& resource, size_t word, uint32_t lan
 }
 
 void execute(Subgroup& subgroup, const ArrayLength& step) {
+  Resolver resolve(subgroup, step.array.descriptor);
   for (const uint32_t lane : EachLane{subgroup.active}) {
-    const Resource* resource = resolve(subgroup, step.array.descriptor, lane);
+    const Resource* resource = resolve(lane);
     const auto size = static_cast<uint32_t>(resource != nullptr ? resource->words.size() : 0);
     const uint32_t start = subgroup[step.array.offset][lane];
     subgroup[step.result][lane] = size > start ? (size - start) / step.stride : 0;

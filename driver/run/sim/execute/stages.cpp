@@ -171,11 +171,13 @@ run::Extent unflatten(uint64_t index, run::Extent grid) {
 
 run::Extent global_id(const Worker& worker, uint32_t index_in_workgroup) {
   const run::Extent& size = worker.run.code.workgroup_size;
-  const bool is_row = size[1] == 1 && size[2] == 1;
-  run::Extent id =
-      is_row ? run::Extent{index_in_workgroup, 0, 0} : unflatten(index_in_workgroup, size);
-  for (size_t axis = 0; axis < id.size(); ++axis) id[axis] += worker.workgroup[axis] * size[axis];
-  return id;
+  const run::Extent& group = worker.workgroup;
+  // Most workgroups are one row, which spares three divisions for each invocation.
+  if (size[1] == 1 && size[2] == 1) {
+    return {group[0] * size[0] + index_in_workgroup, group[1], group[2]};
+  }
+  const auto [x, y, z] = unflatten(index_in_workgroup, size);
+  return {group[0] * size[0] + x, group[1] * size[1] + y, group[2] * size[2] + z};
 }
 
 uint64_t count_units(const Code& code, const run::Job& job, uint32_t subgroup_size) {

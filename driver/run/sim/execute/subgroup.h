@@ -158,8 +158,28 @@ void execute(Subgroup& subgroup, const ImageOperation& step);
 uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b);
 
 struct Resource;
-/// Null only for a helper: for another lane, a descriptor that the job lacks is a fault.
-Resource* resolve(Subgroup& subgroup, Reg descriptor, uint32_t lane);
+
+/// Finds each lane's buffer or image. The lanes mostly share one, so the last is remembered.
+class Resolver {
+ public:
+  Resolver(Subgroup& subgroup, Reg descriptor)
+      : subgroup_(subgroup), descriptors_(subgroup[descriptor]) {}
+
+  /// Null only for a helper: for another lane, a descriptor that the job lacks is a fault.
+  Resource* operator()(uint32_t lane) {
+    if (resource_ == nullptr || descriptors_[lane] != descriptor_) look_up(lane);
+    return resource_;
+  }
+
+ private:
+  void look_up(uint32_t lane);
+
+  Subgroup& subgroup_;
+  const uint32_t* descriptors_;
+  uint32_t descriptor_ = 0;
+  Resource* resource_ = nullptr;
+};
+
 /// Writes a word of a buffer or image. `cause` is set if the value is undefined.
 void write_out(Subgroup& subgroup, Resource& resource, size_t word, uint32_t lane, uint32_t bits,
                InstructionId cause);
