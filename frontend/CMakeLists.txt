@@ -12,3 +12,12 @@ add_custom_command(
   DEPENDS syntax/lexer.re
   VERBATIM)
 target_sources(gpuc_frontend PRIVATE ${BISON_grammar_OUTPUTS} ${syntax}/lexer.cpp)
+
+file(GLOB stdlib CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.gpu)
+add_custom_command(
+  OUTPUT ${GPUC_GENERATED}/stdlib/files.inc
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${stdlib}" -DOUTPUT=${GPUC_GENERATED}/stdlib/files.inc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/check/embed_library.cmake
+  DEPENDS ${stdlib} check/embed_library.cmake
+  VERBATIM)
+target_sources(gpuc_frontend PRIVATE ${GPUC_GENERATED}/stdlib/files.inc)

@@ -1,6 +1,6 @@
 #include "backend/emit/function.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_set>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "backend/emit/images.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "backend/emit/intrinsics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <bit>

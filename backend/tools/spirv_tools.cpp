@@ -1,6 +1,6 @@
 #include "backend/tools/spirv_tools.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv-tools/libspirv.h>
 
 #include <memory>

@@ -1,17 +1,267 @@
+// The order of the stages, and what each waits for.
 #include "driver/compile/compile.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "backend/emit/emit.h"
+#include "backend/reflect/reflect.h"
+#include "backend/tools/optimize.h"
+#include "driver/compile/stages.h"
 #include "frontend/base/error.h"
+#include "frontend/check/check.h"
+#include "frontend/check/dump_typed.h"
+#include "frontend/syntax/parse.h"
+#include "middle/build/build.h"
+#include "middle/checks/checks.h"
+#include "middle/mir/dump.h"
+#include "middle/mir/verify.h"
+#include "middle/passes/passes.h"
+#include "middle/thir/dump.h"
+#include "middle/thir/lower.h"
 
 namespace gpuc {
+namespace {
+
+#ifdef NDEBUG
+constexpr bool kAlwaysVerify = false;
+#else
+constexpr bool kAlwaysVerify = true;
+#endif
+
+/// The validator needs about a second for a function of this many blocks, and is quadratic.
+constexpr uint32_t kSlowToValidate = 8'000;
+
+/// For each entry point, the `#[spirv(maximal_reconvergence)]` that it reaches, if any.
+std::vector<Span> find_opt_ins(const mir::Module& module) {
+  Store<FunctionId, Span> reached(module.functions.size());
+  for (const FunctionId id : module.callees_first) {
+    const mir::Function& function = module.functions[id];
+    reached[id] = function.maximal_reconvergence;
+    for (const mir::Inst& inst : function.insts) {
+      if (inst.op == mir::Op::Call && !reached[id]) reached[id] = reached[inst.callee()];
+    }
+  }
+  std::vector<Span> opt_ins;
+  opt_ins.reserve(module.entry_points.size());
+  for (const EntryPoint& entry : module.entry_points) opt_ins.push_back(reached[entry.function]);
+  return opt_ins;
+}
+
+class Pipeline {
+ public:
+  Pipeline(Compilation& unit, const CompileOptions& options)
+      : unit_(unit), cx_(unit.cx), options_(options) {}
+
+  /// Frees each stage's result once the next has been made. Gives the text that was asked for.
+  std::string compile(std::string path, std::string text) {
+    read_source(std::move(path), std::move(text), {});
+    std::string dump =
+        options_.emit == Emit::Ast ? dump_typed(unit_.ast, unit_.root, unit_.typed, cx_) : "";
+    unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_);
+    unit_.typed = {};
+    if (options_.emit == Emit::Thir) dump = thir::dump(unit_.thir, cx_).text();
+    mir::Module module = build_mir();
+    unit_.thir = {};
+    mir::check_early_exits(module, cx_);
+    if (options_.emit == Emit::Mir) dump = mir::dump(module, cx_).text();
+
+    const bool is_dump =
+        options_.emit == Emit::Ast || options_.emit == Emit::Thir || options_.emit == Emit::Mir;
+    if (is_dump && module.entry_points.empty()) return dump;
+    if (!prepare(module) || is_dump) return dump;
+    generate(module);
+    if (unit_.words.empty()) return {};
+    if (options_.emit == Emit::SpvAsm) return spirv::disassemble(unit_.words);
+    emitted_.words = unit_.words;
+    if (options_.emit == Emit::Reflect) return backend::reflect_json(module, cx_, emit_, emitted_);
+    if (options_.emit != Emit::CHeader) return {};
+    return backend::c_header(module, cx_, emitted_, unit_.sources->files().front().path());
+  }
+
+  void keep_stages(std::string path, std::string text) {
+    read_source(std::move(path), std::move(text), {.record_names = true});
+    unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_);
+    unit_.mir = build_mir();
+    if (mir::Module module = unit_.mir; !module.entry_points.empty() && prepare(module)) {
+      unit_.variation = mir::find_variation(module, cx_);
+      generate(module);
+    }
+    // Last, so that a shader which only this rejects can still be shown running.
+    mir::check_early_exits(unit_.mir, cx_);
+  }
+
+ private:
+  void verify(const mir::Module& module, mir::Exits exits) const {
+    if ((options_.verify || kAlwaysVerify) && !cx_.diagnostics.has_errors()) {
+      mir::verify(module, cx_, exits);
+    }
+  }
+
+  void read_source(std::string path, std::string text, const CheckOptions& check_options) {
+    unit_.root = parse_shader(std::move(path), std::move(text), *unit_.sources, unit_.ast,
+                              cx_.diagnostics, options_.read_module);
+    unit_.typed = check(unit_.ast, unit_.root, cx_, check_options);
+  }
+
+  mir::Module build_mir() {
+    mir::Module module = mir::build_mir(unit_.thir, cx_);
+    verify(module, mir::Exits::AsWritten);
+    mir::check_initialization(module, cx_);
+    mir::check_stages(module, cx_);
+    mir::check_endless_loops(module, cx_);
+    return module;
+  }
+
+  /// An empty span at the start of the shader, for what concerns all of it.
+  Span whole_file() const {
+    const uint32_t start = unit_.sources->files().front().base();
+    return {start, start};
+  }
+
+  void select_entry(mir::Module& module) {
+    if (module.entry_points.empty()) {
+      cx_.diagnostics.report(Code::no_entry_point, whole_file(), "this file has no entry point")
+          .help(
+              "mark a function with `#[spirv(compute(threads(64)))]`, `#[spirv(vertex)]` or "
+              "`#[spirv(fragment)]`");
+      return;
+    }
+    if (options_.entry.empty()) return;
+    const auto chosen = std::ranges::find(module.entry_points, options_.entry, &EntryPoint::name);
+    if (chosen != module.entry_points.end()) {
+      module.entry_points = {*chosen};
+      return;
+    }
+    Diagnostic& error =
+        cx_.diagnostics.report(Code::no_entry_point, whole_file(),
+                               fmt::format("no entry point is named `{}`", options_.entry));
+    for (const EntryPoint& entry : module.entry_points) {
+      error.label(entry.span, fmt::format("there is `{}`", entry.name));
+    }
+  }
+
+  /// Keeps what the chosen entry points reach, and runs the checks that depend on that.
+  bool prepare(mir::Module& module) {
+    if (!cx_.diagnostics.has_errors()) select_entry(module);
+    if (!cx_.diagnostics.has_errors()) mir::specialize_references(module, cx_);
+    if (cx_.diagnostics.has_errors()) return false;
+    verify(module, mir::Exits::AsWritten);
+    mir::check_divergence(module, cx_);
+    return true;
+  }
+
+  void too_old(std::string_view what, std::string help) {
+    cx_.diagnostics
+        .report(Code::tools_too_old, whole_file(),
+                fmt::format("the SPIRV-Tools in this gpuc is too old for {}", what))
+        .help(std::move(help))
+        .help("or build gpuc with a newer SPIRV-Tools, such as conda-forge's");
+  }
+
+  /// Sets which entry points declare the extension, and tells whether loops are to be portable.
+  bool choose_reconvergence(const mir::Module& module) {
+    if (options_.reconvergence == Reconvergence::Portable) return true;
+    const bool everywhere = options_.reconvergence == Reconvergence::Maximal;
+    Span first;
+    for (const Span opt_in : find_opt_ins(module)) {
+      emit_.maximal_reconvergence.push_back(everywhere || opt_in);
+      if (!first) first = opt_in;
+    }
+    if ((!everywhere && !first) || spirv::tools_know_maximal_reconvergence()) return false;
+    if (everywhere) {
+      too_old("SPV_KHR_maximal_reconvergence", "use `--reconvergence portable`");
+      return false;
+    }
+    cx_.diagnostics
+        .report(Code::portable_fallback, first,
+                "emitting portable loops, as the SPIRV-Tools in this gpuc is too old for "
+                "SPV_KHR_maximal_reconvergence")
+        .help("pass `--reconvergence portable` to ask for them");
+    emit_.maximal_reconvergence.clear();
+    return true;
+  }
+
+  void generate(mir::Module& module) {
+    emit_ = {options_.target, options_.debug_info};
+    const bool portable = choose_reconvergence(module);
+    if (!spirv::tools_know(options_.target)) {
+      too_old(name_of(options_.target), "choose an earlier `--target-env`");
+    }
+    if (cx_.diagnostics.has_errors()) return;
+
+    mir::lower_exits(module, portable);
+    verify(module, mir::Exits::Lowered);
+    for (const FunctionId id : module.callees_first) {
+      mir::promote_locals(module.functions[id], cx_);
+      mir::remove_dead_code(module.functions[id], cx_);
+    }
+    verify(module, mir::Exits::Lowered);
+
+    emitted_ = backend::emit(module, cx_, emit_);
+    if (cx_.diagnostics.has_errors()) return;
+    unit_.words = std::move(emitted_.words);
+    if (options_.validate) warn_if_slow(module);
+    validate("as emitted");
+    if (!options_.optimize) return;
+    unit_.words = spirv::optimize(unit_.words, options_.target);
+    validate("after optimisation");
+  }
+
+  void warn_if_slow(const mir::Module& module) {
+    for (const mir::Function& function : module.functions) {
+      if (function.blocks.size() < kSlowToValidate) continue;
+      cx_.diagnostics
+          .report(Code::slow_validation, function.span,
+                  fmt::format("`{}` is slow to validate, with its {} basic blocks", function.name,
+                              function.blocks.size()))
+          .help("split it into several functions, or pass `--no-validate`");
+    }
+  }
+
+  void validate(std::string_view when) const {
+    if (!options_.validate) return;
+    if (const auto fault =
+            spirv::validate(unit_.words, options_.target, emitted_.layout_features)) {
+      throw InternalError(fmt::format("the module for `{}` is invalid {}: {}",
+                                      unit_.sources->files().front().path(), when, *fault));
+    }
+  }
+
+  Compilation& unit_;
+  Context& cx_;
+  const CompileOptions& options_;
+  backend::EmitOptions emit_;
+  backend::Emitted emitted_;
+};
+
+}  // namespace
 
 bool CompileResult::ok() const {
   return std::ranges::count(diagnostics, Severity::Error, &Diagnostic::severity) == 0;
 }
 
-CompileResult compile(std::string path, std::string, const CompileOptions&) {
-  throw InternalError(path + ": the compiler's stages are not joined yet");
+CompileResult compile(std::string path, std::string text, const CompileOptions& options) {
+  CompileResult result;
+  with_deep_stack([&] {
+    Compilation unit;
+    std::string output = Pipeline(unit, options).compile(std::move(path), std::move(text));
+    result.diagnostics = unit.cx.diagnostics.finish(options.deny_warnings);
+    result.sources = std::move(unit.sources);
+    if (!result.ok()) return;
+    result.words = std::move(unit.words);
+    result.text = std::move(output);
+  });
+  return result;
+}
+
+std::unique_ptr<Compilation> compile_stages(std::string path, std::string text,
+                                            const CompileOptions& options) {
+  auto unit = std::make_unique<Compilation>();
+  with_deep_stack([&] { Pipeline(*unit, options).keep_stages(std::move(path), std::move(text)); });
+  unit->diagnostics = unit->cx.diagnostics.finish(options.deny_warnings);
+  return unit;
 }
 
 }  // namespace gpuc

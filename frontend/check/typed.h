@@ -30,6 +30,7 @@ struct Local {
   Span scope;          ///< where its name can be used
   bool is_mutable = false;
   bool is_parameter = false;
+  bool has_value = true;  ///< false for `let x;`
 };
 
 /// What happens to a value before its parent uses it: `*` some times, then perhaps `&` or `&mut`.

@@ -1,6 +1,6 @@
 #include "frontend/constants/constant.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "frontend/types/type.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "middle/build/build.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/base/limits.h"
 #include "middle/build/body.h"

@@ -1,5 +1,5 @@
 // Expressions that branch. Each construct gets its merge here, and no later stage looks for one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/base/limits.h"
 #include "middle/build/body.h"

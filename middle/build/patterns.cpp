@@ -1,6 +1,6 @@
 // Patterns and `match`. No pattern has an effect or can fault, so a test is a `bool` computed
 // without branches, and variables are bound before it is known whether the pattern matches.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>

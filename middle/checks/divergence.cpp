@@ -1,6 +1,6 @@
 #include "middle/checks/divergence.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

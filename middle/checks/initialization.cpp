@@ -1,5 +1,5 @@
 // Definite initialisation, as a flow of two sets through the blocks, 64 variables at a time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "middle/checks/checks.h"
 #include "middle/mir/graph.h"

@@ -1,5 +1,5 @@
 // The checks on the ways out of a loop.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "middle/checks/checks.h"
 #include "middle/mir/early_exit.h"

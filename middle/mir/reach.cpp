@@ -1,6 +1,6 @@
 #include "middle/mir/reach.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuc::mir {
 

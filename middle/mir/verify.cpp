@@ -1,6 +1,6 @@
 #include "middle/mir/verify.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/base/error.h"
 #include "middle/mir/graph.h"

@@ -4,7 +4,7 @@
 //
 // the first call gets a copy of `bump` that takes `i` and names `data` itself, and the second a
 // copy that takes `pair`. Inlining would serve too, but can grow a shader exponentially.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

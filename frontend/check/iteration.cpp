@@ -1,0 +1,123 @@
+// The head of a `for` loop. There are no iterators: the methods that would make one are recognised
+// by name, and become a plan for the lowering to follow.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontend/check/body.h"
+
+namespace gpuc::sema {
+namespace {
+
+std::optional<Adaptor::Kind> adaptor_named(std::string_view name) {
+  if (name == "rev") return Adaptor::Kind::Rev;
+  if (name == "step_by") return Adaptor::Kind::StepBy;
+  if (name == "enumerate") return Adaptor::Kind::Enumerate;
+  if (name == "copied" || name == "cloned") return Adaptor::Kind::Copied;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Ty BodyChecker::check_iterable(ast::ExprId id, const ast::For& node) {
+  meaning::Iteration iteration{meaning::Iteration::Over::Range, node.iterable};
+  std::vector<Adaptor> adaptors;
+  std::string_view starter;  // `iter` or its kin
+  while (const auto call = tree_.as<ast::MethodCall>(iteration.source)) {
+    const CallSite site{.name = tree_[call->method], .arguments = call->arguments};
+    const std::string_view name = tree_[site.name.name];
+    const auto kind = adaptor_named(name);
+    if (!starter.empty() || (!kind && name != "iter" && name != "iter_mut" && name != "into_iter"))
+      break;
+    const bool has_step = kind == Adaptor::Kind::StepBy;
+    if (check_count(site, has_step ? 1 : 0, {}) && kind) {
+      adaptors.push_back(
+          {*kind, has_step ? argument(site, 0) : ast::ExprId(), site.name.name.span});
+    }
+    if (!kind) starter = name;
+    iteration.source = call->receiver;
+  }
+  std::ranges::reverse(adaptors);
+
+  const auto range = tree_.as<ast::Range>(iteration.source);
+  Ty item =
+      range ? check_range(iteration.source, sets::kIntegers) : check_elements(iteration, starter);
+  const auto refuse = [&](Span span, std::string message) -> Diagnostic& {
+    item = ty::kError;
+    return error(Code::not_iterable, span, std::move(message));
+  };
+  const Span source = tree_.span(iteration.source);
+  if (range) set_type(iteration.source, item);
+  if (range && !range->low) {
+    refuse(source, "a `for` loop's range needs a start");
+  } else if (range && starter.starts_with("iter")) {
+    refuse(source, fmt::format("a range has no `{}`", starter)).help("leave the call out");
+  } else if (!range && starter.empty() && !adaptors.empty() && !is_error(item)) {
+    refuse(adaptors.front().span, "an array or a slice is not an iterator")
+        .help("call `.iter()` first");
+  }
+  for (const Adaptor& adaptor : adaptors) {
+    if (adaptor.step) check(adaptor.step, ty::kUsize);
+    const Shape shape = inference_.shape(item);
+    if (shape.kind == TypeKind::Error) continue;
+    if (adaptor.kind == Adaptor::Kind::Enumerate) {
+      item = inference_.tuple(std::array<Ty, 2>{ty::kUsize, item});
+    } else if (adaptor.kind == Adaptor::Kind::Copied) {
+      item = shape.element;
+      if (shape.kind != TypeKind::Reference) refuse(adaptor.span, "these items are not references");
+    } else if (adaptor.kind == Adaptor::Kind::Rev && range && !range->high) {
+      refuse(adaptor.span, "a range without an end cannot be reversed");
+    }
+  }
+  iteration.adaptors = body_.adaptors.add(adaptors);
+  set_meaning(id, iteration);
+  return item;
+}
+
+/// The one type of both ends.
+Ty BodyChecker::check_range(ast::ExprId id, TypeSet allowed) {
+  const auto range = tree_.get<ast::Range>(id);
+  Join join;
+  for (const ast::ExprId end : {range.low, range.high}) {
+    if (end) check_branch(join, end);
+  }
+  const Ty type = join.type ? join.type : inference_.fresh();
+  if (inference_.narrow(type, allowed)) return type;
+  error(
+      allowed == sets::kIntegers ? Code::not_iterable : Code::type_mismatch, tree_.span(id),
+      fmt::format("this range must be of {}, but its end is {}",
+                  allowed == sets::kIntegers ? "integers" : "numbers", inference_.describe(type)));
+  return ty::kError;
+}
+
+Ty BodyChecker::check_elements(meaning::Iteration& iteration, std::string_view method) {
+  using Over = meaning::Iteration::Over;
+  const ast::ExprId source = iteration.source;
+  infer(source);
+  const Ty collection = auto_deref(source);
+  const Shape shape = inference_.shape(collection);
+  if (shape.kind != TypeKind::Array && shape.kind != TypeKind::Slice) {
+    if (collection == ty::kError) return collection;
+    Diagnostic& wrong =
+        error(Code::not_iterable, tree_.span(source),
+              fmt::format("a `for` loop cannot run over {}", inference_.describe(collection)));
+    if (inference_.is_within(collection, sets::kIntegers))
+      wrong.help("count up to it with a range: `0..n`");
+    if (shape.kind == TypeKind::Vector) wrong.help("run over `.to_array()`");
+    return ty::kError;
+  }
+  Adjustment& adjustment = body_.exprs.at(source).adjustment;
+  const bool is_borrowed = method.starts_with("iter");
+  if (!is_borrowed && adjustment.derefs == 0 && shape.kind == TypeKind::Array) {
+    iteration.over = Over::Values;
+    return shape.element;
+  }
+  const bool is_mutable =
+      is_borrowed ? method == "iter_mut" : inference_.shape(type_of(source)).is_mutable;
+  adjustment.borrow = is_mutable ? Adjustment::Borrow::Mutable : Adjustment::Borrow::Shared;
+  iteration.over = Over::References;
+  return inference_.reference(shape.element, is_mutable);
+}
+
+}  // namespace gpuc::sema

@@ -1,0 +1,134 @@
+// Whatever is assigned or borrowed with `&mut` must be a `mut` variable, a temporary, or behind
+// `&mut` all the way. Whether a `let x;` is assigned only once is a question of flow, left to MIR.
+
+#include <fmt/format.h>
+
+#include "frontend/check/final_checks.h"
+
+namespace gpuc::sema {
+namespace {
+
+class Mutability {
+ public:
+  Mutability(Checker& checker, const Body& body)
+      : checker_(checker), tree_(checker.tree), cx_(checker.cx), body_(body) {}
+
+  void check_borrows() {
+    const auto exprs = body_.exprs.ids();
+    for (ast::ExprId id(exprs.first); id.index < exprs.end; ++id.index) {
+      const ExprInfo& info = body_[id];
+      if (!info.type) continue;
+      if (info.adjustment.borrow == Adjustment::Borrow::Mutable)
+        check_borrow(id, info.adjustment.derefs);
+      if (const auto borrow = tree_.as<ast::Borrow>(id); borrow && borrow->is_mut) {
+        check_borrow(borrow->operand, 0);
+      }
+    }
+  }
+
+  void check_borrow(ast::ExprId place, uint32_t derefs) {
+    check_place(place, derefs, "borrow", " mutably");
+  }
+
+  void check_assignment(ast::ExprId target) {
+    const ExprInfo& info = body_[target];
+    if (info.type == ty::kError) return;
+    const Span span = tree_.span(target);
+    ast::ExprId root = target;
+    while (base_of(root) && body_[base_of(root)].adjustment.derefs == 0) root = base_of(root);
+    const auto* local = std::get_if<LocalId>(&info.meaning);
+    if (std::holds_alternative<ConstId>(body_[root].meaning) && tree_.is<ast::Path>(root)) {
+      cx_.diagnostics.report(Code::invalid_assignment, span, "cannot assign to a constant");
+    } else if (local == nullptr && !base_of(target) && !pointer_of(target)) {
+      cx_.diagnostics.report(Code::invalid_assignment, span, "cannot assign to this")
+          .note("only a variable, a field, an element or `*reference` can be assigned");
+    } else if (local == nullptr && cx_.types.is_opaque(info.type)) {
+      cx_.diagnostics.report(Code::invalid_assignment, span,
+                             "cannot assign to an image or a sampler");
+    } else if (checker_.validate_value(info.type, span) &&
+               (local == nullptr || body_[*local].has_value)) {
+      check_place(target, 0, "assign to", "");
+    }
+  }
+
+ private:
+  /// Of a field or an element.
+  ast::ExprId base_of(ast::ExprId id) const {
+    if (const auto field = tree_.as<ast::Field>(id)) return field->base;
+    if (const auto field = tree_.as<ast::TupleField>(id)) return field->base;
+    if (const auto index = tree_.as<ast::Index>(id)) return index->base;
+    return {};
+  }
+
+  /// The `p` of `*p`.
+  ast::ExprId pointer_of(ast::ExprId id) const {
+    const auto unary = tree_.as<ast::Unary>(id);
+    return unary && unary->op == ast::UnaryOp::Deref ? unary->operand : ast::ExprId();
+  }
+
+  /// The place is `whole` after `derefs` dereferences.
+  void check_place(ast::ExprId whole, uint32_t derefs, std::string_view verb,
+                   std::string_view adverb) {
+    const auto report = [&](std::string_view cause) -> Diagnostic& {
+      constexpr size_t kLongestQuoted = 40;
+      const std::string_view text = cx_.sources.text(tree_.span(whole));
+      const bool is_short =
+          text.size() <= kLongestQuoted && text.find('\n') == std::string_view::npos;
+      return cx_.diagnostics.report(
+          Code::not_mutable, tree_.span(whole),
+          fmt::format("cannot {} {}{}: {}", verb, is_short ? fmt::format("`{}`", text) : "this",
+                      adverb, cause));
+    };
+    bool is_behind_reference = false;
+    for (ast::ExprId id = whole; id;) {
+      TypeId type = body_[id].type;
+      if (!type || type == ty::kError) return;
+      const auto* local = std::get_if<LocalId>(&body_[id].meaning);
+      for (; derefs != 0 && cx_.types.kind(type) == TypeKind::Reference; --derefs) {
+        if (!cx_.types[type].is_mutable) {
+          Diagnostic& error = report("it is behind a `&` reference");
+          if (local != nullptr) offer_mutable_reference(error, body_[*local]);
+          return;
+        }
+        is_behind_reference = true;
+        type = cx_.types[type].element;
+      }
+      if (local != nullptr && !is_behind_reference && !body_[*local].is_mutable) {
+        const ast::Name name = body_[*local].name;
+        report(id == whole ? "it is not declared `mut`"
+                           : fmt::format("`{}` is not declared `mut`", tree_[name]))
+            .label(name.span, "declared here")
+            .help(fmt::format("declare it as `mut {}`", tree_[name]))
+            .fix("declare it `mut`", {name.span.begin, name.span.begin}, "mut ");
+      }
+      const ast::ExprId base = base_of(id);
+      derefs = base ? body_[base].adjustment.derefs : 1;
+      id = base ? base : pointer_of(id);
+    }
+  }
+
+  void offer_mutable_reference(Diagnostic& error, const Local& local) {
+    error.label(local.name.span, fmt::format("this is a `{}`", cx_.types.name(local.type)));
+    if (local.name.symbol == sym::kSelfValue) {
+      error.help("take `&mut self`");
+    } else if (local.is_parameter) {
+      error.help(fmt::format("make it a `&mut {}`", cx_.types.name(cx_.types[local.type].element)));
+    }
+  }
+
+  Checker& checker_;
+  Tree tree_;
+  Context& cx_;
+  const Body& body_;
+};
+
+}  // namespace
+
+void check_mutability(Checker& checker, const Body& body, const Writes& writes) {
+  Mutability mutability(checker, body);
+  mutability.check_borrows();
+  for (const ast::ExprId target : writes.assigned) mutability.check_assignment(target);
+  for (const ast::ExprId value : writes.matched) mutability.check_borrow(value, 0);
+}
+
+}  // namespace gpuc::sema

@@ -1,0 +1,497 @@
+#include "frontend/check/names.h"
+
+#include <fmt/format.h>
+
+#include "frontend/base/limits.h"
+#include "frontend/check/prelude.h"
+
+namespace gpuc::sema {
+namespace {
+
+Namespace other_than(Namespace space) {
+  return space == Namespace::Types ? Namespace::Values : Namespace::Types;
+}
+
+DefKind kind_of(const ast::Item& item) {
+  return std::visit(Overloaded{
+                        [](const ast::Function&) { return DefKind::Function; },
+                        [](const ast::Const&) { return DefKind::Const; },
+                        [](const ast::Struct&) { return DefKind::Struct; },
+                        [](const ast::Enum&) { return DefKind::Enum; },
+                        [](const ast::TypeAlias&) { return DefKind::Alias; },
+                        [](const ast::Impl&) { return DefKind::Impl; },
+                        [](const ast::Module&) { return DefKind::Module; },
+                        [](const ast::Use&) { return DefKind::Error; },
+                        [](const ast::ExternCrate&) { return DefKind::Error; },
+                        [](const ast::Error&) { return DefKind::Error; },
+                    },
+                    item.kind);
+}
+
+DefKind kind_of(const PreludeName& name) {
+  switch (name.kind) {
+    case PreludeName::Kind::Type: return DefKind::BuiltIn;
+    case PreludeName::Kind::SampledImage: return DefKind::SampledImage;
+    case PreludeName::Kind::RuntimeArray: return DefKind::RuntimeArray;
+    case PreludeName::Kind::Module: return DefKind::Module;
+    case PreludeName::Kind::Trait: return DefKind::Trait;
+  }
+  return DefKind::Error;
+}
+
+}  // namespace
+
+std::string_view describe(DefKind kind) {
+  constexpr std::string_view kWords[] = {"item",       "module",   "struct",   "enum", "variant",
+                                         "type alias", "function", "constant", "impl", "type",
+                                         "type",       "type",     "trait"};
+  return kWords[static_cast<size_t>(kind)];
+}
+
+void suggest(Diagnostic& diagnostic, const Suggester& suggester, Span written) {
+  const std::string_view name = suggester.best();
+  if (name.empty()) return;
+  diagnostic.help(fmt::format("did you mean `{}`?", name))
+      .fix(fmt::format("change it to `{}`", name), written, std::string(name));
+}
+
+Names::Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses)
+    : program_(program), tree_(program), cx_(cx), library_(cx.sources), uses_(uses) {
+  error_ = add({});
+  scopes_.add({.owner = add({.kind = DefKind::Module, .inner = kLibrary}), .is_library = true});
+}
+
+// ---- Declaring ----
+
+uint64_t Names::key(ScopeId scope, Symbol name, Namespace space) {
+  return uint64_t{scope.index} << 33 | uint64_t{name.index} << 1 | static_cast<uint64_t>(space);
+}
+
+DefId Names::add(const Def& def) {
+  defs_.push_back(def);
+  return DefId(defs_.size() - 1);
+}
+
+ScopeId Names::add_scope(ScopeId parent, DefId owner) {
+  return scopes_.add(
+      {.parent = parent, .owner = owner, .is_library = parent && is_library(parent)});
+}
+
+ScopeId Names::module_of(ScopeId scope) const {
+  while (scope && !scopes_[scope].owner) scope = scopes_[scope].parent;
+  return scope;
+}
+
+void Names::declare_root(ast::ItemId root) {
+  const DefId id = add({.kind = DefKind::Module, .item = root});
+  root_ = ScopeId(scopes_.size());
+  declare_module(id);
+  resolve_imports();
+}
+
+ScopeId Names::declare_block(ast::ExprId block, ScopeId outer) {
+  ScopeId scope;
+  for (const ast::Stmt statement : tree_[tree_.get<ast::Block>(block).statements]) {
+    const auto* item = std::get_if<ast::ItemStmt>(&statement.kind);
+    if (item == nullptr) continue;
+    if (!scope) {
+      // The body of a library function is checked once for each instance.
+      const auto [entry, is_new] = blocks_.try_emplace(block);
+      if (!is_new) return entry->second;
+      scope = entry->second = add_scope(outer, {});
+    }
+    declare(item->item, scope);
+  }
+  if (!scope) return outer;
+  resolve_imports();
+  return scope;
+}
+
+/// Makes the definition of an item, and of what is inside it, without giving it its name.
+DefId Names::define(ast::ItemId id, ScopeId scope, DefId parent) {
+  const ast::Item item = tree_[id];
+  const DefId def = add({.kind = kind_of(item),
+                         .name = item.name,
+                         .item = id,
+                         .scope = scope,
+                         .visible_in = visibility(item.visibility, scope),
+                         .parent = parent});
+  if (std::holds_alternative<ast::Module>(item.kind)) declare_module(def);
+  if (std::holds_alternative<ast::Enum>(item.kind)) declare_variants(def);
+  if (const auto* impl = std::get_if<ast::Impl>(&item.kind)) {
+    for (const ast::ItemId member : tree_[impl->items]) define(member, scope, def);
+  }
+  return def;
+}
+
+void Names::declare(ast::ItemId id, ScopeId scope) {
+  const ast::Item item = tree_[id];
+  const ScopeId visible_in = visibility(item.visibility, scope);
+  if (const auto* use = std::get_if<ast::Use>(&item.kind)) {
+    for (const ast::Import import : tree_[use->imports]) {
+      imports_.push_back({import, scope, visible_in});
+    }
+    return;
+  }
+  if (const auto* crate = std::get_if<ast::ExternCrate>(&item.kind)) {
+    const ast::Import import{program_.pool<ast::Name>().add({crate->crate}), item.name};
+    imports_.push_back({import, scope, visible_in});
+    return;
+  }
+  const DefId def = define(id, scope);
+  const DefKind kind = (*this)[def].kind;
+  if (!item.name) return;
+  const auto* structure = std::get_if<ast::Struct>(&item.kind);
+  const bool is_value = kind == DefKind::Function || kind == DefKind::Const;
+  const bool is_both =
+      kind == DefKind::Error || (structure != nullptr && structure->form != ast::StructForm::Named);
+  if (is_value || is_both) bind(scope, item.name, Namespace::Values, def, visible_in);
+  if (!is_value) bind(scope, item.name, Namespace::Types, def, visible_in);
+}
+
+void Names::declare_module(DefId id) {
+  Def& def = defs_[id.index];
+  def.inner = add_scope(def.scope, id);
+  scopes_[def.inner].has_gaps = tree_[def.item].has_gaps;
+  for (const ast::ItemId item : tree_[tree_.get<ast::Module>(def.item).items]) {
+    declare(item, def.inner);
+  }
+}
+
+void Names::declare_variants(DefId id) {
+  Def& def = defs_[id.index];
+  def.inner = add_scope(def.scope, id);
+  scopes_[def.inner].has_gaps = tree_[def.item].has_gaps;
+  uint32_t index = 0;
+  for (const ast::Variant variant : tree_[tree_.get<ast::Enum>(def.item).variants]) {
+    const DefId added = add({.kind = DefKind::Variant,
+                             .name = variant.name,
+                             .item = def.item,
+                             .scope = def.scope,
+                             .parent = id,
+                             .index = index++});
+    bind(def.inner, variant.name, Namespace::Values, added, {});
+  }
+}
+
+void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, ScopeId visible_in) {
+  if (name.symbol == sym::kUnderscore) return;
+  const Binding binding{def, visible_in, name.span};
+  const auto [entry, is_new] = bindings_.try_emplace(key(scope, name.symbol, space), binding);
+  if (is_new) {
+    scopes_[scope].names.push_back(name.symbol);
+    return;
+  }
+  const auto gives_way = [&](DefId id) {
+    return (*this)[id].kind == DefKind::Error || (*this)[id].kind == DefKind::Trait;
+  };
+  DefId first = entry->second.def;
+  if (gives_way(def) || first == def) return;
+  if (gives_way(first)) {
+    entry->second = binding;
+  } else if (is_library(scope) && (*this)[def].kind == DefKind::Function) {
+    while ((*this)[first].next) first = (*this)[first].next;
+    defs_[first.index].next = def;
+  } else if (name.span < entry->second.span) {
+    report_duplicate({name.symbol, entry->second.span}, name.span);
+  } else {
+    report_duplicate(name, entry->second.span);
+  }
+}
+
+// ---- The standard library ----
+
+void Names::load(Symbol name) {
+  if (name.index >= loaded_.size()) loaded_.resize(program_.symbols.size());
+  if (std::exchange(loaded_[name].items, true)) return;
+  for (EntryId id = library_.first(tree_[name]); id; id = library_.next(id)) {
+    if (library_.entries()[id].header) continue;
+    declare(library_.parse(id, program_, cx_.diagnostics), kLibrary);
+  }
+}
+
+DefId Names::library_members(Symbol name) {
+  if (name.index >= loaded_.size()) loaded_.resize(program_.symbols.size());
+  if (std::exchange(loaded_[name].members, true)) return loaded_[name].first_member;
+  DefId* link = &loaded_[name].first_member;
+  for (EntryId id = library_.first(tree_[name]); id; id = library_.next(id)) {
+    const EntryId header = library_.entries()[id].header;
+    if (!header) continue;
+    DefId& impl = library_impls_[header];
+    if (!impl) impl = define(library_.parse(header, program_, cx_.diagnostics), kLibrary);
+    *link = define(library_.parse(id, program_, cx_.diagnostics), kLibrary, impl);
+    link = &defs_[link->index].next;
+  }
+  return loaded_[name].first_member;
+}
+
+DefId Names::find_in_library(Symbol name, Namespace space, ScopeId from) {
+  const Binding* binding = bound(kLibrary, name, space);
+  if (binding == nullptr) {
+    const PreludeName* known = space == Namespace::Types ? find_in_prelude(tree_[name]) : nullptr;
+    if (known != nullptr && known->kind != PreludeName::Kind::Trait) {
+      Def def{.kind = kind_of(*known), .name = {name, {}}};
+      if (def.kind == DefKind::Module) def.inner = kLibrary;
+      if (def.kind == DefKind::BuiltIn) def.type = known->type(cx_.types);
+      const DefId id = add(def);
+      bindings_[key(kLibrary, name, space)] = {id};
+      return id;
+    }
+    load(name);
+    binding = bound(kLibrary, name, space);
+  }
+  if (binding != nullptr) {
+    // Some forms of a function may be private, and others not.
+    for (DefId id = binding->def; id; id = (*this)[id].next) {
+      if (can_see((*this)[id].visible_in, from)) return id;
+    }
+  }
+  if (space == Namespace::Values || find_in_prelude(tree_[name]) == nullptr) return {};
+  return add({.kind = DefKind::Trait, .name = {name, {}}});
+}
+
+ScopeId Names::inside(DefId id) {
+  Def& def = defs_[id.index];
+  if (def.kind != DefKind::BuiltIn || def.inner) return def.inner;
+  // `f32` is a module as well as a type.
+  for (EntryId entry = library_.first(tree_[def.name]); entry; entry = library_.next(entry)) {
+    if (!library_.entries()[entry].is_type) continue;
+    def.inner = (*this)[define(library_.parse(entry, program_, cx_.diagnostics), kLibrary)].inner;
+  }
+  return def.inner;
+}
+
+// ---- Looking up ----
+
+const Names::Binding* Names::bound(ScopeId scope, Symbol name, Namespace space) const {
+  const auto found = bindings_.find(key(scope, name, space));
+  return found == bindings_.end() ? nullptr : &found->second;
+}
+
+Names::Binding Names::search(ScopeId scope, ast::Name name, Namespace space) {
+  ++searches_;
+  return search_globs(scope, name, space, 0);
+}
+
+Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth) {
+  if (const Binding* binding = bound(scope, name.symbol, space)) return *binding;
+  if (!awaited_.empty() && awaited_.contains(key(scope, name.symbol, Namespace::Types))) {
+    met_awaited_ = true;
+  }
+  // Globs may form cycles and diamonds, so a search enters each scope once.
+  if (scopes_[scope].last_search == searches_) return scopes_[scope].last_found;
+  scopes_[scope].last_search = searches_;
+  scopes_[scope].last_found = {};
+  if (depth > limits::kNesting) return {};
+  Binding result;
+  for (const Glob glob : scopes_[scope].globs) {
+    const Binding found = search_globs(glob.source, name, space, depth + 1);
+    if (!found.def || !can_see(found.visible_in, scope)) continue;
+    if (result.def && result.def != found.def && result.def != error_ && found.def != error_) {
+      cx_.diagnostics
+          .report(Code::ambiguous_name, name.span, fmt::format("`{}` is ambiguous", tree_[name]))
+          .label(result.span, "one `*` brings in this")
+          .label(found.span, "another brings in this")
+          .help("import the one that you mean by its name");
+      return {error_};
+    }
+    const bool glob_is_narrower = glob.visible_in && can_see(found.visible_in, glob.visible_in);
+    const ScopeId visible_in = glob_is_narrower ? glob.visible_in : found.visible_in;
+    if (!result.def || can_see(visible_in, result.visible_in)) {
+      result = {found.def, visible_in, found.span};
+    }
+  }
+  return scopes_[scope].last_found = result;
+}
+
+DefId Names::find_keyword(ScopeId from, Symbol name) const {
+  ScopeId module = module_of(from);
+  if (name == sym::kCrate) module = is_library(from) ? kLibrary : root_;
+  if (name == sym::kSuper) module = module_of(scopes_[module].parent);
+  return module ? scopes_[module].owner : DefId();
+}
+
+DefId Names::find_declared(ScopeId from, ast::Name name, Namespace space, ScopeId stop) {
+  if (space == Namespace::Types && (name.symbol == sym::kSelfValue || name.symbol == sym::kSuper ||
+                                    name.symbol == sym::kCrate)) {
+    return find_keyword(from, name.symbol);
+  }
+  for (ScopeId scope = from; scope != stop && scope != kLibrary; scope = scopes_[scope].parent) {
+    if (const DefId def = search(scope, name, space).def) return def;
+    if (scopes_[scope].owner) break;
+  }
+  return {};
+}
+
+DefId Names::find(ScopeId from, ast::Name name, Namespace space) {
+  const DefId def = find_declared(from, name, space);
+  return def ? def : find_in_library(name.symbol, space, from);
+}
+
+DefId Names::find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId from) {
+  if (inside == kLibrary) return find_in_library(name.symbol, space, from);
+  if (name.symbol == sym::kSuper) return find_keyword(inside, name.symbol);
+  Binding found = search(inside, name, space);
+  if (!found.def && imports_whole_library(inside)) return find_in_library(name.symbol, space, from);
+  if (found.def && (*this)[found.def].kind != DefKind::Error && !can_see(found.visible_in, from)) {
+    report_private(describe((*this)[found.def].kind), name, found.span);
+  }
+  return found.def;
+}
+
+bool Names::imports_whole_library(ScopeId scope) const {
+  return std::ranges::any_of(scopes_[scope].globs, [](Glob g) { return g.source == kLibrary; });
+}
+
+ScopeId Names::visibility(ast::Visibility written, ScopeId scope) const {
+  const ScopeId module = module_of(scope);
+  switch (written) {
+    case ast::Visibility::Private: return is_library(module) ? kLibrary : module;
+    case ast::Visibility::Super: return module_of(scopes_[module].parent);
+    case ast::Visibility::Crate: return is_library(module) ? kLibrary : ScopeId();
+    case ast::Visibility::Public: break;
+  }
+  return {};
+}
+
+bool Names::can_see(ScopeId visible_in, ScopeId from) const {
+  if (!visible_in) return true;
+  while (from && from != visible_in) from = scopes_[from].parent;
+  return static_cast<bool>(from);
+}
+
+std::string Names::path_of(DefId id) const {
+  const Def& def = (*this)[id];
+  std::string name(tree_[def.name]);
+  const DefId module = def.scope ? scopes_[module_of(def.scope)].owner : DefId();
+  return module && (*this)[module].name ? path_of(module) + "::" + name : name;
+}
+
+void Names::record(const NameUse& use) {
+  if (uses_ != nullptr && !cx_.sources.file_of(use.span).is_library()) uses_->push_back(use);
+}
+
+void Names::record(Span use, DefId def, TypeId type) {
+  record({use, (*this)[def].name.span, (*this)[def].item, type});
+}
+
+// ---- Errors ----
+
+void Names::report_private(std::string_view kind, ast::Name use, Span definition) {
+  Diagnostic& error = cx_.diagnostics.report(Code::private_item, use.span,
+                                             fmt::format("{} `{}` is private", kind, tree_[use]));
+  if (definition && !cx_.sources.file_of(definition).is_library()) {
+    error.label(definition, "declared here").help("put `pub` before its declaration");
+  }
+}
+
+void Names::report_duplicate(ast::Name second, Span first) {
+  cx_.diagnostics
+      .report(Code::duplicate_definition, second.span,
+              fmt::format("`{}` is defined twice", tree_[second]))
+      .here("defined again here")
+      .label(first, "first defined here");
+}
+
+bool Names::report_unsupported(ast::Name name) {
+  const std::string_view feature = missing_feature(tree_[name]);
+  if (feature.empty()) return false;
+  cx_.diagnostics.report(Code::unsupported, name.span, fmt::format("{} are not supported", feature))
+      .here(fmt::format("`{}` needs them", tree_[name]));
+  return true;
+}
+
+void Names::consider_names(Suggester& suggester, ScopeId scope, Namespace space,
+                           ScopeId from) const {
+  if (scope == kLibrary) {
+    const bool wants_type = space == Namespace::Types;
+    for (const PreludeName& known : prelude_names()) {
+      if (wants_type) suggester.consider(known.name);
+    }
+    for (const Library::Entry& entry : library_.entries()) {
+      if (entry.is_public && !entry.header && entry.is_type == wants_type) {
+        suggester.consider(entry.name);
+      }
+    }
+    return;
+  }
+  const auto consider_own = [&](ScopeId source) {
+    for (const Symbol name : scopes_[source].names) {
+      const Binding* binding = bound(source, name, space);
+      if (binding != nullptr && can_see(binding->visible_in, from)) suggester.consider(tree_[name]);
+    }
+  };
+  consider_own(scope);
+  for (const Glob glob : scopes_[scope].globs) consider_own(glob.source);
+}
+
+/// A declared item of this name that some `use` would bring in, with its path. Empty if none.
+std::string Names::path_to_import(Symbol name, Namespace space) const {
+  for (const ScopeId scope : scopes_.ids()) {
+    const Binding* binding = scopes_[scope].owner ? bound(scope, name, space) : nullptr;
+    if (binding == nullptr || is_library(scope) || binding->def == error_) continue;
+    const Def& def = (*this)[binding->def];
+    if (!def.item || is_library(def.scope)) continue;
+    if (def.kind != DefKind::Variant) return "crate::" + path_of(binding->def);
+    return fmt::format("crate::{}::{}", path_of(def.parent), tree_[name]);
+  }
+  return {};
+}
+
+void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId inside, ScopeId from,
+                           Suggester others) {
+  std::vector<ScopeId> searched{inside ? inside : from};
+  while (!scopes_[searched.back()].owner) searched.push_back(scopes_[searched.back()].parent);
+  if (!inside) searched.push_back(kLibrary);
+  for (const ScopeId scope : searched) {
+    if (scopes_[scope].has_gaps) return;
+  }
+  if (is_library(searched.back()) && report_unsupported(name)) return;
+
+  const std::string_view text = tree_[name];
+  const std::string_view wanted = space == Namespace::Types ? "type" : "value";
+  if (code != Code::unresolved_import && name.symbol != sym::kSelfValue) {
+    const Namespace other = other_than(space);
+    const DefId def = inside ? find_in(inside, name, other, from) : find(from, name, other);
+    if (def && (*this)[def].item && !is_library((*this)[def].scope)) {
+      return report_wrong_kind(fmt::format("a {}", wanted), name, def);
+    }
+  }
+  if (suggests()) {
+    for (const ScopeId scope : searched) {
+      consider_names(others, scope, space, from);
+      if (code == Code::unresolved_import) consider_names(others, scope, other_than(space), from);
+    }
+  }
+  const ast::Name module = inside ? (*this)[scopes_[inside].owner].name : ast::Name();
+  std::string place = inside == kLibrary ? "the standard library" : "this scope";
+  if (inside && inside != kLibrary) place = module ? fmt::format("`{}`", tree_[module]) : "`crate`";
+  const std::string import = inside || !suggests() ? "" : path_to_import(name.symbol, space);
+
+  Diagnostic& error =
+      cx_.diagnostics.report(code, name.span,
+                             fmt::format("cannot find {}`{}` in {}",
+                                         code == Code::unknown_type ? "type " : "", text, place));
+  const EntryId entry = inside ? EntryId() : library_.first(text);
+  if (!import.empty()) {
+    error.help(fmt::format("bring it in with `use {};`", import));
+  } else if (const std::string_view ours = our_name_for(text); !ours.empty()) {
+    error.help(fmt::format("here it is called `{}`", ours));
+  } else if (space == Namespace::Values && entry && library_.entries()[entry].header &&
+             library_.entries()[entry].is_public && text.size() > 1 && others.best().empty()) {
+    error.help(fmt::format("`{0}` belongs to a type: write `value.{0}(...)` or `Type::{0}`", text));
+  } else {
+    suggest(error, others, name.span);
+  }
+}
+
+void Names::report_wrong_kind(std::string_view wanted, ast::Name name, DefId found) {
+  const Def& def = (*this)[found];
+  if (def.kind == DefKind::Error) return;
+  Diagnostic& error = cx_.diagnostics.report(
+      Code::wrong_kind_of_name, name.span,
+      fmt::format("expected {}, found {} `{}`", wanted, describe(def.kind), tree_[name]));
+  if (def.scope && !is_library(def.scope)) error.label(def.name.span, "declared here");
+}
+
+}  // namespace gpuc::sema

@@ -1,0 +1,191 @@
+// What each name of an item means in each place: modules, `use`, privacy, and the standard library
+// behind them all. Local variables and the members of types are found elsewhere.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/base/suggest.h"
+#include "frontend/check/library.h"
+#include "frontend/check/tree.h"
+#include "frontend/check/typed.h"
+
+namespace gpuc::sema {
+
+using DefId = Id<struct DefTag>;
+/// A module, a block that holds items, or the variants of an enum.
+using ScopeId = Id<struct NameScopeTag>;
+
+enum class Namespace : uint8_t { Types, Values };
+
+enum class DefKind : uint8_t {
+  Error,  ///< already reported, so its uses are not
+  Module,
+  Struct,
+  Enum,
+  Variant,
+  Alias,
+  Function,
+  Const,
+  Impl,
+  BuiltIn,
+  SampledImage,
+  RuntimeArray,
+  Trait,
+};
+
+/// Something that a name can stand for.
+struct Def {
+  DefKind kind = DefKind::Error;
+  ast::Name name;
+  ast::ItemId item;
+  ScopeId scope;       ///< in which the names that it uses are looked up
+  ScopeId inner;       ///< that `name::` leads into
+  ScopeId visible_in;  ///< none if it is public
+  DefId parent;        ///< the `impl` of a member, or the enum of a variant
+  DefId next;          ///< in the library, another function or member of this name
+  uint32_t index = 0;  ///< of a variant
+  TypeId type;         ///< of a `BuiltIn`
+};
+
+/// "struct", "function" and so on.
+std::string_view describe(DefKind kind);
+
+/// Adds "did you mean", with a fix, if the suggester found a name.
+void suggest(Diagnostic& diagnostic, const Suggester& suggester, Span written);
+
+class Names {
+ public:
+  static constexpr ScopeId kLibrary{0};
+
+  Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses);
+
+  void declare_root(ast::ItemId root);
+  /// The scope inside a block, which is `outer` unless the block holds items.
+  ScopeId declare_block(ast::ExprId block, ScopeId outer);
+
+  /// These never move. More appear as blocks are declared and the library is read.
+  const Def& operator[](DefId id) const { return defs_[id.index]; }
+  uint32_t size() const { return defs_.size(); }
+  bool is_library(ScopeId scope) const { return scopes_[scope].is_library; }
+  /// `noise::hash` for a `hash` in the module `noise`.
+  std::string path_of(DefId id) const;
+
+  /// What a lone name means in a scope. None if nothing; an ambiguity is reported.
+  DefId find(ScopeId from, ast::Name name, Namespace space);
+  /// As `find`, but less the library, and looking no further out than `stop`, which may be none.
+  DefId find_declared(ScopeId from, ast::Name name, Namespace space, ScopeId stop = {});
+  /// What `inside::name` means. None if nothing; one that is private is reported.
+  DefId find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId from);
+  /// The scope that `name::` leads into, if it is a module or an enum.
+  ScopeId inside(DefId id);
+  /// The first of the library's members of this name, of whatever type.
+  DefId library_members(Symbol name);
+  const Library& library() const { return library_; }
+
+  /// Who may use an item or field that is declared so in `scope`. None if everyone.
+  ScopeId visibility(ast::Visibility written, ScopeId scope) const;
+  bool can_see(ScopeId visible_in, ScopeId from) const;
+  void report_private(std::string_view kind, ast::Name use, Span definition);
+  void report_wrong_kind(std::string_view wanted, ast::Name name, DefId found);
+  void report_duplicate(ast::Name second, Span first);
+  /// Reports a name that the library leaves out on purpose, if it is one.
+  bool report_unsupported(ast::Name name);
+  /// Reports a name that was not found in `inside`, or if that is none, around `from`. It says
+  /// nothing if text that might have declared the name was skipped. `others` has seen any further
+  /// names that the user may have meant.
+  void report_unknown(Code code, ast::Name name, Namespace space, ScopeId inside, ScopeId from,
+                      Suggester others);
+  /// False once there are so many errors that searching for each would take long.
+  bool suggests() const { return cx_.diagnostics.error_count() < 100; }
+
+  void record(const NameUse& use);
+  void record(Span use, DefId def, TypeId type = {});
+
+ private:
+  struct Binding {
+    DefId def;
+    ScopeId visible_in;
+    Span span;
+  };
+  struct Glob {
+    ScopeId source;
+    ScopeId visible_in;
+  };
+  struct Scope {
+    ScopeId parent;
+    DefId owner;  ///< none for a block
+    bool is_library = false;
+    bool has_gaps = false;
+    uint32_t last_search = 0;
+    Binding last_found;
+    std::vector<Glob> globs;
+    std::vector<Symbol> names;
+  };
+  struct Import {
+    ast::Import tree;
+    ScopeId scope;
+    ScopeId visible_in;
+  };
+  /// How hard an import tries. It falls back on the library only when no other import can still
+  /// bring the name in.
+  enum class Attempt : uint8_t { Declared, WithLibrary, Last };
+
+  static uint64_t key(ScopeId scope, Symbol name, Namespace space);
+  DefId add(const Def& def);
+  ScopeId add_scope(ScopeId parent, DefId owner);
+  ScopeId module_of(ScopeId scope) const;
+  DefId define(ast::ItemId id, ScopeId scope, DefId parent = {});
+  void declare(ast::ItemId id, ScopeId scope);
+  void declare_module(DefId id);
+  void declare_variants(DefId id);
+  void bind(ScopeId scope, ast::Name name, Namespace space, DefId def, ScopeId visible_in);
+
+  const Binding* bound(ScopeId scope, Symbol name, Namespace space) const;
+  Binding search(ScopeId scope, ast::Name name, Namespace space);
+  Binding search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth);
+  bool imports_whole_library(ScopeId scope) const;
+  DefId find_keyword(ScopeId from, Symbol name) const;
+  DefId find_in_library(Symbol name, Namespace space, ScopeId from);
+  void load(Symbol name);
+  void consider_names(Suggester& suggester, ScopeId scope, Namespace space, ScopeId from) const;
+  std::string path_to_import(Symbol name, Namespace space) const;
+
+  // imports.cpp
+  void resolve_imports();
+  bool try_import(const Import& import, Attempt attempt);
+  DefId import_step(const Import& import, ScopeId within, ast::Name name, Namespace space,
+                    Attempt attempt);
+  bool import_last(const Import& import, ScopeId within, Attempt attempt);
+  bool fail_import(const Import& import);
+
+  ast::Program& program_;
+  Tree tree_;
+  Context& cx_;
+  Library library_;
+  std::vector<NameUse>* uses_;
+
+  std::deque<Def> defs_;
+  Store<ScopeId, Scope> scopes_;
+  ScopeId root_;
+  DefId error_;
+  std::unordered_map<uint64_t, Binding> bindings_;
+  std::unordered_map<ast::ExprId, ScopeId> blocks_;
+  uint32_t searches_ = 0;
+
+  struct Loaded {
+    bool items = false;
+    bool members = false;
+    DefId first_member;
+  };
+  Store<Symbol, Loaded> loaded_;
+  std::unordered_map<EntryId, DefId> library_impls_;
+
+  std::vector<Import> imports_;
+  /// How many imports that are not yet resolved would bind a name in a scope.
+  std::unordered_map<uint64_t, uint32_t> awaited_;
+  bool met_awaited_ = false;
+};
+
+}  // namespace gpuc::sema
