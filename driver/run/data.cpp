@@ -11,6 +11,50 @@ namespace {
 
 using Kind = DataType::Kind;
 
+void walk(const DataType& type, uint64_t offset, uint64_t bytes,
+          const std::function<void(Field)>& visit) {
+  if (type.kind == Kind::Struct) {
+    for (const DataType& member : type.parts) walk(member, offset + member.offset, bytes, visit);
+  } else if (type.kind == Kind::Array) {
+    const uint64_t count = type.stride == 0 ? 1 : type.count == 0 ? UINT64_MAX : type.count;
+    for (uint64_t index = 0; index < count && offset + index * type.stride < bytes; ++index) {
+      walk(type.parts[0], offset + index * type.stride, bytes, visit);
+    }
+  } else if (offset + fixed_size(type) <= bytes) {
+    visit({type, offset});
+  }
+}
+
+std::optional<ScalarPlace> find_scalar(const DataType& type, uint64_t offset,
+                                       const std::string& path, uint64_t byte) {
+  if (byte < offset) return std::nullopt;
+  if (type.kind == Kind::Struct) {
+    for (size_t member = 0; member < type.parts.size(); ++member) {
+      const DataType& part = type.parts[member];
+      if (auto found =
+              find_scalar(part, offset + part.offset, member_path(path, type, member), byte))
+        return found;
+    }
+    return std::nullopt;
+  }
+  if (type.kind == Kind::Array) {
+    const uint64_t index = (byte - offset) / std::max(type.stride, 1U);
+    if (type.count != 0 && index >= type.count) return std::nullopt;
+    return find_scalar(type.parts[0], offset + index * type.stride,
+                       fmt::format("{}[{}]", path, index), byte);
+  }
+  for (const auto [at, column, row] : components_of({type, offset})) {
+    if (byte < at || byte >= at + type.scalar.bytes) continue;
+    const std::string suffix = type.kind == Kind::Matrix   ? fmt::format("[{}][{}]", column, row)
+                               : type.kind == Kind::Vector ? fmt::format(".{}", "xyzw"[row % 4])
+                                                           : "";
+    return ScalarPlace{path + suffix, type.scalar, at};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 std::string member_path(const std::string& owner, const DataType& block, size_t member) {
   const std::string& name = block.parts[member].name;
   // A block that only wraps one value adds nothing to its name.
@@ -19,52 +63,14 @@ std::string member_path(const std::string& owner, const DataType& block, size_t 
                      name.empty() ? std::to_string(member) : name);
 }
 
-void walk(const DataType& type, uint64_t offset, const std::string& path, uint64_t bytes,
-          const std::function<void(Field)>& visit) {
-  if (type.kind == Kind::Struct) {
-    for (size_t member = 0; member < type.parts.size(); ++member) {
-      walk(type.parts[member], offset + type.parts[member].offset, member_path(path, type, member),
-           bytes, visit);
-    }
-  } else if (type.kind == Kind::Array) {
-    const uint64_t count = type.stride == 0 ? 1 : type.count == 0 ? UINT64_MAX : type.count;
-    for (uint64_t index = 0; index < count && offset + index * type.stride < bytes; ++index) {
-      walk(type.parts[0], offset + index * type.stride, fmt::format("{}[{}]", path, index), bytes,
-           visit);
-    }
-  } else if (offset + fixed_size(type) <= bytes) {
-    visit({type, offset, path});
-  }
+DataType vector_of(Scalar scalar, uint32_t count) {
+  const DataType one{.scalar = scalar};
+  return count == 1 ? one : DataType{Kind::Vector, scalar, count, scalar.bytes, {one}};
 }
 
-std::optional<std::string> find_path(const DataType& type, uint64_t offset,
-                                     const std::string& path) {
-  if (type.kind == Kind::Scalar) return offset == 0 ? std::optional(path) : std::nullopt;
-  if (type.kind == Kind::Struct) {
-    for (size_t member = 0; member < type.parts.size(); ++member) {
-      const DataType& part = type.parts[member];
-      if (offset < part.offset) continue;
-      if (auto found = find_path(part, offset - part.offset, member_path(path, type, member)))
-        return found;
-    }
-    return std::nullopt;
-  }
-  if (type.kind == Kind::Array) {
-    const uint64_t index = offset / std::max(type.stride, 1U);
-    if (type.count != 0 && index >= type.count) return std::nullopt;
-    return find_path(type.parts[0], offset - index * type.stride,
-                     fmt::format("{}[{}]", path, index));
-  }
-  for (const Component& component : components_of({type, 0, path})) {
-    if (component.offset != offset) continue;
-    if (type.kind == Kind::Matrix)
-      return fmt::format("{}[{}][{}]", path, component.column, component.row);
-    return fmt::format("{}.{}", path, "xyzw"[component.row % 4]);
-  }
-  return std::nullopt;
+bool has_runtime_array(const DataType& block) {
+  return std::ranges::count(block.parts, 0, &DataType::count) != 0;
 }
-
-}  // namespace
 
 uint64_t fixed_size(const DataType& type) {
   if (type.kind == Kind::Scalar) return type.scalar.bytes;
@@ -86,7 +92,7 @@ uint64_t size_with(const DataType& block, uint64_t elements) {
 
 void for_each_field(const DataType& block, uint64_t bytes,
                     const std::function<void(Field)>& visit) {
-  walk(block, 0, block.name, bytes, visit);
+  walk(block, 0, bytes, visit);
 }
 
 std::vector<Component> components_of(const Field& field) {
@@ -103,8 +109,8 @@ std::vector<Component> components_of(const Field& field) {
   return components;
 }
 
-std::optional<std::string> path_at(const DataType& block, uint64_t offset) {
-  return find_path(block, offset, block.name);
+std::optional<ScalarPlace> scalar_at(const DataType& block, uint64_t byte) {
+  return find_scalar(block, 0, block.name, byte);
 }
 
 std::string name_of(const DataType& type) {

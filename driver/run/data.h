@@ -11,18 +11,24 @@
 
 namespace gpuc::run {
 
+/// A scalar if `count` is 1.
+DataType vector_of(Scalar scalar, uint32_t count);
+
+bool has_runtime_array(const DataType& block);
+
 /// Where the last member ends, counting an array whose length is set at run time as empty.
 uint64_t fixed_size(const DataType& type);
 
 /// The bytes that hold this many elements of the block's run-time array, if it has one.
 uint64_t size_with(const DataType& block, uint64_t elements);
 
+/// "owner.member".
+std::string member_path(const std::string& owner, const DataType& block, size_t member);
+
 /// A scalar, vector or matrix within a block.
 struct Field {
   const DataType& type;
   uint64_t offset;
-  /// "lights[2].colour".
-  const std::string& path;
 };
 
 /// Visits the fields that lie wholly within `bytes`, in the order of their declaration.
@@ -38,8 +44,15 @@ struct Component {
 /// Column by column.
 std::vector<Component> components_of(const Field& field);
 
-/// The path of the scalar that begins at this offset, such as "lights[2].colour.x".
-std::optional<std::string> path_at(const DataType& block, uint64_t offset);
+struct ScalarPlace {
+  /// "lights[2].colour.x".
+  std::string path;
+  Scalar scalar;
+  uint64_t offset;
+};
+
+/// The scalar that holds this byte. Nothing for a gap.
+std::optional<ScalarPlace> scalar_at(const DataType& block, uint64_t byte);
 
 /// As `.gpu` would spell it: "Vec3", "[u32; 4]".
 std::string name_of(const DataType& type);

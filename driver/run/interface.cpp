@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
+#include <set>
 #include <utility>
 
 #include "driver/run/usage.h"
@@ -66,15 +66,20 @@ class Reader {
   Interface read() {
     result_.name = entry_.name;
     result_.stage = stage_of(entry_.model);
+    result_.function = entry_.function;
     read_workgroup_size();
     for (const Instruction& instruction : module_.instructions) {
       if (instruction.opcode == spv::OpFunction) break;
       if (instruction.opcode == spv::OpVariable) {
         read_variable(instruction);
+      } else if (instruction.opcode == spv::OpTypeArray) {
+        evaluate(instruction.operand(1));
       } else if (instruction.result != 0) {
         read_constant(instruction);
       }
     }
+    for (SpecConstant& constant : result_.spec_constants)
+      constant.sets_size = sizing_.contains(constant.id);
     const auto place = [](const Varying& v) { return std::pair(v.location, v.component); };
     std::ranges::sort(result_.inputs, {}, place);
     std::ranges::sort(result_.outputs, {}, place);
@@ -93,8 +98,9 @@ class Reader {
   };
 
   /// An array's length or a workgroup's size, which may depend on specialisation constants.
-  uint32_t evaluate(uint32_t id, uint32_t depth = 0) const {
+  uint32_t evaluate(uint32_t id, uint32_t depth = 0) {
     if (const auto spec_id = module_.decoration(id, spv::DecorationSpecId)) {
+      sizing_.insert(*spec_id);
       if (specialization_.contains(*spec_id)) return specialization_.at(*spec_id);
     }
     if (const auto value = module_.constant(id)) return *value;
@@ -236,7 +242,7 @@ class Reader {
   void read_varyings(uint32_t variable, uint32_t pointee, std::vector<Varying>& located,
                      std::vector<BuiltInVarying>& built_ins) {
     DataType type = read_type(pointee, {});
-    const bool whole = usage_.follow(variable, &type).whole;
+    usage_.follow(variable, &type);
     const bool block = module_.decoration(pointee, spv::DecorationBlock).has_value();
     Varying next;
     next.location = module_.decoration(variable, spv::DecorationLocation).value_or(0);
@@ -249,7 +255,7 @@ class Reader {
         return own(kind) ? own(kind) : module_.decoration(variable, kind);
       };
       next.declaration = block ? Declaration{variable, pointee, member} : Declaration{variable};
-      next.used = whole || part.accessed;
+      next.used = type.accessed || part.any_accessed();
       if (const auto built_in = decoration(spv::DecorationBuiltIn)) {
         built_ins.push_back({static_cast<spv::BuiltIn>(*built_in), scalars_in(part), part.scalar,
                              next.used, next.declaration});
@@ -341,10 +347,15 @@ class Reader {
   const Specialization& specialization_;
   Usage usage_;
   Interface result_;
+  std::set<uint32_t> sizing_;
   uint32_t parts_ = 0;
 };
 
 }  // namespace
+
+bool DataType::any_accessed() const {
+  return accessed || std::ranges::any_of(parts, &DataType::any_accessed);
+}
 
 const Resource* Interface::resource(uint32_t set, uint32_t binding) const {
   const auto found = std::ranges::find_if(

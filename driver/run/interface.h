@@ -43,6 +43,9 @@ struct DataType {
   uint32_t offset = 0;
   /// Whether the entry point's code picks out this part, rather than only copying what holds it.
   bool accessed = false;
+
+  /// Whether it or any part of it is.
+  bool any_accessed() const;
 };
 
 struct ImageType {
@@ -120,12 +123,16 @@ struct SpecConstant {
   Scalar scalar;
   uint64_t default_bits = 0;
   bool used = false;
+  /// Whether an array's length or the workgroup's size depends on it.
+  bool sets_size = false;
 };
 
 /// Each list is sorted by place. Lengths and sizes are those that the specialisation gives.
 struct Interface {
   std::string name;
   Stage stage = Stage::Other;
+  /// The id of its function.
+  uint32_t function = 0;
   Extent workgroup_size = {1, 1, 1};
   std::vector<Resource> resources;
   std::optional<DataType> push_constants;

@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <spirv/unified1/spirv.hpp>
 
+#include "backend/read/module.h"
 #include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
 #include "frontend/base/error.h"
@@ -22,7 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kHeaderWords = 5;
 constexpr std::array<std::string_view, 15> kGlslExtensions = {
     ".comp", ".vert", ".frag",  ".glsl",  ".geom",  ".tesc", ".tese", ".mesh",
     ".task", ".rgen", ".rchit", ".rahit", ".rmiss", ".rint", ".rcall"};
@@ -54,18 +53,6 @@ class TemporaryFile {
   std::string path_;
 };
 
-std::vector<uint32_t> words_of(const std::string& path, std::string_view bytes) {
-  if (bytes.size() % 4 == 0 && bytes.size() >= 4 * kHeaderWords) {
-    std::vector<uint32_t> words(bytes.size() / 4);
-    std::memcpy(words.data(), bytes.data(), bytes.size());
-    if (words[0] == __builtin_bswap32(spv::MagicNumber)) {
-      for (uint32_t& word : words) word = __builtin_bswap32(word);
-    }
-    if (words[0] == spv::MagicNumber) return words;
-  }
-  throw Failure(fmt::format("{}: not a SPIR-V module", path));
-}
-
 std::string read_text(const std::string& path) {
   std::string text = read_file(path, limits::kSourceBytes);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
@@ -93,7 +80,7 @@ std::vector<uint32_t> compile_glsl(const std::string& path, const LoadOptions& o
     complaint.erase(complaint.find_last_not_of(" \n") + 1);
     throw Failure(fmt::format("{}: glslang rejects it:\n{}", path, complaint));
   }
-  return words_of(path, read_file(output.path()));
+  return spirv::words_from_bytes(path, read_file(output.path()));
 }
 
 /// The oldest target that takes the module's version of SPIR-V, or the asked one if that is newer.
@@ -118,11 +105,6 @@ std::vector<uint32_t> assemble(const std::string& path, TargetEnv target) {
   return words;
 }
 
-std::string literal(std::span<const uint32_t> operands) {
-  const char* text = reinterpret_cast<const char*>(operands.data());
-  return operands.empty() ? "" : std::string(text, strnlen(text, operands.size_bytes()));
-}
-
 /// glslang puts comments of its own before the text, and then restarts the count of lines.
 void drop_preamble(std::string& text) {
   constexpr std::string_view kRestart = "#line 1\n";
@@ -132,24 +114,11 @@ void drop_preamble(std::string& text) {
   }
 }
 
-/// The module need not be valid, so this trusts no count in it.
 void find_embedded_sources(Shader& shader) {
-  std::map<uint32_t, std::string> strings;
-  std::string* last = nullptr;
-  std::span<const uint32_t> rest = std::span(shader.words).subspan(kHeaderWords);
-  while (!rest.empty() && rest[0] >> 16 != 0 && rest[0] >> 16 <= rest.size()) {
-    const auto op = static_cast<spv::Op>(rest[0] & 0xFFFF);
-    const auto operands = rest.subspan(1, (rest[0] >> 16) - 1);
-    rest = rest.subspan(operands.size() + 1);
-    if (op == spv::OpString && operands.size() > 1) {
-      strings[operands[0]] = literal(operands.subspan(1));
-    } else if (op == spv::OpSource && operands.size() > 3) {
-      last = &shader.sources[strings[operands[2]]];
-      *last = literal(operands.subspan(3));
-      drop_preamble(*last);
-    } else if (op == spv::OpSourceContinued && last) {
-      *last += literal(operands);
-    }
+  spirv::Module module = spirv::Module::read(shader.path, shader.words);
+  for (spirv::Source& source : module.sources) {
+    drop_preamble(source.text);
+    if (!source.text.empty()) shader.sources.emplace(source.path, std::move(source.text));
   }
 }
 
@@ -200,21 +169,6 @@ std::vector<cli::Option> load_options(LoadOptions& options) {
   };
 }
 
-std::vector<std::string> arguments_for(const LoadOptions& options) {
-  const LoadOptions usual;
-  std::vector<std::string> arguments;
-  const auto add = [&](const char* name, const std::string& value, const std::string& unless) {
-    if (value != unless) arguments.insert(arguments.end(), {name, value});
-  };
-  add("--glslang", options.glslang, usual.glslang);
-  for (const std::string& folder : options.include_folders) add("-I", folder, "");
-  for (const std::string& define : options.defines) add("-D", define, "");
-  add("--target-env", options.target_env, usual.target_env);
-  add("--reconvergence", options.reconvergence, usual.reconvergence);
-  if (options.optimize) arguments.emplace_back("-O");
-  return arguments;
-}
-
 std::string glslang_program(const LoadOptions& options) {
   if (!options.glslang.empty()) return options.glslang;
   // Of glslang's two names, only the older is in every release.
@@ -234,7 +188,7 @@ Shader load_shader(const std::string& path, const LoadOptions& options) {
   switch (shader.language) {
     case Language::Gpu: compile_gpu(shader, options, target); return shader;
     case Language::Glsl: shader.words = compile_glsl(path, options); break;
-    case Language::Spirv: shader.words = words_of(path, read_file(path)); break;
+    case Language::Spirv: shader.words = spirv::words_from_bytes(path, read_file(path)); break;
     case Language::SpirvAssembly: shader.words = assemble(path, target); break;
   }
   if (options.validate) {

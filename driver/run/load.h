@@ -34,8 +34,6 @@ struct LoadOptions {
 
 /// `--glslang`, `-I`, `-D`, `--target-env`, `--reconvergence` and `-O`, which fill `options`.
 std::vector<cli::Option> load_options(LoadOptions& options);
-/// The arguments that give these options again.
-std::vector<std::string> arguments_for(const LoadOptions& options);
 
 struct Shader {
   std::string path;

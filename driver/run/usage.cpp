@@ -49,15 +49,19 @@ Usage::Usage(const spirv::Module& module, const spirv::EntryPoint& entry) : modu
 
 DataType* Usage::descend(DataType* type, std::span<const uint32_t> indices, bool literal) const {
   for (const uint32_t index : indices) {
-    if (!type || type->parts.empty()) return type;
+    if (!type || type->kind < DataType::Kind::Array) return type;
     uint64_t part = 0;
     if (type->kind == DataType::Kind::Struct) {
       part = literal ? index : module_.constant(index).value_or(0);
     }
     type = part < type->parts.size() ? &type->parts[part] : nullptr;
-    if (type) type->accessed = true;
   }
   return type;
+}
+
+bool Usage::is_local(uint32_t id) const {
+  const spirv::Instruction& type = module_.type_of(id);
+  return type.opcode == spv::OpTypePointer && type.operand(0) == spv::StorageClassFunction;
 }
 
 VariableUse Usage::follow(uint32_t variable, DataType* type) const {
@@ -67,20 +71,19 @@ VariableUse Usage::follow(uint32_t variable, DataType* type) const {
   const auto flow = [&](uint32_t id, DataType* part) {
     if (seen.emplace(id, part).second) pending.emplace_back(id, part);
   };
-  if (type) type->accessed = reaches(variable);
   flow(variable, type);
   while (!pending.empty()) {
     const auto [id, part] = pending.back();
     pending.pop_back();
     const auto users = users_.find(id);
     if (users == users_.end()) continue;
+    const auto access = [&, part = part] {
+      if (part) part->accessed = true;
+    };
     for (const spirv::Instruction* user : users->second) {
       const bool first = user->operand(0) == id;
-      if (first && writes_first_operand(user->opcode)) use.written = true;
+      if (first && writes_first_operand(user->opcode) && !is_local(id)) use.written = true;
       if (first && compares_depth(user->opcode)) use.compared = true;
-      if (part == type && (user->opcode == spv::OpLoad || user->opcode == spv::OpStore)) {
-        use.whole = true;
-      }
       switch (user->opcode) {
         case spv::OpAccessChain:
         case spv::OpInBoundsAccessChain:
@@ -88,6 +91,8 @@ VariableUse Usage::follow(uint32_t variable, DataType* type) const {
           if (first) {
             flow(user->result,
                  descend(part, user->operands.subspan(1), user->opcode == spv::OpCompositeExtract));
+          } else {
+            access();  // as an index
           }
           break;
         case spv::OpSampledImage: {
@@ -104,8 +109,15 @@ VariableUse Usage::follow(uint32_t variable, DataType* type) const {
           if (first) flow(user->result, part);
           break;
         case spv::OpSelect:
-        case spv::OpPhi:
-          if (module_.def(user->type).opcode == spv::OpTypePointer) flow(user->result, part);
+        case spv::OpPhi: flow(user->result, part); break;
+        case spv::OpStore:
+          if (!is_local(user->operand(0))) {
+            access();
+          } else if (!first && module_.def(user->operand(0)).opcode == spv::OpVariable) {
+            flow(user->operand(0), part);
+          } else if (!first) {
+            access();
+          }
           break;
         case spv::OpFunctionCall: {
           const auto& parameters = module_.function(user->operand(0)).parameters;
@@ -114,7 +126,7 @@ VariableUse Usage::follow(uint32_t variable, DataType* type) const {
           }
           break;
         }
-        default: break;
+        default: access();
       }
     }
   }

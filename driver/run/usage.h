@@ -15,8 +15,6 @@ struct VariableUse {
   bool written = false;
   bool compared = false;
   bool samples_integers = false;
-  /// Whether it is loaded or stored as a whole.
-  bool whole = false;
 };
 
 class Usage {
@@ -31,6 +29,8 @@ class Usage {
   VariableUse follow(uint32_t variable, DataType* type) const;
 
  private:
+  /// Whether it points into a function's own variable.
+  bool is_local(uint32_t id) const;
   DataType* descend(DataType* type, std::span<const uint32_t> indices, bool literal) const;
 
   const spirv::Module& module_;

@@ -1,0 +1,292 @@
+#include "driver/run/results.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "driver/render/terminal.h"
+#include "driver/run/data.h"
+
+namespace gpuc::run {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Kind = DataType::Kind;
+
+/// A typed place in some words.
+struct Value {
+  const DataType& type;
+  std::span<const uint32_t> words;
+  uint64_t offset = 0;
+
+  /// Members, components, or the elements that begin within the words.
+  uint64_t size() const {
+    if (type.kind == Kind::Struct) return type.parts.size();
+    if (type.kind != Kind::Array) return type.count;
+    if (offset >= words.size_bytes()) return 0;
+    const uint64_t begun = (words.size_bytes() - offset - 1) / std::max(type.stride, 1U) + 1;
+    return type.count == 0 ? begun : std::min<uint64_t>(begun, type.count);
+  }
+  Value operator[](uint64_t index) const {
+    if (type.kind == Kind::Struct)
+      return {type.parts[index], words, offset + type.parts[index].offset};
+    return {type.parts[0], words, offset + index * type.stride};
+  }
+  /// Of a scalar. Nothing if the words end before it does.
+  std::optional<uint64_t> bits() const {
+    if (offset + type.scalar.bytes > words.size_bytes()) return std::nullopt;
+    return load_bits(words, offset, type.scalar.bytes);
+  }
+};
+
+/// One of a stage's inputs or outputs, with each invocation's value `stride` words after the last.
+struct Column {
+  std::string name;
+  /// None for a built-in.
+  std::optional<uint32_t> location;
+  DataType type;
+  std::span<const uint32_t> words;
+  uint32_t first = 0;
+  size_t stride = 4;
+
+  Value operator[](size_t invocation) const {
+    return {type, words, 4 * (invocation * stride + first)};
+  }
+};
+
+size_t invocation_count(const Interface& entry, const Job& job) {
+  if (entry.stage == Stage::Compute) return 0;
+  return entry.stage == Stage::Vertex ? job.vertex_count : size_t{job.width} * job.height;
+}
+
+std::vector<Column> columns_of(const std::vector<Varying>& varyings,
+                               const std::map<uint32_t, std::vector<Texel>>& values) {
+  std::vector<Column> columns;
+  for (const Varying& varying : varyings) {
+    const auto found = values.find(varying.location);
+    if (!varying.used || found == values.end()) continue;
+    columns.push_back(
+        {varying.name.empty() ? fmt::format("location {}", varying.location) : varying.name,
+         varying.location,
+         vector_of(varying.scalar, varying.count),
+         {reinterpret_cast<const uint32_t*>(found->second.data()), 4 * found->second.size()},
+         varying.component});
+  }
+  return columns;
+}
+
+std::vector<Column> output_columns(const Interface& entry, const Outputs& outputs) {
+  std::vector<Column> columns = columns_of(entry.outputs, outputs.locations);
+  for (const BuiltInVarying& output : entry.built_in_outputs) {
+    const auto found = outputs.built_ins.find(output.built_in);
+    if (!output.used || found == outputs.built_ins.end()) continue;
+    columns.push_back({name_of(output.built_in),
+                       {},
+                       vector_of(output.scalar, output.count),
+                       found->second,
+                       0,
+                       output.count});
+  }
+  return columns;
+}
+
+struct Bound {
+  Slot slot;
+  const Resource& resource;
+  const Words& words;
+};
+
+std::vector<Bound> buffers_of(const Interface& entry, const std::map<Slot, Words>& buffers,
+                              bool only_storage) {
+  std::vector<Bound> list;
+  for (const auto& [slot, words] : buffers) {
+    const Resource* resource = entry.resource(slot.set, slot.binding);
+    if (resource && (!only_storage || resource->kind == ResourceKind::StorageBuffer)) {
+      list.push_back({slot, *resource, words});
+    }
+  }
+  return list;
+}
+
+std::string inline_text(const Value& value) {
+  if (value.type.kind == Kind::Scalar) {
+    const auto bits = value.bits();
+    return bits ? value_text(value.type.scalar, *bits) : "_";
+  }
+  const bool vector = value.type.kind == Kind::Vector;
+  std::string text = vector ? "(" : "[";
+  for (uint64_t index = 0, size = value.size(); index < size; ++index) {
+    text += (index == 0 ? "" : ", ") + inline_text(value[index]);
+  }
+  return text + (vector ? ")" : "]");
+}
+
+/// A line for each vector, matrix, and array of scalars.
+void append_lines(std::string& text, const Value& value, const std::string& path) {
+  const DataType& type = value.type;
+  if (type.kind == Kind::Struct) {
+    for (size_t member = 0; member < type.parts.size(); ++member) {
+      append_lines(text, value[member], member_path(path, type, member));
+    }
+  } else if (type.kind == Kind::Array && type.parts[0].kind != Kind::Scalar) {
+    for (uint64_t index = 0, size = value.size(); index < size; ++index) {
+      append_lines(text, value[index], fmt::format("{}[{}]", path, index));
+    }
+  } else {
+    text +=
+        fmt::format("  {} = {}\n", path.empty() ? "value" : printable(path), inline_text(value));
+  }
+}
+
+void append_buffers(std::string& text, const std::vector<Bound>& buffers) {
+  for (const auto& [slot, resource, words] : buffers) {
+    text += fmt::format("buffer {}\n", name_of(slot));
+    append_lines(text, {resource.block, words}, resource.block.name);
+  }
+}
+
+void append_row(std::string& text, const std::vector<Column>& columns, size_t invocation) {
+  for (const Column& column : columns) {
+    text += fmt::format("  {} = {}\n", printable(column.name), inline_text(column[invocation]));
+  }
+}
+
+Json json_of(const Value& value) {
+  const DataType& type = value.type;
+  if (type.kind == Kind::Scalar) {
+    const auto bits = value.bits();
+    if (!bits) return nullptr;
+    const std::string text = value_text(type.scalar, *bits);
+    if (type.scalar.number != Number::Float) return Json::parse(text);
+    // JSON has no number for "nan" or "inf". Going through the text keeps a float's digits few.
+    return std::isfinite(float_value(type.scalar, *bits)) ? Json::parse(text) : Json(text);
+  }
+  Json json = type.kind == Kind::Struct ? Json::object() : Json::array();
+  for (uint64_t index = 0, size = value.size(); index < size; ++index) {
+    if (type.kind != Kind::Struct) {
+      json.push_back(json_of(value[index]));
+    } else {
+      const std::string& name = type.parts[index].name;
+      json[name.empty() ? std::to_string(index) : name] = json_of(value[index]);
+    }
+  }
+  return json;
+}
+
+std::string line_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string results_text(const Interface& entry, const Job& job, const Outputs& outputs) {
+  std::string text;
+  append_buffers(text, buffers_of(entry, outputs.buffers, true));
+  const std::vector<Column> columns = output_columns(entry, outputs);
+  for (size_t index = 0; index < invocation_count(entry, job); ++index) {
+    const bool pixel = entry.stage == Stage::Fragment;
+    text += pixel ? fmt::format("pixel ({}, {})\n", index % job.width, index / job.width)
+                  : fmt::format("vertex {}\n", index);
+    if (pixel && outputs.killed[index]) {
+      text += "  killed\n";
+    } else {
+      append_row(text, columns, index);
+    }
+  }
+  return text;
+}
+
+std::string results_json(const Interface& entry, const Job& job, const Outputs& outputs,
+                         std::string_view device) {
+  Json json = {{"entry", entry.name},
+               {"stage", name_of(entry.stage)},
+               {"device", device},
+               {"buffers", Json::array()},
+               {"outputs", Json::array()}};
+  for (const auto& [slot, resource, words] : buffers_of(entry, outputs.buffers, true)) {
+    const Value block{resource.block, words};
+    // Whether a lone member is wrapped in a block is up to the compiler, so it never is here.
+    json["buffers"].push_back({{"set", slot.set},
+                               {"binding", slot.binding},
+                               {"element", slot.element},
+                               {"name", resource.name},
+                               {"value", json_of(block.size() == 1 ? block[0] : block)}});
+  }
+  const bool pixels = entry.stage == Stage::Fragment;
+  for (const Column& column : output_columns(entry, outputs)) {
+    Json values = Json::array();
+    for (size_t index = 0; index < invocation_count(entry, job); ++index) {
+      values.push_back(pixels && outputs.killed[index] ? Json() : json_of(column[index]));
+    }
+    json["outputs"].push_back({{"name", column.name},
+                               {"location", column.location ? Json(*column.location) : Json()},
+                               {"values", std::move(values)}});
+  }
+  if (pixels)
+    json.update({{"width", job.width}, {"height", job.height}, {"killed", outputs.killed}});
+  return line_of(json);
+}
+
+std::string results_raw(const Interface& entry, const Outputs& outputs) {
+  std::string bytes;
+  for (const Bound& buffer : buffers_of(entry, outputs.buffers, true))
+    bytes += bytes_of(buffer.words);
+  for (const auto& [location, values] : outputs.locations) bytes += bytes_of(values);
+  return bytes;
+}
+
+std::string inputs_text(const Interface& entry, const Job& job) {
+  std::string text;
+  for (const SpecConstant& constant : entry.spec_constants) {
+    const auto value = job.spec_constants.find(constant.id);
+    if (value == job.spec_constants.end()) continue;
+    text += fmt::format("specialisation constant {}\n  {} = {}\n", constant.id,
+                        printable(constant.name), value_text(constant.scalar, value->second));
+  }
+  if (entry.push_constants) {
+    text += "push constants\n";
+    append_lines(text, {*entry.push_constants, job.push_constants}, entry.push_constants->name);
+  }
+  append_buffers(text, buffers_of(entry, job.buffers, false));
+  if (entry.stage == Stage::Vertex) {
+    const std::vector<Column> columns = columns_of(entry.inputs, job.vertex_inputs);
+    for (size_t index = 0; index < job.vertex_count; ++index) {
+      text += fmt::format("vertex {}\n", index);
+      append_row(text, columns, index);
+    }
+  } else if (entry.stage == Stage::Fragment) {
+    std::map<uint32_t, std::vector<Texel>> planes;
+    for (const auto& [location, plane] : job.fragment_inputs) {
+      planes[location] = {plane.origin, std::bit_cast<Texel>(plane.per_x),
+                          std::bit_cast<Texel>(plane.per_y)};
+    }
+    size_t row = 0;
+    for (const char* title : {"at the top left\n", "added for each x\n", "added for each y\n"}) {
+      text += title;
+      append_row(text, columns_of(entry.inputs, planes), row++);
+    }
+  }
+  return text;
+}
+
+std::string fault_json(const Loaded& loaded, const sim::Fault& fault) {
+  const Place place = place_of(loaded, fault.instruction);
+  Json json = {{"severity", "error"},
+               {"code", sim::name_of(fault.kind)},
+               {"message", fault.message},
+               {"file", place.file},
+               {"line", std::max(place.line, 1U)},
+               {"column", std::max(place.column, 1U)},
+               {"invocation", fault.invocation.id},
+               {"subgroup", fault.invocation.subgroup},
+               {"lane", fault.invocation.lane}};
+  if (fault.related) {
+    const Place related = place_of(loaded, fault.related);
+    json["related"] = {
+        {"message", fault.related_message}, {"file", related.file}, {"line", related.line}};
+  }
+  return line_of(json);
+}
+
+}  // namespace gpuc::run

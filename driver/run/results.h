@@ -1,0 +1,32 @@
+// What a run left behind, typed by the shader's own declarations.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "driver/run/interface.h"
+#include "driver/run/job.h"
+#include "driver/run/report.h"
+
+namespace gpuc::run {
+
+/// The storage buffers and the stage's outputs. Images are left to `--dump`.
+std::string results_text(const Interface& entry, const Job& job, const Outputs& outputs);
+/// One object on one line.
+std::string results_json(const Interface& entry, const Job& job, const Outputs& outputs,
+                         std::string_view device);
+/// The bytes of the storage buffers in turn, then four words for each invocation of each location.
+std::string results_raw(const Interface& entry, const Outputs& outputs);
+
+/// The job's buffers, constants and stage inputs, in the manner of `results_text`.
+std::string inputs_text(const Interface& entry, const Job& job);
+
+/// One line with the fields of the compiler's JSON diagnostics, and the invocation.
+std::string fault_json(const Loaded& loaded, const sim::Fault& fault);
+
+template <class T>
+std::string_view bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+}  // namespace gpuc::run
