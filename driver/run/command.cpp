@@ -106,19 +106,8 @@ class Run {
       job_.buffers[slot] = zeroed_buffer(resource, fixed_size(resource.block));
       if (!resource.writable) note(fmt::format("no --buffer gives {}, so it holds zeros", what));
     } else if (resource.has_image() && !job_.images.contains(slot)) {
-      Extent extent = {job_.width, job_.height, 1};
-      for (size_t axis = 0; entry_.stage == Stage::Compute && axis < 3; ++axis) {
-        extent[axis] = std::min<uint64_t>(uint64_t{job_.groups[axis]} * entry_.workgroup_size[axis],
-                                          UINT32_MAX);
-      }
-      const bool per_invocation =
-          resource.image.storage || resource.image.dim == spv::DimSubpassData;
-      Image& image = job_.images[slot] =
-          blank_image(resource.image, per_invocation ? extent : Extent{1, 1, 1}, extent[2]);
+      job_.images[slot] = stand_in_image(resource.image, entry_, job_);
       if (resource.image.storage) return;
-      const Texel white =
-          resource.image.texel == Number::Float ? floats(1, 1, 1, 1) : Texel{1, 1, 1, 1};
-      std::ranges::fill(image.levels[0], white);
       note(fmt::format("no --texture gives {}, so it is white", what));
     }
   }

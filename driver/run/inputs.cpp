@@ -422,4 +422,17 @@ Image blank_image(const ImageType& type, Extent extent, uint32_t layers) {
   return image;
 }
 
+Image stand_in_image(const ImageType& type, const Interface& entry, const Job& job) {
+  Extent extent = {job.width, job.height, 1};
+  for (size_t axis = 0; entry.stage == Stage::Compute && axis < 3; ++axis) {
+    extent[axis] =
+        std::min<uint64_t>(uint64_t{job.groups[axis]} * entry.workgroup_size[axis], UINT32_MAX);
+  }
+  const bool per_invocation = type.storage || type.dim == spv::DimSubpassData;
+  Image image = blank_image(type, per_invocation ? extent : Extent{1, 1, 1}, extent[2]);
+  const uint32_t one = type.texel == Number::Float ? std::bit_cast<uint32_t>(1.0F) : 1;
+  if (!type.storage) std::ranges::fill(image.levels[0], Texel{one, one, one, one});
+  return image;
+}
+
 }  // namespace gpuc::run

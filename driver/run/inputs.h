@@ -55,4 +55,8 @@ Words zeroed_buffer(const Resource& resource, uint64_t bytes);
 /// if it can be sampled. Its texels are 0.
 Image blank_image(const ImageType& type, Extent extent, uint32_t layers);
 
+/// For an image that was not given: a white one to read, or a blank one to store to, with a texel
+/// for each invocation of the job.
+Image stand_in_image(const ImageType& type, const Interface& entry, const Job& job);
+
 }  // namespace gpuc::run

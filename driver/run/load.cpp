@@ -53,12 +53,6 @@ class TemporaryFile {
   std::string path_;
 };
 
-std::string read_text(const std::string& path) {
-  std::string text = read_file(path, limits::kSourceBytes);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
-}
-
 std::vector<uint32_t> compile_glsl(const std::string& path, const LoadOptions& options) {
   read_text(path);  // for our words about a missing file, not glslang's
   const TemporaryFile output;
@@ -122,13 +116,9 @@ void find_embedded_sources(Shader& shader) {
   }
 }
 
-void compile_gpu(Shader& shader, const LoadOptions& options, TargetEnv target) {
+void compile_gpu(Shader& shader, const LoadOptions& options) {
   shader.compiled =
-      compile(shader.path, read_file(shader.path, limits::kSourceBytes),
-              {.target = target,
-               .reconvergence = named<Reconvergence>(kReconvergenceNames, options.reconvergence),
-               .optimize = options.optimize,
-               .debug_info = true});
+      compile(shader.path, read_file(shader.path, limits::kSourceBytes), compile_options(options));
   if (shader.compiled.ok()) shader.words = shader.compiled.words;
   if (!shader.compiled.sources) return;
   for (const SourceFile& file : shader.compiled.sources->files()) {
@@ -137,6 +127,19 @@ void compile_gpu(Shader& shader, const LoadOptions& options, TargetEnv target) {
 }
 
 }  // namespace
+
+std::string read_text(const std::string& path) {
+  std::string text = read_file(path, limits::kSourceBytes);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+CompileOptions compile_options(const LoadOptions& options) {
+  return {.target = named<TargetEnv>(kTargetEnvNames, options.target_env),
+          .reconvergence = named<Reconvergence>(kReconvergenceNames, options.reconvergence),
+          .optimize = options.optimize,
+          .debug_info = true};
+}
 
 Language language_of(std::string_view path) {
   const std::string extension = fs::path(path).extension();
@@ -186,7 +189,7 @@ Shader load_shader(const std::string& path, const LoadOptions& options) {
   Shader shader{.path = path, .language = language_of(path)};
   const auto target = named<TargetEnv>(kTargetEnvNames, options.target_env);
   switch (shader.language) {
-    case Language::Gpu: compile_gpu(shader, options, target); return shader;
+    case Language::Gpu: compile_gpu(shader, options); return shader;
     case Language::Glsl: shader.words = compile_glsl(path, options); break;
     case Language::Spirv: shader.words = spirv::words_from_bytes(path, read_file(path)); break;
     case Language::SpirvAssembly: shader.words = assemble(path, target); break;

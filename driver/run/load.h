@@ -35,6 +35,12 @@ struct LoadOptions {
 /// `--glslang`, `-I`, `-D`, `--target-env`, `--reconvergence` and `-O`, which fill `options`.
 std::vector<cli::Option> load_options(LoadOptions& options);
 
+/// For a `.gpu` file, which always gets its source lines.
+CompileOptions compile_options(const LoadOptions& options);
+
+/// A source file, less its byte order mark.
+std::string read_text(const std::string& path);
+
 struct Shader {
   std::string path;
   Language language = Language::Spirv;
