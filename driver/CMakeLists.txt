@@ -1,4 +1,5 @@
 add_subdirectory(compile)
 add_subdirectory(render)
 add_subdirectory(run)
+add_subdirectory(compare)
 add_subdirectory(cli)

@@ -4,6 +4,8 @@
 
 #include "driver/cli/build.h"
 #include "driver/cli/help.h"
+#include "driver/compare/command.h"
+#include "driver/run/command.h"
 
 namespace gpuc::cli {
 
@@ -11,6 +13,8 @@ std::span<const CommandEntry> commands() {
   static const std::vector<CommandEntry> table = {
       {"build", "Compile shaders to SPIR-V", build_command},
       {"check", "Report errors and warnings, and write nothing", check_command},
+      {"run", "Run a shader in the simulator or on a Vulkan device", run::run_command},
+      {"compare", "Show where two shaders differ", compare::compare_command},
       {"help", "Describe a command or a diagnostic code", help_command},
   };
   return table;

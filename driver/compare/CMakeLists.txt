@@ -1,0 +1,2 @@
+gpuc_library(gpuc_compare gpuc_run)
+target_link_libraries(gpuc_compare PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,356 @@
+// Runs both shaders in the simulator on the same made-up inputs. The hard part is not to cry wolf:
+// a value counts as different only if it is defined, and if rounding cannot explain the gap.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+#include <set>
+
+#include "backend/read/sites.h"
+#include "driver/compare/cells.h"
+#include "driver/compare/comparison.h"
+#include "driver/compare/generator.h"
+#include "driver/run/data.h"
+#include "frontend/base/error.h"
+
+namespace gpuc::compare {
+namespace {
+
+using Outcomes = Both<sim::Outcome>;
+
+/// If none of this many first runs can be judged, nor could the rest.
+constexpr uint32_t kHopelessRuns = 6;
+/// How many times the spread under other roundings a gap must be, to be more than rounding.
+constexpr double kSpreadFactor = 4;
+
+/// Another way to round a whole run. Exact results stay as they are, so `round(2.5)` or `<`
+/// against `<=` still show, and all others move as they might on another device.
+struct Disturbance {
+  int rounding;
+  uint32_t jitter;
+};
+constexpr Disturbance kDisturbances[] = {{FE_UPWARD, 0},    {FE_DOWNWARD, 0},  {FE_TOWARDZERO, 0},
+                                         {FE_TONEAREST, 1}, {FE_TONEAREST, 2}, {FE_UPWARD, 3},
+                                         {FE_DOWNWARD, 4}};
+
+class RoundingMode {
+ public:
+  explicit RoundingMode(int mode) { std::fesetround(mode); }
+  RoundingMode(const RoundingMode&) = delete;
+  ~RoundingMode() { std::fesetround(FE_TONEAREST); }
+};
+
+double distance(run::Scalar scalar, uint64_t a, uint64_t b) {
+  if (a == b) return 0;
+  if (scalar.number != run::Number::Float) return HUGE_VAL;
+  const double x = run::float_value(scalar, a);
+  const double y = run::float_value(scalar, b);
+  if (std::isnan(x) && std::isnan(y)) return 0;
+  return std::isfinite(x) && std::isfinite(y) ? std::abs(x - y) : HUGE_VAL;
+}
+
+class Trials {
+ public:
+  Trials(const Both<Side>& sides, const BehaviourOptions& options)
+      : sides_(sides), options_(options), generator_(sides, options.inputs) {
+    const auto is_gpu = [&](size_t side) {
+      return sides[side].loaded->shader.language == run::Language::Gpu;
+    };
+    if (is_gpu(0) != is_gpu(1)) port_ = is_gpu(0) ? 0 : 1;
+  }
+
+  Behaviour run_all() {
+    result_.undecided = obstacle();
+    while (result_.undecided.empty() && !result_.difference && result_.runs < options_.runs &&
+           (result_.judged != 0 || result_.runs < kHopelessRuns)) {
+      if (options_.progress) options_.progress(result_.runs, options_.runs);
+      run_once(options_.seed + result_.runs++);
+    }
+    for (size_t side = 0; side < 2; ++side) {
+      result_.coverage[side] = {static_cast<uint32_t>(std::ranges::count(covered_[side], true)),
+                                static_cast<uint32_t>(covered_[side].size())};
+    }
+    result_.subgroup_sizes.assign(subgroup_sizes_.begin(), subgroup_sizes_.end());
+    if (!result_.difference && result_.undecided.empty()) result_.undecided = shortfall();
+    return std::move(result_);
+  }
+
+ private:
+  /// Why the two cannot run at all.
+  std::string obstacle() const {
+    for (const run::Resource& a : sides_[0].entry.resources) {
+      const run::Resource* b = sides_[1].entry.resource(a.set, a.binding);
+      if (!b || !a.used || !b->used || !a.has_image() || !b->has_image()) continue;
+      const auto shape = [](const run::ImageType& i) {
+        return std::tuple(i.dim, i.arrayed, i.multisampled, i.texel, i.storage);
+      };
+      if (shape(a.image) != shape(b->image))
+        return fmt::format("no image at binding {}:{} suits both", a.set, a.binding);
+    }
+    const run::Specialization constants = generator_.generate(0, Temper::Zero).spec_constants;
+    for (const Side& side : sides_) {
+      try {
+        const sim::Program program(side.loaded->module, side.entry.name, constants);
+      } catch (const Failure& lack) {
+        return fmt::format("{}: {}", side.loaded->shader.path, lack.what());
+      }
+    }
+    return "";
+  }
+
+  std::string shortfall() const {
+    if (result_.judged < (result_.runs + 3) / 4) {
+      return fmt::format("only {} of {} runs were free of faults", result_.judged, result_.runs);
+    }
+    const run::Interface& entry = sides_[0].entry;
+    const bool has_outputs = std::ranges::any_of(entry.resources, &run::Resource::writable) ||
+                             std::ranges::any_of(entry.outputs, &run::Varying::used);
+    if (has_outputs && result_.values_compared == 0)
+      return "no run wrote a value that could be compared";
+    if (result_.values_compared < result_.values_undefined + result_.values_unstable) {
+      return "most values were undefined, or decided by rounding";
+    }
+    return "";
+  }
+
+  Outcomes simulate(const run::Job& job, bool record_writers) {
+    if (programs_.empty() || specialization_ != job.spec_constants) {
+      programs_.clear();
+      for (const Side& side : sides_)
+        programs_.emplace_back(side.loaded->module, side.entry.name, job.spec_constants);
+      specialization_ = job.spec_constants;
+    }
+    // One thread, as the rounding mode is this thread's.
+    const sim::Options options{.split_switches = false,
+                               .stop_at_undefined = false,
+                               .record_writers = record_writers,
+                               .threads = 1};
+    return {programs_[0].run(job, options), programs_[1].run(job, options)};
+  }
+
+  void run_once(uint64_t seed) {
+    Both<std::string> faults;
+    uint32_t endless = 0;
+    for (auto step = static_cast<int>(seed % 3 == 0 ? Temper::Wild : Temper::WildData);
+         step <= static_cast<int>(Temper::Zero) && endless < 2; ++step) {
+      const Attempt attempt{seed, static_cast<Temper>(step),
+                            generator_.generate(seed, static_cast<Temper>(step))};
+      const Outcomes outcomes = simulate(attempt.job, true);
+      if (judge(attempt, outcomes)) return count_judged(attempt.job, outcomes);
+      bool too_long = false;
+      for (size_t side = 0; side < 2; ++side) {
+        const auto& fault =
+            outcomes[side].fault ? outcomes[side].fault : outcomes[side].undefined_use;
+        if (!fault) continue;
+        faults[side] = sim::describe(sides_[side].loaded->module, *fault);
+        too_long |= fault->kind == sim::FaultKind::StepLimit;
+      }
+      if (too_long && attempt.temper >= Temper::Tame) ++endless;
+    }
+    for (size_t side = 0; side < 2; ++side) {
+      if (!faults[side].empty()) result_.faults[side] = faults[side];
+    }
+  }
+
+  void count_judged(const run::Job& job, const Outcomes& outcomes) {
+    ++result_.judged;
+    subgroup_sizes_.insert(job.subgroup_size);
+    for (size_t side = 0; side < 2; ++side) {
+      const std::vector<bool>& ran = outcomes[side].coverage.ran;
+      covered_[side].resize(ran.size());
+      for (size_t block = 0; block < ran.size(); ++block) {
+        if (ran[block]) covered_[side][block] = true;
+      }
+    }
+  }
+
+  struct Attempt {
+    uint64_t seed;
+    Temper temper;
+    run::Job job;
+  };
+
+  bool is_remainder(size_t side, spirv::InstructionId id) const {
+    const spv::Op op = id ? sides_[side].loaded->module.instructions[id.index].opcode : spv::OpNop;
+    return op == spv::OpSMod || op == spv::OpSRem;
+  }
+
+  /// A port need not keep what its original leaves undefined, but must not add to it. A remainder
+  /// of negative numbers is undefined too, yet GLSL's `%` and Rust's really do part there.
+  bool excuses(size_t side, spirv::InstructionId undefined_by) const {
+    return undefined_by && port_ != side && !is_remainder(side, undefined_by);
+  }
+
+  bool is_undefined(const Cell& cell, const Outcomes& outcomes) const {
+    for (size_t side = 0; side < 2; ++side) {
+      const sim::Writer writer = writer_of(cell, outcomes[side]);
+      if (excuses(side, writer.undefined_by)) return true;
+      if (port_ == side) continue;
+      if (!writer.instruction &&
+          (cell.kind == Cell::Kind::Location || cell.kind == Cell::Kind::BuiltIn))
+        return true;
+      // Vulkan does not promise infinities or NaN.
+      if (cell.scalar.number == run::Number::Float &&
+          (port_ || !is_finite(cell, outcomes[1 - side])) && !is_finite(cell, outcomes[side]))
+        return true;
+    }
+    return false;
+  }
+
+  static bool is_finite(const Cell& cell, const sim::Outcome& outcome) {
+    return std::isfinite(run::float_value(cell.scalar, value_of(cell, outcome)));
+  }
+
+  /// How far the two values are apart, beyond the tolerance.
+  double excess(const Cell& cell, const Outcomes& outcomes) const {
+    const uint64_t a = value_of(cell, outcomes[0]);
+    const uint64_t b = value_of(cell, outcomes[1]);
+    const double gap = distance(cell.scalar, a, b);
+    if (gap == 0 || gap == HUGE_VAL) return gap;
+    const double scale = std::max({std::abs(run::float_value(cell.scalar, a)),
+                                   std::abs(run::float_value(cell.scalar, b)), kSmallestScale});
+    return gap - options_.tolerance * scale;
+  }
+
+  /// Keeps the cells whose gap is far more than either value moves when the run is disturbed.
+  void drop_unstable(std::vector<Cell>& cells, const Attempt& attempt, const Outcomes& outcomes) {
+    std::vector<double> spreads(cells.size());
+    for (const auto [rounding, jitter] : kDisturbances) {
+      const run::Job job =
+          jitter == 0 ? attempt.job : generator_.generate(attempt.seed, attempt.temper, jitter);
+      const RoundingMode mode(rounding);
+      const Outcomes disturbed = simulate(job, false);
+      if (disturbed[0].fault || disturbed[1].fault) continue;
+      for (size_t at = 0; at < cells.size(); ++at) {
+        const auto moved = [&](size_t side) {
+          return distance(cells[at].scalar, value_of(cells[at], outcomes[side]),
+                          value_of(cells[at], disturbed[side]));
+        };
+        spreads[at] = std::max(spreads[at], moved(0) + moved(1));
+      }
+    }
+    std::vector<Cell> stable;
+    for (size_t at = 0; at < cells.size(); ++at) {
+      if (excess(cells[at], outcomes) > kSpreadFactor * spreads[at]) stable.push_back(cells[at]);
+    }
+    cells = std::move(stable);
+  }
+
+  /// Says whether the attempt settled the run.
+  bool judge(const Attempt& attempt, const Outcomes& outcomes) {
+    if (outcomes[0].fault || outcomes[1].fault) return judge_fault(attempt, outcomes);
+    auto [compared, cells] = compare_cells(sides_, outcomes);
+    std::erase_if(cells, [&](const Cell& cell) { return excess(cell, outcomes) <= 0; });
+    const size_t undefined =
+        std::erase_if(cells, [&](const Cell& cell) { return is_undefined(cell, outcomes); });
+    const size_t suspects = cells.size();
+    if (suspects != 0 && (steered_by_undefined(0, outcomes) || steered_by_undefined(1, outcomes)))
+      return false;
+    if (suspects != 0 && options_.tolerance != 0) drop_unstable(cells, attempt, outcomes);
+    const size_t unstable = suspects - cells.size();
+    result_.values_undefined += undefined;
+    result_.values_unstable += unstable;
+    result_.values_compared += compared - std::min(compared, undefined + unstable);
+    if (!cells.empty()) result_.difference = describe(cells[0], attempt, outcomes);
+    return true;
+  }
+
+  /// Then any value may be wrong without being marked so.
+  bool steered_by_undefined(size_t side, const Outcomes& outcomes) const {
+    const auto& use = outcomes[side].undefined_use;
+    return use && excuses(side, use->instruction);
+  }
+
+  /// Made-up inputs may break a rule that only the host knows, so a fault settles nothing, unless
+  /// it is the port's alone.
+  bool judge_fault(const Attempt& attempt, const Outcomes& outcomes) {
+    if (!port_ || outcomes[1 - *port_].fault || outcomes[1 - *port_].undefined_use) return false;
+    const sim::Fault& fault = *outcomes[*port_].fault;
+    if (fault.kind == sim::FaultKind::StepLimit) return false;
+    Difference difference{attempt.seed,
+                          attempt.job,
+                          "whether the run faults",
+                          sim::describe(fault.invocation),
+                          {"no fault", "no fault"}};
+    difference.values[*port_] = fault.message;
+    difference.places[*port_] = run::place_of(*sides_[*port_].loaded, fault.instruction);
+    result_.difference = std::move(difference);
+    return true;
+  }
+
+  /// The simulator does not say which kill took a pixel, so this is the first that ran.
+  spirv::InstructionId kill_that_ran(size_t side, const sim::Coverage& coverage) const {
+    bool ran = false;
+    for (const spirv::Instruction& instruction : sides_[side].loaded->module.instructions) {
+      if (instruction.opcode == spv::OpLabel) {
+        const auto label = std::ranges::find(coverage.labels, instruction.result);
+        ran = label != coverage.labels.end() && coverage.ran[label - coverage.labels.begin()];
+      }
+      const auto site = spirv::site_kind(instruction.opcode);
+      if (ran && (site == spirv::SiteKind::Kill || site == spirv::SiteKind::Demote))
+        return instruction.index;
+    }
+    return {};
+  }
+
+  Difference describe(const Cell& cell, const Attempt& attempt, const Outcomes& outcomes) const {
+    Difference difference{attempt.seed, attempt.job, cell.name};
+    const run::Stage stage = sides_[0].entry.stage;
+    sim::Invocation invocation{stage == run::Stage::Compute  ? spv::ExecutionModelGLCompute
+                               : stage == run::Stage::Vertex ? spv::ExecutionModelVertex
+                                                             : spv::ExecutionModelFragment};
+    for (const size_t side : {1, 0}) {
+      const run::Loaded& loaded = *sides_[side].loaded;
+      const uint64_t value = value_of(cell, outcomes[side]);
+      sim::Writer writer = writer_of(cell, outcomes[side]);
+      difference.values[side] = run::value_text(cell.scalar, value);
+      if (cell.kind == Cell::Kind::Killed) {
+        difference.values[side] = value != 0 ? "killed" : "kept";
+        const auto pixel = static_cast<uint32_t>(cell.word);
+        if (value != 0)
+          writer = {kill_that_ran(side, outcomes[side].coverage),
+                    {pixel % attempt.job.width, pixel / attempt.job.width}};
+      } else if (!writer.instruction) {
+        difference.values[side] += " (never written)";
+      }
+      if (writer.instruction) {
+        difference.places[side] = run::place_of(loaded, writer.instruction);
+        invocation.id = writer.invocation;
+      }
+      const auto& use = outcomes[side].undefined_use;
+      const spirv::InstructionId cause =
+          writer.undefined_by || !use ? writer.undefined_by : use->instruction;
+      if (!cause) continue;
+      const std::string where = run::name_of(run::place_of(loaded, cause));
+      difference.hint =
+          is_remainder(side, cause)
+              ? fmt::format(
+                    "`%` has a negative operand at {}, which Vulkan leaves undefined; Rust's takes "
+                    "the dividend's sign",
+                    where)
+              : fmt::format("a value that SPIR-V leaves undefined is made at {}", where);
+    }
+    difference.invocation = sim::describe(invocation);
+    return difference;
+  }
+
+  const Both<Side>& sides_;
+  const BehaviourOptions& options_;
+  Generator generator_;
+  /// The side that is `.gpu`, if the other is not.
+  std::optional<size_t> port_;
+  run::Specialization specialization_;
+  std::vector<sim::Program> programs_;
+  Both<std::vector<bool>> covered_;
+  std::set<uint32_t> subgroup_sizes_;
+  Behaviour result_;
+};
+
+}  // namespace
+
+Behaviour compare_behaviour(const Both<Side>& sides, const BehaviourOptions& options) {
+  return Trials(sides, options).run_all();
+}
+
+}  // namespace gpuc::compare

@@ -1,0 +1,270 @@
+// Matches two interfaces by place and by the bytes that are read, never by name. A mismatch is a
+// difference if no host program could serve both shaders alike.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "driver/compare/comparison.h"
+#include "driver/run/data.h"
+#include "driver/run/texel_format.h"
+
+namespace gpuc::compare {
+namespace {
+
+using run::DataType;
+using run::Number;
+using run::Resource;
+using run::ResourceKind;
+using run::Varying;
+
+/// Past this, a block only repeats what its first elements showed.
+constexpr uint64_t kMostBytes = 1 << 16;
+constexpr uint64_t kElementsChecked = 4;
+
+std::string describe(const run::ImageType& image) {
+  const std::string_view dim = image.dim == spv::Dim1D            ? "1D"
+                               : image.dim == spv::Dim3D          ? "3D"
+                               : image.dim == spv::DimCube        ? "cube"
+                               : image.dim == spv::DimBuffer      ? "buffer"
+                               : image.dim == spv::DimSubpassData ? "subpass"
+                                                                  : "2D";
+  return fmt::format("a {}{}{} {} of {}", dim, image.multisampled ? " multisampled" : "",
+                     image.arrayed ? " array" : "", image.storage ? "storage image" : "texture",
+                     run::name_of(run::Scalar{image.texel}));
+}
+
+std::string describe(const Resource& resource) {
+  if (resource.has_image()) return describe(resource.image);
+  if (resource.kind == ResourceKind::Sampler) return "a sampler";
+  return resource.kind == ResourceKind::UniformBuffer ? "a uniform buffer" : "a storage buffer";
+}
+
+std::string called(const std::string& name) {
+  return name.empty() ? "" : fmt::format(" (`{}`)", name);
+}
+
+bool is_float(run::Scalar scalar) { return scalar.number == Number::Float; }
+
+/// What each side has under each key, or null.
+template <class Item, class Key>
+auto pair_up(const std::vector<Item>& a, const std::vector<Item>& b, Key key) {
+  std::map<std::decay_t<std::invoke_result_t<Key, Item>>, Both<const Item*>> pairs;
+  for (const Item& item : a) pairs[std::invoke(key, item)][0] = &item;
+  for (const Item& item : b) pairs[std::invoke(key, item)][1] = &item;
+  return pairs;
+}
+
+class Matcher {
+ public:
+  explicit Matcher(const Both<Side>& sides) : a_(sides[0].entry), b_(sides[1].entry) {}
+
+  std::vector<Finding> match() {
+    place_ = "workgroup size";
+    const auto size = [](const run::Extent& e) {
+      return fmt::format("{}x{}x{}", e[0], e[1], e[2]);
+    };
+    contrast(true, size(a_.workgroup_size), size(b_.workgroup_size));
+    match_resources();
+    match_push_constants();
+    match_spec_constants();
+    match_varyings("input", a_.inputs, b_.inputs);
+    match_varyings("output", a_.outputs, b_.outputs);
+    match_built_ins(false, a_.built_in_inputs, b_.built_in_inputs);
+    match_built_ins(true, a_.built_in_outputs, b_.built_in_outputs);
+    return std::move(findings_);
+  }
+
+ private:
+  void report(bool difference, std::string message) {
+    findings_.push_back({difference, place_, std::move(message)});
+  }
+
+  /// Reports the two descriptions if they are not the same, and says whether they are.
+  bool contrast(bool difference, const std::string& a, const std::string& b) {
+    if (a != b) report(difference, fmt::format("{} in A, and {} in B", a, b));
+    return a == b;
+  }
+
+  /// Reports an item that one side uses and the other lacks. Says whether there is more to check.
+  template <class Item>
+  bool in_both(const Both<const Item*>& items, auto describe_item) {
+    for (size_t side = 0; side < 2; ++side) {
+      if (items[side] && items[side]->used && !items[1 - side]) {
+        report(true, fmt::format("{} uses {}{}, and {} has nothing there", kSideNames[side],
+                                 describe_item(*items[side]), called(items[side]->name),
+                                 kSideNames[1 - side]));
+      }
+    }
+    return items[0] && items[1] && (items[0]->used || items[1]->used);
+  }
+
+  void match_resources() {
+    const auto slot_of = [](const Resource& r) { return run::Slot{r.set, r.binding}; };
+    for (const auto& [slot, pair] : pair_up(a_.resources, b_.resources, slot_of)) {
+      place_ = "binding " + run::name_of(slot);
+      if (!in_both(pair, [](const Resource& r) { return describe(r); })) continue;
+      const Resource& a = *pair[0];
+      const Resource& b = *pair[1];
+      if (!contrast(true, describe(a), describe(b))) continue;
+      if (a.count != 0 && b.count != 0) {
+        contrast(true, fmt::format("{} descriptors", a.count),
+                 fmt::format("{} descriptors", b.count));
+      }
+      const auto use = [](const Resource& r) {
+        return r.writable ? "written" : r.used ? "only read" : "unused";
+      };
+      contrast(a.writable != b.writable, use(a), use(b));
+      if (a.is_buffer()) match_blocks({&a.block, &b.block});
+      if (a.has_image()) match_images(a, b);
+    }
+  }
+
+  void match_images(const Resource& a, const Resource& b) {
+    const auto sampler = [](const Resource& r) {
+      return r.kind == ResourceKind::SampledImage ? "with a sampler" : "without a sampler";
+    };
+    contrast(false, sampler(a), sampler(b));
+    if (a.image.dim == spv::DimSubpassData) {
+      contrast(true, fmt::format("attachment {}", a.input_attachment),
+               fmt::format("attachment {}", b.input_attachment));
+    }
+    if (!a.image.storage) return;
+    const auto format = [](const Resource& r) {
+      return std::string(r.image.format == spv::ImageFormatUnknown
+                             ? "any format"
+                             : run::texel_format(r.image.format).name);
+    };
+    contrast(a.image.format != spv::ImageFormatUnknown && b.image.format != spv::ImageFormatUnknown,
+             format(a), format(b));
+  }
+
+  void match_push_constants() {
+    place_ = "push constants";
+    const DataType none{.kind = DataType::Kind::Struct};
+    match_blocks({a_.push_constants ? &*a_.push_constants : &none,
+                  b_.push_constants ? &*b_.push_constants : &none});
+  }
+
+  /// Each field that a side accesses must begin on a scalar of the other's. The rest of a vector
+  /// may fall on a gap, as code often loads four components to use three.
+  void match_blocks(const Both<const DataType*>& blocks) {
+    uint64_t bytes = 0;
+    for (const DataType* block : blocks)
+      bytes = std::max(bytes, run::size_with(*block, kElementsChecked));
+    for (const DataType* block : blocks) {
+      // A run-time array is as long as the other side's fixed one.
+      const DataType* other = blocks[block == blocks[0] ? 1 : 0];
+      if (run::has_runtime_array(*block) && !run::has_runtime_array(*other)) {
+        bytes = std::max(run::fixed_size(*other), run::size_with(*block, 1));
+      }
+    }
+    for (size_t side = 0; side < 2; ++side) {
+      std::set<const DataType*> reported;
+      run::for_each_field(*blocks[side], std::min(bytes, kMostBytes), [&](run::Field field) {
+        if (!field.type.accessed || reported.contains(&field.type)) return;
+        if (!match_field(blocks, side, field)) reported.insert(&field.type);
+      });
+    }
+  }
+
+  bool match_field(const Both<const DataType*>& blocks, size_t side, const run::Field& field) {
+    for (const run::Component& component : run::components_of(field)) {
+      const auto theirs = run::scalar_at(*blocks[1 - side], component.offset);
+      if (theirs ? is_float(theirs->scalar) == is_float(field.type.scalar) &&
+                       theirs->offset == component.offset &&
+                       theirs->scalar.bytes == field.type.scalar.bytes
+                 : component.row != 0) {
+        continue;
+      }
+      const run::ScalarPlace ours = *run::scalar_at(*blocks[side], component.offset);
+      // Other types over the same bytes may be meant, as with `from_bits`; the runs will tell.
+      if (theirs && side == 1 && !findings_.empty() && findings_.back().place == place_)
+        return false;
+      report(!theirs,
+             fmt::format(
+                 "{} uses the {} `{}` at offset {}, where {} has {}", kSideNames[side],
+                 run::name_of(ours.scalar), ours.path, component.offset, kSideNames[1 - side],
+                 theirs ? fmt::format("the {} `{}`", run::name_of(theirs->scalar), theirs->path)
+                        : "nothing"));
+      return false;
+    }
+    return true;
+  }
+
+  void match_spec_constants() {
+    for (const auto& [id, pair] :
+         pair_up(a_.spec_constants, b_.spec_constants, &run::SpecConstant::id)) {
+      place_ = fmt::format("specialisation constant {}", id);
+      if (!in_both(pair, [](const run::SpecConstant& c) {
+            return "one of type " + run::name_of(c.scalar);
+          }))
+        continue;
+      const auto& [a, b] = pair;
+      if (!contrast(true, fmt::format("{} bytes", a->scalar.bytes),
+                    fmt::format("{} bytes", b->scalar.bytes)))
+        continue;
+      if (a->default_bits == b->default_bits) continue;
+      // A default of 0 is what a shader gets that leaves the value to the host.
+      report(a->default_bits != 0 && b->default_bits != 0,
+             fmt::format("the default is {} in A, and {} in B",
+                         run::value_text(a->scalar, a->default_bits),
+                         run::value_text(b->scalar, b->default_bits)));
+    }
+  }
+
+  void match_varyings(std::string_view direction, const std::vector<Varying>& a,
+                      const std::vector<Varying>& b) {
+    const bool output = direction == "output";
+    const auto type = [](const Varying& v) {
+      return run::name_of(run::vector_of(v.scalar, v.count));
+    };
+    const auto key = [](const Varying& v) { return std::pair(v.location, v.component); };
+    for (const auto& [where, pair] : pair_up(a, b, key)) {
+      place_ = fmt::format("{} location {}", direction, where.first);
+      if (where.second != 0) place_ += fmt::format(", component {}", where.second);
+      if (!in_both(pair, [&](const Varying& v) { return "one " + type(v); })) continue;
+      const Varying& x = *pair[0];
+      const Varying& y = *pair[1];
+      // An input may be declared wider than it is used.
+      contrast(is_float(x.scalar) != is_float(y.scalar) || x.scalar.bytes != y.scalar.bytes ||
+                   (output && x.count != y.count),
+               type(x), type(y));
+      if (output)
+        contrast(true, x.used ? "written" : "never written", y.used ? "written" : "never written");
+      if (!output && a_.stage == run::Stage::Fragment && is_float(x.scalar) && is_float(y.scalar)) {
+        const auto mode = [](const Varying& v) {
+          return v.flat ? "flat" : v.no_perspective ? "linear" : "interpolated";
+        };
+        contrast(true, mode(x), mode(y));
+      }
+    }
+  }
+
+  /// One built-in input can be worked out from others, so only the outputs must agree.
+  void match_built_ins(bool output, const std::vector<run::BuiltInVarying>& a,
+                       const std::vector<run::BuiltInVarying>& b) {
+    for (const auto& [built_in, pair] : pair_up(a, b, &run::BuiltInVarying::built_in)) {
+      place_ = "built-in " + run::name_of(built_in);
+      const auto use = [&](const run::BuiltInVarying* v) {
+        return !v || !v->used ? "unused" : output ? "written" : "read";
+      };
+      if (contrast(output, use(pair[0]), use(pair[1])) && pair[0] && pair[0]->used) {
+        contrast(output, fmt::format("{} values", pair[0]->count),
+                 fmt::format("{} values", pair[1]->count));
+      }
+    }
+  }
+
+  const run::Interface& a_;
+  const run::Interface& b_;
+  std::string place_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> compare_interfaces(const Both<Side>& sides) { return Matcher(sides).match(); }
+
+}  // namespace gpuc::compare
