@@ -1,0 +1,1 @@
+gpuc_test(run gpuc_test_device)

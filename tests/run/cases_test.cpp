@@ -1,0 +1,80 @@
+// Runs every case that has an `//@ expect:` line (tests/support/case_file.h), in each way that it
+// can be compiled, in the simulator and on lavapipe. A `.comp` beside it must give the same words.
+//
+//     GPUC_CASES=loops/ build/tests/test_run -tc='each case*'     only cases with this in their
+//     name
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "backend/tools/spirv_tools.h"
+#include "frontend/base/files.h"
+#include "tests/support/case_options.h"
+#include "tests/support/device/device.h"
+
+namespace gpuc::test {
+namespace {
+
+void check_words(const Words& got, const Words& expected, std::string_view device) {
+  if (got == expected) return;
+  const size_t at = std::ranges::mismatch(got, expected).in1 - got.begin();
+  FAIL_CHECK(fmt::format("{}, word {} is the first that is wrong\n  got:      {}\n  expected: {}",
+                         device, at, fmt::join(got, " "), fmt::join(expected, " ")));
+}
+
+void check_module(const CaseFile& file, const Words& module) {
+  Words input = file.input;
+  input.resize(file.expect->size());
+  CHECK_NOTHROW(check_words(run_in_simulator(module, input), *file.expect, "in the simulator"));
+  check_words(run_on_lavapipe(module, input), *file.expect, "on lavapipe");
+}
+
+/// In each mode and with -O, but for what its flags fix.
+void check_case(const CaseFile& file) {
+  const CompileOptions given = options_of(file);
+  if (!spirv::tools_know(given.target)) return;
+  std::set<Words> seen;
+  for (const Reconvergence mode :
+       {Reconvergence::Auto, Reconvergence::Maximal, Reconvergence::Portable}) {
+    if (given.reconvergence != Reconvergence::Auto && mode != given.reconvergence) continue;
+    if (mode == Reconvergence::Maximal && !have_maximal_reconvergence()) continue;
+    for (const bool optimize : {false, true}) {
+      INFO(fmt::format("--reconvergence {}{}", kReconvergenceNames[static_cast<size_t>(mode)],
+                       optimize ? " -O" : ""));
+      CompileOptions options = given;
+      options.emit = Emit::Spv;
+      options.reconvergence = mode;
+      options.optimize |= optimize;
+      const Words module = compile_gpu(file.text, options, file.name);
+      if (seen.insert(module).second) check_module(file, module);
+    }
+  }
+}
+
+TEST_CASE("each case gives the words that it expects") {
+  for (const CaseFile& file : all_cases()) {
+    INFO(file.name);
+    if (file.expect) CHECK_NOTHROW(check_case(file));
+  }
+}
+
+TEST_CASE("each case's GLSL twin gives those words too") {
+  for (const CaseFile& file : all_cases()) {
+    const std::string twin = std::filesystem::path(file.path).replace_extension("comp");
+    if (!file.expect || !std::filesystem::exists(twin)) continue;
+    INFO(twin);
+    if (read_file(twin).find("maximally_reconverges") != std::string::npos &&
+        !have_maximal_reconvergence()) {
+      MESSAGE("skipped, as these tools lack maximal reconvergence");
+      continue;
+    }
+    CHECK_NOTHROW(check_module(file, compile_file(twin)));
+  }
+}
+
+}  // namespace
+}  // namespace gpuc::test
