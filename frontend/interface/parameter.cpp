@@ -73,10 +73,9 @@ struct Contents {
       has_matrix |= type.kind == TypeKind::Matrix;
       const bool is_long = type.kind == TypeKind::Vector && Types::bits(scalar) * type.count > 128;
       locations += type.kind == TypeKind::Matrix ? type.count : is_long ? 2 : 1;
-    } else if (types.member_count(id) == 0) {
-      unfit = id;
+      return;
     }
-    if (Types::is_integer(scalar) || Types::is_float(scalar)) return;
+    if (types.member_count(id) == 0) unfit = id;
     for (uint32_t i = 0; i < types.member_count(id) && !unfit && locations <= kMostLocations; ++i) {
       add(types, types.member(id, i));
     }
@@ -96,7 +95,6 @@ class ParameterReader {
   bool read_varying();
   bool read_buffer();
   bool read_opaque();
-  bool check_image(TypeId image, bool has_sampler);
   bool read_binding();
   bool read_workgroup();
   bool read_spec_constant();
@@ -355,10 +353,11 @@ bool ParameterReader::read_opaque() {
     return fail_type("Vulkan has no arrays of arrays of descriptors");
   }
   const TypeId image = kind == TypeKind::SampledImage ? types_[one].element : one;
-  const bool is_image = types_.kind(image) == TypeKind::Image;
-  if (is_image && !check_image(image, kind == TypeKind::SampledImage)) return false;
-
-  const bool is_subpass = is_image && types_.image_info(image).dim == ImageDim::Subpass;
+  const bool is_subpass =
+      types_.kind(image) == TypeKind::Image && types_.image_info(image).dim == ImageDim::Subpass;
+  if (is_subpass && stage_ != Stage::Fragment) {
+    return fail_type("only a fragment shader can have a subpass image");
+  }
   if (is_subpass && !has(Word::input_attachment_index)) {
     return fail(
         Code::invalid_attribute, global_.span,
@@ -370,19 +369,6 @@ bool ParameterReader::read_opaque() {
   }
   return read_number(Word::input_attachment_index, global_.input_attachment_index) &&
          read_binding();
-}
-
-bool ParameterReader::check_image(TypeId image, bool has_sampler) {
-  const ImageInfo& info = types_.image_info(image);
-  if (info.dim == ImageDim::Subpass && stage_ != Stage::Fragment) {
-    return fail_type("only a fragment shader can have a subpass image");
-  }
-  if (info.dim == ImageDim::Rect) return fail_type("Vulkan has no `rect` images", "use `2D`");
-  const bool can_be_sampled =
-      info.sampled != Known::No && info.dim != ImageDim::Subpass && info.dim != ImageDim::Buffer;
-  return can_be_sampled || !has_sampler ||
-         fail_type(fmt::format("`{}` cannot be sampled", types_.name(image)),
-                   "take the image alone, without `SampledImage`");
 }
 
 bool ParameterReader::read_binding() {

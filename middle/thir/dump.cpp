@@ -29,16 +29,6 @@ class UniqueNames {
   std::unordered_map<std::string_view, uint32_t> counts_;
 };
 
-std::string unroll_text(const Unroll& unroll) {
-  switch (unroll.kind) {
-    case Unroll::Kind::Default: return "default";
-    case Unroll::Kind::Full: return "Unroll";
-    case Unroll::Kind::Never: return "DontUnroll";
-    case Unroll::Kind::Partial: break;
-  }
-  return fmt::format("PartialCount {}", unroll.count);
-}
-
 class Printer {
  public:
   Printer(const Module& module, const Function& function, const Context& cx, Listing& listing)
@@ -362,8 +352,7 @@ void Printer::loop(const Loop& loop, Span span) {
   }
   end_line();
   span_ = merge.keyword;
-  write(fmt::format("LoopMerge({}, unroll: {}{})", labels_[loop.scope], unroll_text(merge.unroll),
-                    merge.maximal_reconvergence ? ", maximal_reconvergence" : ""));
+  write(fmt::format("LoopMerge({}, {})", labels_[loop.scope], settings_text(merge)));
 }
 
 void Printer::pattern(PatternId id) {

@@ -1,0 +1,1 @@
+gpuc_test(lowering gpuc_compile)
