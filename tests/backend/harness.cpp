@@ -1,0 +1,67 @@
+#include "tests/backend/harness.h"
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/tools/spirv_tools.h"
+
+namespace gpuc::test {
+
+std::string kernel(std::string_view body, std::string_view parameters, uint32_t threads) {
+  return fmt::format(
+      "#[spirv(compute(threads({})))]\npub fn main(\n"
+      "#[spirv(local_invocation_index)] lane: u32,\n"
+      "#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] data: &mut [u32],\n{}) "
+      "{{\n{}\n}}\n",
+      threads, parameters, body);
+}
+
+void on_both(const Words& module, const run::Job& job,
+             const std::function<void(const run::Outputs&)>& check) {
+  {
+    INFO("on lavapipe");
+    check(run_on_lavapipe(module, job));
+  }
+  INFO("in the simulator");
+  check(run_in_simulator(module, job));
+}
+
+void check_buffer(const Words& module, const Words& input, const Words& expected) {
+  on_both(module, compute_job({input}), [&](const run::Outputs& outputs) {
+    const Words& actual = outputs.buffers.at({});
+    REQUIRE(actual.size() == expected.size());
+    for (size_t word = 0; word < actual.size(); ++word) {
+      CAPTURE(word);
+      CHECK(actual[word] == expected[word]);
+    }
+  });
+}
+
+std::vector<TargetEnv> known_targets() {
+  std::vector<TargetEnv> targets = {TargetEnv::Vulkan11, TargetEnv::Vulkan12, TargetEnv::Vulkan13};
+  if (spirv::tools_know(TargetEnv::Vulkan14)) targets.push_back(TargetEnv::Vulkan14);
+  return targets;
+}
+
+size_t count(const Words& module, spv::Op opcode) {
+  return std::ranges::count(read_module(module).instructions, opcode, &spirv::Instruction::opcode);
+}
+
+std::string codes_of(std::string text, const CompileOptions& options) {
+  std::string codes;
+  for (const Diagnostic& diagnostic : compile("test.gpu", std::move(text), options).diagnostics) {
+    if (info(diagnostic.code).name.starts_with("unused")) continue;
+    codes += fmt::format("{}{}", codes.empty() ? "" : " ", info(diagnostic.code).name);
+  }
+  return codes;
+}
+
+std::string repeated(std::string_view pattern, size_t count) {
+  std::string text;
+  for (size_t i = 0; i < count; ++i) text += fmt::format(fmt::runtime(pattern), i, i + 1);
+  return text;
+}
+
+}  // namespace gpuc::test
