@@ -1,0 +1,1 @@
+gpuc_test(examples gpuc_test_device)

@@ -1,0 +1,121 @@
+// Each compute example and its GLSL twin, on lavapipe and in the simulator at every subgroup size,
+// against the answer computed here. No length is a multiple of a workgroup.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <random>
+
+#include "tests/support/device/device.h"
+#include "tests/support/paths.h"
+
+namespace gpuc::test {
+namespace {
+
+/// The contents of buffers in set 0, by binding.
+using Answer = std::map<uint32_t, Words>;
+
+void check_example(const std::string& name, run::Job job, const Answer& answer) {
+  const auto check_outputs = [&](const run::Outputs& outputs) {
+    for (const auto& [binding, words] : answer) CHECK(outputs.buffers.at({0, binding}) == words);
+  };
+  for (const std::string& file : {name + ".gpu", name + ".comp"}) {
+    CAPTURE(file);
+    const Words module = compile_file(source_dir() / "examples" / file);
+    job.subgroup_size = 0;
+    check_outputs(run_on_lavapipe(module, job));
+    for (job.subgroup_size = 4; job.subgroup_size <= 128; job.subgroup_size *= 2) {
+      CAPTURE(job.subgroup_size);
+      check_outputs(run_in_simulator(module, job));
+    }
+  }
+}
+
+Words random_words(size_t count, uint32_t limit = UINT32_MAX) {
+  std::mt19937 random(static_cast<uint32_t>(count));
+  Words words(count);
+  for (uint32_t& word : words) word = static_cast<uint32_t>(random() % limit);
+  return words;
+}
+
+run::Job job_of(const std::vector<Words>& buffers, run::Extent groups, Words push_constants = {}) {
+  run::Job job = compute_job(buffers);
+  job.groups = groups;
+  job.push_constants = std::move(push_constants);
+  return job;
+}
+
+}  // namespace
+
+TEST_CASE("waterfall totals the amounts by key" * doctest::skip(!have_maximal_reconvergence())) {
+  // Keys and amounts alternate, and some keys have no total.
+  const Words entries = random_words(2 * 300, 12);
+  Words totals(10);
+  for (size_t i = 0; i < entries.size(); i += 2) {
+    if (entries[i] < totals.size()) totals[entries[i]] += entries[i + 1];
+  }
+  check_example("waterfall", job_of({entries, Words(10)}, {5, 1, 1}), {{1, totals}});
+}
+
+TEST_CASE("reduction finds the sum, the least and the greatest") {
+  for (const size_t count : {1, 1000}) {
+    const Words values = random_words(count);
+    const Words summary = {std::reduce(values.begin(), values.end()), std::ranges::min(values),
+                           std::ranges::max(values)};
+    check_example("reduction", job_of({values, {0, UINT32_MAX, 0}}, {3, 1, 1}), {{1, summary}});
+  }
+}
+
+TEST_CASE("prefix_sum scans each block") {
+  const Words values = random_words(300);
+  Words sums;
+  Words totals(3);
+  for (size_t i = 0; i < values.size(); ++i) sums.push_back(totals[i / 128] += values[i]);
+  check_example("prefix_sum", job_of({values, Words(3)}, {4, 1, 1}), {{0, sums}, {1, totals}});
+}
+
+TEST_CASE("compaction keeps each batch's large values in order") {
+  constexpr uint32_t kThreshold = 60;
+  const Words values = random_words(1200, 100);
+  Words kept(values.size());
+  Words counts(3);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i] >= kThreshold) kept[i / 512 * 512 + counts[i / 512]++] = values[i];
+  }
+  check_example("compaction",
+                job_of({values, Words(values.size()), Words(3)}, {4, 1, 1}, {kThreshold}),
+                {{1, kept}, {2, counts}});
+}
+
+TEST_CASE("histogram counts pixels by brightness") {
+  Words pixels = random_words(2000);
+  pixels.insert(pixels.end(), {0, UINT32_MAX});
+  Words histogram(128);
+  for (const uint32_t pixel : pixels) {
+    ++histogram[(54 * (pixel & 255) + 183 * (pixel >> 8 & 255) + 19 * (pixel >> 16 & 255)) / 512];
+  }
+  check_example("histogram", job_of({pixels, Words(128)}, {3, 1, 1}), {{1, histogram}});
+}
+
+TEST_CASE("matrix_product multiplies") {
+  constexpr uint32_t kRows = 13, kInner = 19, kColumns = 21;
+  // Small whole numbers, so that every sum is exact in any order.
+  const Words a = random_words(kRows * kInner, 20);
+  const Words b = random_words(kInner * kColumns, 20);
+  Words c(kRows * kColumns);
+  for (size_t at = 0; at < c.size(); ++at) {
+    for (size_t k = 0; k < kInner; ++k) {
+      c[at] += a[at / kColumns * kInner + k] * b[k * kColumns + at % kColumns];
+    }
+  }
+  const auto floats = [](Words words) {
+    for (uint32_t& word : words) word = bits(static_cast<float>(word));
+    return words;
+  };
+  check_example("matrix_product",
+                job_of({floats(a), floats(b), Words(c.size())}, {3, 2, 1}, {kInner}),
+                {{2, floats(c)}});
+}
+
+}  // namespace gpuc::test
