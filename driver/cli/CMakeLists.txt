@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpuc ${sources})
 target_compile_definitions(gpuc PRIVATE GPUC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gpuc PRIVATE CLI11::CLI11 Threads::Threads gpuc_compile gpuc_render gpuc_compare)
+target_link_libraries(gpuc PRIVATE CLI11::CLI11 Threads::Threads gpuc_compile gpuc_explain gpuc_render gpuc_compare)
 set_target_properties(gpuc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

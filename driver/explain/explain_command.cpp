@@ -1,0 +1,89 @@
+// The command line of `gpuc explain`.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "driver/explain/commands.h"
+#include "driver/explain/figures.h"
+#include "driver/explain/page.h"
+#include "driver/explain/text.h"
+#include "frontend/base/files.h"
+
+namespace gpuc::explain {
+namespace {
+
+constexpr uint32_t kStepsInTerminal = 200;
+constexpr uint32_t kStepsOnPage = 2000;
+
+struct ExplainArguments {
+  std::string file;
+  std::string output;
+  std::string dot;
+  ExplainOptions options;
+};
+
+int run_explain(ExplainArguments& arguments) {
+  const std::string& output = arguments.output;
+  refuse_to_overwrite(arguments.file, output);
+  const bool is_picture = output.ends_with(".svg");
+  const bool is_page = !output.empty() && !is_picture;
+  ExplainOptions& options = arguments.options;
+  options.forget_merges |= is_page;
+  if (options.timeline.most_steps == 0) {
+    options.timeline.most_steps = is_page ? kStepsOnPage : kStepsInTerminal;
+  }
+
+  std::optional<Subject> subject = load_subject(arguments.file, options.load);
+  if (!subject) return cli::kExitFailed;
+  const Explanation explanation = explain(std::move(*subject), options);
+  if (!explanation.other_entries.empty()) {
+    fmt::print(stderr, "note: this is the {}; --entry chooses another: `{}`\n", explanation.title,
+               fmt::join(explanation.other_entries, "`, `"));
+  }
+  if (output.empty()) {
+    write_file("-", terminal_text(explanation));
+  } else {
+    write_file(output, (is_picture ? picture : page)(explanation, arguments.dot));
+  }
+  return cli::kExitDone;
+}
+
+}  // namespace
+
+void refuse_to_overwrite(const std::string& input, const std::string& output) {
+  std::error_code missing;
+  if (std::filesystem::equivalent(input, output, missing)) {
+    throw cli::UsageError(fmt::format("{} is the shader, and would be overwritten", output));
+  }
+}
+
+cli::Command explain_command() {
+  const auto arguments = std::make_shared<ExplainArguments>();
+  ExplainOptions& options = arguments->options;
+  std::vector<cli::Option> list = {
+      {"file", "FILE", "A .gpu, GLSL, .spv or .spvasm file", &arguments->file, {}, true},
+      {"-o,--output", "PAGE.html",
+       "Write a page instead, or only the graph if the name ends in .svg", &arguments->output},
+      {"--entry", "NAME", "The entry point (default: the first, or the first with an error)",
+       &options.entry},
+      {"--forget-merges", "",
+       "Also show the shader as rebuilt from its bare graph (a page always does)",
+       &options.forget_merges},
+      {"--subgroup", "N", "Which subgroup to follow (default 0)", &options.timeline.subgroup},
+      {"--steps", "N", "The most steps to show (default 200, or 2000 on a page)",
+       &options.timeline.most_steps},
+      {"--dot", "PATH", "Graphviz's program, which lays out the graph", &arguments->dot},
+  };
+  std::ranges::move(run::input_options(options.timeline.inputs), std::back_inserter(list));
+  std::ranges::move(run::load_options(options.load), std::back_inserter(list));
+  return {
+      std::move(list), [arguments] { return run_explain(*arguments); },
+      "\nThe shader is run in the simulator with 8 lanes. Inputs are given as for `gpuc run`, and\n"
+      "small numbers are made up for the rest. The exit status is 0 if there was a module to\n"
+      "explain, even one that the early-exit rule or SPIR-V's rules of control flow reject.\n"};
+}
+
+}  // namespace gpuc::explain

@@ -1,0 +1,221 @@
+#include "driver/explain/explanation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "backend/structurize/structurize.h"
+#include "driver/render/terminal.h"
+#include "driver/run/data.h"
+#include "frontend/base/error.h"
+
+namespace gpuc::explain {
+namespace {
+
+constexpr size_t kMostChangedOutputs = 8;
+
+std::vector<FunctionView> functions_from(const spirv::Module& module, std::string_view entry) {
+  std::vector<uint32_t> ids;
+  std::set<uint32_t> seen;
+  for (const spirv::EntryPoint& point : module.entry_points) {
+    if (point.name == entry && seen.insert(point.function).second) ids.push_back(point.function);
+  }
+  std::vector<FunctionView> functions;
+  for (size_t done = 0; done < ids.size(); ++done) {
+    const spirv::Function& function = module.function(ids[done]);
+    functions.push_back({module.function_id(function.id), spirv::read_structure(module, function)});
+    for (const spirv::Instruction& in : function.instructions) {
+      if (in.opcode == spv::OpFunctionCall && seen.insert(in.operand(0)).second) {
+        ids.push_back(in.operand(0));
+      }
+    }
+  }
+  return functions;
+}
+
+View view_of(spirv::Module module, const Experiment& experiment, const ExplainOptions& options) {
+  View view{.module = std::move(module)};
+  view.functions = functions_from(view.module, experiment.entry.name);
+  view.timeline = record_timeline(view.module, experiment, options.timeline);
+  return view;
+}
+
+uint32_t loops_around(const spirv::Structure& structure, spirv::BlockId block) {
+  uint32_t loops = 0;
+  for (spirv::NodeId id = structure.construct_of(block); id; id = structure.nodes[id].parent) {
+    loops += std::holds_alternative<spirv::LoopNode>(structure.nodes[id].kind) ? 1 : 0;
+  }
+  return loops;
+}
+
+std::vector<OperationChange> compare_operations(const std::array<const View*, 2>& views,
+                                                const Source& source) {
+  std::vector<OperationChange> changes;
+  std::map<uint32_t, size_t> by_result;
+  for (size_t side = 0; side < views.size(); ++side) {
+    const spirv::Module& module = views[side]->module;
+    for (const FunctionView& function : views[side]->functions) {
+      for (const spirv::Site& site : function.structure.sites) {
+        const spirv::Instruction& in = *site.instruction;
+        if (site.kind != spirv::SiteKind::Subgroup) continue;
+        const auto [known, is_new] = by_result.try_emplace(in.result, changes.size());
+        if (is_new)
+          changes.push_back({spirv::describe_site(module, in), source.line_of(module, in)});
+        changes[known->second].block[side] = module.functions[function.id].blocks[site.block].label;
+        changes[known->second].loops[side] = loops_around(function.structure, site.block);
+      }
+    }
+    for (const sim::TraceStep& step : views[side]->timeline.steps) {
+      for (const sim::TracedOperation& operation : step.operations) {
+        const auto known = by_result.find(module.instructions[operation.instruction.index].result);
+        if (known == by_result.end()) continue;
+        std::string lanes = lane_symbols(step);
+        std::ranges::replace_if(
+            lanes, [](char symbol) { return symbol != '#' && symbol != 'h'; }, '.');
+        changes[known->second].sightings[side].push_back({lanes, what_it_saw(step, operation)});
+      }
+    }
+  }
+  // Of runs that were cut short, only as much as both showed can be compared.
+  if (views[0]->timeline.is_cut_short || views[1]->timeline.is_cut_short) {
+    for (OperationChange& change : changes) {
+      const size_t common = std::min(change.sightings[0].size(), change.sightings[1].size());
+      for (std::vector<Sighting>& sightings : change.sightings) sightings.resize(common);
+    }
+  }
+  return changes;
+}
+
+std::vector<std::string> compare_outputs(const run::Interface& entry, const run::Outputs& before,
+                                         const run::Outputs& after) {
+  std::vector<std::string> changes;
+  for (const auto& [slot, was] : before.buffers) {
+    const run::Resource* resource = entry.resource(slot.set, slot.binding);
+    const run::Words& is = after.buffers.at(slot);
+    if (resource == nullptr || was == is) continue;
+    run::for_each_field(resource->block, was.size() * sizeof(uint32_t), [&](run::Field field) {
+      const run::Scalar scalar = field.type.scalar;
+      for (const run::Component& part : run::components_of(field)) {
+        const uint64_t old_bits = run::load_bits(was, part.offset, scalar.bytes);
+        const uint64_t new_bits = run::load_bits(is, part.offset, scalar.bytes);
+        if (old_bits == new_bits || changes.size() == kMostChangedOutputs) continue;
+        changes.push_back(
+            fmt::format("{} is {}, not {}",
+                        printable(run::scalar_at(resource->block, part.offset).value().path),
+                        run::value_text(scalar, new_bits), run::value_text(scalar, old_bits)));
+      }
+    });
+  }
+  if (before.locations != after.locations || before.images != after.images) {
+    changes.emplace_back("the stage's outputs or images differ");
+  }
+  return changes;
+}
+
+std::string verdict_on(const Forgotten& forgotten) {
+  const auto& operations = forgotten.operations;
+  if (operations.empty()) {
+    return "This shader has no subgroup operation, so none can tell where its lanes meet.";
+  }
+  const auto moved = std::ranges::count_if(operations, &OperationChange::has_moved);
+  const auto changed = std::ranges::count_if(operations, &OperationChange::sees_other_lanes);
+  const auto counted = [](auto count, std::string_view one, std::string_view many) {
+    return fmt::format("{} subgroup operation{}", count == 0 ? "No" : fmt::to_string(count),
+                       count > 1 ? many : one);
+  };
+  const std::string places = counted(moved, " left its loop.", "s left their loops.");
+  if (forgotten.view.timeline.steps.empty()) return places;
+  return places + " " + counted(changed, " sees", "s see") + " other lanes in this run.";
+}
+
+Forgotten forget_merges(const View& view, const Subject& subject, const Experiment& experiment,
+                        const ExplainOptions& options) {
+  const auto bare = spirv::Module::read(subject.path, spirv::strip_merges(view.module));
+  std::vector<uint32_t> words = spirv::structurize(bare).words;
+  if (const auto complaint = run::complaint_about(words, options.load)) {
+    throw InternalError("the structurizer made an invalid module: " + *complaint);
+  }
+  Forgotten forgotten{
+      view_of(spirv::Module::read(subject.path, std::move(words)), experiment, options)};
+  const Timeline& rebuilt = forgotten.view.timeline;
+  forgotten.operations = compare_operations({&view, &forgotten.view}, subject.source);
+  if (view.timeline.trouble.empty() && rebuilt.trouble.empty()) {
+    forgotten.changed_outputs =
+        compare_outputs(experiment.entry, view.timeline.outputs, rebuilt.outputs);
+  }
+  forgotten.verdict = verdict_on(forgotten);
+  return forgotten;
+}
+
+/// Sets `words` to the structurized module, and returns what is still wrong with it, if anything.
+std::string mend(std::vector<uint32_t>& words, const spirv::Module& module,
+                 const run::LoadOptions& options) {
+  try {
+    words = spirv::structurize(module).words;
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+  const std::optional<std::string> complaint = run::complaint_about(words, options);
+  return complaint ? "with its control flow mended, it would still be invalid: " + *complaint : "";
+}
+
+/// The first entry point that reaches an error, or else the first.
+std::string default_entry(const spirv::Module& module, const Subject& subject) {
+  if (module.entry_points.empty())
+    throw Failure(subject.path + ": there is no entry point to explain");
+  const auto is_at_fault = [&](const spirv::Block& block) {
+    return std::ranges::count(subject.problems, block.label, &Problem::block) != 0;
+  };
+  for (const spirv::EntryPoint& entry : module.entry_points) {
+    if (!subject.is_rejected()) break;
+    for (const FunctionView& function : functions_from(module, entry.name)) {
+      if (std::ranges::any_of(module.functions[function.id].blocks, is_at_fault))
+        return std::string(entry.name);
+    }
+  }
+  return std::string(module.entry_points.front().name);
+}
+
+}  // namespace
+
+std::string describe_loops(uint32_t count) {
+  if (count < 2) return count == 0 ? "in no loop" : "in a loop";
+  return fmt::format("in {} loops", count);
+}
+
+Explanation explain(Subject subject, const ExplainOptions& options) {
+  Explanation explanation{.subject = std::move(subject)};
+  const spirv::Module& original = explanation.subject.module;
+  std::vector<uint32_t> words(original.words().begin(), original.words().end());
+  if (!explanation.subject.is_structured) {
+    explanation.title = "not structured";
+    explanation.obstacle = mend(words, original, options.load);
+    if (!explanation.obstacle.empty()) return explanation;
+  }
+  spirv::Module module = spirv::Module::read(explanation.subject.path, std::move(words));
+  const std::string entry =
+      options.entry.empty() ? default_entry(module, explanation.subject) : options.entry;
+  const Experiment experiment = plan_experiment(module, entry, options.timeline.inputs);
+  const run::Stage stage = experiment.entry.stage;
+  explanation.title =
+      fmt::format("{}{}shader `{}`", stage == run::Stage::Other ? "" : run::name_of(stage),
+                  stage == run::Stage::Other ? "" : " ", printable(entry));
+  for (const spirv::EntryPoint& other : module.entry_points) {
+    if (options.entry.empty() && other.name != entry)
+      explanation.other_entries.push_back(printable(other.name));
+  }
+  explanation.run_title = fmt::format(
+      "subgroup {}, of {} lanes{}", options.timeline.subgroup, experiment.job.subgroup_size,
+      experiment.has_made_up_data ? ", on made-up data (3, 1, 2, 1, …; --buffer gives your own)"
+                                  : "");
+  explanation.view = view_of(std::move(module), experiment, options);
+  if (options.forget_merges && explanation.subject.is_structured) {
+    explanation.forgotten =
+        forget_merges(*explanation.view, explanation.subject, experiment, options);
+  }
+  return explanation;
+}
+
+}  // namespace gpuc::explain

@@ -1,0 +1,267 @@
+#include "driver/explain/subject.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "backend/read/structure.h"
+#include "backend/structurize/rules.h"
+#include "backend/tools/spirv_tools.h"
+#include "driver/compile/stages.h"
+#include "driver/explain/assembly.h"
+#include "driver/render/render.h"
+#include "driver/render/terminal.h"
+#include "frontend/base/error.h"
+#include "frontend/base/files.h"
+#include "frontend/base/limits.h"
+#include "middle/mir/dump.h"
+#include "middle/thir/dump.h"
+
+namespace gpuc::explain {
+namespace {
+
+constexpr size_t kQuotedColumns = 100;
+
+Problem problem_of(const spirv::Violation& violation, const Subject& subject) {
+  const spirv::Module& module = subject.module;
+  const spirv::Function& function = module.functions[violation.function];
+  const spirv::Block& block = function.blocks[violation.block];
+  const spirv::RuleInfo& rule = spirv::info(violation.rule);
+  Problem problem{.code = std::string(rule.name),
+                  .line = subject.source.line_of(module, block.terminator()),
+                  .block = block.label};
+  for (const spirv::BlockId other : violation.related) {
+    problem.related.push_back(function.blocks[other].label);
+  }
+  if (violation.target) {
+    problem.edges.emplace_back(block.label, function.blocks[violation.target].label);
+  }
+
+  std::string& text = problem.text;
+  text = fmt::format("error[{}]: {}\n --> {}, in `{}`\n", rule.name, printable(violation.message),
+                     problem.line ? subject.source.place(problem.line) : printable(subject.path),
+                     printable(spirv::function_name(module, function.id)));
+  if (problem.line) text += "  | " + subject.source.excerpt(problem.line, kQuotedColumns) + "\n";
+  text += fmt::format("  = rule: {}\n  = help: {}\n", rule.statement, printable(violation.help));
+  return problem;
+}
+
+/// The files that the module's lines name. The one that was asked for comes first.
+void add_sources(Subject& subject, const run::Shader& shader) {
+  std::set<std::string_view> named;
+  for (const spirv::Instruction& in : subject.module.instructions) {
+    if (in.line) named.insert(subject.module.string(in.line.file));
+  }
+  for (const bool is_main : {true, false}) {
+    for (const auto& [path, text] : shader.sources) {
+      if (named.contains(path) && is_main == (path == shader.path)) subject.source.add(path, text);
+    }
+  }
+}
+
+void load_spirv(Subject& subject, run::LoadOptions options) {
+  options.validate = false;
+  run::Shader shader = run::load_shader(subject.path, options);
+  const std::optional<std::string> complaint = run::complaint_about(shader.words, options);
+  subject.module = spirv::Module::read(subject.path, std::move(shader.words));
+  if (shader.language != run::Language::SpirvAssembly) add_sources(subject, shader);
+
+  if (shader.language == run::Language::SpirvAssembly) {
+    const std::string assembly = run::read_text(subject.path);
+    subject.module = annotated(subject.module, assembly, subject.path);
+    subject.source.add(subject.path, assembly);
+    subject.source.is_assembly = true;
+  } else if (subject.source.files.empty()) {
+    const std::string assembly = spirv::disassemble(subject.module.words());
+    const std::string name = subject.path + " (disassembled)";
+    subject.module = spirv::Module::read(subject.path, with_lines(subject.module, assembly, name));
+    subject.source.add(name, assembly);
+    subject.source.is_assembly = true;
+  }
+  if (!complaint) return;
+
+  subject.is_structured = false;
+  for (const spirv::Violation& violation : spirv::find_violations(subject.module)) {
+    subject.problems.push_back(problem_of(violation, subject));
+  }
+  if (subject.problems.empty()) {
+    throw Failure(fmt::format("{}: invalid SPIR-V: {}", subject.path, *complaint));
+  }
+}
+
+/// Marks the early-exit path that holds the operation, from there to its exits.
+void mark_exits(Problem& problem, const spirv::Function& function,
+                const spirv::Structure& structure, spirv::BlockId first) {
+  problem.block = function.blocks[first].label;
+  const spirv::NodeId loop = structure.places[first].leaves_early;
+  if (!loop) return;
+  problem.related = {function.blocks[structure.loop(loop).header].label};
+  std::set<spirv::BlockId> seen = {first};
+  for (std::vector<spirv::BlockId> work = {first}; !work.empty();) {
+    const spirv::Block& block = function.blocks[work.back()];
+    work.pop_back();
+    for (const spirv::BlockId next : block.successors) {
+      problem.edges.emplace_back(block.label, function.blocks[next].label);
+      if (structure.places[next].leaves_early == loop && seen.insert(next).second)
+        work.push_back(next);
+    }
+  }
+}
+
+/// The only error that leaves a module is about a subgroup operation, or a call that leads to one.
+void find_errors_in_graph(Subject& subject) {
+  const spirv::Module& module = subject.module;
+  const spirv::SiteFinder operations(module, {spirv::SiteKind::Subgroup, spirv::SiteKind::Barrier});
+  std::multimap<LineId, Problem*> unplaced;
+  for (Problem& problem : subject.problems) {
+    if (problem.is_error) unplaced.emplace(problem.line, &problem);
+  }
+  for (const spirv::Function& function : module.functions) {
+    if (unplaced.empty()) return;
+    const spirv::Structure structure = spirv::read_structure(module, function);
+    // A line may also hold an operation that is not at fault.
+    for (const bool is_early_exit : {true, false}) {
+      for (const spirv::Site& site : structure.sites) {
+        const auto problem = unplaced.find(subject.source.line_of(module, *site.instruction));
+        if (problem == unplaced.end() || operations.behind(*site.instruction) == nullptr ||
+            is_early_exit != static_cast<bool>(structure.places[site.block].leaves_early)) {
+          continue;
+        }
+        mark_exits(*problem->second, function, structure, site.block);
+        unplaced.erase(problem);
+      }
+    }
+  }
+}
+
+/// Returns false if the errors left no module.
+bool load_gpu(Subject& subject, const run::LoadOptions& options) {
+  const std::unique_ptr<Compilation> stages = compile_stages(
+      subject.path, read_file(subject.path, limits::kSourceBytes), run::compile_options(options));
+  const SourceMap& sources = *stages->sources;
+  fmt::print(stderr, "{}",
+             render_diagnostics(stages->diagnostics, sources, {.color = stderr_wants_color()}));
+  if (stages->words.empty()) {
+    if (std::ranges::count(stages->diagnostics, Severity::Error, &Diagnostic::severity) != 0)
+      return false;
+    throw Failure(fmt::format("{}: there is no entry point to explain", subject.path));
+  }
+  subject.module = spirv::Module::read(subject.path, std::move(stages->words));
+  for (const SourceFile& file : sources.files()) {
+    if (!file.is_library()) subject.source.add(file.path(), file.text());
+  }
+  const auto line_of = [&](Span span) {
+    return span ? subject.source.find(sources.file_of(span).path(),
+                                      sources.file_of(span).line_of(span.begin))
+                : LineId();
+  };
+  with_deep_stack([&] {
+    for (const Listing::Line& line : thir::dump(stages->thir, stages->cx).lines) {
+      subject.thir.push_back({printable(line.text), line_of(line.span)});
+    }
+    for (const Listing::Line& line : mir::dump(stages->mir, stages->cx).lines) {
+      subject.mir.push_back({printable(line.text), line_of(line.span)});
+    }
+  });
+  for (const Diagnostic& diagnostic :
+       std::span(stages->diagnostics).first(std::min(stages->diagnostics.size(), kMostShown))) {
+    subject.problems.push_back({.is_error = diagnostic.severity == Severity::Error,
+                                .code = std::string(info(diagnostic.code).name),
+                                .text = render_human(diagnostic, sources),
+                                .line = line_of(diagnostic.primary.span)});
+  }
+  find_errors_in_graph(subject);
+  return true;
+}
+
+}  // namespace
+
+void Source::add(std::string path, std::string_view text) {
+  File file{std::move(path), LineId(lines.size())};
+  for (const std::string_view line : explain::lines_of(text)) {
+    lines.add({static_cast<uint32_t>(files.size()), ++file.lines, printable(line)});
+  }
+  files.push_back(std::move(file));
+}
+
+LineId Source::find(std::string_view path, uint32_t number) const {
+  const auto file = std::ranges::find(files, path, &File::path);
+  if (file == files.end() || number == 0 || number > file->lines) return {};
+  return LineId(file->first.index + number - 1);
+}
+
+LineId Source::line_of(const spirv::Module& module, const spirv::Instruction& instruction) const {
+  return find(module.string(instruction.line.file), instruction.line.line);
+}
+
+std::vector<LineId> Source::lines_of(const spirv::Module& module,
+                                     std::span<const spirv::Instruction> instructions) const {
+  std::vector<LineId> found;
+  std::set<LineId> seen = {LineId()};
+  for (const spirv::Instruction& in : instructions) {
+    const bool runs = in.opcode != spv::OpLabel && in.opcode != spv::OpVariable;
+    if (!runs || module.is_debug_info(in)) continue;
+    if (const LineId line = line_of(module, in); seen.insert(line).second) found.push_back(line);
+  }
+  return found;
+}
+
+std::string Source::excerpt(LineId line, size_t columns) const {
+  std::string_view text = lines[line].text;
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return shortened(text, columns);
+}
+
+std::string Source::place(LineId line) const {
+  return fmt::format("{}:{}", printable(files[lines[line].file].path), lines[line].number);
+}
+
+std::string shortened(std::string_view text, size_t columns) {
+  if (display_width(text) <= columns) return std::string(text);
+  size_t end = 0;
+  for (size_t at = 1; at < text.size(); ++at) {
+    if ((text[at] & 0xC0) == 0x80) continue;  // inside a character
+    if (display_width(text.substr(0, at)) >= columns) break;
+    end = at;
+  }
+  return std::string(text.substr(0, end)) + "…";
+}
+
+bool Subject::is_rejected() const { return std::ranges::any_of(problems, &Problem::is_error); }
+
+std::optional<Subject> load_subject(const std::string& path, const run::LoadOptions& options) {
+  Subject subject{.path = path, .language = run::language_of(path)};
+  if (subject.language != run::Language::Gpu) {
+    load_spirv(subject, options);
+  } else if (!load_gpu(subject, options)) {
+    return std::nullopt;
+  }
+  return subject;
+}
+
+std::vector<StageLine> disassembly(const spirv::Module& module, const Source& source) {
+  const std::string text = spirv::disassemble(module.words());
+  const std::vector<std::string_view> lines = lines_of(text);
+  const std::vector<Statement> statements = statements_of(text);
+  std::vector<StageLine> listing;
+  uint32_t block = 0;
+  for (size_t at = 0; at < std::min(statements.size(), module.instructions.size()); ++at) {
+    const spirv::Instruction& in = module.instructions[at];
+    if (in.opcode == spv::OpLabel) block = in.result;
+    const bool is_text = in.opcode == spv::OpString || in.opcode == spv::OpSource ||
+                         in.opcode == spv::OpSourceContinued;
+    if (!is_text && !module.is_debug_info(in)) {
+      std::string_view line = lines[statements[at].line - 1];
+      line.remove_prefix(line.find_first_not_of(' '));
+      const bool is_indented = block != 0 && in.opcode != spv::OpLabel;
+      listing.push_back({(is_indented ? "  " : "") + printable(line),
+                         in.opcode == spv::OpLabel ? LineId() : source.line_of(module, in), block});
+    }
+    if (spirv::is_terminator(in.opcode)) block = 0;
+  }
+  return listing;
+}
+
+}  // namespace gpuc::explain

@@ -1,0 +1,210 @@
+#include "driver/explain/timeline.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "driver/run/data.h"
+#include "frontend/base/error.h"
+
+namespace gpuc::explain {
+namespace {
+
+/// Neighbours differ and values repeat, so that lanes part, and meet in groups of several sizes.
+constexpr std::array<uint32_t, 8> kMadeUpValues = {3, 1, 2, 1, 3, 4, 1, 2};
+constexpr uint64_t kMadeUpElements = 1024;
+constexpr uint32_t kMostMadeUpDescriptors = 256;
+constexpr uint64_t kMostMadeUpBytes = 1 << 18;
+/// Enough for any run that someone would step through, and over in a moment if it never ends.
+constexpr uint64_t kDefaultMaxSteps = 1'000'000;
+/// Of all subgroups together.
+constexpr uint32_t kMostTraced = 200'000;
+
+/// Floats get a quarter of each value, which keeps them within 0 to 1.
+uint64_t made_up_bits(run::Scalar scalar, size_t at) {
+  // Each round begins one value later, or the elements of a struct of eight would be equal.
+  const uint32_t value = kMadeUpValues[(at + at / kMadeUpValues.size()) % kMadeUpValues.size()];
+  return scalar.number == run::Number::Float ? run::float_bits(scalar, value / 4.0) : value;
+}
+
+void make_up(const run::DataType& block, run::Words& words) {
+  size_t next = 0;
+  const uint64_t bytes = std::min<uint64_t>(words.size() * sizeof(uint32_t), kMostMadeUpBytes);
+  run::for_each_field(block, bytes, [&](run::Field field) {
+    const run::Scalar scalar = field.type.scalar;
+    for (const run::Component& component : run::components_of(field)) {
+      run::store_bits(words, component.offset, scalar.bytes, made_up_bits(scalar, next++));
+    }
+  });
+}
+
+void make_up_descriptors(Experiment& experiment) {
+  run::Job& job = experiment.job;
+  for (const run::Resource& resource : experiment.entry.resources) {
+    const uint32_t count = resource.count == 0 ? kMadeUpValues.size()
+                                               : std::min(resource.count, kMostMadeUpDescriptors);
+    for (uint32_t element = 0; resource.used && element < count; ++element) {
+      const run::Slot slot = {resource.set, resource.binding, element};
+      if (resource.has_image() && !job.images.contains(slot)) {
+        job.images[slot] = run::stand_in_image(resource.image, experiment.entry, job);
+      } else if (resource.is_buffer() && !job.buffers.contains(slot)) {
+        job.buffers[slot] =
+            run::zeroed_buffer(resource, run::size_with(resource.block, kMadeUpElements));
+        make_up(resource.block, job.buffers[slot]);
+        experiment.has_made_up_data = true;
+      }
+    }
+  }
+}
+
+/// Vertices get the same small numbers as buffers, and pixels a slope from 0 to 1.
+void make_up_stage_inputs(Experiment& experiment) {
+  run::Job& job = experiment.job;
+  for (const run::Varying& input : experiment.entry.inputs) {
+    if (!input.used || input.scalar.bytes != sizeof(uint32_t)) continue;
+    const auto texel = [&](size_t first) {
+      run::Texel values;
+      for (size_t at = 0; at < values.size(); ++at)
+        values[at] = made_up_bits(input.scalar, first + at);
+      return values;
+    };
+    if (experiment.entry.stage == run::Stage::Vertex &&
+        !job.vertex_inputs.contains(input.location)) {
+      for (size_t vertex = 0; vertex < job.vertex_count; ++vertex)
+        job.vertex_inputs[input.location].push_back(texel(vertex));
+      experiment.has_made_up_data = true;
+    } else if (experiment.entry.stage == run::Stage::Fragment &&
+               !job.fragment_inputs.contains(input.location)) {
+      const float across = 1.0F / static_cast<float>(job.width);
+      const float down = 1.0F / static_cast<float>(job.height);
+      job.fragment_inputs[input.location] =
+          input.flat ? run::Plane{texel(0)}
+                     : run::Plane{std::bit_cast<run::Texel>(std::array{0.0F, 0.0F, 1.0F, 1.0F}),
+                                  {across},
+                                  {0, down}};
+      experiment.has_made_up_data = true;
+    }
+  }
+}
+
+void make_up_push_constants(Experiment& experiment) {
+  run::Job& job = experiment.job;
+  const std::optional<run::DataType>& pushed = experiment.entry.push_constants;
+  if (pushed && job.push_constants.empty()) {
+    job.push_constants.resize(std::min(run::fixed_size(*pushed) + 3, kMostMadeUpBytes) /
+                              sizeof(uint32_t));
+    make_up(*pushed, job.push_constants);
+    experiment.has_made_up_data = true;
+  }
+}
+
+char symbol_of(const sim::TracedLane& lane) {
+  switch (lane.state) {
+    case sim::LaneState::Active: return lane.helper ? 'h' : '#';
+    case sim::LaneState::Pending: return '.';
+    case sim::LaneState::WaitingAtMerge: return 'm';
+    case sim::LaneState::WaitingAtContinue: return 'c';
+    case sim::LaneState::WaitingAfterCall: return 'w';
+    case sim::LaneState::Returned: return 'r';
+    case sim::LaneState::Killed: return 'x';
+    case sim::LaneState::Absent: return ' ';
+  }
+  return ' ';
+}
+
+/// "0, 2-4".
+std::string ranges_of(const std::vector<size_t>& lanes) {
+  std::vector<std::string> ranges;
+  for (size_t first = 0, last = 0; first < lanes.size(); first = ++last) {
+    while (last + 1 < lanes.size() && lanes[last + 1] == lanes[last] + 1) ++last;
+    ranges.push_back(first == last ? fmt::to_string(lanes[first])
+                                   : fmt::format("{}-{}", lanes[first], lanes[last]));
+  }
+  return fmt::to_string(fmt::join(ranges, ", "));
+}
+
+}  // namespace
+
+Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
+                           const run::InputOptions& inputs) {
+  const auto entry_with = [&](const run::Specialization& values) {
+    return run::choose_entry(run::read_interfaces(module, values), entry);
+  };
+  Experiment experiment;
+  run::Job& job = experiment.job;
+  job.spec_constants = run::given_specialization(inputs, entry_with({}));
+  experiment.entry = entry_with(job.spec_constants);
+  job.entry = experiment.entry.name;
+  job.subgroup_size = job.vertex_count = kDefaultLanes;
+  job.width = kDefaultLanes / 2;
+  job.height = 2;
+  job.max_steps = kDefaultMaxSteps;
+  run::set_given_shape(inputs, experiment.entry, job);
+  run::set_given_data(inputs, experiment.entry, job);
+  make_up_descriptors(experiment);
+  make_up_push_constants(experiment);
+  make_up_stage_inputs(experiment);
+  return experiment;
+}
+
+Timeline record_timeline(const spirv::Module& module, const Experiment& experiment,
+                         const TimelineOptions& options) {
+  Timeline timeline;
+  sim::Outcome outcome;
+  try {
+    outcome = sim::simulate(module, experiment.job, {.trace_limit = kMostTraced, .threads = 1});
+  } catch (const Failure& failure) {
+    timeline.trouble = fmt::format("the simulator cannot run it: {}", failure.what());
+    return timeline;
+  }
+  for (sim::TraceStep& step : outcome.trace.steps) {
+    if (step.subgroup != options.subgroup) continue;
+    timeline.is_cut_short = timeline.steps.size() == options.most_steps;
+    if (timeline.is_cut_short) break;
+    timeline.steps.push_back(std::move(step));
+  }
+  const bool has_ended = !timeline.steps.empty() && timeline.steps.back().block == 0;
+  timeline.is_cut_short |= outcome.trace.truncated && !has_ended;
+  if (outcome.fault) {
+    timeline.trouble = "the run stopped: " + sim::describe(module, *outcome.fault);
+  } else if (timeline.steps.empty()) {
+    timeline.trouble =
+        fmt::format("subgroup {} {}", options.subgroup,
+                    outcome.trace.truncated ? "begins after the trace ends" : "is not in this run");
+  }
+  timeline.outputs = std::move(outcome.outputs);
+  return timeline;
+}
+
+std::string lane_symbols(const sim::TraceStep& step) {
+  std::string symbols;
+  for (const sim::TracedLane& lane : step.lanes) symbols += symbol_of(lane);
+  return symbols;
+}
+
+std::span<const spirv::Instruction> instructions_of(const spirv::Module& module,
+                                                    const sim::TraceStep& step) {
+  if (step.block == 0) return {};
+  return std::span(module.instructions)
+      .subspan(step.first.index, step.last.index + 1 - step.first.index);
+}
+
+std::string what_it_saw(const sim::TraceStep& step, const sim::TracedOperation& operation) {
+  std::vector<size_t> lanes;
+  std::vector<std::string_view> results;
+  for (size_t lane = 0; lane < step.lanes.size(); ++lane) {
+    if (step.lanes[lane].state != sim::LaneState::Active) continue;
+    lanes.push_back(lane);
+    if (lane < operation.results.size()) results.push_back(operation.results[lane]);
+  }
+  if (std::ranges::adjacent_find(results, std::not_equal_to()) == results.end()) {
+    results.resize(std::min<size_t>(results.size(), 1));
+  }
+  const std::string seen = fmt::format("lane{} {}", lanes.size() == 1 ? "" : "s", ranges_of(lanes));
+  if (results.empty() || results.front().empty()) return seen;
+  return fmt::format("{} and gave {}", seen, fmt::join(results, ", "));
+}
+
+}  // namespace gpuc::explain
