@@ -44,9 +44,6 @@ std::string wrapping_help(BinaryOp op) {
 
 ConstId evaluate_constant(const Body& body, const ast::Program& program,
                           const FunctionSource& functions, uint32_t& steps_left, Context& cx) {
-  const ExprInfo& root = body[body.root];
-  const auto* value = std::get_if<ConstId>(&root.meaning);
-  if (value != nullptr && adjusted_type(root, cx.types) == root.type) return *value;
   return Evaluator(program, functions, steps_left, cx).run(body);
 }
 
@@ -64,12 +61,8 @@ ConstId Evaluator::run(const Body& body) {
   whole_ = program_[body.root].span;
   variables_.resize(body.locals.size());
   const TypeId type = adjusted_type(body[body.root], cx_.types);
-  if (cx_.types.is_static(type)) {
-    fail(Code::unsupported, whole_, "constants that are references are not supported",
-         "give the constant the value itself, and borrow it where it is used");
-  }
   // With no steps left, an earlier constant has been reported for using them up.
-  const bool has_value = !failed_ && steps_left_ != 0 && eval(body.root) && !failed_;
+  const bool has_value = steps_left_ != 0 && eval(body.root) && !failed_;
   frame_ = nullptr;
   return has_value ? pop_constant(type) : ConstId();
 }

@@ -45,6 +45,29 @@ class Sequence {
 
 }  // namespace
 
+/// The alternative to take at each `a | b` that a match meets. They advance like an odometer.
+class Evaluator::Choices {
+ public:
+  uint32_t take(uint32_t count) {
+    if (next_ == made_.size()) made_.push_back({0, count});
+    return made_[next_++].taken;
+  }
+  /// False once all have been tried.
+  bool advance() {
+    while (!made_.empty() && ++made_.back().taken == made_.back().count) made_.pop_back();
+    next_ = 0;
+    return !made_.empty();
+  }
+
+ private:
+  struct Choice {
+    uint32_t taken;
+    uint32_t count;
+  };
+  std::vector<Choice> made_;
+  size_t next_ = 0;
+};
+
 // ---- Assignment ----
 
 bool Evaluator::eval_assign(const ast::Assign& assign) {
@@ -116,7 +139,7 @@ bool Evaluator::holds(BinaryOp op, const Place& value, ConstId bound) {
                          cx_.constants[bound].bits) != 0;
 }
 
-bool Evaluator::matches(ast::PatId id, Place value) {
+bool Evaluator::matches(ast::PatId id, Place value, Choices* choices) {
   const PatInfo& info = body()[id];
   if (!spend(0)) return false;
   for (uint32_t i = 0; i < info.derefs; ++i) {
@@ -142,7 +165,7 @@ bool Evaluator::matches(ast::PatId id, Place value) {
     }
     pop_into(initialise(binding->local));
     const ast::PatId inner = std::get<ast::BindingPat>(kind).pattern;
-    return !inner || matches(inner, value);
+    return !inner || matches(inner, value, choices);
   }
   if (const auto* range = std::get_if<ast::RangePat>(&kind)) {
     const auto [low, high, inclusive] = range_of(*range, value.type, body(), cx_);
@@ -150,16 +173,18 @@ bool Evaluator::matches(ast::PatId id, Place value) {
            holds(inclusive ? BinaryOp::Le : BinaryOp::Lt, value, high);
   }
   if (const auto* reference = std::get_if<ast::RefPat>(&kind)) {
-    return follow(value) && matches(reference->pointee, value);
+    return follow(value) && matches(reference->pointee, value, choices);
   }
   if (const auto* options = std::get_if<ast::OrPat>(&kind)) {
-    return std::ranges::any_of(program_[options->alternatives],
-                               [&](ast::PatId option) { return matches(option, value); });
+    const auto all = program_[options->alternatives];
+    if (choices != nullptr) return matches(all[choices->take(all.size())], value, choices);
+    return std::ranges::any_of(all, [&](ast::PatId option) { return matches(option, value); });
   }
   bool all_match = true;
   for_each_subpattern(program_, body(), id, cx_.types.member_count(value.type),
                       [&](uint32_t position, ast::PatId member) {
-                        all_match = all_match && matches(member, member_of(value, position));
+                        all_match =
+                            all_match && matches(member, member_of(value, position), choices);
                       });
   return all_match;
 }
@@ -207,13 +232,23 @@ bool Evaluator::eval_if(const ast::If& chain) {
   return !chain.otherwise || eval(chain.otherwise);
 }
 
+/// As in Rust, a guard is tried again for each way in which the pattern matches.
+bool Evaluator::eval_arm_condition(const ast::Arm& arm, const Place& value, bool& result) {
+  Choices choices;
+  do {
+    result = matches(arm.pattern, value, arm.guard ? &choices : nullptr);
+    if (result && arm.guard && !eval_condition({}, arm.guard, result)) return false;
+  } while (!result && !failed_ && choices.advance());
+  return !failed_;
+}
+
 bool Evaluator::eval_match(const ast::Match& match) {
   Place value;
   if (!find(match.scrutinee, Access::Read, value)) return false;
   for (uint32_t i = 0; i < match.arms.size; ++i) {
     const ast::Arm arm = program_[match.arms][i];
-    bool is_taken = matches(arm.pattern, value);
-    if (is_taken && arm.guard && !eval_condition({}, arm.guard, is_taken)) return false;
+    bool is_taken = false;
+    if (!eval_arm_condition(arm, value, is_taken)) return false;
     if (is_taken) return eval(arm.value);
   }
   return fail(Code::evaluation_failed, program_[match.scrutinee].span, "no arm matches this value");

@@ -54,6 +54,7 @@ class Evaluator {
     Kind kind = Kind::Return;
     ast::ExprId target;
   };
+  class Choices;
   /// How one turn of a loop ended.
   enum class Turn : uint8_t { Again, Done, Left };
 
@@ -109,12 +110,14 @@ class Evaluator {
   bool find_target(ast::ExprId target, Place& place);
   bool eval_let(const ast::Let& let);
   void declare(ast::PatId pattern);
-  bool matches(ast::PatId id, Place value);
+  /// Each `a | b` takes the alternative that `choices` gives, or else the first that matches.
+  bool matches(ast::PatId id, Place value, Choices* choices = nullptr);
   bool holds(BinaryOp op, const Place& value, ConstId bound);
   bool eval_condition(ast::PatId pattern, ast::ExprId condition, bool& result);
   bool eval_block(ast::ExprId id, const ast::Block& block);
   bool eval_statements(const ast::Block& block);
   bool eval_if(const ast::If& chain);
+  bool eval_arm_condition(const ast::Arm& arm, const Place& value, bool& result);
   bool eval_match(const ast::Match& match);
   bool jump(Exit exit, ast::ExprId value);
   /// After `eval` gave false: whether control arrives at this loop or block.

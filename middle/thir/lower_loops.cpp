@@ -63,6 +63,8 @@ class ForLoop {
   void evaluate_collection();
   bool count_items();
   void count_turns();
+  ExprId has_items();
+  Term number_of_turns();
   void adapt(const Adaptor& adaptor, Term step);
   void bind(ast::PatId pattern, size_t adaptors);
   ExprId item(size_t adaptors);
@@ -223,8 +225,7 @@ void ForLoop::count_turns() {
       (!high_.constant || value_of(high_) == scalar::max_of(range)) &&
       std::ranges::none_of(steps_, [&](Term step) { return step.constant && !is(step, 1); });
   if (may_be_whole) {
-    const Term any = compute("any", BinaryOp::Le, low_, high_);
-    const Term more{{}, in_.declare("more", read(any), true)};
+    const Term more{{}, in_.declare("more", has_items(), true)};
     test_ = read(more);
     const ExprId turn = read(counter_);
     const Assign look_ahead{read(more), binary(BinaryOp::Ne, turn, read(last_turn_))};
@@ -232,13 +233,33 @@ void ForLoop::count_turns() {
     step_ = in_.add(ty::kUnit, span_, Block{both, {}});
     return;
   }
-  if (!turns) {
-    const Term any = compute("any", inclusive_ ? BinaryOp::Le : BinaryOp::Lt, low_, high_);
-    const Term if_any = compute("turns", BinaryOp::Add, last_turn_, one);
-    turns = compute("turns", BinaryOp::Mul, if_any, convert("any", any, type));
-  }
+  if (!turns) turns = number_of_turns();
   const ExprId turn = read(counter_);
   test_ = binary(BinaryOp::Lt, turn, read(turns));
+}
+
+ExprId ForLoop::has_items() {
+  const BinaryOp order = inclusive_ ? BinaryOp::Le : BinaryOp::Lt;
+  if (low_.constant && high_.constant) return read(compute("any", order, low_, high_));
+  if (inclusive_ && low_.constant && value_of(low_) == scalar::min_of(type_of(low_))) {
+    return in_.literal(Constants::kTrue, span_);
+  }
+  const ExprId low = read(low_);
+  return binary(order, low, read(high_));
+}
+
+/// An empty range gives 0 by a product, as a branch would add a construct that the user never
+/// wrote.
+Term ForLoop::number_of_turns() {
+  const TypeId type = type_of(last_turn_);
+  const Term one = number(type, 1);
+  const Term any = keep("has_items", has_items());
+  if (any.constant) {
+    return is(any, 0) ? number(type, 0) : compute("turns", BinaryOp::Add, last_turn_, one);
+  }
+  const ExprId last = read(last_turn_);
+  const ExprId if_any = binary(BinaryOp::Add, last, read(one));
+  return keep("turns", binary(BinaryOp::Mul, if_any, cast(read(any), type)));
 }
 
 void ForLoop::adapt(const Adaptor& adaptor, Term step) {
@@ -254,7 +275,7 @@ void ForLoop::adapt(const Adaptor& adaptor, Term step) {
     case Adaptor::Kind::StepBy:
       // A step of 0 divides by zero here, so it is reported where Rust would panic.
       step = convert("step", step, type);
-      if (last_turn_) last_turn_ = compute("last", BinaryOp::Div, last_turn_, step);
+      if (last_turn_) last_turn_ = compute("last_turn", BinaryOp::Div, last_turn_, step);
       for (Progression& each : progressions_) {
         each.stride = compute("stride", BinaryOp::Mul, each.stride, step);
       }
