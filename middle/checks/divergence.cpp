@@ -30,7 +30,10 @@ void show_chain(std::vector<Cause> links, Group group, const SourceMap& sources,
                 Diagnostic& warning) {
   constexpr size_t kShownAtEachEnd = 4;
   std::erase_if(links, [&](const Cause& link) {
-    return !link.span || sources.file_of(link.span).is_library();
+    if (!link.span || sources.file_of(link.span).is_library()) return true;
+    // A variable of the compiler's own, such as the counter of a `for`, means nothing to the user.
+    return link.kind == Cause::Kind::Assignment &&
+           sources.text(link.span).find(link.name) == std::string_view::npos;
   });
   if (links.size() > 2 * kShownAtEachEnd) {
     links.erase(links.begin() + kShownAtEachEnd, links.end() - kShownAtEachEnd);

@@ -29,7 +29,10 @@ Site Reach::in(const Function& function, BlockId block) const {
 }
 
 std::string_view Reach::name(Site site) const {
-  return site.callee ? module_.functions[site.callee].name : info(Intrinsic::kill).name;
+  if (!site.callee) return info(Intrinsic::kill).name;
+  // The types that the library's methods belong to have long names, and the place shows them.
+  const std::string_view whole = module_.functions[site.callee].name;
+  return site.is_call ? whole : whole.substr(whole.rfind(':') + 1);
 }
 
 std::string_view Reach::operation(Site site) const {

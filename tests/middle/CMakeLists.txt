@@ -1,0 +1,1 @@
+gpuc_test(middle gpuc_compile)
