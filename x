@@ -8,6 +8,8 @@ usage: ./x build             build build/gpuc
        ./x gpuc ARGS...      build it and run it
        ./x test [ARGS...]    build and run the tests; ARGS go to ctest
        ./x bench [ARGS...]   build and run the benchmark
+       ./x install PREFIX    build and install
+       ./x package           build an archive of the installed tree
 
 Dependencies come from conda-forge, into .deps/, if micromamba, mamba or conda is on PATH, and
 otherwise from the system's packages. GPUC_DEPS=system chooses the latter.
@@ -94,6 +96,15 @@ case $command in
   bench)
     make_targets gpuc gpuc_bench
     exec "$build/tests/gpuc_bench" "$@"
+    ;;
+  install)
+    [ $# -eq 1 ] || usage 2
+    make_targets gpuc_installable
+    exec cmake --install "$build" --prefix "$1"
+    ;;
+  package)
+    make_targets gpuc_installable
+    exec cmake -E chdir "$build" cpack
     ;;
   help | -h | --help) usage 0 ;;
   *) usage 2 ;;

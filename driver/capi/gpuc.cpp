@@ -1,0 +1,143 @@
+// The C API over `compile`. No exception gets past this file.
+#include "gpuc.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <new>
+
+#include "driver/compile/compile.h"
+#include "driver/render/render.h"
+#include "frontend/base/error.h"
+
+struct gpuc_result {
+  gpuc_status status = GPUC_INTERNAL_ERROR;
+  std::vector<uint32_t> words;
+  std::string reflection;
+  std::string messages;
+  std::vector<gpuc_diagnostic> diagnostics;
+  /// What the diagnostics point into.
+  std::deque<std::string> texts;
+};
+
+namespace gpuc {
+namespace {
+
+constexpr uint32_t kKnownFlags =
+    GPUC_OPTIMIZE | GPUC_DEBUG_INFO | GPUC_NO_VALIDATE | GPUC_DENY_WARNINGS;
+
+template <class Enum>
+void choose(const char* name, std::span<const std::string_view> names, std::string_view what,
+            Enum& choice) {
+  if (name == nullptr) return;
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw std::invalid_argument(fmt::format("`{}` is no {}", name, what));
+  choice = static_cast<Enum>(found - names.begin());
+}
+
+CompileOptions convert(const gpuc_options& given) {
+  if (given.struct_size < sizeof(gpuc_options)) {
+    throw std::invalid_argument("the options did not start from GPUC_OPTIONS_INIT");
+  }
+  if ((given.flags & ~kKnownFlags) != 0)
+    throw std::invalid_argument("the options have an unknown flag");
+  CompileOptions options{.emit = Emit::Reflect};
+  choose(given.target_env, kTargetEnvNames, "target environment", options.target);
+  choose(given.reconvergence, kReconvergenceNames, "reconvergence mode", options.reconvergence);
+  if (given.entry != nullptr) options.entry = given.entry;
+  options.optimize = (given.flags & GPUC_OPTIMIZE) != 0;
+  options.debug_info = (given.flags & GPUC_DEBUG_INFO) != 0;
+  options.validate = (given.flags & GPUC_NO_VALIDATE) == 0;
+  options.deny_warnings = (given.flags & GPUC_DENY_WARNINGS) != 0;
+  options.read_module = [given](const std::string& path) -> std::optional<std::string> {
+    size_t size = 0;
+    const char* text = given.read_module != nullptr
+                           ? given.read_module(given.user_data, path.c_str(), &size)
+                           : nullptr;
+    if (text == nullptr) return std::nullopt;
+    return std::string(text, size);
+  };
+  return options;
+}
+
+void fill(gpuc_result& result, CompileResult compiled) {
+  const auto keep = [&](std::string_view text) { return result.texts.emplace_back(text).c_str(); };
+  const SourceMap& sources = *compiled.sources;
+  for (const Diagnostic& diagnostic : compiled.diagnostics) {
+    const Span span = diagnostic.primary.span;
+    const SourceFile& file = span ? sources.file_of(span) : sources.files().front();
+    const LineColumn at = file.position(span ? span.begin : file.base());
+    result.diagnostics.push_back(
+        {diagnostic.severity == Severity::Error ? GPUC_ERROR : GPUC_WARNING,
+         keep(info(diagnostic.code).name), keep(diagnostic.message), keep(file.path()), at.line,
+         at.column, keep(render_json(diagnostic, sources))});
+  }
+  result.messages = render_diagnostics(compiled.diagnostics, sources);
+  result.words = std::move(compiled.words);
+  result.reflection = std::move(compiled.text);
+  result.status = compiled.ok() ? GPUC_OK : GPUC_REJECTED;
+}
+
+gpuc_result compile_for_c(const char* path, const char* text, size_t size,
+                          const gpuc_options* options) {
+  const auto failed = [](gpuc_status status, const std::exception& error) {
+    return gpuc_result{status, {}, {}, fmt::format("error: {}\n", error.what())};
+  };
+  try {
+    if (path == nullptr || text == nullptr)
+      throw std::invalid_argument("the path or the text is NULL");
+    const gpuc_options defaults = GPUC_OPTIONS_INIT;
+    gpuc_result result;
+    fill(result, compile(path, {text, size}, convert(options != nullptr ? *options : defaults)));
+    return result;
+  } catch (const std::invalid_argument& error) {
+    return failed(GPUC_BAD_ARGUMENT, error);
+  } catch (const Failure& error) {
+    return failed(GPUC_REJECTED, error);
+  } catch (const std::exception& error) {
+    return failed(GPUC_INTERNAL_ERROR, error);
+  }
+}
+
+}  // namespace
+}  // namespace gpuc
+
+gpuc_result* gpuc_compile(const char* path, const char* text, size_t size,
+                          const gpuc_options* options) {
+  try {
+    return new gpuc_result(gpuc::compile_for_c(path, text, size, options));
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+void gpuc_result_free(gpuc_result* result) { delete result; }
+
+gpuc_status gpuc_result_status(const gpuc_result* result) {
+  return result != nullptr ? result->status : GPUC_INTERNAL_ERROR;
+}
+
+const uint32_t* gpuc_result_words(const gpuc_result* result, size_t* count) {
+  const bool has_words = gpuc_result_status(result) == GPUC_OK;
+  if (count != nullptr) *count = has_words ? result->words.size() : 0;
+  return has_words ? result->words.data() : nullptr;
+}
+
+const char* gpuc_result_reflection(const gpuc_result* result) {
+  return result != nullptr ? result->reflection.c_str() : "";
+}
+
+const char* gpuc_result_messages(const gpuc_result* result) {
+  return result != nullptr ? result->messages.c_str() : "error: out of memory\n";
+}
+
+size_t gpuc_result_diagnostic_count(const gpuc_result* result) {
+  return result != nullptr ? result->diagnostics.size() : 0;
+}
+
+const gpuc_diagnostic* gpuc_result_diagnostic(const gpuc_result* result, size_t index) {
+  return index < gpuc_result_diagnostic_count(result) ? &result->diagnostics[index] : nullptr;
+}
+
+const char* gpuc_version(void) { return GPUC_VERSION; }

@@ -1,0 +1,123 @@
+#include <doctest/doctest.h>
+#include <gpuc.h>
+#include <malloc.h>
+
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using Result = std::unique_ptr<gpuc_result, decltype(&gpuc_result_free)>;
+
+Result compile(const std::string& text, const gpuc_options& options = GPUC_OPTIONS_INIT) {
+  return {gpuc_compile("dir/a.gpu", text.data(), text.size(), &options), gpuc_result_free};
+}
+
+std::vector<uint32_t> words_of(const Result& result) {
+  size_t count = 0;
+  const uint32_t* words = gpuc_result_words(result.get(), &count);
+  return {words, words + count};
+}
+
+std::string shader(const std::string& value) {
+  return "#[spirv(compute(threads(4)))]\n"
+         "pub fn main(#[spirv(storage_buffer, descriptor_set = 0, binding = 3)] out: &mut u32) {\n"
+         "    *out = " +
+         value + ";\n}\n";
+}
+
+bool contains(const char* text, const char* part) {
+  return std::string(text).find(part) != std::string::npos;
+}
+
+}  // namespace
+
+TEST_CASE("a shader gives words and reflection") {
+  gpuc_options options = GPUC_OPTIONS_INIT;
+  options.target_env = "vulkan1.1";
+  const Result result = compile(shader("1"), options);
+  REQUIRE(gpuc_result_status(result.get()) == GPUC_OK);
+  CHECK(words_of(result).at(0) == 0x07230203);
+  CHECK(words_of(result).at(1) == 0x00010300);
+  CHECK(contains(gpuc_result_reflection(result.get()), "\"binding\": 3"));
+  CHECK(std::string(gpuc_result_messages(result.get())).empty());
+}
+
+TEST_CASE("a rejected shader gives its diagnostics as data and as text") {
+  const Result result = compile(shader("1 / 0"));
+  CHECK(gpuc_result_status(result.get()) == GPUC_REJECTED);
+  CHECK(words_of(result).empty());
+  REQUIRE(gpuc_result_diagnostic_count(result.get()) == 1);
+  const gpuc_diagnostic& error = *gpuc_result_diagnostic(result.get(), 0);
+  CHECK(error.severity == GPUC_ERROR);
+  CHECK(std::string(error.code) == "would_panic");
+  CHECK(std::string(error.file) == "dir/a.gpu");
+  CHECK(error.line == 3);
+  CHECK(error.column == 12);
+  CHECK(contains(error.json, "\"would_panic\""));
+  CHECK(contains(gpuc_result_messages(result.get()), "dir/a.gpu:3:12"));
+  CHECK(gpuc_result_diagnostic(result.get(), 1) == nullptr);
+}
+
+TEST_CASE("modules come from the callback") {
+  const std::string text = "mod util;\n" + shader("util::N");
+  CHECK(gpuc_result_status(compile(text).get()) == GPUC_REJECTED);
+  std::string module = "pub const N: u32 = 7;";
+  gpuc_options options = GPUC_OPTIONS_INIT;
+  options.user_data = &module;
+  options.read_module = [](void* user_data, const char* path, size_t* size) {
+    const auto& own = *static_cast<std::string*>(user_data);
+    *size = own.size();
+    return std::string(path) == "dir/util.gpu" ? own.data() : nullptr;
+  };
+  const auto words = words_of(compile(text, options));
+  CHECK_FALSE(words.empty());
+  CHECK(words == words_of(compile(shader("7"))));
+}
+
+TEST_CASE("a bad argument is a status with a message") {
+  gpuc_options options = GPUC_OPTIONS_INIT;
+  SUBCASE("a target") { options.target_env = "vulkan9"; }
+  SUBCASE("a flag") { options.flags = 1U << 30; }
+  SUBCASE("options that were only zeroed") { options = {}; }
+  const Result result = compile(shader("1"), options);
+  CHECK(gpuc_result_status(result.get()) == GPUC_BAD_ARGUMENT);
+  CHECK(contains(gpuc_result_messages(result.get()), "error: "));
+}
+
+TEST_CASE("many threads get what one does") {
+  constexpr size_t kThreads = 8;
+  const auto work = [](size_t i) {
+    gpuc_options options = GPUC_OPTIONS_INIT;
+    options.flags = i % 2 == 0 ? GPUC_OPTIMIZE : GPUC_DEBUG_INFO;
+    std::vector<std::vector<uint32_t>> modules;
+    modules.reserve(10);
+    for (size_t round = 0; round < 10; ++round) {
+      modules.push_back(
+          words_of(compile(shader("out.pow(" + std::to_string(i + round) + ")"), options)));
+    }
+    return modules;
+  };
+  std::vector<std::vector<std::vector<uint32_t>>> results(kThreads);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
+    for (size_t i = 0; i < kThreads; ++i) threads.emplace_back([&, i] { results[i] = work(i); });
+  }
+  for (size_t i = 0; i < kThreads; ++i) {
+    CHECK_FALSE(results[i][0].empty());
+    CHECK(results[i] == work(i));
+  }
+}
+
+TEST_CASE("memory does not grow over 10,000 compiles") {
+  const auto in_use_after = [](int count) {
+    for (int i = 0; i < count; ++i)
+      compile(shader((i % 2 == 0 ? "missing" : "") + std::to_string(i)));
+    return mallinfo2().uordblks + mallinfo2().hblkhd;
+  };
+  const size_t before = in_use_after(100);
+  CHECK(in_use_after(10'000) < before + 50'000);
+}

@@ -1,0 +1,5 @@
+gpuc_test(random gpuc_test_device)
+
+find_program(GPUC_SPIRV_OPT spirv-opt REQUIRED)
+set_source_files_properties(differential_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUC_SPIRV_OPT="${GPUC_SPIRV_OPT}")

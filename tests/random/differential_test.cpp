@@ -1,0 +1,233 @@
+// Random programs against the model. GPUC_PROGRAMS and GPUC_SEED set the size and the start of a
+// batch.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "backend/structurize/structurize.h"
+#include "backend/tools/spirv_tools.h"
+#include "driver/run/process.h"
+#include "tests/random/shrink.h"
+#include "tests/support/device/device.h"
+#include "tests/support/paths.h"
+
+namespace gpuc::random {
+namespace {
+
+using test::Words;
+
+uint64_t setting(const char* name, uint64_t usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : usual;
+}
+
+/// Calls `visit(seed, program)` for `count` programs that the model can run.
+template <class Visit>
+void for_each_program(uint64_t count, bool subgroup_operations, Visit visit) {
+  for (uint64_t seed = setting("GPUC_SEED", 1); count > 0; ++seed) {
+    const Program program = generate(seed, subgroup_operations);
+    if (!evaluate(program, inputs_for(seed))) continue;
+    visit(seed, program);
+    --count;
+  }
+}
+
+/// One way to compile and run a program.
+struct Way {
+  Reconvergence mode = Reconvergence::Auto;
+  bool optimize = false;
+  bool on_lavapipe = false;
+  /// The module's merges are removed, and guessed again from the bare graph.
+  bool forget_merges = false;
+
+  std::string name() const {
+    return fmt::format("--reconvergence {}{} on {}", kReconvergenceNames[static_cast<size_t>(mode)],
+                       optimize ? " -O" : "", on_lavapipe ? "lavapipe" : "the simulator");
+  }
+};
+
+/// Every mode, and one of them again with the optimiser, which takes most of the time.
+std::vector<Way> ways_for(uint64_t seed, bool on_lavapipe) {
+  std::vector<Way> ways = {{Reconvergence::Auto, false, on_lavapipe},
+                           {Reconvergence::Portable, false, on_lavapipe}};
+  if (test::have_maximal_reconvergence())
+    ways.push_back({Reconvergence::Maximal, false, on_lavapipe});
+  ways.push_back({ways[seed % ways.size()].mode, true, on_lavapipe});
+  return ways;
+}
+
+/// Opts in only if the early-exit rule demands it, so that what the rule accepts is tested bare.
+std::string source_of(const Program& program) {
+  const std::string bare = print_shader(program, false);
+  const auto diagnostics = compile("random.gpu", bare, {.emit = Emit::Mir}).diagnostics;
+  const bool rejected =
+      std::ranges::count(diagnostics, Code::subgroup_op_in_early_exit, &Diagnostic::code) != 0;
+  return rejected ? print_shader(program, true) : bare;
+}
+
+std::string words_text(const Words& words) {
+  std::string text;
+  for (const uint32_t word : words) text += fmt::format(" {}", word);
+  return text;
+}
+
+using Runner = std::function<Words(const std::string& source, const Words& buffer)>;
+
+Runner runner_for(const Way& way) {
+  return [way](const std::string& source, const Words& buffer) {
+    Words module = test::compile_gpu(source, {.reconvergence = way.mode, .optimize = way.optimize});
+    if (way.forget_merges) {
+      const Words bare = spirv::strip_merges(test::read_module(module));
+      module = spirv::structurize(test::read_module(bare)).words;
+      if (const auto fault = spirv::validate(module, TargetEnv::Vulkan12)) throw Failure(*fault);
+    }
+    return way.on_lavapipe ? test::run_on_lavapipe(module, buffer)
+                           : test::run_in_simulator(module, buffer);
+  };
+}
+
+constexpr std::string_view kWrongResult = "wrong result:";
+
+/// Empty if the run agrees with the model.
+std::string fault_of(const Program& program, const std::string& source, uint64_t seed,
+                     const Runner& run) {
+  Words buffer = inputs_for(seed);
+  const auto expected = evaluate(program, buffer);
+  if (!expected) return {};
+  buffer.resize(2 * kLanes);
+  try {
+    buffer = run(source, buffer);
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  buffer.resize(kLanes);
+  return buffer == *expected ? "" : std::string(kWrongResult) + words_text(buffer);
+}
+
+/// The smallest program found with the same kind of fault, as a file for tests/cases.
+std::string shrunk_case(const Program& program, uint64_t seed, const Runner& run) {
+  const auto fault = [&](const Program& each) {
+    try {
+      return fault_of(each, source_of(each), seed, run);
+    } catch (const InternalError& error) {
+      return std::string(error.what());
+    }
+  };
+  const std::string kind = fault(program).substr(0, kWrongResult.size());
+  const Program small =
+      shrink(program, [&](const Program& each) { return fault(each).starts_with(kind); });
+  return fmt::format("/* seed {}, {} */\n//@ input:{}\n//@ expect:{}\n\n{}", seed, fault(small),
+                     words_text(inputs_for(seed)),
+                     words_text(evaluate(small, inputs_for(seed)).value()), source_of(small));
+}
+
+void check(const Program& program, const std::string& source, uint64_t seed,
+           const std::string& name, const Runner& run) {
+  const bool agrees = fault_of(program, source, seed, run).empty();
+  REQUIRE_MESSAGE(agrees, name, ":\n", shrunk_case(program, seed, run));
+}
+
+/// Three programs in four have subgroup operations.
+void check_batch(uint64_t count, bool on_lavapipe) {
+  const auto visit = [&](uint64_t seed, const Program& program) {
+    const std::string source = source_of(program);
+    for (const Way& way : ways_for(seed, on_lavapipe))
+      check(program, source, seed, way.name(), runner_for(way));
+  };
+  for_each_program(count - count / 4, true, visit);
+  for_each_program(count / 4, false, visit);
+}
+
+bool have(const std::string& program) {
+  try {
+    return run::run_process({program, "--version"}).status == 0;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+TEST_CASE("random programs agree with the model on the simulator") {
+  check_batch(setting("GPUC_PROGRAMS", 120), false);
+}
+
+TEST_CASE("random programs agree with the model on lavapipe") {
+  check_batch(setting("GPUC_PROGRAMS", 16), true);
+}
+
+TEST_CASE("portable loops keep their lanes after a stock spirv-opt -O") {
+  const Runner run = [](const std::string& source, const Words& buffer) {
+    const Words module = test::compile_gpu(source, {.reconvergence = Reconvergence::Portable});
+    const run::ProcessResult result =
+        run::run_process({GPUC_SPIRV_OPT, "-O", "--target-env=vulkan1.2", "-", "-o", "-"},
+                         {reinterpret_cast<const char*>(module.data()), module.size() * 4});
+    if (result.status != 0) throw Failure(result.errors);
+    Words optimized(result.output.size() / 4);
+    result.output.copy(reinterpret_cast<char*>(optimized.data()), optimized.size() * 4);
+    return test::run_on_lavapipe(optimized, buffer);
+  };
+  for_each_program(setting("GPUC_PROGRAMS", 20), true, [&](uint64_t seed, const Program& program) {
+    check(program, source_of(program), seed, "spirv-opt -O", run);
+  });
+}
+
+TEST_CASE("structurize rebuilds the merges of random programs") {
+  for_each_program(setting("GPUC_PROGRAMS", 60), false, [](uint64_t seed, const Program& program) {
+    const Way way{seed % 2 == 0 ? Reconvergence::Auto : Reconvergence::Portable, seed % 3 == 0,
+                  false, true};
+    check(program, source_of(program), seed, way.name(), runner_for(way));
+  });
+}
+
+TEST_CASE("a planted miscompile is caught and shrunk") {
+  // Guessing the merges moves what stands before a `break` out of its loop.
+  const Runner planted = runner_for({.forget_merges = true});
+  std::string report;
+  for_each_program(50, true, [&](uint64_t seed, const Program& program) {
+    if (report.empty() &&
+        fault_of(program, source_of(program), seed, planted).starts_with(kWrongResult)) {
+      report = shrunk_case(program, seed, planted);
+    }
+  });
+  INFO(report);
+  CHECK(report.find(kWrongResult) != std::string::npos);
+  CHECK(report.find("subgroup_") != std::string::npos);
+  CHECK(std::ranges::count(report, '\n') < 70);
+}
+
+TEST_CASE("the model agrees with rustc" * doctest::skip(!have("rustc"))) {
+  std::string rust = "#![allow(warnings, arithmetic_overflow)]\n";
+  std::string calls;
+  std::vector<std::string> expected;
+  for_each_program(setting("GPUC_PROGRAMS", 30), false, [&](uint64_t seed, const Program& program) {
+    const Results inputs = inputs_for(seed);
+    rust += fmt::format(
+        "mod seed{} {{\n{}\npub fn show(inputs: &str) {{\n"
+        "    for (lane, input) in inputs.split_whitespace().enumerate() {{\n"
+        "        let mut both = (0, 0);\n"
+        "        run(lane as u32, input.parse().unwrap(), &mut both.0, &mut both.1);\n"
+        "        print!(\" {{}}\", both.0);\n"
+        "    }}\n}}\n}}\n",
+        seed, print_functions(program, false).value());
+    calls += fmt::format("print!(\"{0}:\"); seed{0}::show(\"{1}\"); println!();\n", seed,
+                         words_text(inputs));
+    expected.push_back(fmt::format("{}:{}", seed, words_text(evaluate(program, inputs).value())));
+  });
+  const test::ScratchDir scratch;
+  const std::string file = scratch.write("random.rs", rust + "fn main() {\n" + calls + "}\n");
+  const std::string executable = scratch.path() / "random";
+  const auto built = run::run_process(
+      {"rustc", "--edition=2021", "-Coverflow-checks=off", "-o", executable, file});
+  REQUIRE_MESSAGE(built.status == 0, built.errors);
+  std::istringstream output(run::run_process({executable}).output);
+  for (const std::string& line : expected) {
+    std::string actual;
+    std::getline(output, actual);
+    CHECK(actual == line);
+  }
+}
+
+}  // namespace
+}  // namespace gpuc::random

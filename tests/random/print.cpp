@@ -1,0 +1,281 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tests/random/program.h"
+
+namespace gpuc::random {
+namespace {
+
+constexpr const char* kTypeNames[] = {"()",         "bool",     "u32",   "i32",
+                                      "(u32, u32)", "[u32; 4]", "Record"};
+constexpr const char* kFieldNames[] = {"signed", "pair", "array"};
+
+const char* name_of(Type type) { return kTypeNames[static_cast<size_t>(type)]; }
+
+std::string aggregate(Type type, const std::vector<std::string>& m) {
+  if (type == Type::Pair) return fmt::format("({}, {})", m[0], m[1]);
+  if (type == Type::Array) return fmt::format("[{}, {}, {}, {}]", m[0], m[1], m[2], m[3]);
+  return fmt::format("(Record {{ array: {}, pair: {}, signed: {} }})", m[2], m[1], m[0]);
+}
+
+std::string literal(Type type, uint32_t bits) {
+  if (type == Type::Unit) return "()";
+  if (type == Type::Bool) return bits % 2 != 0 ? "true" : "false";
+  if (type == Type::U32) return fmt::format("{}u32", bits);
+  if (type == Type::I32) return fmt::format("({}i32)", static_cast<int32_t>(bits));
+  if (type == Type::Array) return fmt::format("[{}u32; 4]", bits);
+  std::vector<std::string> members;
+  for (const Type member : members_of(type)) members.push_back(literal(member, bits));
+  return aggregate(type, members);
+}
+
+class Printer {
+ public:
+  std::string function(uint32_t id, const Function& function) {
+    in_scope_ = {kLane, kArgument, kBorrowed};
+    return fmt::format("fn f{}(v0: u32, mut v1: {}, v2: &mut {}, result: &mut u32) -> {} {}\n", id,
+                       name_of(function.argument), name_of(function.borrowed),
+                       name_of(function.body.type), braced(function.body));
+  }
+
+  std::set<uint32_t> called;
+  bool is_well_formed = true;
+
+ private:
+  std::string named(char prefix, uint32_t id, const std::vector<uint32_t>& scope) {
+    is_well_formed &= std::ranges::count(scope, id) != 0;
+    return prefix + std::to_string(id);
+  }
+
+  std::string indent() const { return std::string(4 * depth_, ' '); }
+
+  /// `first` is a statement of the enclosing construct's own.
+  std::string braced(const Node& node, const std::string& first = {}) {
+    const size_t outer = in_scope_.size();
+    ++depth_;
+    std::string text = first.empty() ? "{\n" : "{\n" + indent() + first + "\n";
+    const bool is_block = node.kind == Kind::Block;
+    for (size_t i = 0; is_block && i + 1 < node.children.size(); ++i) {
+      text += indent() + bare(node.children[i]) + ";\n";
+    }
+    const Node& result = is_block ? node.children.back() : node;
+    if (result.kind != Kind::Literal || result.type != Type::Unit)
+      text += indent() + bare(result) + "\n";
+    --depth_;
+    in_scope_.resize(outer);
+    return text + indent() + "}";
+  }
+
+  std::string with_variable(uint32_t id, const Node& body, const std::string& first = {}) {
+    in_scope_.push_back(id);
+    std::string text = braced(body, first);
+    in_scope_.pop_back();
+    return text;
+  }
+
+  /// As an operand.
+  std::string print(const Node& node) {
+    const bool is_tight = node.kind == Kind::Literal || node.kind == Kind::Member ||
+                          node.kind == Kind::Index || node.kind == Kind::Aggregate ||
+                          node.kind == Kind::Subgroup || node.kind == Kind::Call ||
+                          (node.kind == Kind::Variable && node.op.empty());
+    return is_tight ? bare(node) : "(" + bare(node) + ")";
+  }
+
+  std::string right_operand(const Node& node) {
+    const Node& right = node.children[1];
+    if (node.op != "/" && node.op != "%") return print(right);
+    return fmt::format(fmt::runtime(right.type == Type::U32 ? "({} | 1)" : "(({} & 12) - 7)"),
+                       print(right));
+  }
+
+  std::string branches(const Node& node) {
+    std::string text;
+    for (size_t i = 0; i + 1 < node.children.size(); i += 2) {
+      text += (i == 0 ? "if " : " else if ") + print(node.children[i]);
+      text += " " + braced(node.children[i + 1]);
+    }
+    const std::string otherwise = braced(node.children.back());
+    return otherwise == "{\n" + indent() + "}" ? text : text + " else " + otherwise;
+  }
+
+  std::string arm(const Node& node) {
+    std::string text;
+    for (const Alternative& alternative : node.pattern) {
+      std::vector<std::string> scalars;
+      for (const auto& range : alternative.scalars) {
+        scalars.push_back(!range ? "_"
+                          : range->low == range->high
+                              ? std::to_string(range->low)
+                              : fmt::format("{}..={}", range->low, range->high));
+      }
+      scalars[alternative.bound].insert(0, fmt::format("v{} @ ", node.id));
+      text += (text.empty() ? "" : " | ") +
+              (scalars.size() == 1 ? scalars[0] : aggregate(Type::Pair, scalars));
+    }
+    in_scope_.push_back(node.id);
+    if (node.children.size() > 1) text += " if " + print(node.children[1]);
+    in_scope_.pop_back();
+    return text + " => " + with_variable(node.id, node.children[0]);
+  }
+
+  std::string match(const Node& node) {
+    std::string text = "match " + print(node.children[0]) + " {\n";
+    ++depth_;
+    for (size_t i = 1; i < node.children.size(); ++i)
+      text += indent() + arm(node.children[i]) + "\n";
+    --depth_;
+    return text + indent() + "}";
+  }
+
+  std::string sequence(const Node& node) {
+    if (node.op == "array") return print(node.children[0]);
+    const std::string from = print(node.children[0]);
+    std::string range = fmt::format("({} % 3){}({} % 5)", from, node.op == "..=" ? "..=" : "..",
+                                    print(node.children[1]));
+    if (node.op == "rev") return "(" + range + ").rev()";
+    return node.op == "step_by" ? "(" + range + ").step_by(2)" : range;
+  }
+
+  /// The variable with the loop's own id is its element, or counts its rounds.
+  std::string loop(const Node& node) {
+    const uint32_t id = node.id;
+    const std::string head = node.kind == Kind::For    ? sequence(node)
+                             : node.kind == Kind::Loop ? print(node.children[0])
+                                                       : "";
+    const std::string last = node.kind == Kind::Loop ? print(node.children[1]) : "";
+    labels_.push_back(id);
+    std::string text;
+    if (node.kind == Kind::For) {
+      text =
+          fmt::format("'l{0}: for v{0} in {1} {2}", id, head, with_variable(id, node.children[2]));
+    } else if (node.kind == Kind::While) {
+      const std::string condition = print(node.children[0]);
+      text = fmt::format(
+          "{{ let mut v{0} = 0u32; 'l{0}: while {{ v{0} += 1; v{0} <= 3 }} && {1} {2} }}", id,
+          condition, with_variable(id, node.children[1]));
+    } else {
+      const std::string count =
+          fmt::format("v{0} += 1; if v{0} > rounds{0} {{ break 'l{0} last{0}; }}", id);
+      text = fmt::format(
+          "{{ let rounds{0} = {1} % 4 + 1; let last{0} = {2}; let mut v{0} = 0u32; 'l{0}: loop {3} "
+          "}}",
+          id, head, last, with_variable(id, node.children[2], count));
+    }
+    labels_.pop_back();
+    return text;
+  }
+
+  std::string let(const Node& node) {
+    std::vector<std::string> parts;
+    parts.reserve(node.children.size());
+    for (const Node& child : node.children) parts.push_back(print(child));
+    in_scope_.push_back(node.id);
+    if (parts.size() == 1) return fmt::format("let {}v{} = {}", node.op, node.id, parts[0]);
+    return fmt::format("let {0}v{1}; if {2} {{ v{1} = {3}; }} else {{ v{1} = {4}; }}", node.op,
+                       node.id, parts[0], parts[1], parts[2]);
+  }
+
+  std::string bare(const Node& node) {
+    const auto child = [&](size_t i) { return print(node.children[i]); };
+    const auto leaving_with = [&] {
+      return node.children[0].type == Type::Unit ? "" : " " + child(0);
+    };
+    switch (node.kind) {
+      case Kind::Literal: return literal(node.type, node.id);
+      case Kind::Variable: return node.op + named('v', node.id, in_scope_);
+      case Kind::Member:
+        return child(0) + "." +
+               (node.children[0].type == Type::Record ? kFieldNames[node.id]
+                                                      : std::to_string(node.id));
+      case Kind::Index: return fmt::format("{}[({} % 4) as usize]", child(0), child(1));
+      case Kind::Unary: return node.op + child(0);
+      case Kind::Binary:
+      case Kind::Logical: return fmt::format("{} {} {}", child(0), node.op, right_operand(node));
+      case Kind::Cast: return fmt::format("{} as {}", child(0), name_of(node.type));
+      case Kind::Aggregate: {
+        std::vector<std::string> members;
+        members.reserve(node.children.size());
+        for (const Node& member : node.children) members.push_back(print(member));
+        return aggregate(node.type, members);
+      }
+      case Kind::Subgroup:
+        return fmt::format("{}({}){}", node.op, child(0), node.op == "subgroup_ballot" ? ".x" : "");
+      case Kind::Call:
+        called.insert(node.id);
+        return fmt::format("f{}(v0, {}, &mut {}, result)", node.id, child(0), child(1));
+      case Kind::Block: return braced(node);
+      case Kind::Labelled: {
+        labels_.push_back(node.id);
+        std::string text = fmt::format("'l{}: {}", node.id, braced(node.children[0]));
+        labels_.pop_back();
+        return text;
+      }
+      case Kind::If: return branches(node);
+      case Kind::Match: return match(node);
+      case Kind::Arm: return arm(node);
+      case Kind::Loop:
+      case Kind::While:
+      case Kind::For: return loop(node);
+      case Kind::Break: return "break '" + named('l', node.id, labels_) + leaving_with();
+      case Kind::Continue: return "continue '" + named('l', node.id, labels_);
+      case Kind::Return: return "return" + leaving_with();
+      case Kind::Let: return let(node);
+      case Kind::Borrow:
+        return with_variable(node.id, node.children[1],
+                             fmt::format("let v{} = &mut {};", node.id, child(0)));
+      case Kind::Assign: return fmt::format("{} {}= {}", child(0), node.op, right_operand(node));
+      case Kind::Observe: return fmt::format("*result = {} + *result * 31 + 1", child(0));
+    }
+    return {};
+  }
+
+  std::vector<uint32_t> in_scope_;
+  std::vector<uint32_t> labels_;
+  size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::optional<std::string> print_functions(const Program& program, bool opt_in) {
+  const uint32_t last = program.functions.size() - 1;
+  std::string text = fmt::format(
+      "fn run(lane: u32, input: u32, result: &mut u32, spare: &mut u32) {{\n"
+      "    f{}(lane, input, spare, result);\n"
+      "    *result ^= *spare;\n"
+      "}}\n",
+      last);
+  Printer printer;
+  printer.called = {last};
+  for (uint32_t id = last + 1; id-- > 0;) {
+    if (!printer.called.contains(id)) continue;
+    const std::string attribute = opt_in ? "#[spirv(maximal_reconvergence)]\n" : "";
+    text.insert(0, attribute + printer.function(id, program.functions[id]) + "\n");
+  }
+  if (!printer.is_well_formed) return std::nullopt;
+  return "#[derive(Clone, Copy, PartialEq)]\n"
+         "struct Record { signed: i32, pair: (u32, u32), array: [u32; 4] }\n\n" +
+         text;
+}
+
+std::string print_shader(const Program& program, bool opt_in) {
+  const char* body = program.in_buffer ? "    let input = data[i];\n"
+                                         "    data[i] = 0;\n"
+                                         "    run(lane, input, &mut data[i], &mut data[i + 8]);\n"
+                                       : "    let mut both = (0, 0);\n"
+                                         "    run(lane, data[i], &mut both.0, &mut both.1);\n"
+                                         "    data[i] = both.0;\n";
+  return print_functions(program, opt_in).value() +
+         "\n#[spirv(compute(threads(8)))]\n"
+         "pub fn main(\n"
+         "    #[spirv(local_invocation_index)] lane: u32,\n"
+         "    #[spirv(storage_buffer, descriptor_set = 0, binding = 0)] data: &mut [u32],\n"
+         ") {\n"
+         "    let i = lane as usize;\n" +
+         body + "}\n";
+}
+
+}  // namespace gpuc::random

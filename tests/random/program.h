@@ -1,0 +1,110 @@
+// Random programs as trees of the tests' own, which share nothing with the compiler. Each prints as
+// text that is both .gpu and Rust.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpuc::random {
+
+enum class Type : uint8_t {
+  Unit,
+  Bool,
+  U32,
+  I32,
+  Pair,    ///< (u32, u32)
+  Array,   ///< [u32; 4]
+  Record,  ///< struct { signed: i32, pair: Pair, array: Array }
+};
+
+/// The types of an aggregate's members.
+std::vector<Type> members_of(Type type);
+
+/// What a node's `children` are. `id` names a variable, a label, a member or a function.
+enum class Kind : uint8_t {
+  Literal,    ///< every scalar in it has the bits `id`
+  Variable,   ///< `op` is "*" if it is a reference
+  Member,     ///< base
+  Index,      ///< base, index modulo 4
+  Unary,      ///< operand
+  Binary,     ///< left, right; a divisor is first made one that cannot panic
+  Logical,    ///< left, right
+  Cast,       ///< operand
+  Aggregate,  ///< members; a record's are written last to first
+  Subgroup,   ///< operand of the operation `op`
+  Call,       ///< a value, and a place to borrow
+  Block,      ///< statements, result
+  Labelled,   ///< block
+  If,         ///< condition and block for each branch, then the `else` block
+  Match,      ///< value, arms
+  Arm,        ///< body, and perhaps a guard; binds `id`
+  Loop,       ///< the most rounds modulo 4, the result after them, body
+  While,      ///< condition, body; it ends after 3 rounds
+  For,        ///< from, to (or an array), body; `op` says how it counts
+  Break,      ///< value
+  Continue,
+  Return,   ///< value
+  Let,      ///< value; or a condition and the two values that its branches assign
+  Borrow,   ///< a place, and a block that reaches it through the reference `id`
+  Assign,   ///< place, value; `op` is empty or an operator
+  Observe,  ///< a `u32` to fold into the lane's result
+};
+
+/// One alternative of a pattern: a range, or `_`, for each scalar. One of them is bound.
+struct Alternative {
+  struct Range {
+    uint32_t low;
+    uint32_t high;
+  };
+  std::vector<std::optional<Range>> scalars;
+  uint32_t bound = 0;
+};
+
+struct Node {
+  Kind kind = Kind::Literal;
+  Type type = Type::Unit;
+  uint32_t id = 0;
+  std::string op = {};
+  std::vector<Node> children = {};
+  std::vector<Alternative> pattern = {};
+};
+
+/// Every function has these variables.
+inline constexpr uint32_t kLane = 0;
+inline constexpr uint32_t kArgument = 1;
+inline constexpr uint32_t kBorrowed = 2;
+
+struct Function {
+  Type argument;
+  Type borrowed;
+  Node body;
+};
+
+/// A function calls only earlier ones, and each lane calls the last with its input.
+struct Program {
+  std::vector<Function> functions;
+  /// The lanes' results, and the last function's reference, are in the buffer rather than locals.
+  bool in_buffer = false;
+};
+
+inline constexpr uint32_t kLanes = 8;
+using Results = std::vector<uint32_t>;
+
+Program generate(uint64_t seed, bool subgroup_operations);
+Results inputs_for(uint64_t seed);
+
+/// What each lane must compute, by the language's rules for which lanes run what. Nothing if the
+/// program runs too long for a software driver.
+std::optional<Results> evaluate(const Program& program, const Results& inputs);
+
+/// The functions, ending with `run(lane, input, &mut result, &mut spare)`. Nothing if a variable or
+/// label is out of scope, as shrinking can leave one.
+std::optional<std::string> print_functions(const Program& program, bool opt_in);
+
+/// A compute shader that replaces the first `kLanes` words of its buffer, and uses as many more.
+std::string print_shader(const Program& program, bool opt_in);
+
+}  // namespace gpuc::random
