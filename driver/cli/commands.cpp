@@ -17,12 +17,9 @@ std::span<const CommandEntry> commands() {
       {"check", "Report errors and warnings, and write nothing", check_command},
       {"run", "Run a shader in the simulator or on a Vulkan device", run::run_command},
       {"compare", "Show where two shaders differ", compare::compare_command},
-<<<<<<< Updated upstream
       {"explain", "Show a shader's control flow, and what its lanes do", explain::explain_command},
       {"structurize", "Give SPIR-V the merges that Vulkan requires", explain::structurize_command},
-=======
       {"manual", "Write the man page, or completions for a shell", manual_command},
->>>>>>> Stashed changes
       {"help", "Describe a command or a diagnostic code", help_command},
   };
   return table;
