@@ -53,7 +53,7 @@ std::vector<std::vector<Mention>> find_mentions(const Function& function) {
   return batches;
 }
 
-void report(const Mention& mention, const Local& local, State state, Diagnostics& diagnostics) {
+void report(const Mention& mention, const Local& local, Diagnostics& diagnostics) {
   if (mention.kind == Mention::Kind::Assign) {
     diagnostics
         .report(Code::assigned_twice, mention.span,
@@ -65,8 +65,7 @@ void report(const Mention& mention, const Local& local, State state, Diagnostics
     diagnostics
         .report(Code::uninitialized, mention.span,
                 fmt::format("`{}` is used before it has a value", local.name))
-        .here((state.maybe_set & mention.bit) != 0 ? "not every path to here assigns it"
-                                                   : "nothing has assigned it yet")
+        .here("some path gets here without assigning it")
         .label(local.span, "declared here without a value");
   }
 }
@@ -86,11 +85,11 @@ void check_batch(const Function& function, std::span<const Mention> mentions,
           state = {state.maybe_unset | bit, state.maybe_set & ~bit};
         } else if (mention->kind == Mention::Kind::Assign) {
           if (!local.is_mutable && (state.maybe_set & bit) != 0) {
-            report(*mention, local, state, diagnostics);
+            report(*mention, local, diagnostics);
           }
           state = {state.maybe_unset & ~bit, state.maybe_set | bit};
         } else if ((state.maybe_unset & bit & ~reported_unset) != 0) {
-          report(*mention, local, state, diagnostics);
+          report(*mention, local, diagnostics);
           reported_unset |= bit;
         }
       }
