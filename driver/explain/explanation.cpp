@@ -14,7 +14,7 @@
 namespace gpuc::explain {
 namespace {
 
-constexpr size_t kMostChangedOutputs = 8;
+constexpr size_t kMostChangedOutputs = 4;
 
 std::vector<FunctionView> functions_from(const spirv::Module& module, std::string_view entry) {
   std::vector<uint32_t> ids;
@@ -91,6 +91,7 @@ std::vector<OperationChange> compare_operations(const std::array<const View*, 2>
 std::vector<std::string> compare_outputs(const run::Interface& entry, const run::Outputs& before,
                                          const run::Outputs& after) {
   std::vector<std::string> changes;
+  size_t count = 0;
   for (const auto& [slot, was] : before.buffers) {
     const run::Resource* resource = entry.resource(slot.set, slot.binding);
     const run::Words& is = after.buffers.at(slot);
@@ -100,7 +101,7 @@ std::vector<std::string> compare_outputs(const run::Interface& entry, const run:
       for (const run::Component& part : run::components_of(field)) {
         const uint64_t old_bits = run::load_bits(was, part.offset, scalar.bytes);
         const uint64_t new_bits = run::load_bits(is, part.offset, scalar.bytes);
-        if (old_bits == new_bits || changes.size() == kMostChangedOutputs) continue;
+        if (old_bits == new_bits || ++count > kMostChangedOutputs) continue;
         changes.push_back(
             fmt::format("{} is {}, not {}",
                         printable(run::scalar_at(resource->block, part.offset).value().path),
@@ -108,6 +109,7 @@ std::vector<std::string> compare_outputs(const run::Interface& entry, const run:
       }
     });
   }
+  if (count > changes.size()) changes.push_back(fmt::format("and {} more", count - changes.size()));
   if (before.locations != after.locations || before.images != after.images) {
     changes.emplace_back("the stage's outputs or images differ");
   }
@@ -121,13 +123,13 @@ std::string verdict_on(const Forgotten& forgotten) {
   }
   const auto moved = std::ranges::count_if(operations, &OperationChange::has_moved);
   const auto changed = std::ranges::count_if(operations, &OperationChange::sees_other_lanes);
-  const auto counted = [](auto count, std::string_view one, std::string_view many) {
-    return fmt::format("{} subgroup operation{}", count == 0 ? "No" : fmt::to_string(count),
-                       count > 1 ? many : one);
-  };
-  const std::string places = counted(moved, " left its loop.", "s left their loops.");
+  std::string places =
+      fmt::format("{} subgroup operation{}", moved == 0 ? "No" : fmt::to_string(moved),
+                  moved > 1 ? "s left their loops." : " left its loop.");
   if (forgotten.view.timeline.steps.empty()) return places;
-  return places + " " + counted(changed, " sees", "s see") + " other lanes in this run.";
+  return fmt::format(
+      "{} In this run, {} other lanes.", places,
+      changed == 0 ? "none sees" : fmt::format("{} see{}", changed, changed == 1 ? "s" : ""));
 }
 
 Forgotten forget_merges(const View& view, const Subject& subject, const Experiment& experiment,
@@ -208,8 +210,7 @@ Explanation explain(Subject subject, const ExplainOptions& options) {
   }
   explanation.run_title = fmt::format(
       "subgroup {}, of {} lanes{}", options.timeline.subgroup, experiment.job.subgroup_size,
-      experiment.has_made_up_data ? ", on made-up data (3, 1, 2, 1, …; --buffer gives your own)"
-                                  : "");
+      experiment.has_made_up_data ? ", on made-up data (3, 1, 2, 1, …)" : "");
   explanation.view = view_of(std::move(module), experiment, options);
   if (options.forget_merges && explanation.subject.is_structured) {
     explanation.forgotten =

@@ -117,16 +117,23 @@ class GraphPainter {
 
   Drawing paint(const Diagram& laid_out) const {
     std::string out = fmt::format(R"svg(<g transform="translate({0} {0})">)svg", kMargin);
+    std::string captions;
     for (const GroupId group : laid_out.groups.ids()) {
       const Rectangle& place = laid_out.groups[group].place;
-      out += fmt::format(
-          "\n<g class=\"frame {}\">{}{}</g>", frames_[group].style, rectangle_svg(place, 10),
-          text_svg("caption", {place.corner.x + 9, place.corner.y + 15}, frames_[group].caption));
+      const std::string start = fmt::format("\n<g class=\"frame {}\">", frames_[group].style);
+      out += start + rectangle_svg(place, 10) + "</g>";
+      captions +=
+          start +
+          text_svg("caption", {place.corner.x + 9, place.corner.y + 15}, frames_[group].caption) +
+          "</g>";
     }
-    for (size_t at = 0; at < arrows_.size(); ++at)
+    for (size_t at = 0; at < arrows_.size(); ++at) {
       out += paint_arrow(arrows_[at], laid_out.links[at].curve);
-    for (size_t at = 0; at < cards_.size(); ++at)
+    }
+    out += captions;
+    for (size_t at = 0; at < cards_.size(); ++at) {
       out += paint_card(cards_[at], laid_out.boxes[at].place);
+    }
     return {out + "\n</g>", laid_out.bounds.width + 2 * kMargin,
             laid_out.bounds.height + 2 * kMargin};
   }
@@ -189,9 +196,8 @@ class GraphPainter {
   void add_contents(Card& card) const {
     const spirv::Block& block = function_.blocks[card.block];
     std::vector<std::string> excerpts;
-    for (const LineId line : source_.lines_of(module_, block.instructions)) {
-      std::string text = source_.excerpt(line, kExcerptColumns);
-      if (text.find_first_not_of("{}; ") != std::string::npos) excerpts.push_back(std::move(text));
+    for (const LineId line : source_.telling_lines(module_, block.instructions)) {
+      excerpts.push_back(source_.excerpt(line, kExcerptColumns));
     }
     add_rows(card, "code", std::move(excerpts));
     std::vector<std::string> sites;
@@ -199,7 +205,8 @@ class GraphPainter {
       sites.push_back(shortened(printable(spirv::describe_site(module_, *site)), kExcerptColumns));
     }
     add_rows(card, "site", std::move(sites));
-    if (const spv::Op end = block.terminator().opcode; block.successors.empty()) {
+    if (const spv::Op end = block.terminator().opcode;
+        block.successors.empty() && !source_.is_assembly) {
       card.rows.push_back({"end", std::string(spirv::describe(spirv::exit_kind(end)))});
     }
   }
@@ -235,7 +242,7 @@ class GraphPainter {
     Point pen = {place.corner.x + kPadding, place.corner.y + kRow + 1};
     std::string out = fmt::format(
         "\n<g class=\"{}\" data-block=\"{}\" data-line=\"{}\">{}{}", card.style, label(card.block),
-        line_list(source_.lines_of(module_, function_.blocks[card.block].instructions)),
+        line_list(source_.telling_lines(module_, function_.blocks[card.block].instructions)),
         rectangle_svg(place, 6), text_svg("name", pen, name(card.block)));
     if (!card.role.empty())
       out += text_svg("role", {place.corner.x + place.width - kPadding, pen.y}, card.role);

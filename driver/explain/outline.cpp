@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "driver/explain/condition.h"
 #include "driver/render/terminal.h"
 
 namespace gpuc::explain {
@@ -10,6 +11,8 @@ namespace {
 
 using spirv::BlockId;
 using spirv::Sequence;
+
+constexpr size_t kStatementColumns = 36;
 
 class Outliner {
  public:
@@ -19,7 +22,17 @@ class Outliner {
         function_(function),
         structure_(structure),
         source_(source),
-        roles_(roles_of(module, function)) {}
+        roles_(roles_of(module, function)),
+        has_branch_row_(function.blocks.size(), false) {
+    for (const BlockId id : function.blocks.ids()) {
+      const spirv::Block& block = function.blocks[id];
+      has_branch_row_[id] = block.merge != nullptr || block.terminator().opcode != spv::OpBranch;
+    }
+    for (const spirv::Node& node : structure.nodes) {
+      if (const auto* exit = std::get_if<spirv::ExitNode>(&node.kind))
+        has_branch_row_[exit->from] = true;
+    }
+  }
 
   std::vector<OutlineRow> run() {
     add({.code = fmt::format("fn {} {{", printable(spirv::function_name(module_, function_.id)))});
@@ -71,9 +84,17 @@ class Outliner {
     for (const spirv::Instruction* site : sites) {
       work.push_back(printable(spirv::describe_site(module_, *site)));
     }
-    const std::vector<LineId> lines = source_.lines_of(module_, block.instructions);
+
+    std::vector<LineId> lines = source_.telling_lines(module_, block.instructions);
     LineId line = lines.empty() ? LineId() : lines.front();
-    if (!sites.empty()) line = source_.line_of(module_, *sites.front());
+    if (has_branch_row_[node.block])
+      std::erase(lines, source_.line_of(module_, block.terminator()));
+    if (!sites.empty()) {
+      line = source_.line_of(module_, *sites.front());
+    } else if (!lines.empty() && !source_.is_assembly) {
+      line = lines.front();
+      work.push_back(source_.excerpt(line, kStatementColumns) + (lines.size() > 1 ? " …" : ""));
+    }
     add({.code = fmt::format("{}{}{}", name(node.block), work.empty() ? "" : ": ",
                              fmt::join(work, ", ")),
          .note = fmt::to_string(fmt::join(notes, ", ")),
@@ -89,9 +110,10 @@ class Outliner {
 
   void write(const spirv::SelectionNode& selection) {
     const bool is_negated = selection.if_true.empty() && !selection.if_false.empty();
-    const uint32_t condition = function_.blocks[selection.header].terminator().operand(0);
+
     add_branch(selection.header,
-               fmt::format("if {}{} {{", is_negated ? "!" : "", block_name(module_, condition)),
+               fmt::format("if {} {{",
+                           condition_of(module_, function_.blocks[selection.header], is_negated)),
                selection.merge ? fmt::format("header {}, merge {}", name(selection.header),
                                              name(selection.merge))
                                : "needs no merge");
@@ -104,9 +126,10 @@ class Outliner {
   }
 
   void write(const spirv::SwitchNode& node) {
-    const uint32_t selector = function_.blocks[node.header].terminator().operand(0);
-    add_branch(node.header, fmt::format("switch {} {{", block_name(module_, selector)),
-               fmt::format("header {}, merge {}", name(node.header), name(node.merge)));
+    add_branch(
+        node.header,
+        fmt::format("switch {} {{", condition_of(module_, function_.blocks[node.header], false)),
+        fmt::format("header {}, merge {}", name(node.header), name(node.merge)));
     for (const spirv::Case& entry : node.cases) {
       add({.code = entry.is_default ? "default:"
                                     : fmt::format("case {}:", fmt::join(entry.values, ", "))});
@@ -135,6 +158,8 @@ class Outliner {
   const spirv::Structure& structure_;
   const Source& source_;
   const Store<BlockId, std::vector<std::string>> roles_;
+  /// Whether a row of its own shows how the block ends.
+  Store<BlockId, bool> has_branch_row_;
   std::vector<OutlineRow> rows_;
   uint32_t depth_ = 0;
 };

@@ -146,7 +146,8 @@ class PageWriter {
                "</pre>";
     }
     if (figures_.broken.empty()) return texts;
-    return "<div class=\"panes halves\">" + pane("The rules that it breaks", texts) +
+    return R"(<div class="panes halves"><div class="stack">)" +
+           pane("The rules that it breaks", texts) + pane("Source", source_listing()) + "</div>" +
            pane("The graph as written", graphs(figures_.broken, 0)) + "</div>";
   }
 
@@ -163,8 +164,9 @@ class PageWriter {
 
   static std::string sightings(const OperationChange& change, size_t side) {
     const std::vector<Sighting>& all = change.sightings[side];
-    std::string out = fmt::format("<p>{}, it ran {} time{}</p>", describe_loops(change.loops[side]),
-                                  all.size(), all.size() == 1 ? "" : "s");
+    std::string out =
+        fmt::format("<p>It is {}, and ran {}.</p>", describe_loops(change.loops[side]),
+                    all.size() == 1 ? "once" : fmt::format("{} times", all.size()));
     for (size_t at = 0; at < std::min(all.size(), kSightingsOnPage); ++at) {
       out += fmt::format(R"(<div class="sighting"><span data-lanes="{}"></span>saw {}</div>)",
                          all[at].lanes, escaped(all[at].text));

@@ -14,7 +14,7 @@ using nlohmann::json;
 
 json timeline_json(const View& view, const Source& source) {
   const auto lines_of = [&](std::span<const spirv::Instruction> instructions) {
-    return line_list(source.lines_of(view.module, instructions));
+    return line_list(source.telling_lines(view.module, instructions));
   };
   json steps = json::array();
   json names = json::object();

@@ -176,6 +176,13 @@ bool load_gpu(Subject& subject, const run::LoadOptions& options) {
   return true;
 }
 
+bool leads_to_loop_header(const spirv::Module& module, const spirv::Instruction& branch) {
+  if (branch.opcode != spv::OpBranch) return false;
+  const spirv::Instruction* in = &module.def(branch.operand(0));
+  while (in->opcode != spv::OpLoopMerge && !spirv::is_terminator(in->opcode)) ++in;
+  return in->opcode == spv::OpLoopMerge;
+}
+
 }  // namespace
 
 void Source::add(std::string path, std::string_view text) {
@@ -201,10 +208,25 @@ std::vector<LineId> Source::lines_of(const spirv::Module& module,
   std::vector<LineId> found;
   std::set<LineId> seen = {LineId()};
   for (const spirv::Instruction& in : instructions) {
-    const bool runs = in.opcode != spv::OpLabel && in.opcode != spv::OpVariable;
+    const bool runs = in.opcode != spv::OpLabel && in.opcode != spv::OpVariable &&
+                      (is_assembly || in.opcode != spv::OpPhi);
     if (!runs || module.is_debug_info(in)) continue;
     if (const LineId line = line_of(module, in); seen.insert(line).second) found.push_back(line);
   }
+  return found;
+}
+
+std::vector<LineId> Source::telling_lines(const spirv::Module& module,
+                                          std::span<const spirv::Instruction> instructions) const {
+  if (!is_assembly && !instructions.empty() && leads_to_loop_header(module, instructions.back())) {
+    instructions = instructions.first(instructions.size() - 1);
+  }
+  std::vector<LineId> found = lines_of(module, instructions);
+  std::erase_if(found, [&](LineId line) {
+    const std::string& text = lines[line].text;
+    const size_t first = text.find_first_not_of("{}; ");
+    return first == std::string::npos || (text.compare(first, 2, "#[") == 0 && text.ends_with(','));
+  });
   return found;
 }
 

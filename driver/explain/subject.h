@@ -44,6 +44,10 @@ struct Source {
   /// The lines that a run of instructions came from, each once, in the order in which they appear.
   std::vector<LineId> lines_of(const spirv::Module& module,
                                std::span<const spirv::Instruction> instructions) const;
+  /// Those of them that say what the instructions do: no lone brace, no parameter, and not the head
+  /// of a loop that they only branch to.
+  std::vector<LineId> telling_lines(const spirv::Module& module,
+                                    std::span<const spirv::Instruction> instructions) const;
   /// Without its indentation, and cut to this many columns.
   std::string excerpt(LineId line, size_t columns) const;
   /// "a.gpu:7".

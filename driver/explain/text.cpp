@@ -123,7 +123,7 @@ class TextWriter {
       start = std::string(display_width(start), ' ');
     }
     if (!step.operations.empty()) return;
-    const std::vector<LineId> lines = source_.lines_of(module, instructions_of(module, step));
+    const std::vector<LineId> lines = source_.telling_lines(module, instructions_of(module, step));
     if (lines.empty()) return line("{}", start);
     line("{}  {:>4}  {}", start, number(lines.front()),
          source_.excerpt(lines.front(), kTableExcerptColumns));

@@ -50,10 +50,10 @@ struct LaneSymbol {
 };
 inline constexpr std::array<LaneSymbol, 8> kLaneSymbols = {{{'#', "active"},
                                                             {'h', "helping"},
-                                                            {'.', "waits its turn"},
-                                                            {'m', "waits at a merge"},
-                                                            {'c', "waits at a continue target"},
-                                                            {'w', "waits after a call"},
+                                                            {'.', "waiting for a turn"},
+                                                            {'m', "waiting at a merge"},
+                                                            {'c', "waiting at a continue target"},
+                                                            {'w', "waiting after a call"},
                                                             {'r', "returned"},
                                                             {'x', "killed"}}};
 

@@ -107,13 +107,14 @@ function colourListings() {
     [
       String.raw`(?<comment>//.*|^\s*;.*)`,
       String.raw`(?<merge>\b(?:Op)?(?:Loop|Selection)Merge\b|\b(?:loop|selection)_merge\b)`,
-      String.raw`(?<site>\b(?:subgroup|OpGroupNonUniform)(?: [A-Z])?\w*|\w*[bB]arrier\w*)`,
-      String.raw`(?<control>\b(?:fn|if|else|match|switch|case|default|loop|while|do|for|break|continue|continuing|return|kill|discard|goto|Op(?:Label|Branch\w*|Switch|Return\w*|Kill|Function))\b)`,
+      String.raw`(?<site>\b(?:subgroup\w+(?=[(:])|(?:subgroup [A-Z]|OpGroupNonUniform)\w+|\w*[bB]arrier\w*))`,
+      String.raw`(?<control>\b(?:fn|if|else|match|switch|case|loop|while|do|for|break|continue|continuing|return|kill|discard|goto|Op(?:Label|Branch\w*|Switch|Return\w*|Kill|Function))\b)`,
     ].join("|"),
     "g",
   );
   for (const row of all(".row:not(.file)")) {
     const text = row.textContent ?? "";
+    row.style.setProperty("--indent", String(Math.min(Math.max(text.search(/\S/), 0), 24)));
     /** @type {(Node | string)[]} */
     const parts = [];
     let done = 0;
@@ -160,7 +161,7 @@ function fitGraphs(pane, zoom) {
   for (const graph of pane.querySelectorAll("svg")) {
     const { width, height } = graph.viewBox.baseVal;
     const fit = Math.min((pane.clientWidth - 14) / width, (pane.clientHeight - 34) / height);
-    const legible = Math.min(Math.max((pane.clientWidth - 14) / width, 0.6), 0.8);
+    const legible = Math.min(Math.max((pane.clientWidth - 14) / width, 0.6), 0.72);
     const scale = zoom * Math.min(Math.max(fit, legible), 1.25);
     graph.style.width = `${width * scale}px`;
     graph.style.height = `${height * scale}px`;
@@ -168,11 +169,14 @@ function fitGraphs(pane, zoom) {
 }
 
 /**
- * "lanes 0, 2, 3".
+ * "lanes 0, 2-4".
  * @param {number[]} lanes
  */
 function laneList(lanes) {
-  return `lane${lanes.length > 1 ? "s" : ""} ${lanes.join(", ")}`;
+  const firsts = lanes.filter((lane) => !lanes.includes(lane - 1));
+  const lasts = lanes.filter((lane) => !lanes.includes(lane + 1));
+  const runs = firsts.map((first, at) => (first === lasts[at] ? first : `${first}-${lasts[at]}`));
+  return `lane${lanes.length > 1 ? "s" : ""} ${runs.join(", ")}`;
 }
 
 class Player {
@@ -390,7 +394,7 @@ class Player {
 }
 
 /**
- * What each lane gave to a subgroup operation, and got from it.
+ * Each lane's input to a subgroup operation, and its result.
  * @param {Operation} operation
  */
 function valuesOf({ name, saw, inputs, results }) {
@@ -399,8 +403,8 @@ function valuesOf({ name, saw, inputs, results }) {
   const row = (title, values) =>
     element("tr", element("th", title), ...values.map((value) => element("td", value)));
   const table = element("table", row("lane", lanes.map(String)));
-  if (inputs.some(Boolean)) table.append(row("gave", lanes.map((lane) => inputs[lane])));
-  table.append(row("got", lanes.map((lane) => results[lane])));
+  if (inputs.some(Boolean)) table.append(row("input", lanes.map((lane) => inputs[lane])));
+  table.append(row("result", lanes.map((lane) => results[lane])));
   table.title = `saw ${saw}`;
   return [element("h4", name), table];
 }
@@ -426,7 +430,7 @@ addEventListener("resize", fitStillGraphs);
 if (data.timelines.length > 0) new Player();
 
 // Each pane opens at what matters most in it.
-reveal(all("#stages .row.at-fault, #problems .has-error, #graph .has-error, #lanes .at-fault"));
+reveal(all(".at-fault, .has-error"));
 reveal(counterparts(all(".operation")[0]?.dataset.line ?? "", byId("forgotten")).filter((one) => one.matches(".block")));
 for (const listing of all("#stages .stage")) {
   const first = all("[data-block]", listing)[0];
