@@ -386,7 +386,9 @@ bool ParameterReader::read_workgroup() {
     return fail(Code::invalid_interface, settings_.find(Word::workgroup)->span(),
                 "only a compute shader has workgroup memory");
   }
-  const TypeKind kind = types_.kind(global_.type);
+  TypeId tail = global_.type;
+  while (const uint32_t count = types_.member_count(tail)) tail = types_.member(tail, count - 1);
+  const TypeKind kind = types_.kind(tail);
   if (kind == TypeKind::Slice || kind == TypeKind::RuntimeArray) {
     return fail_type("workgroup memory must have a size", "use an array, `[T; N]`");
   }
