@@ -20,7 +20,6 @@ using mir::BlockId;
 using mir::Operand;
 using mir::ValueId;
 
-constexpr uint32_t kSwitchCases = 16383;
 /// The validator's limit is 1023, and it counts a loop's continuing block as one deeper.
 constexpr uint32_t kConstructDepth = 1020;
 
@@ -247,7 +246,6 @@ class FunctionEmitter {
   }
 
   void emit_switch(const mir::Switch& choice) {
-    check_limit(choice.cases.size, kSwitchCases, "this `match` lists", "values");
     const Value selector = value(choice.selector);
     words_.clear();
     for (const mir::Case& each : function_.case_lists[choice.cases]) {

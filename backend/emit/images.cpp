@@ -13,18 +13,14 @@ namespace {
 using namespace spv;
 
 /// Why Vulkan has no such image, or nothing.
-std::string_view fault_in(const ImageInfo& image, bool is_combined) {
+std::string_view fault_in(const ImageInfo& image) {
   const ImageDim dim = image.dim;
-  if (dim == ImageDim::Rect) return "Vulkan has no `rect` images";
   if (Types::bits(image.scalar) == 64) return "a texel's components have 32 bits";
   if (image.multisampled && dim != ImageDim::D2 && dim != ImageDim::Subpass) {
     return "only a 2D image or an input attachment can be multisampled";
   }
   if (image.arrayed && dim != ImageDim::D1 && dim != ImageDim::D2 && dim != ImageDim::Cube) {
     return "only a 1D, 2D or cube image can have layers";
-  }
-  if (is_combined && (!is_sampled(image) || dim == ImageDim::Buffer)) {
-    return "this kind of image takes no sampler";
   }
   return {};
 }
@@ -254,9 +250,7 @@ bool check_descriptor(Emitter& emitter, TypeId type) {
   const TypeKind kind = types.kind(type);
   if (kind == TypeKind::Sampler) return true;
   const TypeId image = kind == TypeKind::SampledImage ? types[type].element : type;
-  const std::string_view fault = types.kind(image) == TypeKind::Image
-                                     ? fault_in(types.image_info(image), image != type)
-                                     : "a descriptor is one image or sampler";
+  const std::string_view fault = fault_in(types.image_info(image));
   if (fault.empty()) return true;
   emitter
       .report(Code::wrong_image_kind,

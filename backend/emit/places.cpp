@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backend/emit/aggregates.h"
+#include "backend/emit/descriptor_index.h"
 #include "backend/emit/interface.h"
 
 namespace gpuc::backend {
@@ -16,19 +17,6 @@ SpvId table_for(Emitter& emitter, ConstId constant) {
   const SpvId type = emitter.declarations.type(emitter.cx.constants[constant].type);
   const SpvId contents = emitter.declarations.constant(constant);
   return table = add_global_variable(emitter, spv::StorageClassPrivate, type, contents);
-}
-
-Need indexing_need(const Types& types, const Global& global) {
-  if (global.storage == Storage::Uniform) return Need::UniformBufferIndexing;
-  if (global.storage != Storage::Opaque) return Need::StorageBufferIndexing;
-  const TypeId type = descriptor_type(types, global);
-  if (types.kind(type) != TypeKind::Image) return Need::SampledImageIndexing;
-  const ImageInfo& image = types.image_info(type);
-  if (image.dim == ImageDim::Subpass) return Need::InputAttachmentIndexing;
-  if (image.dim == ImageDim::Buffer) {
-    return is_sampled(image) ? Need::UniformTexelBufferIndexing : Need::StorageTexelBufferIndexing;
-  }
-  return is_sampled(image) ? Need::SampledImageIndexing : Need::StorageImageIndexing;
 }
 
 }  // namespace
@@ -86,13 +74,13 @@ Value Places::index_of(const mir::Place& place) {
                                     : value_of_(place.element);
 }
 
-void Places::select_descriptor(Pointer& pointer, Value index) {
+void Places::select_descriptor(Pointer& pointer, const mir::Place& element) {
   Emitter& emitter = body_.emitter;
+  const Value index = index_of(element);
   chain_.push_back(body_.id(index));
   if (index.constant) return;
-  pointer.non_uniform = true;
-  emitter.needs.add(Need::NonUniform);
-  emitter.needs.add(indexing_need(body_.cx.types, emitter.module.globals[pointer.global]));
+  pointer.non_uniform = !is_chosen_by_host(emitter.module, function_, element.element);
+  add_indexing_needs(emitter, pointer.global, pointer.non_uniform);
 }
 
 Places::Path Places::walk(mir::PlaceId id) {
@@ -111,7 +99,7 @@ Places::Path Places::walk(mir::PlaceId id) {
     chain_.clear();
     if (is_descriptors(place)) return path;
   } else if (is_descriptors(function_.places[place.base])) {
-    select_descriptor(path.pointer, index_of(place));
+    select_descriptor(path.pointer, place);
   } else {
     add_index(body_, path.pointer.shape, index_of(place), chain_);
     enter(place.index);

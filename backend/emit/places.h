@@ -49,7 +49,7 @@ class Places {
   Path walk(mir::PlaceId id);
   Pointer root(const mir::Place& place);
   Value index_of(const mir::Place& place);
-  void select_descriptor(Pointer& pointer, Value index);
+  void select_descriptor(Pointer& pointer, const mir::Place& element);
   Pointer follow(Pointer pointer);
   Value read_constant(mir::PlaceId id);
 
