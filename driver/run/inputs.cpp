@@ -182,8 +182,14 @@ void set_textures(const InputOptions& options, const Interface& entry, Job& job)
   for (const auto& [slot, paths] : files) {
     const Resource* resource = entry.resource(slot.set, slot.binding);
     if (!resource || !resource->has_image()) {
+      std::string others;
+      for (const Resource& other : entry.resources) {
+        if (!other.has_image()) continue;
+        others += fmt::format("{} `{}` at {}:{}", others.empty() ? "; it has" : ",", other.name,
+                              other.set, other.binding);
+      }
       throw UsageError(
-          fmt::format("--texture: `{}` has no image at {}", entry.name, name_of(slot)));
+          fmt::format("--texture: `{}` has no image at {}{}", entry.name, name_of(slot), others));
     }
     job.images[slot] = read_texture(resource->image, paths);
   }

@@ -20,8 +20,9 @@ std::string_view line_of(std::string_view text, uint32_t number) {
 
 std::string excerpt(const Place& place, size_t margin) {
   const std::string number = place.line == 0 ? "" : std::to_string(place.line);
+  const std::string column = place.column == 0 ? "" : fmt::format(":{}", place.column);
   return fmt::format("{0:{1}}--> {2}\n{0:{1}} |\n{3:>{1}} | {4}\n{0:{1}} |\n", "", margin,
-                     printable(name_of(place)), number, printable(place.text));
+                     printable(name_of(place)) + column, number, printable(place.text));
 }
 
 }  // namespace

@@ -1,0 +1,33 @@
+// The program as a script sees it. A suite that uses this links gpuc_run and depends on gpuc.
+#pragma once
+
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/run/process.h"
+#include "frontend/base/files.h"
+#include "tests/support/paths.h"
+
+namespace gpuc::test {
+
+/// A new folder in which gpuc runs.
+struct Workspace : ScratchDir {
+  /// `arguments` and `environment` (`NAME=VALUE ...`) are split at spaces.
+  run::ProcessResult gpuc(const std::string& arguments, const std::string& environment = "") const {
+    std::vector<std::string> command = {"env", "-C", path()};
+    const auto append = [&](const std::string& text) {
+      std::istringstream stream(text);
+      for (std::string word; stream >> word;) command.push_back(word);
+    };
+    append(environment);
+    command.push_back(binary_dir() / "gpuc");
+    append(arguments);
+    return run::run_process(command);
+  }
+
+  std::string read(std::string_view name) const { return read_file(path() / name); }
+};
+
+}  // namespace gpuc::test
