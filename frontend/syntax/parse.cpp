@@ -25,8 +25,10 @@ Span whole_of(const SourceFile& file) {
 
 /// The library's members are read one by one, and so is the header of their `impl`.
 void complete_impl_header(syntax::Tokens& tokens) {
-  const bool has_body = tokens.is(tokens.list.size() - 2, TOKEN_CLOSE_BRACE);
-  if (!tokens.is(0, TOKEN_IMPL) || has_body) return;
+  if (!tokens.is(0, TOKEN_IMPL)) return;
+  if (std::ranges::find(tokens.list, TOKEN_OPEN_BRACE, &syntax::Token::kind) != tokens.list.end()) {
+    return;
+  }
   const Span end = tokens.list.back().span;
   tokens.list.insert(tokens.list.end() - 1, {{TOKEN_OPEN_BRACE, end}, {TOKEN_CLOSE_BRACE, end}});
 }

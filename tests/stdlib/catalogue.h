@@ -1,0 +1,45 @@
+// The public items of stdlib/, as the compiler's own parser reads them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace gpuc::test::library {
+
+struct Entry {
+  std::string name;
+  /// As written, on one line, less `pub`, `mut` on parameters, and any body.
+  std::string declaration;
+  /// On one line.
+  std::string doc;
+  bool is_function = false;
+};
+
+/// Items that share a module, or the types of their `impl`.
+struct Group {
+  /// "f32::consts", "Mat3", "[T]" or, where `types` has the choices, "T". Empty at the top level.
+  std::string owner;
+  std::vector<std::string> types;
+  std::vector<Entry> entries;
+};
+
+struct Chapter {
+  /// "floats" for floats.gpu.
+  std::string file;
+  /// The first of the file's `//!` lines, and the rest.
+  std::string title;
+  std::string introduction;
+  std::vector<Group> groups;
+};
+
+struct Catalogue {
+  /// Of each file that has a public item.
+  std::vector<Chapter> chapters;
+  /// The types in each set that bounds a generic parameter of a public function.
+  std::map<std::string, std::vector<std::string>> bounds;
+};
+
+Catalogue read_catalogue();
+
+}  // namespace gpuc::test::library

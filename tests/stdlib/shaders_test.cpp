@@ -1,0 +1,87 @@
+// Runs each table as a shader on lavapipe and in the simulator. A few cases run again with
+// constants as inputs, which the compiler folds.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include "tests/stdlib/results.h"
+#include "tests/stdlib/statements.h"
+#include "tests/support/device/device.h"
+
+namespace gpuc::test::library {
+namespace {
+
+constexpr size_t kConstantCases = 6;
+constexpr run::Slot kOutput = {0, 1};
+
+/// The results gather in an array because lavapipe is slow to compile each store to a buffer.
+std::string shader(Type type, const Statements& body) {
+  return fmt::format(R"(type T = {0};
+type S = {1};
+#[spirv(compute(threads(8)))]
+pub fn main(
+    #[spirv(global_invocation_id)] id: UVec3,
+    #[spirv(storage_buffer, descriptor_set = 0, binding = 0)] input: &[u32],
+    #[spirv(storage_buffer, descriptor_set = 0, binding = 1)] output: &mut [u32],
+) {{
+let case = id.x as usize;
+if case * {2} >= output.len() {{ return; }}
+let mut out = [0u32; {2}];
+{3}
+for w in 0..{2} {{ output[case * {2} + w] = out[w]; }}
+}}
+)",
+                     type.name(), Type{type.scalar}.name(), body.words, body.text);
+}
+
+Results simulate(std::string_view source, const Words& module, run::Job job) {
+  job.subgroup_size = kLanes;
+  const spirv::Module read = read_module(module);
+  sim::Outcome outcome =
+      sim::simulate(read, job, {.stop_at_undefined = false, .record_writers = true, .threads = 1});
+  if (outcome.fault) throw Failure(sim::describe(read, *outcome.fault));
+  Results results{source, outcome.outputs.buffers.at(kOutput)};
+  for (const sim::Writer& writer : outcome.writers.buffers.at(kOutput)) {
+    results.undefined.push_back(static_cast<bool>(writer.undefined_by));
+  }
+  return results;
+}
+
+void check_at_run_time(const Suite& suite, const std::vector<Inputs>& cases) {
+  const Statements body = statements_reading_input(suite, cases[0]);
+  const Words module = compile_gpu(shader(cases[0].type, body));
+  run::Job job = compute_job({input_words(cases), Words(body.words * cases.size())});
+  job.groups[0] = static_cast<uint32_t>((cases.size() + 7) / 8);
+  const Results devices[] = {simulate("in the simulator", module, job),
+                             {"on lavapipe", run_on_lavapipe(module, job).buffers.at(kOutput)}};
+  check_results(suite, cases, devices);
+}
+
+void check_with_constants(const Suite& suite, const std::vector<Inputs>& cases) {
+  std::vector<Inputs> chosen;
+  for (size_t i = 0; i < kConstantCases; ++i) {
+    chosen.push_back(cases[i * (cases.size() - 1) / (kConstantCases - 1)]);
+  }
+  const Statements body = statements_with_constants(suite, chosen);
+  // The validator is slow on a function this long, and has seen the same code at run time.
+  const Words module = compile_gpu(shader(cases[0].type, body), {.validate = false});
+  const Results results =
+      simulate("with constants", module, compute_job({Words(1), Words(body.words)}));
+  check_results(suite, chosen, {&results, 1});
+}
+
+}  // namespace
+
+TEST_CASE("shaders compute what the tables say") {
+  for (const Suite& suite : all_suites()) {
+    for (const Type type : suite.types) {
+      const std::string name = fmt::format("{} of {}", suite.name, type.name());
+      SUBCASE(name.c_str()) {
+        const std::vector<Inputs> cases = cases_for(type);
+        CHECK_NOTHROW(check_at_run_time(suite, cases));
+        CHECK_NOTHROW(check_with_constants(suite, cases));
+      }
+    }
+  }
+}
+
+}  // namespace gpuc::test::library

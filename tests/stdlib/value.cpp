@@ -1,0 +1,151 @@
+#include "tests/stdlib/value.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+#include <string_view>
+
+namespace gpuc::test::library {
+
+uint32_t Type::bits() const {
+  return scalar == Scalar::U64 || scalar == Scalar::I64 || scalar == Scalar::F64 ? 64 : 32;
+}
+
+Number Type::max() const {
+  if (is_float()) return bits() == 32 ? FLT_MAX : DBL_MAX;
+  return Number(UINT64_MAX >> (64 - bits() + (is_signed() ? 1 : 0)));
+}
+
+Number Type::min() const {
+  if (is_float()) return -max();
+  return is_signed() ? -max() - 1 : 0;
+}
+
+std::string Type::name() const {
+  constexpr std::string_view kScalars[] = {"",    "bool",  "u32", "usize", "u64",
+                                           "i32", "isize", "i64", "f32",   "f64"};
+  constexpr std::string_view kPrefixes[] = {"", "B", "U", "", "", "I", "", "", "", "D"};
+  const auto index = static_cast<size_t>(scalar);
+  if (columns > 1) return fmt::format("Mat{}", columns);
+  if (rows > 1) return fmt::format("{}Vec{}", kPrefixes[index], rows);
+  return std::string(kScalars[index]);
+}
+
+std::vector<Type> types(std::initializer_list<Scalar> scalars,
+                        std::initializer_list<uint32_t> rows) {
+  std::vector<Type> result;
+  for (const uint32_t count : rows) {
+    for (const Scalar scalar : scalars) result.push_back({scalar, count});
+  }
+  return result;
+}
+
+Value Value::as(Scalar scalar) const {
+  Value result = *this;
+  result.type.scalar = scalar;
+  return result;
+}
+
+Value Value::with(size_t index, Number number) const {
+  Value result = *this;
+  result.numbers.at(index) = number;
+  return result;
+}
+
+Value Value::head(uint32_t rows) const {
+  Value result = *this;
+  result.type = {type.scalar, rows};
+  return result;
+}
+
+Value Value::column(size_t index) const {
+  Value result = head(type.rows);
+  std::copy_n(&numbers.at(index * type.rows), type.rows, result.numbers.begin());
+  return result;
+}
+
+Value filled(Type type, Number number) {
+  Value result;
+  result.type = type;
+  result.numbers.fill(number);
+  return result;
+}
+
+Value vec(std::initializer_list<Value> parts) {
+  Value result = parts.begin()->head(0);
+  for (const Value& part : parts) {
+    for (uint32_t i = 0; i < part.size(); ++i) {
+      result.unspecified[result.type.rows] = part.unspecified[i];
+      result.numbers.at(result.type.rows++) = part[i];
+    }
+  }
+  return result;
+}
+
+Value mat(std::initializer_list<Value> columns) {
+  Value result = vec(columns);
+  const auto size = static_cast<uint32_t>(columns.size());
+  result.type = {Scalar::F32, size, size};
+  return result;
+}
+
+Value when(bool condition, Value value) {
+  if (!condition) value.unspecified.set();
+  return value;
+}
+
+Value each(const Value& a, const Value& b, Number (*function)(Number, Number)) {
+  Value result = a.size() >= b.size() ? a : b;
+  for (uint32_t i = 0; i < result.size(); ++i) result.numbers[i] = function(a[i], b[i]);
+  return result;
+}
+
+Value operator+(const Value& a, const Value& b) {
+  return each(a, b, [](Number x, Number y) { return x + y; });
+}
+Value operator-(const Value& a, const Value& b) { return a + -b; }
+Value operator*(const Value& a, const Value& b) {
+  return each(a, b, [](Number x, Number y) { return x * y; });
+}
+Value operator/(const Value& a, const Value& b) {
+  return each(a, b, [](Number x, Number y) { return x / y; });
+}
+Value operator-(const Value& a) { return a * -1; }
+
+Number sum(const Value& a) {
+  return std::accumulate(a.numbers.begin(), a.numbers.begin() + a.size(), Number(0));
+}
+
+Number length(const Value& a) { return std::sqrt(dot(a, a)); }
+
+Value cross(const Value& a, const Value& b) {
+  return vec({a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]});
+}
+
+Value turn(const Value& v, const Value& axis, Number angle) {
+  const Value along = axis * dot(axis, v);
+  return along + (v - along) * std::cos(angle) + cross(axis, v) * std::sin(angle);
+}
+
+uint64_t to_bits(Type type, Number number) {
+  if (type.scalar == Scalar::F32) return std::bit_cast<uint32_t>(static_cast<float>(number));
+  if (type.scalar == Scalar::F64) return std::bit_cast<uint64_t>(static_cast<double>(number));
+  return static_cast<uint64_t>(static_cast<__int128>(number)) & (UINT64_MAX >> (64 - type.bits()));
+}
+
+Number from_bits(Type type, uint64_t bits) {
+  if (type.scalar == Scalar::F32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (type.scalar == Scalar::F64) return std::bit_cast<double>(bits);
+  if (type.bits() == 64) return type.is_signed() ? Number(static_cast<int64_t>(bits)) : bits;
+  return type.is_signed() ? Number(static_cast<int32_t>(bits)) : static_cast<uint32_t>(bits);
+}
+
+Number saturating_cast(Type type, Number number) {
+  return std::isnan(number) ? 0 : std::clamp(std::trunc(number), type.min(), type.max());
+}
+
+}  // namespace gpuc::test::library
