@@ -284,6 +284,7 @@ class BodyChecker {
   Ty infer_node(ast::ExprId id, const ast::Return& node, Ty hint);
   void check_statement(const ast::Stmt& statement);
   void check_let(const ast::Let& let);
+  bool unpacks_references(const ast::Let& let);
   void check_break_value(size_t target, ast::ExprId value);
   void check_condition(ast::PatId pattern, ast::ExprId condition);
   /// The position in `breakables_` of what it leaves, or nothing after an error.

@@ -68,6 +68,15 @@ Ty BodyChecker::call_associated(CallSite& site) {
   }
   if (site.candidates.empty()) {
     if (tree_[name] == "default") return call_default(site, site.self);
+    if (tree_[name] == "clone") {
+      if (!check_count(site, 1, {})) return abandon(site);
+      const ast::ExprId value = argument(site, 0);
+      const Ty found = type_of(value) ? type_of(value) : infer(value);
+      coerce(value, found, inference_.reference(site.self, false), {});
+      ++body_.exprs.at(value).adjustment.derefs;
+      set_meaning(site.expr, meaning::Identity{});
+      return site.self;
+    }
     report_unknown_member(site.self, name, false);
     return abandon(site);
   }

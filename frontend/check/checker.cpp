@@ -92,6 +92,9 @@ void Checker::check_item(DefId id) {
     index_impls();
   } else if (def.kind == DefKind::Function) {
     instance(id, environment_of(id, no_inference_), def.name.span);
+    // An `impl` in its body serves the functions before it too.
+    const ast::ExprId body = tree.get<ast::Function>(def.item).body;
+    if (tree.is<ast::Block>(body)) names.declare_block(body, def.scope);
   } else if (def.kind == DefKind::Const) {
     constant_value(id, environment_of(id, no_inference_), def.name.span);
   }
@@ -148,7 +151,8 @@ TypedFunction Checker::read_signature(DefId id, const Environment& environment) 
   TypedFunction function{.item = def.item,
                          .is_library = names.is_library(def.scope),
                          .is_associated = static_cast<bool>(def.parent)};
-  function.name = def.parent
+  // An image's type is long, and would bury the name in a message.
+  function.name = def.parent && !cx.types.is_opaque(environment.self.id())
                       ? fmt::format("{}::{}", cx.types.name(environment.self.id()), tree[def.name])
                       : names.path_of(id);
   const auto value_type = [&](ast::TypeId spelled) {
@@ -196,7 +200,12 @@ const TypedFunction* Checker::checked_function(FunctionId id) {
   const Demand demand(*this, name);
   if (!demand) return nullptr;
   instance.body = Progress::UnderWay;
-  BodyChecker(*this, instance.environment, function.body).check_function(function);
+  if (has_lacking_stage(tree[function.item].attrs, program)) {
+    // The stage will be reported, and what its body needs would only say the same again.
+    function.body.has_error = true;
+  } else {
+    BodyChecker(*this, instance.environment, function.body).check_function(function);
+  }
   if (!function.is_library && !function.body.has_error) {
     const auto parameters = program[tree.get<ast::Function>(function.item).params];
     function.body.has_error = !check_patterns(function.body, parameters, program, cx);

@@ -83,6 +83,8 @@ class Checker {
   ConstId variant_value(DefId variant, Span use);
   /// What `default()` gives. None after an error.
   ConstId default_value(TypeId type, Span use);
+  /// Whether `<` applies to a valid type. One that is too large to compare is reported.
+  bool is_ordered(TypeId type, Span use);
   /// Text that may have declared a field or member of it was skipped.
   bool has_gaps(TypeId type) const;
 
@@ -159,6 +161,7 @@ class Checker {
   void read_struct_repr(TypeId type, List<ast::Attr> attrs);
   bool read_variants(TypeId type);
   TypeId read_enum_repr(List<ast::Attr> attrs);
+  bool derives(DefId id, std::string_view trait) const;
   ConstId default_variant(TypeId type, Span use);
   ConstId default_members(TypeId type, Span use);
 

@@ -62,6 +62,7 @@ void BodyChecker::check_let(const ast::Let& let) {
     }
     diverges_ = diverged;
   }
+  if (unpacks_references(let)) set_type(let.value, {});
   const uint32_t first = body_.locals.size();
   check_pattern(let.pattern, type ? type : inference_.fresh(), let.value);
   for (uint32_t i = first; i < body_.locals.size(); ++i) {
@@ -69,6 +70,25 @@ void BodyChecker::check_let(const ast::Let& let) {
     local.has_value = static_cast<bool>(let.value);
     if (let.value) local.scope.begin = tree_.span(let.value).end;
   }
+}
+
+/// `let (a, b) = (&x, &y)` is two bindings. No tuple could hold them, so that node gets no type.
+bool BodyChecker::unpacks_references(const ast::Let& let) {
+  const auto pattern = tree_.as<ast::TuplePat>(let.pattern);
+  const auto values = let.value ? tree_.as<ast::Tuple>(let.value) : std::nullopt;
+  if (!pattern || !values || let.otherwise || is_const_) return false;
+  for (const ast::PatId element : tree_[pattern->elements]) {
+    if (tree_.is<ast::RestPat>(element)) return false;
+  }
+  bool has_reference = false;
+  for (const ast::ExprId value : tree_[values->elements]) {
+    const TypeId known = inference_.known(type_of(value));
+    if (known && checker_.validate(known, tree_.span(value)) && checker_.is_unsized(known)) {
+      return false;
+    }
+    has_reference |= inference_.shape(type_of(value)).kind == TypeKind::Reference;
+  }
+  return has_reference;
 }
 
 // ---- Branches ----

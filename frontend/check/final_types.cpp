@@ -148,7 +148,7 @@ class FinalTypes {
     const bool is_equality = node.op == ast::BinaryOp::Eq || node.op == ast::BinaryOp::Ne;
     const TypeKind kind = cx_.types.kind(type);
     if (is_equality ? !cx_.types.is_opaque(type) && !checker_.is_unsized(type)
-                    : Types::is_scalar(type) || kind == TypeKind::Enum) {
+                    : checker_.is_ordered(type, tree_.span(id))) {
       return;
     }
     Diagnostic& error = cx_.diagnostics.report(
@@ -156,6 +156,8 @@ class FinalTypes {
         fmt::format("`{}` does not apply to `{}`", spelling(node.op), name(type)));
     if (kind == TypeKind::Vector) {
       error.help("compare the components with `cmplt` or its kin, then ask `.all()` or `.any()`");
+    } else if (kind == TypeKind::Struct && !is_equality) {
+      error.note("a struct is ordered if it has `#[derive(PartialOrd)]` and each field is ordered");
     }
   }
 

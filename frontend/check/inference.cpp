@@ -358,6 +358,20 @@ std::string Inference::describe(Ty type) {
   if (set == sets::kIntegers) return "an integer";
   if (set == sets::kFloats) return "a float";
   if (set == sets::kImages) return "an image";
+  constexpr int kMostListed = 8;
+  if (set == sets::kNumbers) return "a number";
+  if (std::popcount(set) > kMostListed) {
+    TypeSet scalars = 0;
+    for (uint32_t shift = 0; shift < kFirstMatrixBit; shift += kScalarCount) {
+      scalars |= set >> shift & sets::kScalars;
+    }
+    const char* kind = (scalars & ~sets::kIntegers) == 0 ? "integers"
+                       : (scalars & sets::kBool) == 0    ? "numbers"
+                                                         : "numbers or `bool`s";
+    if ((set & sets::kScalars) == set) return "a number or a `bool`";
+    return fmt::format("{} {}",
+                       (set & sets::kScalars) != 0 ? "a scalar or vector of" : "a vector of", kind);
+  }
   std::string list;
   for (set &= kSingleTypes; set != 0; set &= set - 1) {
     if (!list.empty()) list += std::has_single_bit(set) ? " or " : ", ";

@@ -301,7 +301,35 @@ ConstId Checker::variant_value(DefId variant, Span use) {
   return {};
 }
 
-// ---- Default values ----
+// ---- What is derived ----
+
+bool Checker::derives(DefId id, std::string_view trait) const {
+  return std::ranges::any_of(arguments_of(tree, tree[names[id].item].attrs, "derive"),
+                             [&](const ast::Attr& attr) {
+                               const std::string_view path = name_of(tree, attr);
+                               return path.substr(path.rfind(':') + 1) == trait;
+                             });
+}
+
+bool Checker::is_ordered(TypeId type, Span use) {
+  const TypeKind kind = cx.types.kind(type);
+  if (Types::is_scalar(type) || kind == TypeKind::Enum || type == ty::kUnit) return true;
+  if (kind == TypeKind::Struct ? !derives(definition_of(type), "PartialOrd")
+                               : kind != TypeKind::Tuple && kind != TypeKind::Array) {
+    return false;
+  }
+  if (facts_[type].scalars > limits::kNesting) {
+    cx.diagnostics
+        .report(Code::limit_exceeded, use,
+                fmt::format("`{}` is too large to order", cx.types.name(type)))
+        .note(fmt::format("the limit is {} scalars", limits::kNesting));
+    return true;
+  }
+  for (uint32_t i = 0; i < cx.types.member_count(type); ++i) {
+    if (!is_ordered(cx.types.member(type, i), use)) return false;
+  }
+  return true;
+}
 
 ConstId Checker::default_value(TypeId type, Span use) {
   if (!validate_value(type, use)) return {};
@@ -309,10 +337,7 @@ ConstId Checker::default_value(TypeId type, Span use) {
   if (Types::is_scalar(type)) return cx.constants.scalar(type, 0);
   const Type info = cx.types[type];
   const DefId def = definition_of(type);
-  const auto is_default = [&](const ast::Attr& attr) { return name_of(tree, attr) == "Default"; };
-  if (def ? std::ranges::none_of(arguments_of(tree, tree[names[def].item].attrs, "derive"),
-                                 is_default)
-          : type == ty::kNever || cx.types.is_static(type)) {
+  if (def ? !derives(def, "Default") : type == ty::kNever || cx.types.is_static(type)) {
     Diagnostic& error = cx.diagnostics.report(
         Code::unknown_method, use, fmt::format("`{}` has no default value", cx.types.name(type)));
     if (def) error.help("put `#[derive(Default)]` on it");

@@ -70,6 +70,8 @@ void BodyChecker::offer_conversion(Diagnostic& diagnostic, ast::ExprId id, Ty fo
   const auto borrow = tree_.as<ast::Borrow>(id);
   if (const auto assignment = tree_.as<ast::Assign>(id); assignment && to.kind == TypeKind::Bool) {
     diagnostic.help("to compare, write `==`");
+    // Nobody meant to assign, so whether that could be done does not matter.
+    std::erase(writes_.assigned, assignment->target);
   } else if (to.kind == TypeKind::Reference && from.kind != TypeKind::Reference &&
              fits(inference_.reference(found, true), expected)) {
     offer(diagnostic, "borrow it", span,

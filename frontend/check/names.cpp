@@ -28,6 +28,11 @@ DefKind kind_of(const ast::Item& item) {
                     item.kind);
 }
 
+bool names_built_in_type(std::string_view name) {
+  const PreludeName* known = find_in_prelude(name);
+  return known != nullptr && known->kind == PreludeName::Kind::Type;
+}
+
 DefKind kind_of(const PreludeName& name) {
   switch (name.kind) {
     case PreludeName::Kind::Type: return DefKind::BuiltIn;
@@ -53,6 +58,12 @@ void suggest(Diagnostic& diagnostic, const Suggester& suggester, Span written) {
   if (name.empty()) return;
   diagnostic.help(fmt::format("did you mean `{}`?", name))
       .fix(fmt::format("change it to `{}`", name), written, std::string(name));
+}
+
+bool offer_our_name(Diagnostic& diagnostic, std::string_view foreign) {
+  const std::string_view ours = our_name_for(foreign);
+  if (!ours.empty()) diagnostic.help(fmt::format("here it is written `{}`", ours));
+  return !ours.empty();
 }
 
 Names::Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses)
@@ -205,7 +216,9 @@ void Names::load(Symbol name) {
   if (name.index >= loaded_.size()) loaded_.resize(program_.symbols.size());
   if (std::exchange(loaded_[name].items, true)) return;
   for (EntryId id = library_.first(tree_[name]); id; id = library_.next(id)) {
-    if (library_.entries()[id].header) continue;
+    const Library::Entry& entry = library_.entries()[id];
+    // The module `f32` is reached through the type of that name.
+    if (entry.header || (entry.is_type && names_built_in_type(entry.name))) continue;
     declare(library_.parse(id, program_, cx_.diagnostics), kLibrary);
   }
 }
@@ -252,13 +265,24 @@ DefId Names::find_in_library(Symbol name, Namespace space, ScopeId from) {
 
 ScopeId Names::inside(DefId id) {
   Def& def = defs_[id.index];
-  if (def.kind != DefKind::BuiltIn || def.inner) return def.inner;
-  // `f32` is a module as well as a type.
+  if (def.kind != DefKind::BuiltIn || def.inner || !Types::is_scalar(def.type)) return def.inner;
+  // `f32` is a module as well as a type: core's holds `consts`, and glam's holds `Vec3`.
   for (EntryId entry = library_.first(tree_[def.name]); entry; entry = library_.next(entry)) {
     if (!library_.entries()[entry].is_type) continue;
     def.inner = (*this)[define(library_.parse(entry, program_, cx_.diagnostics), kLibrary)].inner;
   }
+  if (!def.inner) def.inner = add_scope(kLibrary, id);
+  scopes_[def.inner].owner = id;
+  scopes_[def.inner].globs.push_back({kLibrary});
   return def.inner;
+}
+
+/// `core::u32::MAX` is another name for the constant of the type.
+DefId Names::find_number_constant(ScopeId module, ast::Name name) {
+  const TypeId number = (*this)[scopes_[module].owner].type;
+  const DefId member = number ? library_members(name.symbol) : DefId();
+  if (!member || (*this)[member].kind != DefKind::Const) return {};
+  return add({.kind = DefKind::Const, .name = {name.symbol, {}}, .type = number});
 }
 
 // ---- Looking up ----
@@ -270,6 +294,7 @@ const Names::Binding* Names::bound(ScopeId scope, Symbol name, Namespace space) 
 
 Names::Binding Names::search(ScopeId scope, ast::Name name, Namespace space) {
   ++searches_;
+  met_library_ = false;
   return search_globs(scope, name, space, 0);
 }
 
@@ -285,6 +310,11 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
   if (depth > limits::kNesting) return {};
   Binding result;
   for (const Glob glob : scopes_[scope].globs) {
+    // The library comes last wherever it is imported, as each of its modules is the whole of it.
+    if (glob.source == kLibrary) {
+      met_library_ = true;
+      continue;
+    }
     const Binding found = search_globs(glob.source, name, space, depth + 1);
     if (!found.def || !can_see(found.visible_in, scope)) continue;
     if (result.def && result.def != found.def && result.def != error_ && found.def != error_) {
@@ -332,15 +362,15 @@ DefId Names::find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId fr
   if (inside == kLibrary) return find_in_library(name.symbol, space, from);
   if (name.symbol == sym::kSuper) return find_keyword(inside, name.symbol);
   Binding found = search(inside, name, space);
-  if (!found.def && imports_whole_library(inside)) return find_in_library(name.symbol, space, from);
+  if (!found.def && met_library_) {
+    const DefId constant =
+        space == Namespace::Values ? find_number_constant(inside, name) : DefId();
+    return constant ? constant : find_in_library(name.symbol, space, from);
+  }
   if (found.def && (*this)[found.def].kind != DefKind::Error && !can_see(found.visible_in, from)) {
     report_private(describe((*this)[found.def].kind), name, found.span);
   }
   return found.def;
-}
-
-bool Names::imports_whole_library(ScopeId scope) const {
-  return std::ranges::any_of(scopes_[scope].globs, [](Glob g) { return g.source == kLibrary; });
 }
 
 ScopeId Names::visibility(ast::Visibility written, ScopeId scope) const {
@@ -446,21 +476,32 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   for (const ScopeId scope : searched) {
     if (scopes_[scope].has_gaps) return;
   }
-  if (is_library(searched.back()) && report_unsupported(name)) return;
-
   const std::string_view text = tree_[name];
-  const std::string_view wanted = space == Namespace::Types ? "type" : "value";
-  if (code != Code::unresolved_import && name.symbol != sym::kSelfValue) {
+  const bool is_import = code == Code::unresolved_import;
+  if (is_library(searched.back())) {
+    if (is_import && std::ranges::count(refused_imports_, missing_feature(text)) != 0) return;
+    if (report_unsupported(name)) {
+      if (is_import) refused_imports_.push_back(missing_feature(text));
+      return;
+    }
+  }
+
+  const std::string_view wanted = is_import                   ? "module"
+                                  : space == Namespace::Types ? "type"
+                                                              : "value";
+  if (name.symbol != sym::kSelfValue) {
     const Namespace other = other_than(space);
     const DefId def = inside ? find_in(inside, name, other, from) : find(from, name, other);
     if (def && (*this)[def].item && !is_library((*this)[def].scope)) {
       return report_wrong_kind(fmt::format("a {}", wanted), name, def);
     }
   }
+  std::string_view nearest_own = others.best();
   if (suggests()) {
     for (const ScopeId scope : searched) {
+      if (scope == kLibrary) nearest_own = others.best();
       consider_names(others, scope, space, from);
-      if (code == Code::unresolved_import) consider_names(others, scope, other_than(space), from);
+      if (is_import) consider_names(others, scope, other_than(space), from);
     }
   }
   const ast::Name module = inside ? (*this)[scopes_[inside].owner].name : ast::Name();
@@ -475,13 +516,20 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   const EntryId entry = inside ? EntryId() : library_.first(text);
   if (!import.empty()) {
     error.help(fmt::format("bring it in with `use {};`", import));
-  } else if (const std::string_view ours = our_name_for(text); !ours.empty()) {
-    error.help(fmt::format("here it is called `{}`", ours));
+  } else if (!our_name_for(text).empty()) {
+    offer_our_name(error, text);
+  } else if (space == Namespace::Values && names_built_in_type(text) &&
+             find_in_prelude(text)->rows == 1 && find_in_prelude(text)->scalar) {
+    error.help(fmt::format("a conversion is written `value as {}`", text));
   } else if (space == Namespace::Values && entry && library_.entries()[entry].header &&
-             library_.entries()[entry].is_public && text.size() > 1 && others.best().empty()) {
+             library_.entries()[entry].is_public && text.size() > 1 &&
+             (nearest_own.empty() || edit_distance(nearest_own, text) > 1)) {
     error.help(fmt::format("`{0}` belongs to a type: write `value.{0}(...)` or `Type::{0}`", text));
   } else {
     suggest(error, others, name.span);
+    if (is_import && !inside) {
+      error.note("the only crates are `spirv_std`, `glam` and `core`; a file is added with `mod`");
+    }
   }
 }
 

@@ -46,7 +46,7 @@ struct Def {
   DefId parent;        ///< the `impl` of a member, or the enum of a variant
   DefId next;          ///< in the library, another function or member of this name
   uint32_t index = 0;  ///< of a variant
-  TypeId type;         ///< of a `BuiltIn`
+  TypeId type;         ///< of a `BuiltIn`; for a `Const` without an item, the type whose it is
 };
 
 /// "struct", "function" and so on.
@@ -54,6 +54,9 @@ std::string_view describe(DefKind kind);
 
 /// Adds "did you mean", with a fix, if the suggester found a name.
 void suggest(Diagnostic& diagnostic, const Suggester& suggester, Span written);
+
+/// Adds what we write for one of GLSL's or HLSL's names, if it is one.
+bool offer_our_name(Diagnostic& diagnostic, std::string_view foreign);
 
 class Names {
  public:
@@ -145,7 +148,7 @@ class Names {
   const Binding* bound(ScopeId scope, Symbol name, Namespace space) const;
   Binding search(ScopeId scope, ast::Name name, Namespace space);
   Binding search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth);
-  bool imports_whole_library(ScopeId scope) const;
+  DefId find_number_constant(ScopeId module, ast::Name name);
   DefId find_keyword(ScopeId from, Symbol name) const;
   DefId find_in_library(Symbol name, Namespace space, ScopeId from);
   void load(Symbol name);
@@ -173,6 +176,10 @@ class Names {
   std::unordered_map<uint64_t, Binding> bindings_;
   std::unordered_map<ast::ExprId, ScopeId> blocks_;
   uint32_t searches_ = 0;
+  /// The last search passed a `*` that imports the library.
+  bool met_library_ = false;
+  /// The missing features that a `use` has been refused for.
+  std::vector<std::string_view> refused_imports_;
 
   struct Loaded {
     bool items = false;

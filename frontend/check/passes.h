@@ -24,6 +24,9 @@ ConstId evaluate_constant(const Body& body, const ast::Program& program,
 bool check_patterns(const Body& body, std::span<const ast::Param> parameters,
                     const ast::Program& program, Context& cx);
 
+/// Whether a function's attributes make it an entry point of a stage that .gpu leaves out.
+bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program);
+
 /// The value of the constant that an attribute on or in a user's function names, as in
 /// `threads(WIDTH)`. The name may be a path, `sizes::WIDTH`. None after an error has been reported.
 using ConstantSource = std::function<ConstId(FunctionId, ast::Name)>;

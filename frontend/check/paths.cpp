@@ -50,6 +50,11 @@ ConstId BodyChecker::item_value(DefId id, Ty owner, ast::Name name) {
   ConstId value;
   if (def.kind == DefKind::Variant) {
     value = checker_.variant_value(id, name.span);
+  } else if (def.kind == DefKind::Const && !def.item) {
+    const ast::Name member{def.name.symbol, name.span};
+    const List<DefId> found = find_members(def.type, member);
+    if (!found.empty()) return item_value(candidates_[found].front(), def.type, name);
+    report_unknown_member(def.type, member, false);
   } else if (def.kind == DefKind::Const) {
     Environment environment = checker_.environment_of(id, inference_);
     if (owner) match_self(environment, owner, inference_);
@@ -112,7 +117,11 @@ BodyChecker::ValuePath BodyChecker::resolve_in(const Container& container,
   if (container.is_trait) return {.kind = OfTrait, .last = segment};
   if (container.type == ty::kError) return {.last = segment};
   const DefId owner = checker_.definition_of(container.type.id());
-  const ScopeId scope = owner ? names_.inside(owner) : container.scope;
+  // `f32::min` is the type's own, and `glam::f32::vec3` is the module's.
+  const bool is_module =
+      container.scope &&
+      (!container.type || checker_.members(container.type.id(), name.symbol).empty());
+  const ScopeId scope = owner ? names_.inside(owner) : is_module ? container.scope : ScopeId();
   if (const DefId item =
           scope ? names_.find_in(scope, name, Namespace::Values, environment_.scope) : DefId()) {
     return {
@@ -144,6 +153,13 @@ void BodyChecker::report_unknown_name(ast::Name name) {
     error(Code::unknown_name, name.span, fmt::format("cannot find `{}` in this scope", text))
         .help(fmt::format("did you mean the field, `self.{}`?", text))
         .fix("use the field", name.span, fmt::format("self.{}", text));
+    return;
+  }
+  if (self && !names_.is_library(environment_.scope) &&
+      !checker_.members(self, name.symbol).empty()) {
+    error(Code::unknown_name, name.span, fmt::format("cannot find `{}` in this scope", text))
+        .help(fmt::format("did you mean `Self::{}`?", text))
+        .fix("name the type", name.span, fmt::format("Self::{}", text));
     return;
   }
   Suggester suggester(text);
@@ -208,7 +224,7 @@ void BodyChecker::report_unknown_member(Ty type, ast::Name name, bool is_method)
             fmt::format("{} has no {} `{}`", inference_.describe(type), kind, text));
   if (is_field) {
     unknown.help(fmt::format("`{}` is a field: leave out the parentheses", text));
-  } else {
+  } else if (owner || !offer_our_name(unknown, text)) {
     suggest(unknown, suggester, name.span);
   }
 }

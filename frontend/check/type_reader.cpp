@@ -45,6 +45,12 @@ Ty TypeReader::read(ast::TypeId id) {
 
 Ty TypeReader::read_array(const ast::ArrayType& array) {
   const Ty element = read(array.element);
+  if (tree_.is<ast::Underscore>(array.length)) {
+    checker_.cx.diagnostics
+        .report(Code::unsupported, tree_.span(array.length), "an array's length cannot be inferred")
+        .help("write the length, or leave the whole type out");
+    return ty::kError;
+  }
   const ConstId length = checker_.evaluate(array.length, ty::kUsize, environment_);
   return length ? inference_.array(element, checker_.cx.constants[length].bits) : ty::kError;
 }
@@ -56,6 +62,9 @@ Ty TypeReader::read_path(const ast::Path& path) {
   if (tree_[name] == "Image") {
     checker_.cx.diagnostics.report(Code::wrong_kind_of_name, name.span, "`Image` is a macro")
         .help("write the type as `Image!(2D, type = f32, sampled)`");
+  } else if (found.scope == Names::kLibrary) {
+    // `float` is a module of spirv-std's, but whoever writes it here means GLSL's type.
+    unknown(name, {}, true);
   } else {
     checker_.cx.diagnostics.report(Code::wrong_kind_of_name, name.span,
                                    fmt::format("expected a type, found {} `{}`",

@@ -150,6 +150,17 @@ bool are_equal(const Folder& fold, ConstId left, ConstId right) {
   return true;
 }
 
+/// Of the first scalars that differ, or of equal ones if none do.
+bool are_in_order(const Folder& fold, BinaryOp op, ConstId left, ConstId right) {
+  if (is_single(fold, left)) return fold.binary(op, left, right, ty::kBool) == Constants::kTrue;
+  for (uint32_t i = 0; i < fold.types.member_count(fold.constants[left].type); ++i) {
+    const ConstId a = fold.constants.member(left, i);
+    const ConstId b = fold.constants.member(right, i);
+    if (!are_equal(fold, a, b)) return are_in_order(fold, op, a, b);
+  }
+  return op == BinaryOp::Le || op == BinaryOp::Ge;
+}
+
 /// The sum of `left[i] * right[i]`, from the first on as in glam: a dot product, or a matrix's
 /// columns weighted by a vector.
 ConstId sum_of_products(const Folder& fold, ConstId left, ConstId right, TypeId result) {
@@ -310,7 +321,9 @@ ConstId Folder::binary(BinaryOp op, ConstId left, ConstId right, TypeId result) 
     return bits ? constants.scalar(result, *bits) : ConstId();
   }
   if (result == ty::kBool) {
-    if (op != BinaryOp::Eq && op != BinaryOp::Ne) return {};
+    if (op != BinaryOp::Eq && op != BinaryOp::Ne) {
+      return Constants::boolean(are_in_order(*this, op, left, right));
+    }
     return Constants::boolean(are_equal(*this, left, right) == (op == BinaryOp::Eq));
   }
   const bool multiplies =

@@ -105,6 +105,16 @@ std::string example(const KnownWord& known) {
 
 }  // namespace
 
+bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program) {
+  for (const ast::Attr& attr : program[attrs]) {
+    if (!attr.name || program[attr.name] != "spirv") continue;
+    for (const ast::Attr& word : program[attr.arguments]) {
+      if (word.name && find_named(kLacking, program[word.name]) != nullptr) return true;
+    }
+  }
+  return false;
+}
+
 const Setting* Settings::find(Word word) const {
   const auto found = std::ranges::find(all, word, &Setting::word);
   return found == all.end() ? nullptr : &*found;

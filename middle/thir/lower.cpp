@@ -31,6 +31,11 @@ Function slice_length(TypeId reference) {
   return function;
 }
 
+bool has_parts(const Types& types, TypeId type) {
+  const TypeKind kind = types.kind(type);
+  return kind == TypeKind::Tuple || kind == TypeKind::Array || kind == TypeKind::Struct;
+}
+
 bool is_inline_never(const ast::Program& program, const ast::Item& item) {
   const ast::Attr* attribute = program.find(item.attrs, "inline");
   return attribute != nullptr && program.find(attribute->arguments, "never") != nullptr;
@@ -227,7 +232,36 @@ ExprId Lowering::lower_binary(const Site& at, const ast::Binary& binary) {
   const ExprId left = lower(binary.left);
   const ExprId right = lower(binary.right);
   if (is_logical(binary.op)) return add(at, Logical{binary.op == ast::BinaryOp::And, left, right});
-  return add(at, Binary{value_operator(binary.op), left, right});
+  const BinaryOp op = value_operator(binary.op);
+  const bool orders_parts =
+      op >= BinaryOp::Lt && has_parts(cx_.types, type_of(left)) && type_of(right) == type_of(left);
+  return orders_parts ? lower_ordering(at, op, left, right) : add(at, Binary{op, left, right});
+}
+
+// `(a, b) <= (c, d)` is `a < c | a == c & (b < d | b == d & true)`.
+ExprId Lowering::lower_ordering(const Site& at, BinaryOp op, ExprId left, ExprId right) {
+  const size_t mark = pending_.size();
+  const VariableId first = declare("left", left);
+  const VariableId second = declare("right", right);
+  const BinaryOp strict = op <= BinaryOp::Le ? BinaryOp::Lt : BinaryOp::Gt;
+  ExprId rest = literal(Constants::boolean(op != strict), at.span);
+  std::vector<uint32_t> path;
+  const auto compare = [&](BinaryOp how) {
+    return add(at, Binary{how, part_of(first, path, at.span), part_of(second, path, at.span)});
+  };
+  const auto prepend = [&](const auto& self, TypeId type) -> void {
+    if (!has_parts(cx_.types, type)) {
+      const ExprId tie = add(at, Binary{BinaryOp::BitAnd, compare(BinaryOp::Eq), rest});
+      rest = add(at, Binary{BinaryOp::BitOr, compare(strict), tie});
+      return;
+    }
+    for (uint32_t i = cx_.types.member_count(type); i-- > 0; path.pop_back()) {
+      path.push_back(i);
+      self(self, cx_.types.member(type, i));
+    }
+  };
+  prepend(prepend, type_of(left));
+  return after_pending(mark, rest);
 }
 
 ExprId Lowering::lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments) {

@@ -101,6 +101,7 @@ PatternId Lowering::take_members(size_t mark, TypeId type, Span span) {
 }
 
 ExprId Lowering::lower_let(const ast::Let& let, Span span) {
+  if (let.value && !body_[let.value].type) return unpack(let, span);
   if (!let.otherwise) {
     return add(ty::kUnit, span, Let{lower_pattern(let.pattern), lower_optional(let.value)});
   }
@@ -108,6 +109,18 @@ ExprId Lowering::lower_let(const ast::Let& let, Span span) {
   const Branch refused{add(ty::kBool, out_.exprs[matches].span, Unary{UnaryOp::Not, matches}),
                        lower(let.otherwise)};
   return add(ty::kUnit, span, If{out_.branches.add({refused}), {}});
+}
+
+// No tuple holds a reference, so `let (a, b) = (&x, y)` is `let a = &x; let b = y;`.
+ExprId Lowering::unpack(const ast::Let& let, Span span) {
+  const auto patterns = program_[std::get<ast::TuplePat>(program_[let.pattern].kind).elements];
+  const auto values = program_[std::get<ast::Tuple>(program_[let.value].kind).elements];
+  const size_t mark = pending_.size();
+  for (size_t i = 0; i < values.size(); ++i) {
+    const ExprId value = use(declare("part", lower(values[i])), span);
+    pending_.push_back(add(ty::kUnit, span, Let{lower_pattern(patterns[i]), value}));
+  }
+  return add(ty::kUnit, span, Block{take_pending(mark), {}});
 }
 
 // `(a, b) = (b, a)` is `{ let whole = (b, a); a = whole.0; b = whole.1; }`.
@@ -138,6 +151,11 @@ void Lowering::assign_parts(ast::ExprId target, VariableId whole, std::vector<ui
     return;
   }
   const Span span = program_[target].span;
+  const ExprId value = part_of(whole, path, span);
+  pending_.push_back(add(ty::kUnit, span, Assign{lower(target), value}));
+}
+
+ExprId Lowering::part_of(VariableId whole, std::span<const uint32_t> path, Span span) {
   ExprId value = use(whole, span);
   for (const uint32_t position : path) {
     const TypeId base = type_of(value);
@@ -147,7 +165,7 @@ void Lowering::assign_parts(ast::ExprId target, VariableId whole, std::vector<ui
             : Node(Member{value, position});
     value = add(cx_.types.member(base, position), span, part);
   }
-  pending_.push_back(add(ty::kUnit, span, Assign{lower(target), value}));
+  return value;
 }
 
 }  // namespace gpuc::thir

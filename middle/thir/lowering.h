@@ -76,6 +76,7 @@ class Lowering {
   List<ExprId> lower_all(ast::ExprId receiver, List<ast::ExprId> others);
   ExprId lower_unary(const Site& at, const ast::Unary& unary);
   ExprId lower_binary(const Site& at, const ast::Binary& binary);
+  ExprId lower_ordering(const Site& at, BinaryOp op, ExprId left, ExprId right);
   ExprId lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments);
   ExprId lower_contains(const Site& at, const ast::Range& range, ast::ExprId item);
   ExprId lower_struct(const Site& at, const ast::StructLit& written);
@@ -97,6 +98,9 @@ class Lowering {
   PatternId take_members(size_t mark, TypeId type, Span span);
   ExprId lower_let(const ast::Let& let, Span span);
   ExprId lower_assign(const Site& at, const ast::Assign& assign);
+  ExprId unpack(const ast::Let& let, Span span);
+  /// The member of a member, and so on, by position.
+  ExprId part_of(VariableId whole, std::span<const uint32_t> path, Span span);
   void assign_parts(ast::ExprId target, VariableId whole, std::vector<uint32_t>& path);
 
   /// What stands between a loop's opening and its end.
