@@ -5,6 +5,7 @@
 #include "driver/cli/build.h"
 #include "driver/cli/help.h"
 #include "driver/cli/manual.h"
+#include "driver/cli/lsp.h"
 #include "driver/compare/command.h"
 #include "driver/explain/commands.h"
 #include "driver/run/command.h"
@@ -20,6 +21,7 @@ std::span<const CommandEntry> commands() {
       {"explain", "Show a shader's control flow, and what its lanes do", explain::explain_command},
       {"structurize", "Give SPIR-V the merges that Vulkan requires", explain::structurize_command},
       {"manual", "Write the man page, or completions for a shell", manual_command},
+      {"lsp", "Serve an editor, by the Language Server Protocol", lsp_command},
       {"help", "Describe a command or a diagnostic code", help_command},
   };
   return table;

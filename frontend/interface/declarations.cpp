@@ -7,19 +7,12 @@
 #include "frontend/interface/attributes.h"
 #include "frontend/interface/entry_point.h"
 #include "frontend/patterns/unused.h"
+#include "frontend/syntax/loop_head.h"
 
 namespace gpuc {
 namespace {
 
 using Place = AttributeReader::Place;
-
-/// Nothing unless the expression is a loop.
-std::optional<ast::HeadId> head_of_loop(const ast::Expr& expr) {
-  if (const auto* loop = std::get_if<ast::Loop>(&expr.kind)) return loop->head;
-  if (const auto* loop = std::get_if<ast::While>(&expr.kind)) return loop->head;
-  if (const auto* loop = std::get_if<ast::For>(&expr.kind)) return loop->head;
-  return std::nullopt;
-}
 
 class Declarations {
  public:

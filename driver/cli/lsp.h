@@ -1,0 +1,10 @@
+// `gpuc lsp`: the language server, on standard input and output.
+#pragma once
+
+#include "driver/cli/command.h"
+
+namespace gpuc::cli {
+
+Command lsp_command();
+
+}  // namespace gpuc::cli

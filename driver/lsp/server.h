@@ -1,0 +1,12 @@
+// The language server: it turns the protocol's JSON into questions for the workspace, and back.
+#pragma once
+
+#include <cstdio>
+#include <string_view>
+
+namespace gpuc::lsp {
+
+/// Serves one editor until it says `exit` or hangs up. True if it had asked for `shutdown` first.
+bool serve(std::FILE* input, std::FILE* output, std::string_view version);
+
+}  // namespace gpuc::lsp

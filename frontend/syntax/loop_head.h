@@ -1,0 +1,18 @@
+// What the three kinds of loop have in common.
+#pragma once
+
+#include <optional>
+
+#include "frontend/syntax/ast.h"
+
+namespace gpuc::ast {
+
+/// Nothing unless the expression is a loop.
+inline std::optional<HeadId> head_of_loop(const Expr& expr) {
+  if (const auto* loop = std::get_if<Loop>(&expr.kind)) return loop->head;
+  if (const auto* loop = std::get_if<While>(&expr.kind)) return loop->head;
+  if (const auto* loop = std::get_if<For>(&expr.kind)) return loop->head;
+  return std::nullopt;
+}
+
+}  // namespace gpuc::ast
