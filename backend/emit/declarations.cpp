@@ -251,7 +251,8 @@ SpvId Declarations::declare_constant(ConstId id) {
     return writer_.intern(spv::OpConstant, of, Words(halves, Types::bits(value.type) / 32));
   }
   const uint32_t count = cx_.types.member_count(value.type);
-  if (count == 0 || ((is_struct(kind) || is_array(kind)) && is_zero(id))) return null(value.type);
+  if (count == 0) return null(value.type);
+  // Zeros are listed too: spirv-opt crashes when it folds an insertion into a null array.
   std::vector<SpvId> members(count, constant(cx_.constants.member(id, 0)));
   for (uint32_t i = 1; i < value.members.size; ++i) {
     members[i] = constant(cx_.constants.member(id, i));
@@ -259,19 +260,6 @@ SpvId Declarations::declare_constant(ConstId id) {
   return assemble(value.type, members, [&](SpvId composite, Words parts) {
     return writer_.intern(spv::OpConstantComposite, composite, parts);
   });
-}
-
-bool Declarations::is_zero(ConstId id) {
-  const Constant value = cx_.constants[id];
-  if (value.members.empty()) return value.bits == 0;
-  if (const auto found = zero_aggregates_.find(id); found != zero_aggregates_.end()) {
-    return found->second;
-  }
-  bool zero = true;
-  for (uint32_t i = 0; zero && i < value.members.size; ++i) {
-    zero = is_zero(cx_.constants.member(id, i));
-  }
-  return zero_aggregates_[id] = zero;
 }
 
 }  // namespace gpuc::backend

@@ -86,7 +86,6 @@ class Declarations {
   void decorate_member(SpvId id, uint32_t index, MemberLayout member);
   void name_struct(SpvId id, TypeId type);
   SpvId declare_constant(ConstId id);
-  bool is_zero(ConstId id);
 
   Context& cx_;
   Writer& writer_;
@@ -95,7 +94,6 @@ class Declarations {
   std::vector<TypeEntry> types_;
   std::unordered_map<uint64_t, SpvId> laid_out_;
   std::vector<SpvId> constants_;
-  std::unordered_map<ConstId, bool> zero_aggregates_;
 };
 
 inline bool is_void(TypeId type) { return type == ty::kUnit || type == ty::kNever; }

@@ -216,9 +216,12 @@ Value unary(Body& body, UnaryOp op, Value operand) {
                         [&](uint32_t i) { return unary(body, op, extract(body, operand, i)); });
   }
   const TypeId scalar = body.cx.types.scalar_of(operand.type);
-  const Op negate = Types::is_float(scalar) ? OpFNegate : OpSNegate;
+  if (op == UnaryOp::Neg && Types::is_integer(scalar)) {
+    // spirv-opt moves an `OpSNegate` into the constant of a division, which is wrong for `MIN`.
+    return body.op(OpISub, operand.type, {body.integer(operand.type, 0), operand});
+  }
   const Op invert = scalar == ty::kBool ? OpLogicalNot : OpNot;
-  return body.op(op == UnaryOp::Neg ? negate : invert, operand.type, {operand});
+  return body.op(op == UnaryOp::Neg ? OpFNegate : invert, operand.type, {operand});
 }
 
 Value binary(Body& body, BinaryOp op, TypeId result, Value left, Value right) {
