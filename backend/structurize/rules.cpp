@@ -498,6 +498,14 @@ class RuleChecker {
       if (constructs_[id].first == constructs_[id].header) left.push_back(constructs_[id].header);
     }
     if (left.empty()) {
+      for (ConstructId id = around_[to]; id && id != within_[from]; id = constructs_[id].parent) {
+        const BlockId entered = constructs_[id].header;
+        if (!tree_.dominates(blocks_[entered].merge_block, from)) continue;
+        return report(Rule::BranchIntoConstruct, from, to, {entered, blocks_[entered].merge_block},
+                      "the edge {0} -> {1} branches into the " + kind_of(entered) +
+                          " at {2}, although that has ended at its merge block {3}",
+                      "name the block where the paths meet, such as {1}, as the merge of {2}");
+      }
       const BlockId header = constructs_[within_[from] ? within_[from] : around_[to]].header;
       return report(Rule::BranchIntoConstruct, from, to, {header},
                     "the edge {0} -> {1} goes from one part of the " + kind_of(header) +

@@ -32,6 +32,9 @@ TEST_CASE("each broken rule is named, with its blocks and its edge, and can be m
        "the edge %e -> %b branches into the loop at %h without passing its header"},
       {"branch_into_construct", "e merge m -> i n; i merge n -> b n; b -> n; n -> m; m",
        "the edge %e -> %n reaches the merge block of the selection at %i"},
+      {"branch_into_construct", "e merge a -> a b; a -> m; b -> m; m",
+       "the edge %a -> %m branches into the selection at %e, although that has ended at its merge "
+       "block %a"},
       {"branch_out_of_constructs",
        "e -> o; o loop x s -> i; i loop y t -> b y; b -> x t; t -> i; y -> s; s -> o; x",
        "the edge %b -> %x branches out of two constructs at once: the loop at %i and the loop at "
