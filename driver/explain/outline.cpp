@@ -89,6 +89,7 @@ class Outliner {
     LineId line = lines.empty() ? LineId() : lines.front();
     if (has_branch_row_[node.block])
       std::erase(lines, source_.line_of(module_, block.terminator()));
+    std::erase_if(lines, [&](LineId id) { return source_.lines[id].text.ends_with('{'); });
     if (!sites.empty()) {
       line = source_.line_of(module_, *sites.front());
     } else if (!lines.empty() && !source_.is_assembly) {

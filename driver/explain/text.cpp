@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
 #include <set>
 
 #include "driver/explain/outline.h"
@@ -99,13 +100,20 @@ class TextWriter {
 
     line("Lanes against steps: {}", explanation_.run_title);
     line("step  {}  {}  line", padded("block", columns), fmt::join(lanes, gap));
+    std::map<uint32_t, std::string> roles;
+    for (const FunctionView& shown : view.functions) {
+      const spirv::Function& function = view.module.functions[shown.id];
+      const auto all = roles_of(view.module, function);
+      for (const spirv::BlockId id : all.ids())
+        roles[function.blocks[id].label] = fmt::to_string(fmt::join(all[id], ", "));
+    }
     std::set<char> used;
     for (const sim::TraceStep& step : steps) {
       const std::string symbols = lane_symbols(step);
       used.insert(symbols.begin(), symbols.end());
       const std::string start = fmt::format("{:>4}  {}  {}", &step - steps.data() + 1,
                                             padded(name(step), columns), fmt::join(symbols, gap));
-      write_step(view.module, step, start);
+      write_step(view.module, step, start, roles[step.block]);
     }
     std::vector<std::string> legend;
     for (const auto& [symbol, meaning] : kLaneSymbols) {
@@ -114,8 +122,10 @@ class TextWriter {
     line("{}", fmt::join(legend, "   "));
   }
 
-  /// What its subgroup operations saw, or else the line at which it begins.
-  void write_step(const spirv::Module& module, const sim::TraceStep& step, std::string start) {
+  /// What its subgroup operations saw, or else the line at which it begins, or else its block's
+  /// role.
+  void write_step(const spirv::Module& module, const sim::TraceStep& step, std::string start,
+                  const std::string& role) {
     for (const sim::TracedOperation& operation : step.operations) {
       const spirv::Instruction& in = module.instructions[operation.instruction.index];
       line("{}  {:>4}  {} saw {}", start, number(source_.line_of(module, in)),
@@ -124,7 +134,7 @@ class TextWriter {
     }
     if (!step.operations.empty()) return;
     const std::vector<LineId> lines = source_.telling_lines(module, instructions_of(module, step));
-    if (lines.empty()) return line("{}", start);
+    if (lines.empty()) return line("{}        {}", start, role.empty() ? "" : "(" + role + ")");
     line("{}  {:>4}  {}", start, number(lines.front()),
          source_.excerpt(lines.front(), kTableExcerptColumns));
   }

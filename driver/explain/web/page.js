@@ -263,7 +263,7 @@ class Player {
     byId("play").textContent = plays ? "Pause" : "Play";
     if (!plays) return;
     if (this.at === last) this.show(0);
-    this.timer = setInterval(() => {
+    this.timer = window.setInterval(() => {
       this.show(this.at + 1);
       if (this.at >= last) this.setPlaying(false);
     }, MILLISECONDS_PER_STEP);

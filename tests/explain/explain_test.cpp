@@ -1,0 +1,215 @@
+// `gpuc explain` and `gpuc structurize`, as a user runs them. The course shows more of their
+// output.
+#include <doctest/doctest.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "driver/run/process.h"
+#include "frontend/base/files.h"
+#include "tests/support/paths.h"
+
+namespace gpuc::test {
+namespace {
+
+using doctest::Contains;
+using doctest::String;
+
+constexpr std::string_view kGlsl = R"(#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x = 16) in;
+layout(binding = 0) buffer Data { uint data[]; };
+uint count() { return subgroupAdd(1u); }
+void main() {
+  uint lane = gl_LocalInvocationIndex;
+  for (uint turn = 0;; ++turn) {
+    if (data[lane] == turn) { data[lane] = count(); break; }
+  }
+}
+)";
+
+struct Run {
+  int status;
+  String output;
+  String errors;
+};
+
+Run gpuc(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), binary_dir() / "gpuc");
+  const run::ProcessResult result = run::run_process(arguments);
+  return {result.status, result.output.c_str(), result.errors.c_str()};
+}
+
+std::string lesson(std::string_view name) { return source_dir() / "examples/lessons" / name; }
+
+}  // namespace
+
+TEST_CASE("GLSL is explained through its calls, on the inputs given") {
+  const ScratchDir dir;
+  const std::string path = dir.write("a.comp", kGlsl);
+  const Run run = gpuc({"explain", path, "--buffer", "0:0=u32:0,0,0,0,0,0,0,0,1,0,1,1,2,0,0,0",
+                        "--subgroup", "1", "--forget-merges"});
+  CHECK(run.status == 0);
+  CHECK(run.output == Contains("call count"));
+  CHECK(run.output == Contains("early-exit path of loop"));
+  CHECK(run.output == Contains("subgroup IAdd saw lanes 1, 5-7 and gave 4"));
+  CHECK(run.output == Contains("subgroup IAdd saw lanes 0, 2-3 and gave 3"));
+  CHECK(run.output == Contains("subgroup IAdd saw lanes 0-7 and gave 8"));
+  CHECK(run.output == Contains("data[8] is 8, not 3"));
+  CHECK(gpuc({"explain", path, "--subgroup", "2"}).output ==
+        Contains("subgroup 2 is not in this run"));
+  CHECK(gpuc({"explain", path, "--steps", "3"}).output == Contains("The run goes on"));
+}
+
+TEST_CASE("a run that faults or never ends is shown as far as it came") {
+  const ScratchDir dir;
+  const std::string path = dir.write("a.comp", kGlsl);
+  const Run faulty = gpuc({"explain", path, "--buffer", "0:0=u32:1"});
+  CHECK(faulty.status == 0);
+  CHECK(faulty.output == Contains("the run stopped"));
+  const Run endless =
+      gpuc({"explain", path, "--buffer", "0:0=u32:4000000000,zeros:15", "--max-steps", "9000"});
+  CHECK(endless.status == 0);
+  CHECK(endless.output == Contains("The run goes on"));
+}
+
+TEST_CASE("a rejected shader is explained, with its error on the graph") {
+  const ScratchDir dir;
+  const std::string page = dir.path() / "a.html";
+  const Run run = gpuc({"explain", lesson("4_early_exit.gpu"), "-o", page});
+  CHECK(run.status == 0);
+  CHECK(run.errors == Contains("subgroup_op_in_early_exit"));
+  const String html = read_file(page).c_str();
+  CHECK(html == Contains("class=\"block early has-error\""));
+  CHECK(html == Contains("class=\"edge break bad\""));
+  CHECK(html == Contains("1 subgroup operation left its loop"));
+}
+
+TEST_CASE("what cannot be explained fails, and leaves an earlier page whole") {
+  const ScratchDir dir;
+  const std::string page = dir.write("a.html", "earlier");
+  CHECK(gpuc({"explain", dir.write("a.gpu", "fn f() -> u32 { 1.0 }"), "-o", page}).status == 1);
+  CHECK(gpuc({"explain", dir.write("b.gpu", "fn f() {}"), "-o", page}).errors ==
+        Contains("no entry point"));
+  CHECK(gpuc({"explain", dir.write("c.spv", "not SPIR-V"), "-o", page}).status == 1);
+  const Run no_dot =
+      gpuc({"explain", lesson("1_lanes.gpu"), "-o", page, "--dot", dir.path() / "none"});
+  CHECK(no_dot.status == 1);
+  CHECK(no_dot.errors == Contains("Graphviz"));
+  CHECK(read_file(page) == "earlier");
+}
+
+TEST_CASE("a binary with no source is explained by its disassembly, and mended") {
+  const ScratchDir dir;
+  const std::string guessed = dir.path() / "guessed.spv";
+  const std::vector<std::string> forget = {"structurize", dir.write("a.comp", kGlsl),
+                                           "--forget-merges", "-o", guessed};
+  CHECK(gpuc(forget).errors == Contains("`call count` (it runs `subgroup IAdd`)"));
+
+  const std::string mended = dir.path() / "mended.spv";
+  const std::string again = dir.path() / "again.spv";
+  CHECK(gpuc({"structurize", lesson("2_selection.spvasm"), "-o", mended}).status == 0);
+  CHECK(gpuc({"structurize", mended, "-o", again}).status == 0);
+  CHECK(read_file(again) == read_file(mended));
+  CHECK(gpuc({"explain", mended}).output == Contains("OpStore"));
+}
+
+TEST_CASE("a fault that is not of control flow is not passed on") {
+  const ScratchDir dir;
+  std::string text = read_file(lesson("2_selection.spvasm"));
+  text.replace(text.find("%slot %one"), 10, "%slot %bool");
+  const Run run = gpuc({"structurize", dir.write("a.spvasm", text), "-o", dir.path() / "a.spv"});
+  CHECK(run.status == 1);
+  CHECK(run.errors == Contains("still invalid"));
+  CHECK(!std::filesystem::exists(dir.path() / "a.spv"));
+}
+
+TEST_CASE("of several entry points, the one with the error is explained") {
+  const ScratchDir dir;
+  const std::string path = dir.write(
+      "a.gpu", "#[spirv(vertex)] pub fn first() {}\n" + read_file(lesson("4_early_exit.gpu")));
+  const Run run = gpuc({"explain", path});
+  CHECK(run.output == Contains("compute shader `main`, which is rejected"));
+  CHECK(run.errors == Contains("--entry chooses another: `first`"));
+  CHECK(gpuc({"explain", path, "--entry", "first"}).output == Contains("vertex shader `first`"));
+  CHECK(gpuc({"explain", path, "--entry", "none"}).status == 1);
+}
+
+TEST_CASE("conditions are spelled out") {
+  const ScratchDir dir;
+  const Run run = gpuc({"explain", dir.write("a.frag", R"(#version 450
+struct Light { float range; int kind; };
+layout(binding = 0) uniform Scene { Light lights[2]; } scene;
+layout(location = 0) in vec2 uv;
+void main() {
+  for (int i = -1; i < 1; ++i) {
+    if (uv.y * 0.5 > scene.lights[i + 1].range) discard;
+  }
+})")});
+  CHECK(run.output == Contains("if !(i < 1) {"));
+  CHECK(run.output == Contains("if (uv[1] * 0.5) > scene.lights[i + 1].range {"));
+}
+
+TEST_CASE("a stage that the simulator lacks still has its structure shown") {
+  const ScratchDir dir;
+  const Run run = gpuc({"explain", dir.write("a.geom", R"(#version 450
+layout(points) in;
+layout(points, max_vertices = 2) out;
+void main() { for (int i = 0; i < 2; ++i) EmitVertex(); })")});
+  CHECK(run.status == 0);
+  CHECK(run.output == Contains("loop {"));
+  CHECK(run.output == Contains("the simulator cannot run it"));
+}
+
+TEST_CASE("source text cannot command the terminal") {
+  const ScratchDir dir;
+  std::string source = read_file(lesson("1_lanes.gpu"));
+  source.replace(source.find("if lane"), 0, "/*\x1b[2J*/ ");
+  const Run run = gpuc({"explain", dir.write("a.gpu", source)});
+  CHECK(run.output == Contains("[2J*/ if lane"));
+  CHECK(run.output != Contains("\x1b"));
+}
+
+TEST_CASE("source is not overwritten") {
+  const ScratchDir dir;
+  const std::string path = dir.write("a.comp", kGlsl);
+  CHECK(gpuc({"explain", path, "-o", path}).status == 2);
+  CHECK(gpuc({"structurize", path, "-o", path}).status == 2);
+  CHECK(read_file(path) == kGlsl);
+}
+
+TEST_CASE("a guess names the line and the block as they are in the assembly") {
+  const ScratchDir dir;
+  const std::string path = dir.write("a.spvasm", R"(OpCapability Shader
+OpCapability GroupNonUniform
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 8 1 1
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%bool = OpTypeBool
+%uint = OpTypeInt 32 0
+%subgroup = OpConstant %uint 3
+%main = OpFunction %void None %function
+%entry = OpLabel
+OpBranch %again
+%again = OpLabel
+%is_first = OpGroupNonUniformElect %bool %subgroup
+OpBranchConditional %is_first %leave %again
+%leave = OpLabel
+%alone = OpGroupNonUniformElect %bool %subgroup
+OpReturn
+OpFunctionEnd
+)");
+  const std::string out = dir.path() / "out.spvasm";
+  CHECK(gpuc({"structurize", path, "-o", out, "--deny-warnings"}).status == 1);
+  CHECK(!std::filesystem::exists(out));
+  const Run run = gpuc({"structurize", path, "-o", out});
+  CHECK(run.status == 0);
+  CHECK(run.errors == Contains("in block %leave is a guess: the loop at %again"));
+  CHECK(run.errors == Contains("a.spvasm:18\n"));
+  CHECK(String(read_file(out).c_str()) == Contains("OpLoopMerge %leave"));
+}
+
+}  // namespace gpuc::test
