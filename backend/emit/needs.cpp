@@ -35,7 +35,7 @@ constexpr Extension kAtomicFloatMinMax{"SPV_EXT_shader_atomic_float_min_max",
 constexpr Extension kDescriptorIndexing{"SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing",
                                         TargetEnv::Vulkan12};
 
-struct Row {
+struct NeedRow {
   Need need;
   spv::Capability capability;
   std::string_view feature;
@@ -47,19 +47,19 @@ struct Row {
   bool is_subgroup_bit() const { return feature.starts_with("VK_SUBGROUP_FEATURE_"); }
 };
 
-constexpr Row kRows[] = {
+constexpr NeedRow kNeedRows[] = {
 #define GPUC_NEED(name, capability, feature, extension) \
   {Need::name, spv::Capability##capability, feature, extension},
 #include "backend/emit/needs.def"
 #undef GPUC_NEED
 };
-static_assert(std::size(kRows) <= 128);
+static_assert(std::size(kNeedRows) <= 128);
 
 /// What `pick` gives for each need in the set, less `none`.
 template <class T, class Pick>
 std::vector<T> collect(const Needs& needs, T none, Pick pick) {
   std::vector<T> found;
-  for (const Row& row : kRows) {
+  for (const NeedRow& row : kNeedRows) {
     if (needs.has(row.need) && pick(row) != none) found.push_back(pick(row));
   }
   std::ranges::sort(found);
@@ -73,28 +73,29 @@ constexpr std::string_view kNone;
 
 std::vector<uint32_t> Needs::capabilities() const {
   return collect<uint32_t>(*this, spv::CapabilityMax,
-                           [](const Row& row) { return uint32_t{row.capability}; });
+                           [](const NeedRow& row) { return uint32_t{row.capability}; });
 }
 
 std::vector<std::string_view> Needs::spirv_extensions(TargetEnv target) const {
-  return collect(*this, kNone,
-                 [&](const Row& row) { return row.is_core(target) ? kNone : row.extension.spirv; });
+  return collect(*this, kNone, [&](const NeedRow& row) {
+    return row.is_core(target) ? kNone : row.extension.spirv;
+  });
 }
 
 std::vector<std::string_view> Needs::device_extensions(TargetEnv target) const {
-  return collect(*this, kNone, [&](const Row& row) {
+  return collect(*this, kNone, [&](const NeedRow& row) {
     return row.is_core(target) ? kNone : row.extension.vulkan;
   });
 }
 
 std::vector<std::string_view> Needs::features() const {
   return collect(*this, kNone,
-                 [](const Row& row) { return row.is_subgroup_bit() ? kNone : row.feature; });
+                 [](const NeedRow& row) { return row.is_subgroup_bit() ? kNone : row.feature; });
 }
 
 std::vector<std::string_view> Needs::subgroup_operations() const {
   return collect(*this, kNone,
-                 [](const Row& row) { return row.is_subgroup_bit() ? row.feature : kNone; });
+                 [](const NeedRow& row) { return row.is_subgroup_bit() ? row.feature : kNone; });
 }
 
 }  // namespace gpuc::backend

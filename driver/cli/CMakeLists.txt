@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpuc ${sources})
+gpuc_unite(gpuc ${sources})
 target_compile_definitions(gpuc PRIVATE GPUC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpuc PRIVATE CLI11::CLI11 Threads::Threads gpuc_compile gpuc_explain gpuc_render gpuc_compare)
 target_link_libraries(gpuc PRIVATE gpuc_lsp)

@@ -8,7 +8,7 @@ namespace {
 using enum PreludeName::Kind;
 
 // clang-format off
-constexpr PreludeName kNames[] = {
+constexpr PreludeName kPrelude[] = {
     {"bool", Type, ty::kBool}, {"f32", Type, ty::kF32}, {"f64", Type, ty::kF64},
     {"u32", Type, ty::kU32}, {"u64", Type, ty::kU64}, {"usize", Type, ty::kUsize},
     {"i32", Type, ty::kI32}, {"i64", Type, ty::kI64}, {"isize", Type, ty::kIsize},
@@ -143,11 +143,11 @@ TypeId PreludeName::type(Types& types) const {
   return rows > 1 ? types.vector(scalar, rows) : scalar;
 }
 
-std::span<const PreludeName> prelude_names() { return kNames; }
+std::span<const PreludeName> prelude_names() { return kPrelude; }
 
 const PreludeName* find_in_prelude(std::string_view name) {
-  const auto* found = std::ranges::find(kNames, name, &PreludeName::name);
-  return found == std::end(kNames) ? nullptr : found;
+  const auto* found = std::ranges::find(kPrelude, name, &PreludeName::name);
+  return found == std::end(kPrelude) ? nullptr : found;
 }
 
 std::string_view missing_feature(std::string_view name) {
