@@ -121,8 +121,8 @@ Inputs component_of(Inputs in, uint32_t index) {
 
 std::vector<Suite> all_suites() {
   std::vector<Suite> all;
-  for (const auto some :
-       {integer_suites, float_suites, vector_suites, matrix_suites, trait_suites}) {
+  for (const auto some : {integer_suites, float_suites, vector_suites, matrix_suites, trait_suites,
+                          operator_suites}) {
     std::ranges::copy(some(), std::back_inserter(all));
   }
   return all;

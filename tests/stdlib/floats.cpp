@@ -15,6 +15,9 @@ using enum Scalar;
 void float_constants(const Inputs& in, Table& table) {
   const bool single = in.type.scalar == F32;
   table.exact("T::EPSILON", single ? FLT_EPSILON : DBL_EPSILON);
+  table.exact("(T::RADIX, T::DIGITS)", {u32(FLT_RADIX), u32(single ? FLT_DIG : DBL_DIG)});
+  table.exact("T::MIN_EXP", Value(single ? FLT_MIN_EXP : DBL_MIN_EXP).as(I32));
+  table.exact("T::MAX_EXP", Value(single ? FLT_MAX_EXP : DBL_MAX_EXP).as(I32));
   table.exact("T::MIN_POSITIVE", single ? FLT_MIN : DBL_MIN);
   table.exact("T::MANTISSA_DIGITS", u32(single ? FLT_MANT_DIG : DBL_MANT_DIG));
   const std::pair<std::string_view, Number> values[] = {
@@ -65,6 +68,11 @@ void scalar_methods(const Inputs& in, Table& table) {
   table.exact("a.is_sign_negative()", std::signbit(a));
   table.exact("a.is_sign_positive()", !std::signbit(a));
   table.equal("a.clamp(x.min(y), x.max(y))", std::clamp(a, std::min(x, y), std::max(x, y)));
+  const auto next = [&](float towards) -> Number {
+    return single ? std::nextafter(static_cast<float>(a), towards)
+                  : std::nextafter(static_cast<double>(a), towards);
+  };
+  table.exact("(a.next_up(), a.next_down())", {next(INFINITY), next(-INFINITY)});
   table.precise("a.midpoint(b)", (a + b) / 2);
   table.close("x.lerp(y, s)", x + (y - x) * s);
   table.close("T::inverse_lerp(x, y, z)", when(x != y, (z - x) / (y - x)));
@@ -198,6 +206,7 @@ void packing(const Inputs& in, Table& table) {
   table.exact("vec2_to_f16x2(x.xy())", u32(half_bits(in.x[0]) | half_bits(in.x[1]) << 16));
   table.exact("f32_to_f16(s)", u32(half_bits(in.s[0])));
   table.exact("f16x2_to_vec2(word)", vec({half(word), half(word >> 16)}));
+  table.exact("f16x2_to_vec2::<Vec2>(word).y", half(word >> 16));
   table.exact("f16_to_f32(word)", half(word));
   for (const uint32_t count : {2U, 4U}) {
     for (const bool is_signed : {false, true}) normalized_rows(in, table, count, is_signed);

@@ -81,6 +81,8 @@ void bit_methods(const Inputs& in, Table& table) {
   table.exact("a.rotate_right(n)", range.wrap(bits >> shift | Wide{bits} << (width - shift)));
   table.exact("a.wrapping_shl(n)", left);
   table.exact("a.wrapping_shr(n)", right);
+  table.exact("a.unbounded_shl(n)", n < width ? left : 0);
+  table.exact("a.unbounded_shr(n)", wide(in.a) >> std::min(n, width));
   table.exact("a.overflowing_shl(n)", {left, n >= width});
   table.exact("a.overflowing_shr(n)", {right, n >= width});
   if (in.type.is_signed()) return;
@@ -105,6 +107,12 @@ void scalar_arithmetic(const Inputs& in, Table& table) {
   table.exact("a.overflowing_neg()", {range.wrap(-a), range.overflows(-a)});
   table.exact("a.wrapping_neg()", -a);
   table.exact("a.wrapping_rem(if b == 0 { d } else { b })", a % (b == 0 ? d : b));
+  const Wide odd = b | 1;
+  const bool too_large = range.overflows(a / odd);
+  table.exact("a.overflowing_div(b | 1)", {range.wrap(a / odd), too_large});
+  table.exact("a.overflowing_rem(b | 1)", {range.wrap(a % odd), too_large});
+  table.exact("a.wrapping_div_euclid(b | 1)", (a - modulo(a, odd)) / odd);
+  table.exact("a.wrapping_rem_euclid(b | 1)", modulo(a, odd));
   table.exact("a.pow(n)", power(a, n));
   table.exact("a.pow(3)", power(a, 3));
   table.exact("x.wrapping_pow(n)", power(wide(in.x), n));
@@ -128,6 +136,7 @@ void scalar_arithmetic(const Inputs& in, Table& table) {
 
   if (in.type.is_signed()) {
     table.exact("a.wrapping_abs()", magnitude(a));
+    table.exact("a.overflowing_abs()", {range.wrap(magnitude(a)), range.overflows(magnitude(a))});
     table.exact("a.unsigned_abs()", Range{unsigned_of(in.type)}.wrap(magnitude(a)));
     table.exact("a.saturating_abs()", range.saturate(magnitude(a)));
     table.exact("a.saturating_neg()", range.saturate(-a));
@@ -135,6 +144,9 @@ void scalar_arithmetic(const Inputs& in, Table& table) {
     table.exact("a.is_negative()", a < 0);
     table.exact("a.cast_unsigned()", Range{unsigned_of(in.type)}.wrap(a));
   } else {
+    const Wide total = a + wide(Range{signed_of(in.type)}.wrap(b));
+    table.exact("a.overflowing_add_signed(b.cast_signed())",
+                {range.wrap(total), range.overflows(total)});
     table.exact("a.div_ceil(d)", (a + d - 1) / d);
     table.exact("a.next_multiple_of(d)", range.wrap((a + d - 1) / d * d));
     table.exact("a.is_multiple_of(b)", b == 0 ? a == 0 : a % b == 0);

@@ -98,6 +98,7 @@ std::vector<Suite> float_suites();
 std::vector<Suite> vector_suites();
 std::vector<Suite> matrix_suites();
 std::vector<Suite> trait_suites();
+std::vector<Suite> operator_suites();
 std::vector<Suite> all_suites();
 
 /// Always the same for a type.

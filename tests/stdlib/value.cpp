@@ -144,8 +144,15 @@ Number from_bits(Type type, uint64_t bits) {
   return type.is_signed() ? Number(static_cast<int32_t>(bits)) : static_cast<uint32_t>(bits);
 }
 
-Number saturating_cast(Type type, Number number) {
-  return std::isnan(number) ? 0 : std::clamp(std::trunc(number), type.min(), type.max());
+Value cast(Type from, const Value& value, Scalar to) {
+  Value result = value.as(to);
+  if (!from.is_float() || result.type.is_float()) return result;
+  for (Number& number : result.numbers) {
+    number = std::isnan(number)
+                 ? 0
+                 : std::clamp(std::trunc(number), result.type.min(), result.type.max());
+  }
+  return result;
 }
 
 }  // namespace gpuc::test::library

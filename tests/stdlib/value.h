@@ -92,7 +92,7 @@ Value turn(const Value& v, const Value& axis, Number angle);
 /// An integer's two's complement, or a float's encoding, at the type's width.
 uint64_t to_bits(Type type, Number number);
 Number from_bits(Type type, uint64_t bits);
-/// Rust's `as`, from a float.
-Number saturating_cast(Type type, Number number);
+/// Rust's `as`, for each component of a value of type `from`. A table wraps or rounds the rest.
+Value cast(Type from, const Value& value, Scalar to);
 
 }  // namespace gpuc::test::library

@@ -71,6 +71,7 @@ void mask_methods(const Inputs& in, Table& table) {
   table.exact("(a.any(), any(a))", {sum(in.a) > 0, sum(in.a) > 0});
   table.exact("(a.all(), all(a))", {sum(in.a) == in.type.rows, sum(in.a) == in.type.rows});
   table.exact("(a.eq(&b), a.ne(&b))", {length(in.a - in.b) == 0, length(in.a - in.b) != 0});
+  table.exact(fmt::format("<[u32; {}]>::from(a)[i]", in.type.rows), u32(in.a[i] * UINT32_MAX));
   table.exact("a.bitmask()", bitmask(in.a));
   table.exact("a.test(i)", in.a[i]);
   table.exact("{ let mut m = a; m.set(i, e); m }", in.a.with(i, in.e[0]));
@@ -91,11 +92,8 @@ void conversions(const Inputs& in, Table& table) {
   const uint32_t rows = in.type.rows;
 
   for (const Type target : types({F32, F64, I32, U32}, {rows})) {
-    Value cast = a.as(target.scalar);
-    if (in.type.is_float() && !target.is_float()) {
-      for (Number& number : cast.numbers) number = saturating_cast(target, number);
-    }
-    table.exact(fmt::format("a.as_{}()", lower_case(target.name())), cast);
+    table.exact(fmt::format("a.as_{}()", lower_case(target.name())),
+                cast(in.type, a, target.scalar));
   }
   for (uint32_t i = 0; i < rows; ++i) {
     table.exact(fmt::format("a.with_{}(e)", "xyzw"[i]), a.with(i, e[0]));
