@@ -1,7 +1,8 @@
 // The passes of `-O`. None of them moves, copies or joins a subgroup operation: SPIRV-Tools counts
 // those as having effects, and only code without effects is hoisted or shared. Left out are the
 // passes that reshape loops (unrolling, peeling, unswitching, fusion) or sink code into branches.
-// So an unroll control stays on its loop, for the driver.
+// So an unroll control stays on its loop, for the driver. Left out too is the removal of dead
+// insertions, which drops live ones from arrays of vectors and structs.
 #include "backend/optimizer/optimizer.h"
 
 #include <spirv-tools/optimizer.hpp>
@@ -47,9 +48,7 @@ void add_passes(Optimizer& optimizer, const OptimizerJob& job) {
   simplify(optimizer);
   // Indices that have become constants free more variables.
   promote_variables(optimizer);
-  optimizer.RegisterPass(CreateVectorDCEPass())
-      .RegisterPass(CreateDeadInsertElimPass())
-      .RegisterPass(CreateIfConversionPass());
+  optimizer.RegisterPass(CreateVectorDCEPass()).RegisterPass(CreateIfConversionPass());
   simplify(optimizer);
   if (job.merge_blocks) optimizer.RegisterPass(CreateBlockMergePass());
   optimizer.RegisterPass(CreateCompactIdsPass());

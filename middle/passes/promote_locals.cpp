@@ -72,11 +72,15 @@ class Promotion {
     ValueId value;
   };
 
-  bool is_plain_path(PlaceId id) const {
+  bool is_plain_path(PlaceId id, bool is_store) const {
     for (Place place = function_.places[id]; place.base; place = function_.places[place.base]) {
       const Type base = cx_.types[function_.places[place.base].type];
       if (place.kind == Place::Kind::Element) return false;
       if (base.kind == TypeKind::Array && base.count > kLongestPromotedArray) return false;
+      // spirv-opt takes an insertion for dead if only an insertion into an array uses its result.
+      if (base.kind == TypeKind::Array && is_store && cx_.types.member_count(place.type) != 0) {
+        return false;
+      }
     }
     return true;
   }
@@ -89,7 +93,8 @@ class Promotion {
           const LocalId local = operand.place() ? function_.local_of(operand.place()) : LocalId();
           if (!local || op == Op::Length) continue;
           LocalState& state = locals_[local];
-          state.promoted &= (op == Op::Load || op == Op::Store) && is_plain_path(operand.place());
+          state.promoted &= (op == Op::Load || op == Op::Store) &&
+                            is_plain_path(operand.place(), op == Op::Store);
           if (!state.first) state.first = block;
           state.last = block;
           const BlockId* stored = stores_.newest(local);

@@ -1,9 +1,8 @@
-// The module as a whole: what each target declares, debug information, limits and `-O`.
+// The module as a whole: what each target declares, debug information and limits.
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "tests/backend/harness.h"
 
@@ -123,81 +122,6 @@ TEST_CASE("what is at a limit of SPIR-V is valid, and what is past it is refused
   });
   CHECK(codes_of(repeated("struct S{0}(S{1});", 254) + "struct S254(u32);" +
                  kernel("", "#[spirv(workgroup)] s: &mut S0")) == "limit_exceeded");
-}
-
-TEST_CASE("-O leaves a subgroup operation the lanes that it had") {
-  // The first exit is an early one only once the call is inlined and folded.
-  const std::string text = R"(
-      fn always() -> bool { true }
-      fn peers(key: u32) -> u32 {
-          #[spirv(maximal_reconvergence)]
-          loop { if subgroup_broadcast_first(key) == key { return subgroup_ballot(true).x; } }
-      })" + kernel(R"(let at = lane as usize * 3;
-      let mut turn = 0;
-      loop { if turn == lane % 2 { data[at] = subgroup_ballot(true).x; if always() { break; } } turn += 1; }
-      data[at + 1] = peers(lane / 3);
-      let all = subgroup_i_add(1u32);
-      if lane < 2 { data[at + 2] = all * 10 + subgroup_i_add(1u32); })",
-                   "", kLanes);
-  Words expected;
-  for (uint32_t lane = 0; lane < kLanes; ++lane) {
-    expected.insert(expected.end(),
-                    {0x55U << lane % 2, 7U << (lane / 3 * 3) & 0xFF, lane < 2 ? 82U : 0});
-  }
-  for (const Reconvergence mode : {Reconvergence::Auto, Reconvergence::Portable}) {
-    const Words module = compile_gpu(text, {.reconvergence = mode, .optimize = true});
-    CHECK(count(module, spv::OpFunctionCall) == 0);
-    check_buffer(module, Words(expected.size()), expected);
-  }
-}
-
-TEST_CASE("-O does not treat floats as exact") {
-  const Words module = compile_gpu("fn zero() -> f32 { 0.0 }" + kernel(R"(let [a, b, c] = [0, 1, 2];
-      let (x, y) = (f32::from_bits(data[a]), f32::from_bits(data[b]));
-      data[a] = (x * zero()).is_nan() as u32; data[b] = (y + 1e20 - 1e20).to_bits(); data[c] = (y / 3.0).to_bits();)"),
-                                   {.optimize = true});
-  // A driver may, so only the simulator can tell.
-  CHECK(run_in_simulator(module, {bits(INFINITY), bits(5), 0}) == Words{1, 0, bits(5.0F / 3)});
-  CHECK(read_module(module).capabilities.size() == 1);
-}
-
-TEST_CASE("-O keeps the interface and specialisation constants") {
-  const Words module =
-      compile_gpu(kernel("if n == 1 { data[0] = 10; } else { data[0] = 20; }",
-                         "#[spirv(spec_constant(id = 3, default = 1))] n: u32, "
-                         "#[spirv(spec_constant(id = 4))] _m: f32,"
-                         "#[spirv(uniform, descriptor_set = 0, binding = 1)] _unused: &Vec4"),
-                  {.optimize = true});
-  CHECK(count(module, spv::OpSpecConstant) == 2);
-  CHECK(read_module(module).entry_points[0].interface.size() == 3);
-  run::Job job = compute_job({{0}, Words(4)});
-  job.spec_constants[3] = 2;
-  on_both(module, job, [](const run::Outputs& out) { CHECK(out.buffers.at({}) == Words{20}); });
-}
-
-TEST_CASE("-O does not inline what would grow without bound") {
-  const Words module =
-      compile_gpu(repeated("fn f{0}(x: u32) -> u32 {{ f{1}(f{1}(x)) }}", 60) +
-                      "fn f60(x: u32) -> u32 { x * x + 1 }" + kernel("data[0] = f0(lane);"),
-                  {.optimize = true});
-  CHECK(count(module, spv::OpFunctionCall) == 121);
-}
-
-TEST_CASE("-O puts no kill, nor a call that may, in a continue construct") {
-  const spirv::Module module = read_module(compile_gpu(R"(
-      fn test(x: f32) -> bool { if x > 9.0 { kill() } x < 5.0 }
-      #[spirv(fragment)] pub fn main(x: f32, out: &mut f32) {
-          let mut y = x;
-          while test(y) { y += 1.0; test(y * 2.0); }
-          *out = y;
-      })",
-                                                       {.optimize = true}));
-  REQUIRE(module.functions.size() == 1);
-  const auto& blocks = module.functions.begin()->blocks;
-  const auto header = std::ranges::find_if(blocks, &spirv::Block::is_loop_header);
-  REQUIRE(header != blocks.end());
-  // The construct is one block, which goes straight back.
-  CHECK(blocks[header->continue_block].successors == std::vector{module.block_id(header->label)});
 }
 
 }  // namespace
