@@ -21,8 +21,6 @@ using run::Job;
 using run::Outputs;
 using run::Texel;
 
-constexpr auto kGeneral = vk::ImageLayout::eGeneral;
-
 uint32_t count_of(const auto& list) { return static_cast<uint32_t>(list.size()); }
 
 /// The driver's own complaints become ours.

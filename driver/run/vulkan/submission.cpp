@@ -17,8 +17,6 @@ using run::ResourceKind;
 using run::Slot;
 using run::TexelFormat;
 
-constexpr auto kGeneral = vk::ImageLayout::eGeneral;
-
 /// Only a depth format is sure to allow comparison.
 constexpr TexelFormat kDepth = {
     spv::ImageFormatUnknown, "d32f", VK_FORMAT_D32_SFLOAT, run::Encoding::Float, {32}};

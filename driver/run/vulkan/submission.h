@@ -13,6 +13,9 @@
 
 namespace gpuc::vulkan {
 
+/// The layout that every image is kept in.
+inline constexpr auto kGeneral = vk::ImageLayout::eGeneral;
+
 /// Memory that the host can read and write, fit for any use.
 struct Buffer {
   vk::raii::DeviceMemory memory;
