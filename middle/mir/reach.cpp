@@ -9,7 +9,8 @@ Reach::Reach(const Module& module, Wanted wanted)
   for (const FunctionId id : module.callees_first) {
     const Function& function = module.functions[id];
     for (const BlockId block : function.blocks.ids()) {
-      if ((first_[id] = in(function, block))) break;
+      first_[id] = in(function, block);
+      if (first_[id]) break;
     }
   }
 }
