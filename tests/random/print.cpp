@@ -21,14 +21,14 @@ std::string aggregate(Type type, const std::vector<std::string>& m) {
   return fmt::format("(Record {{ array: {}, pair: {}, signed: {} }})", m[2], m[1], m[0]);
 }
 
-std::string literal(Type type, uint32_t bits) {
+std::string literal_text(Type type, uint32_t bits) {
   if (type == Type::Unit) return "()";
   if (type == Type::Bool) return bits % 2 != 0 ? "true" : "false";
   if (type == Type::U32) return fmt::format("{}u32", bits);
   if (type == Type::I32) return fmt::format("({}i32)", static_cast<int32_t>(bits));
   if (type == Type::Array) return fmt::format("[{}u32; 4]", bits);
   std::vector<std::string> members;
-  for (const Type member : members_of(type)) members.push_back(literal(member, bits));
+  for (const Type member : members_of(type)) members.push_back(literal_text(member, bits));
   return aggregate(type, members);
 }
 
@@ -185,7 +185,7 @@ class Printer {
       return node.children[0].type == Type::Unit ? "" : " " + child(0);
     };
     switch (node.kind) {
-      case Kind::Literal: return literal(node.type, node.id);
+      case Kind::Literal: return literal_text(node.type, node.id);
       case Kind::Variable: return node.op + named('v', node.id, in_scope_);
       case Kind::Member:
         return child(0) + "." +
