@@ -23,6 +23,7 @@ using Outcomes = Both<sim::Outcome>;
 constexpr uint32_t kHopelessRuns = 6;
 /// How many times the spread under other roundings a gap must be, to be more than rounding.
 constexpr double kSpreadFactor = 4;
+constexpr uint64_t kStepsFactor = 16;
 
 /// Another way to round a whole run. Exact results stay as they are, so `round(2.5)` or `<`
 /// against `<=` still show, and all others move as they might on another device.
@@ -50,6 +51,35 @@ double distance(run::Scalar scalar, uint64_t a, uint64_t b) {
   return std::isfinite(x) && std::isfinite(y) ? std::abs(x - y) : HUGE_VAL;
 }
 
+struct Gap {
+  double size;
+  /// What the tolerance is a share of.
+  double scale = 1;
+};
+
+Gap gap_of(const Cell& cell, const Outcomes& outcomes) {
+  const uint64_t a = value_of(cell, outcomes[0]);
+  const uint64_t b = value_of(cell, outcomes[1]);
+  const double size = distance(cell.scalar, a, b);
+  if (size == 0 || size == HUGE_VAL) return {size};
+  return {size, std::max({std::abs(run::float_value(cell.scalar, a)),
+                          std::abs(run::float_value(cell.scalar, b)), kSmallestScale})};
+}
+
+/// The first of those that could least be taken for rounding.
+const Cell& plainest(const std::vector<Cell>& cells, const Outcomes& outcomes) {
+  constexpr double kPlainShare = 0.1;
+  return *std::ranges::max_element(cells, {}, [&](const Cell& cell) {
+    const auto [size, scale] = gap_of(cell, outcomes);
+    return std::min(size / scale, kPlainShare);
+  });
+}
+
+bool has_outputs(const run::Interface& entry) {
+  return std::ranges::any_of(entry.resources, &run::Resource::writable) ||
+         std::ranges::any_of(entry.outputs, &run::Varying::used);
+}
+
 class Trials {
  public:
   Trials(const Both<Side>& sides, const BehaviourOptions& options)
@@ -62,6 +92,7 @@ class Trials {
 
   Behaviour run_all() {
     result_.undecided = obstacle();
+    if (result_.undecided.empty()) measure_steps();
     while (result_.undecided.empty() && !result_.difference && result_.runs < options_.runs &&
            (result_.judged != 0 || result_.runs < kHopelessRuns)) {
       if (options_.progress) options_.progress(result_.runs, options_.runs);
@@ -71,12 +102,36 @@ class Trials {
       result_.coverage[side] = {static_cast<uint32_t>(std::ranges::count(covered_[side], true)),
                                 static_cast<uint32_t>(covered_[side].size())};
     }
+    if (result_.difference) add_conditions(result_.difference->job, result_.difference->conditions);
     result_.subgroup_sizes.assign(subgroup_sizes_.begin(), subgroup_sizes_.end());
     if (!result_.difference && result_.undecided.empty()) result_.undecided = shortfall();
     return std::move(result_);
   }
 
  private:
+  void add_conditions(const run::Job& job, std::vector<std::string>& conditions) const {
+    for (const run::SpecConstant& constant : merge_interfaces(sides_).spec_constants) {
+      const uint64_t bits = job.spec_constants.at(constant.id);
+      if (bits == constant.default_bits) continue;
+      const std::string name = constant.name.empty() ? "" : fmt::format(" (`{}`)", constant.name);
+      conditions.push_back(fmt::format("specialisation constant {}{} is {}", constant.id, name,
+                                       run::value_text(constant.scalar, bits)));
+    }
+    const auto add = [&](spv::BuiltIn built_in, auto value, auto usual) {
+      const auto reads = [&](const Side& side) {
+        return std::ranges::any_of(side.entry.built_in_inputs,
+                                   [&](const run::BuiltInVarying& input) {
+                                     return input.built_in == built_in && input.used;
+                                   });
+      };
+      if (value != usual && std::ranges::any_of(sides_, reads))
+        conditions.push_back(fmt::format("`{}` is {}", run::name_of(built_in), value));
+    };
+    add(spv::BuiltInInstanceIndex, job.instance, 0U);
+    add(spv::BuiltInViewIndex, job.view, 0U);
+    add(spv::BuiltInFrontFacing, job.front_facing, true);
+  }
+
   /// Why the two cannot run at all.
   std::string obstacle() const {
     for (const run::Resource& a : sides_[0].entry.resources) {
@@ -103,10 +158,7 @@ class Trials {
     if (result_.judged < (result_.runs + 3) / 4) {
       return fmt::format("only {} of {} runs were free of faults", result_.judged, result_.runs);
     }
-    const run::Interface& entry = sides_[0].entry;
-    const bool has_outputs = std::ranges::any_of(entry.resources, &run::Resource::writable) ||
-                             std::ranges::any_of(entry.outputs, &run::Varying::used);
-    if (has_outputs && result_.values_compared == 0)
+    if (has_outputs(sides_[0].entry) && result_.values_compared == 0)
       return "no run wrote a value that could be compared";
     if (result_.values_compared < result_.values_undefined + result_.values_unstable) {
       return "most values were undefined, or decided by rounding";
@@ -126,35 +178,52 @@ class Trials {
                                .stop_at_undefined = false,
                                .record_writers = record_writers,
                                .threads = 1};
-    return {programs_[0].run(job, options), programs_[1].run(job, options)};
+    Outcomes outcomes = {programs_[0].run(job, options)};
+    // Nothing that B does could then be judged, and it may take as long.
+    const bool endless = outcomes[0].fault && outcomes[0].fault->kind == sim::FaultKind::StepLimit;
+    if (!endless) outcomes[1] = programs_[1].run(job, options);
+    return outcomes;
+  }
+
+  /// Wild inputs can make any loop all but endless, so they get a few times what mild ones take.
+  void measure_steps() {
+    const run::Job job = generator_.generate(0, Temper::Positive);
+    const Outcomes outcomes = simulate(job, false);
+    const uint64_t work = std::max(outcomes[0].lane_instructions, outcomes[1].lane_instructions);
+    const auto [x, y, z] = generator_.grid_of(job);
+    generator_.allow_steps(kStepsFactor * work / std::max<uint64_t>(uint64_t{x} * y * z, 1));
   }
 
   void run_once(uint64_t seed) {
     Both<std::string> faults;
-    uint32_t endless = 0;
+    bool judged = false;
     for (auto step = static_cast<int>(seed % 3 == 0 ? Temper::Wild : Temper::WildData);
-         step <= static_cast<int>(Temper::Zero) && endless < 2; ++step) {
+         step <= static_cast<int>(Temper::Zero); ++step) {
       const Attempt attempt{seed, static_cast<Temper>(step),
                             generator_.generate(seed, static_cast<Temper>(step))};
       const Outcomes outcomes = simulate(attempt.job, true);
-      if (judge(attempt, outcomes)) return count_judged(attempt.job, outcomes);
-      bool too_long = false;
+      const uint64_t compared_before = result_.values_compared;
+      if (judge(attempt, outcomes)) {
+        judged = true;
+        add_coverage(attempt.job, outcomes);
+        // A count of 0 makes many a shader write nothing, which is no test of it.
+        if (result_.difference || result_.values_compared != compared_before ||
+            !has_outputs(sides_[0].entry))
+          break;
+      }
       for (size_t side = 0; side < 2; ++side) {
         const auto& fault =
             outcomes[side].fault ? outcomes[side].fault : outcomes[side].undefined_use;
-        if (!fault) continue;
-        faults[side] = sim::describe(sides_[side].loaded->module, *fault);
-        too_long |= fault->kind == sim::FaultKind::StepLimit;
+        if (fault) faults[side] = sim::describe(sides_[side].loaded->module, *fault);
       }
-      if (too_long && attempt.temper >= Temper::Tame) ++endless;
     }
-    for (size_t side = 0; side < 2; ++side) {
+    if (judged) ++result_.judged;
+    for (size_t side = 0; side < 2 && !judged; ++side) {
       if (!faults[side].empty()) result_.faults[side] = faults[side];
     }
   }
 
-  void count_judged(const run::Job& job, const Outcomes& outcomes) {
-    ++result_.judged;
+  void add_coverage(const run::Job& job, const Outcomes& outcomes) {
     subgroup_sizes_.insert(job.subgroup_size);
     for (size_t side = 0; side < 2; ++side) {
       const std::vector<bool>& ran = outcomes[side].coverage.ran;
@@ -204,13 +273,8 @@ class Trials {
 
   /// How far the two values are apart, beyond the tolerance.
   double excess(const Cell& cell, const Outcomes& outcomes) const {
-    const uint64_t a = value_of(cell, outcomes[0]);
-    const uint64_t b = value_of(cell, outcomes[1]);
-    const double gap = distance(cell.scalar, a, b);
-    if (gap == 0 || gap == HUGE_VAL) return gap;
-    const double scale = std::max({std::abs(run::float_value(cell.scalar, a)),
-                                   std::abs(run::float_value(cell.scalar, b)), kSmallestScale});
-    return gap - options_.tolerance * scale;
+    const auto [size, scale] = gap_of(cell, outcomes);
+    return size - options_.tolerance * scale;
   }
 
   /// Keeps the cells whose gap is far more than either value moves when the run is disturbed.
@@ -252,8 +316,25 @@ class Trials {
     result_.values_undefined += undefined;
     result_.values_unstable += unstable;
     result_.values_compared += compared - std::min(compared, undefined + unstable);
-    if (!cells.empty()) result_.difference = describe(cells[0], attempt, outcomes);
+    if (cells.empty()) return true;
+    const Cell& cell = plainest(cells, outcomes);
+    result_.difference = describe(cell, attempt, outcomes);
+    if (needs_mip_levels(cell, attempt.job)) {
+      result_.difference->conditions.emplace_back(
+          "the textures have mip levels, without which this value matches");
+    }
     return true;
+  }
+
+  bool needs_mip_levels(const Cell& cell, run::Job job) {
+    bool had_levels = false;
+    for (auto& [slot, image] : job.images) {
+      had_levels |= image.levels.size() > 1;
+      image.levels.resize(1);
+    }
+    if (!had_levels) return false;
+    const Outcomes outcomes = simulate(job, false);
+    return !outcomes[0].fault && !outcomes[1].fault && excess(cell, outcomes) <= 0;
   }
 
   /// Then any value may be wrong without being marked so.

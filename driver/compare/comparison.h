@@ -75,6 +75,8 @@ struct Difference {
   Both<std::string> values;
   /// Of the store. Nothing for a value that was never written.
   Both<std::optional<run::Place>> places;
+  /// What the shaders read besides their data, where it is not the default: "`MODE` is 3".
+  std::vector<std::string> conditions;
   /// A likely cause, if one is known.
   std::string hint;
 };

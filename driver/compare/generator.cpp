@@ -23,7 +23,7 @@ using run::Texel;
 constexpr std::array<uint32_t, 6> kSubgroupSizes = {32, 8, 4, 64, 16, 128};
 constexpr uint32_t kDescriptorsInRuntimeArray = 4;
 constexpr uint32_t kMostDescriptors = 1024;
-/// A wild count can make any loop all but endless, so such a run is cut short.
+constexpr uint32_t kSamples = 8;
 constexpr uint64_t kWildSteps = 100'000;
 constexpr uint64_t kSteps = 5'000'000;
 constexpr double kJitter = 0x1p-21;
@@ -114,22 +114,27 @@ class JobMaker {
  private:
   void choose_shape() {
     job_.subgroup_size = kSubgroupSizes[(seed_ - 1) % kSubgroupSizes.size()];
-    job_.max_steps = temper_ <= Temper::WildData ? kWildSteps : kSteps;
+    job_.max_steps = temper_ < Temper::Positive
+                         ? std::clamp(generator_.wild_steps_, kWildSteps, kSteps)
+                         : kSteps;
     job_.sampler = {random_.below(4) == 0 ? run::Filter::Nearest : run::Filter::Linear,
                     random_.pick({run::Wrap::Repeat, run::Wrap::Repeat, run::Wrap::ClampToEdge})};
+    // With one level, a sample in divergent code is defined.
+    mip_levels_ = random_.below(2) == 0;
     job_.vertex_count = 12;
+    job_.depth = static_cast<float>(real(0.02, 0.98));
+    job_.front_facing = random_.below(3) != 0;
+    if (temper_ <= Temper::Tame) {
+      job_.instance = random_.below(3);
+      job_.view = random_.below(2);
+    }
     for (size_t axis = 0; axis < 3 && temper_ < Temper::Positive; ++axis) {
       if (axis == 0 || entry_.workgroup_size[axis] > 1)
         job_.groups[axis] = random_.between(1, axis == 0 ? 3 : 2);
     }
     run::set_given_shape(generator_.given_, entry_, job_);
 
-    grid_ = {entry_.stage == run::Stage::Vertex ? job_.vertex_count : job_.width,
-             entry_.stage == run::Stage::Vertex ? 1 : job_.height, 1};
-    for (size_t axis = 0; entry_.stage == run::Stage::Compute && axis < 3; ++axis) {
-      grid_[axis] =
-          std::min<uint64_t>(uint64_t{job_.groups[axis]} * entry_.workgroup_size[axis], 1 << 20);
-    }
+    grid_ = generator_.grid_of(job_);
     invocations_ = std::max<uint64_t>(uint64_t{grid_[0]} * grid_[1] * grid_[2], 1);
     elements_ = invocations_;
     if (temper_ >= Temper::Roomy) {
@@ -155,6 +160,8 @@ class JobMaker {
       style.integers = random_.pick({Tiny, Small, Index, Byte, Signed, Signed, Known, Edge, Any});
     } else if (temper_ == Temper::Wild) {
       style.integers = random_.pick({Tiny, Small, Count, Byte, Signed, Known, Known, Edge});
+    } else if (temper_ == Temper::Roomy) {
+      style.integers = random_.pick({Tiny, Small, Count});
     } else {
       style.integers = random_.pick({Tiny, Tiny, Small, Count, Index});
     }
@@ -169,8 +176,7 @@ class JobMaker {
       case Integers::Tiny: return random_.below(4);
       case Integers::Small: return random_.below(random_.pick({2, 8, 17}));
       case Integers::Count:
-        return std::min(elements_, invocations_) -
-               random_.below(std::min<uint64_t>(invocations_, 2));
+        return std::min(elements_, invocations_) - (temper_ < Temper::Roomy ? random_.below(2) : 0);
       case Integers::Index: return random_.below(std::min(elements_, invocations_));
       case Integers::Byte: return random_.below(256);
       case Integers::Signed: return random_.between(-100, 100);
@@ -282,8 +288,13 @@ class JobMaker {
     for (const run::SpecConstant& constant : entry_.spec_constants) {
       const Style style{random_.pick({Integers::Tiny, Integers::Small}),
                         random_.pick({Floats::Positive, Floats::Quarters})};
-      job_.spec_constants[constant.id] =
-          vary && !constant.sets_size ? draw(style, constant.scalar) : constant.default_bits;
+      const bool in_both = std::ranges::all_of(generator_.sides_, [&](const Side& side) {
+        return std::ranges::count(side.entry.spec_constants, constant.id, &run::SpecConstant::id) !=
+               0;
+      });
+      job_.spec_constants[constant.id] = vary && in_both && !constant.sets_size
+                                             ? draw(style, constant.scalar)
+                                             : constant.default_bits;
     }
     for (const auto& [id, bits] : run::given_specialization(generator_.given_, entry_))
       job_.spec_constants[id] = bits;
@@ -313,7 +324,8 @@ class JobMaker {
       const Slot slot{resource.set, resource.binding, element};
       if (job_.images.contains(slot)) continue;
       run::Image& image = job_.images[slot] =
-          run::blank_image(type, extent, type.dim == spv::DimCube ? 2 : extent[2]);
+          run::blank_image(type, extent, type.dim == spv::DimCube ? 2 : extent[2], kSamples);
+      if (!mip_levels_) image.levels.resize(1);
       const Style style = choose_style(false);
       for (std::vector<Texel>& level : image.levels) {
         for (Texel& texel : level) texel = draw_texel(type, resource.compared, style);
@@ -362,6 +374,7 @@ class JobMaker {
   Random random_;
   Random jitter_;
   bool jittered_;
+  bool mip_levels_ = false;
   run::Job job_;
   run::Extent grid_ = {};
   uint64_t invocations_ = 0;
@@ -416,6 +429,17 @@ Generator::Generator(const Both<Side>& sides, const run::InputOptions& given)
   };
   make_set(integers_);
   make_set(floats_);
+}
+
+run::Extent Generator::grid_of(const run::Job& job) const {
+  if (merged_.stage == run::Stage::Vertex) return {job.vertex_count, 1, 1};
+  if (merged_.stage != run::Stage::Compute) return {job.width, job.height, 1};
+  run::Extent grid;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    grid[axis] =
+        std::min<uint64_t>(uint64_t{job.groups[axis]} * merged_.workgroup_size[axis], 1 << 20);
+  }
+  return grid;
 }
 
 run::Job Generator::generate(uint64_t seed, Temper temper, uint32_t jitter) const {

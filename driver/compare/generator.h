@@ -35,12 +35,19 @@ class Generator {
   /// which a shader may test for exactly.
   run::Job generate(uint64_t seed, Temper temper, uint32_t jitter = 0) const;
 
+  /// The invocations of a job along each axis.
+  run::Extent grid_of(const run::Job& job) const;
+
+  /// Raises the step limit of the tempers before `Positive`, which is low, toward that of the rest.
+  void allow_steps(uint64_t steps) { wild_steps_ = steps; }
+
  private:
   friend class JobMaker;
 
   const Both<Side>& sides_;
   const run::InputOptions& given_;
   run::Interface merged_;
+  uint64_t wild_steps_ = 0;
   /// The constants of both modules: the thresholds at which behaviour changes are among them.
   std::vector<uint32_t> integers_;
   std::vector<float> floats_;

@@ -105,6 +105,7 @@ class TextReport {
       if (const auto& place = difference.places[side])
         line("       {}: {}", run::name_of(*place), place->text);
     }
+    for (const std::string& condition : difference.conditions) line("  in this run, {}", condition);
     if (!difference.hint.empty()) line("  note: {}", difference.hint);
     line("  repeat it{}: {}", show_inputs_ ? "" : " (--show-inputs prints the inputs)",
          comparison.repeat);
@@ -179,7 +180,9 @@ Json json_of(const Difference& difference, const std::string& repeat) {
                 {"line", place ? Json(place->line) : Json()},
                 {"source", place ? Json(place->text) : Json()}};
   }));
-  json.update({{"note", or_null(difference.hint)}, {"repeat", repeat}});
+  json.update({{"conditions", difference.conditions},
+               {"note", or_null(difference.hint)},
+               {"repeat", repeat}});
   return json;
 }
 

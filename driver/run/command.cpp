@@ -135,6 +135,13 @@ class Run {
     } else if (!job_.push_constants.empty()) {
       note_if_short("the block of push constants", *entry_.push_constants, job_.push_constants);
     }
+    for (const Varying& input : entry_.inputs) {
+      if (entry_.stage != Stage::Vertex || !input.used ||
+          job_.vertex_inputs.contains(input.location))
+        continue;
+      note(fmt::format("no --input gives `{}` at location {}, so it is zero", input.name,
+                       input.location));
+    }
     // Texture coordinates are what a lone fragment shader most often wants.
     for (const Varying& input : entry_.inputs) {
       if (entry_.stage != Stage::Fragment || input.flat) continue;

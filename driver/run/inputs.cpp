@@ -267,6 +267,7 @@ std::vector<cli::Option> input_options(InputOptions& options) {
        &options.inputs},
       {"--groups", "X[,Y[,Z]]", "Workgroups of a compute shader", &options.groups},
       {"--vertices", "N", "Vertices of a vertex shader", &options.vertices},
+      {"--instance", "N", "Its instance index", &options.instance},
       {"--size", "WxH", "Pixels of a fragment shader", &options.size},
       {"--subgroup-size",
        "N",
@@ -360,6 +361,7 @@ void set_given_shape(const InputOptions& options, const Interface& entry, Job& j
     if (most != 0) job.vertex_count = most;
   }
   if (!options.subgroup_size.empty()) job.subgroup_size = parse_count(options.subgroup_size);
+  if (!options.instance.empty()) job.instance = parse_count(options.instance);
   if (options.max_steps != 0) job.max_steps = options.max_steps;
   if (!options.filter.empty()) {
     job.sampler.filter =
@@ -405,10 +407,10 @@ Words zeroed_buffer(const Resource& resource, uint64_t bytes) {
   return Words((bytes + 3) / 4);
 }
 
-Image blank_image(const ImageType& type, Extent extent, uint32_t layers) {
+Image blank_image(const ImageType& type, Extent extent, uint32_t layers, uint32_t samples) {
   Image image{.extent = extent,
               .layers = type.arrayed ? layers : 1,
-              .samples = type.multisampled ? 4U : 1U};
+              .samples = type.multisampled ? samples : 1};
   if (type.dim != spv::Dim3D) image.extent[2] = 1;
   if (type.dim == spv::Dim1D || type.dim == spv::DimBuffer) image.extent[1] = 1;
   if (type.dim == spv::DimCube) {

@@ -27,6 +27,7 @@ struct InputOptions {
   std::string subgroup_size;
   std::string filter;
   std::string wrap;
+  std::string instance;
   uint32_t vertices = 0;
   uint64_t max_steps = 0;
 };
@@ -53,7 +54,7 @@ Words zeroed_buffer(const Resource& resource, uint64_t bytes);
 
 /// An image that suits the declaration, as near to `extent` as that allows, with every mip level
 /// if it can be sampled. Its texels are 0.
-Image blank_image(const ImageType& type, Extent extent, uint32_t layers);
+Image blank_image(const ImageType& type, Extent extent, uint32_t layers, uint32_t samples = 4);
 
 /// For an image that was not given: a white one to read, or a blank one to store to, with a texel
 /// for each invocation of the job.

@@ -75,10 +75,6 @@ struct Plane {
   std::array<float, 4> per_y = {};
 };
 
-/// Every fragment is front-facing, single-sampled and in primitive, layer and view 0, and has this
-/// `frag_coord.z` and a `frag_coord.w` of 1.
-inline constexpr float kFragmentDepth = 0.5F;
-
 struct Job {
   /// May be empty if the module has one entry point.
   std::string entry;
@@ -102,12 +98,20 @@ struct Job {
   /// Vertex: one instance of `vertex_count` vertices, with each location's value for each vertex.
   /// A missing location is 0.
   uint32_t vertex_count = 3;
+  uint32_t instance = 0;
   std::map<uint32_t, std::vector<Texel>> vertex_inputs;
 
-  /// Fragment: one invocation for each pixel. A missing location is 0.
+  /// Fragment: one invocation for each pixel, with one sample, in primitive and layer 0. A missing
+  /// location is 0.
   uint32_t width = 8;
   uint32_t height = 8;
   std::map<uint32_t, Plane> fragment_inputs;
+  /// `frag_coord.z`. Its `w` is 1.
+  float depth = 0.5F;
+  bool front_facing = true;
+
+  /// Of both stages, in the simulator. A driver draws view 0.
+  uint32_t view = 0;
 };
 
 /// Invocations are numbered by vertex, or by `y * width + x`. What was never written is 0.

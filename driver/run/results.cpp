@@ -256,6 +256,7 @@ std::string inputs_text(const Interface& entry, const Job& job) {
       append_row(text, columns, index);
     }
   } else if (entry.stage == Stage::Fragment) {
+    text += fmt::format("every pixel\n  frag_coord.z = {}\n", job.depth);
     std::map<uint32_t, std::vector<Texel>> planes;
     for (const auto& [location, plane] : job.fragment_inputs) {
       planes[location] = {plane.origin, std::bit_cast<Texel>(plane.per_x),

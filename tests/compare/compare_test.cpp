@@ -203,8 +203,32 @@ TEST_CASE_FIXTURE(Workspace,
   write("b.frag", edited(kFragment, {{"0.4", "0.5"}}));
   check_report(gpuc("compare a.gpu b.frag"), 1,
                {"whether the pixel is killed", "A: kept", "B: killed"});
+  write("b.frag", edited(kFragment, {{"texture(image, uv)", "textureLod(image, uv, 0)"}}));
+  check_report(gpuc("compare a.gpu b.frag"), 1, {"the textures have mip levels"});
   write("b.comp", kOriginal);
   check_report(gpuc("compare a.gpu b.comp"), 1, {"B's `main` (compute) has no twin"});
+}
+
+TEST_CASE_FIXTURE(Workspace, "a port may fill in what its original leaves undefined, and no more") {
+  write("a.gpu", R"(#[spirv(vertex)]
+    pub fn main(x: f32, #[spirv(instance_index)] instance: u32,
+                #[spirv(spec_constant(id = 0, default = 0))] mode: u32, shade: &mut f32) {
+        *shade = if mode == 0 { x } else { 7.0 } * 2.0 + instance as f32;
+    })");
+  constexpr std::string_view kVertex = R"(#version 450
+    layout(constant_id = 0) const uint mode = 0;
+    layout(location = 0) in float x;
+    layout(location = 0) out float shade;
+    void main() { if (mode == 0) shade = x; shade = shade * 2 + gl_InstanceIndex; })";
+  write("b.vert", kVertex);
+  check_report(gpuc("compare a.gpu b.vert"), 0, {"left out as undefined"});
+  CHECK(gpuc("run b.vert --spec 0=1").errors.c_str() ==
+        doctest::Contains("reads an output that has not been written"));
+  write("b.vert", edited(kVertex, {{"mode == 0", "mode < 2"}}));
+  check_report(gpuc("compare a.gpu b.vert"), 1,
+               {"in this run, specialisation constant 0 (`mode`) is 1"});
+  write("b.vert", edited(kVertex, {{" + gl_InstanceIndex", ""}}));
+  check_report(gpuc("compare a.gpu b.vert"), 1, {"in this run, `instance_index` is "});
 }
 
 }  // namespace

@@ -126,12 +126,13 @@ TEST_CASE("a vertex shader alone gives each vertex's outputs") {
     void main() {
       gl_Position = vec4(place, gl_VertexIndex, 1);
       twice = mat2(place, 2 * place);
-      next = id + 1;
+      next = id + gl_InstanceIndex;
       half_x = place.x / 2;
     })",
                             "vert");
   Job job;
   job.vertex_count = 2;
+  job.instance = 1;
   job.vertex_inputs = {{2, {texel(1, 2), texel(3, 4)}}, {0, {Texel{7}, Texel{8}}}};
   on_both(module, job, [](const Outputs& out) {
     CHECK(out.built_ins.at(spv::BuiltInPosition) ==
@@ -166,6 +167,12 @@ TEST_CASE("a fragment shader alone sees the job's planes, and says which pixels 
     CHECK(out.locations.at(2)[0] == Texel{42, 1});
     CHECK(out.built_ins.at(spv::BuiltInFragDepth)[1] == bits(0.25));
     CHECK(out.killed == std::vector{false, false, false, false, true, false, false, false});
+  });
+  job.front_facing = false;
+  job.depth = 0.25;
+  on_both(module, job, [](const Outputs& out) {
+    CHECK(out.locations.at(2)[0] == Texel{42, 0});
+    CHECK(out.built_ins.at(spv::BuiltInFragDepth)[1] == bits(0.125));
   });
 }
 

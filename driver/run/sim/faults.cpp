@@ -32,6 +32,9 @@ Reason why_undefined(spv::Op opcode) {
       return {UndefinedValue, "an empty ballot has no lowest or highest bit"};
     case spv::OpGroupNonUniformBallotBitExtract:
       return {UndefinedValue, "the ballot has no bit for a lane past the subgroup's size"};
+    case spv::OpLoad:
+    case spv::OpCopyMemory:
+      return {UndefinedValue, "this reads an output that has not been written"};
     case spv::OpImageFetch:
     case spv::OpImageRead: return {IndexOutOfRange, "this reads a texel outside the image"};
     case spv::OpImageQuerySizeLod: return {IndexOutOfRange, "the image has no such level"};

@@ -120,7 +120,7 @@ class Drawing {
     const vk::raii::CommandBuffer& commands = submission_.commands();
     commands.bindTransformFeedbackBuffersEXT(0, *captured.handle, vk::DeviceSize{0});
     commands.beginTransformFeedbackEXT(0, {});
-    commands.draw(job_.vertex_count, 1, 0, 0);
+    commands.draw(job_.vertex_count, 1, 0, job_.instance);
     commands.endTransformFeedbackEXT(0, {});
     commands.endRenderPass();
 
@@ -152,7 +152,7 @@ class Drawing {
     add_stage(fragment_words, fragment);
     add_targets(fragment);
     begin(std::array{&vertex, &fragment}, vertex_count, depth_test);
-    submission_.commands().draw(vertex_count, 1, 0, 0);
+    submission_.commands().draw(vertex_count, 1, 0, job_.instance);
     submission_.commands().endRenderPass();
     submission_.barrier();
 
@@ -331,8 +331,11 @@ class Drawing {
     const vk::Rect2D scissor{{0, 0}, {job_.width, job_.height}};
     const vk::PipelineViewportStateCreateInfo view{
         .viewportCount = 1, .pViewports = &viewport, .scissorCount = 1, .pScissors = &scissor};
-    const vk::PipelineRasterizationStateCreateInfo raster{.rasterizerDiscardEnable = !depth_,
-                                                          .lineWidth = 1};
+    const vk::PipelineRasterizationStateCreateInfo raster{
+        .rasterizerDiscardEnable = !depth_,
+        .frontFace =
+            job_.front_facing ? vk::FrontFace::eCounterClockwise : vk::FrontFace::eClockwise,
+        .lineWidth = 1};
     const vk::PipelineMultisampleStateCreateInfo samples;
     const vk::StencilOpState mark{.passOp = vk::StencilOp::eReplace,
                                   .compareOp = vk::CompareOp::eAlways,

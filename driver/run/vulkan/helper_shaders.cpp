@@ -166,7 +166,7 @@ Capture capture_outputs(const spirv::Module& module, const run::Interface& verte
 Words plane_shader(const run::Interface& fragment, const run::Job& job) {
   // The corners are at the pixels (0, 0), (0, 2 * height) and (2 * width, 0): a front face.
   PlaneShader shader;
-  const float depth = run::kFragmentDepth;
+  const float depth = job.depth;
   shader.add_output(
       "OpDecorate {0} BuiltIn Position\n", run::Number::Float,
       {corners(-1, -1, 3), corners(-1, 3, -1), corners(depth, depth, depth), corners(1, 1, 1)});

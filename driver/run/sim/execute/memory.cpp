@@ -45,11 +45,27 @@ void store_registers(Subgroup& subgroup, const StoreWords& step) {
   }
 }
 
+InstructionId& output_writer(Subgroup& subgroup, const Address& address, uint32_t word,
+                             uint32_t lane) {
+  const size_t first = subgroup[address.offset][lane] - subgroup.code.first_output;
+  return subgroup.output_writers[(first + word) * subgroup.size + lane];
+}
+
 void note_output_writers(Subgroup& subgroup, const StoreWords& step) {
   for (const uint32_t lane : EachLane{subgroup.active}) {
-    const size_t first = subgroup[step.address.offset][lane] - subgroup.code.first_output;
-    for (size_t word = first; word < first + step.value.size; ++word) {
-      subgroup.output_writers[word * subgroup.size + lane] = subgroup.instruction;
+    for (uint32_t i = 0; i < step.value.size; ++i) {
+      output_writer(subgroup, step.address, i, lane) = subgroup.instruction;
+    }
+  }
+}
+
+/// An output may be left unwritten, but it cannot be read before it is written.
+void load_outputs(Subgroup& subgroup, const LoadWords& step, uint32_t count) {
+  load_registers(subgroup, step, count);
+  for (const uint32_t lane : EachLane{subgroup.active}) {
+    for (uint32_t i = 0; i < count; ++i) {
+      if (output_writer(subgroup, step.address, i, lane)) continue;
+      subgroup.undefine(step.result + i, lane, subgroup.instruction);
     }
   }
 }
@@ -242,8 +258,8 @@ void execute(Subgroup& subgroup, const LoadWords& step) {
   const uint32_t count = step.offsets.size;
   subgroup.define(step.result, count);
   switch (step.address.space) {
-    case Space::Local:
-    case Space::Output: return load_registers(subgroup, step, count);
+    case Space::Local: return load_registers(subgroup, step, count);
+    case Space::Output: return load_outputs(subgroup, step, count);
     case Space::Workgroup: return load_workgroup(subgroup, step, count);
     case Space::Descriptor: return load_buffer(subgroup, step, subgroup.code.lists[step.offsets]);
   }

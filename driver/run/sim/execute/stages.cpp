@@ -79,20 +79,20 @@ uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane
     case spv::BuiltInSubgroupGeMask: return ballot(~lanes_below(lane));
     case spv::BuiltInVertexIndex: return id[0];
     case spv::BuiltInFragCoord:
-      return std::bit_cast<uint32_t>(at < 2    ? centre(id[at])
-                                     : at == 2 ? run::kFragmentDepth
-                                               : 1.0F);
-    case spv::BuiltInSamplePosition:
-    case spv::BuiltInPointCoord: return std::bit_cast<uint32_t>(0.5F);
-    case spv::BuiltInFrontFacing: return 1;
+      return std::bit_cast<uint32_t>(at < 2 ? centre(id[at]) : at == 2 ? run.job.depth : 1.0F);
+    case spv::BuiltInSamplePosition: return std::bit_cast<uint32_t>(0.5F);
+    case spv::BuiltInPointCoord:
+      return std::bit_cast<uint32_t>(centre(id.at(at)) /
+                                     (at == 0 ? run.job.width : run.job.height));
+    case spv::BuiltInFrontFacing: return run.job.front_facing ? 1 : 0;
     case spv::BuiltInSampleMask: return at == 0 && !has_lane(subgroup.helpers, lane) ? 1 : 0;
     case spv::BuiltInHelperInvocation: return has_lane(subgroup.helpers, lane) ? 1 : 0;
     case spv::BuiltInInstanceIndex:
+    case spv::BuiltInBaseInstance: return run.job.instance;
+    case spv::BuiltInViewIndex: return run.job.view;
     case spv::BuiltInBaseVertex:
-    case spv::BuiltInBaseInstance:
     case spv::BuiltInDrawIndex:
     case spv::BuiltInDeviceIndex:
-    case spv::BuiltInViewIndex:
     case spv::BuiltInViewportIndex:
     case spv::BuiltInLayer:
     case spv::BuiltInPrimitiveId:
