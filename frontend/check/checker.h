@@ -92,6 +92,10 @@ class Checker {
 
   /// The functions and constants of this name in the `impl`s of a type, private ones too.
   std::span<const DefId> members(TypeId type, Symbol name);
+  /// An `impl` whose type could not be read has a member of this name.
+  bool is_stray_member(Symbol name) const {
+    return declared_members_.contains(pair_key(ty::kError, name));
+  }
   /// The public ones whose names are close to what was written.
   void consider_members(Suggester& suggester, std::string_view written, TypeId type);
   /// For an item in an `impl` or not, with a fresh variable for each generic of the `impl`.

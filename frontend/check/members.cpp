@@ -25,11 +25,12 @@ void Checker::index_impl(DefId impl) {
   for (uint32_t i = 1; i <= written.items.size; ++i) {
     const DefId member(impl.index + i);
     const ast::Name name = names[member].name;
-    if (!name || type == ty::kError) continue;
+    if (!name) continue;
     std::vector<DefId>& same_name = declared_members_[pair_key(type, name.symbol)];
     if (same_name.empty()) {
       same_name.push_back(member);
-    } else if (names[member].kind != DefKind::Error && names[same_name[0]].kind != DefKind::Error) {
+    } else if (type != ty::kError && names[member].kind != DefKind::Error &&
+               names[same_name[0]].kind != DefKind::Error) {
       names.report_duplicate(name, names[same_name[0]].name.span);
     }
   }

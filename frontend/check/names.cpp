@@ -474,7 +474,8 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   while (!scopes_[searched.back()].owner) searched.push_back(scopes_[searched.back()].parent);
   if (!inside) searched.push_back(kLibrary);
   for (const ScopeId scope : searched) {
-    if (scopes_[scope].has_gaps) return;
+    const auto has_gaps = [&](Glob glob) { return scopes_[glob.source].has_gaps; };
+    if (scopes_[scope].has_gaps || std::ranges::any_of(scopes_[scope].globs, has_gaps)) return;
   }
   const std::string_view text = tree_[name];
   const bool is_import = code == Code::unresolved_import;

@@ -26,6 +26,8 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::Path& node, Ty) {
   }
   if (path.kind == ValuePath::Kind::Error) return poison();
   if (path.kind == ValuePath::Kind::OfTrait || (path.item && is_function(path.item))) {
+    // A variable such as `min` may have been declared in the text that was skipped.
+    if (has_gaps_) return poison();
     error(Code::unsupported, tree_.span(id), "functions as values are not supported")
         .help(fmt::format("call it: `{}(...)`", tree_[name]));
     return ty::kError;
@@ -207,6 +209,7 @@ void BodyChecker::report_unknown_member(Ty type, ast::Name name, bool is_method)
   if (!known && shape.kind == TypeKind::Array) known = types_.slice(ty::kU32);
   if (known && checker_.has_gaps(known)) return;
   const DefId owner = checker_.definition_of(known);
+  if (owner && checker_.is_stray_member(name.symbol)) return;
   if (!owner && names_.report_unsupported(name)) return;
   if ((shape.kind == TypeKind::Array || shape.kind == TypeKind::Slice) &&
       std::ranges::count(kIteratorMethods, text) != 0) {

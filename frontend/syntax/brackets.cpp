@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "frontend/base/limits.h"
+#include "frontend/syntax/skip.h"
 #include "frontend/syntax/syntax_errors.h"
 #include "frontend/syntax/tokens.h"
 
@@ -27,27 +29,36 @@ class Matcher {
 
   /// Gives the number of `{` that are left without a partner.
   size_t run() {
-    for (uint32_t i = 0; i < tokens_.list.size(); ++i) {
-      if (tokens_.list[i].opens()) {
-        open(i);
-      } else if (tokens_.list[i].closes()) {
-        close(i);
-      }
-    }
     size_t braces = 0;
-    while (!open_.empty()) {
-      if (innermost().kind != TOKEN_OPEN_BRACE) {
-        abandon_innermost();
-      } else {
+    for (uint32_t i = 0; i < tokens_.list.size();) {
+      if (tokens_[i].opens()) {
+        open(i++);
+      } else if (tokens_[i].closes()) {
+        i = close(i);
+      } else if (!tokens_.is(i, TOKEN_END) || open_.empty()) {
+        ++i;
+      } else if (is_in_braces()) {
         open_.pop_back();
         ++braces;
+      } else {
+        braces = 0;
+        i = abandon(outermost());
       }
     }
     return braces;
   }
 
  private:
-  Token& innermost() { return tokens_.list[open_.back()]; }
+  /// Or at the top of the file.
+  bool is_in_braces() const { return open_.empty() || tokens_.is(open_.back(), TOKEN_OPEN_BRACE); }
+
+  /// The `(` and `[` that are open inside the nearest braces.
+  std::span<const uint32_t> open_here() const {
+    size_t first = open_.size();
+    while (first != 0 && !tokens_.is(open_[first - 1], TOKEN_OPEN_BRACE)) --first;
+    return std::span(open_).subspan(first);
+  }
+  uint32_t outermost() const { return open_here().front(); }
 
   void open(uint32_t i) {
     if (open_.size() < limits::kNesting) return open_.push_back(i);
@@ -56,45 +67,94 @@ class Matcher {
     tokens_.list.erase(tokens_.list.begin() + i + 1, tokens_.list.end() - 1);
   }
 
-  void close(uint32_t i) {
+  /// Gives the token to go on from. Braces are the most trusted: no other bracket closes across
+  /// one.
+  uint32_t close(uint32_t i) {
     Token& closer = tokens_.list[i];
-    if (!has_opener(closer)) return stray(closer);
-    while (closer_of(innermost().kind) != closer.kind) abandon_innermost();
-    closer.payload = open_.back();
-    innermost().payload = i;
-    open_.pop_back();
-  }
-
-  /// Braces are the most trusted: no other bracket closes across one.
-  bool has_opener(const Token& closer) const {
-    for (size_t depth = open_.size(); depth-- > 0;) {
-      const TokenKind opener = tokens_.list[open_[depth]].kind;
-      if (closer_of(opener) == closer.kind) return true;
-      if (opener == TOKEN_OPEN_BRACE) break;
-    }
-    return false;
-  }
-
-  void abandon_innermost() {
-    report_unclosed(tokens_, innermost(), errors_);
-    innermost().kind = TOKEN_REPORTED;
-    open_.pop_back();
-  }
-
-  void stray(Token& closer) {
-    const std::string_view text = tokens_.text(closer.span);
-    if (!open_.empty() && innermost().kind != TOKEN_OPEN_BRACE &&
-        closer.kind != TOKEN_CLOSE_BRACE) {
-      errors_.syntax(closer.span, fmt::format("this `{}` closes the wrong kind of bracket", text))
-          .label(innermost().span, "this is still open");
-      innermost().kind = TOKEN_REPORTED;
+    const auto is_partner = [&](uint32_t at) { return closer_of(tokens_[at].kind) == closer.kind; };
+    if (!open_.empty() && is_partner(open_.back())) {
+      closer.payload = open_.back();
+      tokens_.list[open_.back()].payload = i;
       open_.pop_back();
-    } else {
-      errors_.syntax(closer.span, fmt::format("this `{}` closes nothing", text));
-      // Some block has ended early, and its other statements would be taken for broken items.
-      if (closer.kind == TOKEN_CLOSE_BRACE) errors_.silence();
+      return i + 1;
     }
-    closer.kind = TOKEN_REPORTED;
+    const std::string_view text = tokens_.text(i);
+    if (is_in_braces()) {
+      errors_.syntax(closer.span, fmt::format("this `{}` closes nothing", text));
+      if (closer.kind != TOKEN_CLOSE_BRACE) return cut(i, i);
+      // Some block has ended early, and its other statements would be taken for broken items.
+      errors_.silence();
+      closer.kind = TOKEN_REPORTED;
+      return i + 1;
+    }
+    if (closer.kind == TOKEN_CLOSE_BRACE) return abandon(outermost());
+    if (std::ranges::any_of(open_here(), is_partner)) return abandon(open_.back());
+    errors_.syntax(closer.span, fmt::format("this `{}` closes the wrong kind of bracket", text))
+        .label(tokens_[open_.back()].span, "this is still open");
+    return cut(outermost(), i);
+  }
+
+  uint32_t abandon(uint32_t opener) {
+    report_unclosed(tokens_, tokens_[opener], errors_);
+    return cut(outermost(), opener);
+  }
+
+  /// No `(` or `[` near a fault can be trusted, so the whole statement or item around these tokens
+  /// gives way to its keyword, its name and `REPORTED`. Gives where it started.
+  uint32_t cut(uint32_t first, uint32_t last) {
+    const uint32_t start = start_of_damage(first);
+    const uint32_t end = errors_.is_silenced() ? tokens_.list.size() - 1 : end_of_damage(last);
+    std::vector<Token> rest = declared_name(start, end);
+    const Span span = tokens_[end - 1].span;
+    rest.insert(rest.end(), {{TOKEN_REPORTED, span}, {TOKEN_SEMICOLON, {span.end, span.end}}});
+    std::vector<Token>& list = tokens_.list;
+    list.insert(list.erase(list.begin() + start, list.begin() + end), rest.begin(), rest.end());
+    open_.resize(open_.size() - open_here().size());
+    return start;
+  }
+
+  /// A `;` inside a line may be that of `[x; N]`.
+  bool follows_statement(uint32_t i) const {
+    if (tokens_.is(i, TOKEN_LET))
+      return tokens_.starts_line(i) || tokens_.is(i - 1, TOKEN_SEMICOLON);
+    return tokens_.is(i - 1, TOKEN_SEMICOLON) &&
+           (tokens_.starts_line(i) || starts_declaration(tokens_, i));
+  }
+
+  uint32_t start_of_damage(uint32_t i) const {
+    while (i != 0 && !tokens_.is_any(i - 1, {TOKEN_OPEN_BRACE, TOKEN_CLOSE_BRACE}) &&
+           !follows_statement(i)) {
+      i = tokens_[i - 1].closes() ? tokens_[i - 1].payload : i - 1;
+    }
+    return i;
+  }
+
+  uint32_t end_of_damage(uint32_t i) const {
+    for (uint32_t depth = 0; !tokens_.is(++i, TOKEN_END);) {
+      const bool follows_block = tokens_.is(i - 1, TOKEN_CLOSE_BRACE) && !tokens_[i].closes() &&
+                                 !tokens_.is_any(i, {TOKEN_ELSE, TOKEN_DOT, TOKEN_COMMA});
+      if (depth == 0 && (follows_block || follows_statement(i))) break;
+      if (tokens_.is(i, TOKEN_OPEN_BRACE)) ++depth;
+      if (tokens_.is(i, TOKEN_CLOSE_BRACE) && depth-- == 0) break;
+    }
+    return i;
+  }
+
+  /// Such as `pub fn main` or `let mut x`. Empty if these tokens declare nothing.
+  std::vector<Token> declared_name(uint32_t i, uint32_t end) const {
+    const auto is_keyword = [&](uint32_t at) {
+      return starts_declaration(tokens_, at) && !tokens_.is(at, TOKEN_HASH);
+    };
+    if (tokens_.is(i, TOKEN_HASH)) {
+      while (i < end && !is_keyword(i) && !tokens_.is(i, TOKEN_OPEN_BRACE)) ++i;
+    }
+    std::vector<Token> head;
+    for (; i < end && (is_keyword(i) || (!head.empty() && tokens_.is(i, TOKEN_MUT))); ++i) {
+      head.push_back(tokens_[i]);
+    }
+    if (head.empty() || !tokens_.is(i, TOKEN_NAME)) return {};
+    head.push_back(tokens_[i]);
+    return head;
   }
 
   Tokens& tokens_;

@@ -59,8 +59,8 @@ struct Tokens {
 /// The brackets are not yet matched.
 Tokens lex(const SourceFile& file, Span part, Symbols& symbols, FileErrors& errors);
 
-/// Gives every bracket a partner. One that has none is reported, and either replaced by `REPORTED`
-/// or, for a `{`, closed where the indentation suggests.
+/// Gives every bracket a partner. One that has none is reported. A `{` is then closed where
+/// the indentation suggests, and for any other, `REPORTED` replaces its statement or item.
 void match_brackets(Tokens& tokens, FileErrors& errors);
 
 }  // namespace gpuc::syntax
