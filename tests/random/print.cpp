@@ -92,6 +92,10 @@ class Printer {
                        print(right));
   }
 
+  std::string binary(const Node& node, const std::string& left) {
+    return fmt::format("{} {} {}", left, node.op, right_operand(node));
+  }
+
   std::string branches(const Node& node) {
     std::string text;
     for (size_t i = 0; i + 1 < node.children.size(); i += 2) {
@@ -194,7 +198,10 @@ class Printer {
       case Kind::Index: return fmt::format("{}[({} % 4) as usize]", child(0), child(1));
       case Kind::Unary: return node.op + child(0);
       case Kind::Binary:
-      case Kind::Logical: return fmt::format("{} {} {}", child(0), node.op, right_operand(node));
+        // Rust compares aggregates by reference, and the right side may assign to the left.
+        if (members_of(node.children[0].type).empty()) return binary(node, child(0));
+        return binary(node, "({ " + child(0) + " })");
+      case Kind::Logical: return binary(node, child(0));
       case Kind::Cast: return fmt::format("{} as {}", child(0), name_of(node.type));
       case Kind::Aggregate: {
         std::vector<std::string> members;
