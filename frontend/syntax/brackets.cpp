@@ -104,12 +104,12 @@ class Matcher {
   uint32_t cut(uint32_t first, uint32_t last) {
     const uint32_t start = start_of_damage(first);
     const uint32_t end = errors_.is_silenced() ? tokens_.list.size() - 1 : end_of_damage(last);
+    open_.resize(open_.size() - open_here().size());
     std::vector<Token> rest = declared_name(start, end);
     const Span span = tokens_[end - 1].span;
     rest.insert(rest.end(), {{TOKEN_REPORTED, span}, {TOKEN_SEMICOLON, {span.end, span.end}}});
     std::vector<Token>& list = tokens_.list;
     list.insert(list.erase(list.begin() + start, list.begin() + end), rest.begin(), rest.end());
-    open_.resize(open_.size() - open_here().size());
     return start;
   }
 
@@ -225,6 +225,10 @@ void match_brackets(Tokens& tokens, FileErrors& errors) {
   const size_t missing = Matcher(tokens, errors).run();
   if (missing == 0) return;
   tokens.list = BraceMender(tokens, missing, errors).run();
+  if (Matcher(tokens, errors).run() == 0) return;
+  // The indentation has misled us, so the rest are closed at the end.
+  errors.silence();
+  tokens.list = BraceMender(tokens, 0, errors).run();
   Matcher(tokens, errors).run();
 }
 

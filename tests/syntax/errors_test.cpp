@@ -135,6 +135,20 @@ TEST_CASE("a missing brace is found by the indentation") {
   CHECK(Parsed("fn f() {\n    a();\n    }\n    b();\n}\n").errors() == "5 syntax_error");
 }
 
+TEST_CASE("no jumble of brackets hides that the last is open, or hangs the parser") {
+  CHECK(Parsed("x y z (a} {}").errors() == "1 syntax_error, 1 syntax_error");
+  constexpr std::string_view kPieces[] = {"(", ")", "[",    "]",  "{",      "}",   "x ",
+                                          ";", "#", "let ", "\n", "\n    ", "fn f"};
+  std::mt19937 random(1);
+  for (int round = 0; round < 3000; ++round) {
+    std::string text;
+    for (uint32_t n = random() % 24; n-- > 0;) text += kPieces[random() % std::size(kPieces)];
+    INFO(text);
+    const bool is_refused = !Parsed(text + "(").diagnostics.empty();
+    REQUIRE(is_refused);
+  }
+}
+
 TEST_CASE("a file that is not UTF-8 text is named for what it is") {
   CHECK(Parsed("\xFF\xFE"
                "f\0n\0"s)
