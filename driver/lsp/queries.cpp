@@ -1,6 +1,6 @@
 #include "driver/lsp/queries.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

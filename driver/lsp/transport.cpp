@@ -1,6 +1,6 @@
 #include "driver/lsp/transport.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

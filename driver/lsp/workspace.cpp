@@ -1,6 +1,6 @@
 #include "driver/lsp/workspace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,7 +1,7 @@
 #include "tests/backend/harness.h"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

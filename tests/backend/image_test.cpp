@@ -1,7 +1,7 @@
 // Every function of stdlib/image.gpu and stdlib/fragment.gpu. A texel holds its own place, so each
 // result says which one was read.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

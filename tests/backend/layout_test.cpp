@@ -1,7 +1,7 @@
 // Layouts of random structs, judged by glslang, rustc, the validator and the C compilers; and
 // reflection.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <random>

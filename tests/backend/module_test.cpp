@@ -1,6 +1,6 @@
 // The module as a whole: what each target declares, debug information and limits.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Every function of stdlib/subgroup.gpu, against the same thing computed lane by lane.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 // Every function of stdlib/sync.gpu.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/backend/harness.h"
 

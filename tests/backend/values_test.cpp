@@ -1,7 +1,7 @@
 // Rust's results where SPIR-V defines none, and work on whole aggregates. The operands come from a
 // buffer, so that nothing is folded.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

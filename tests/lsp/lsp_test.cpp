@@ -1,6 +1,6 @@
 // Runs `gpuc lsp` as an editor would, over pipes. .ci/editor tries it under Neovim.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
