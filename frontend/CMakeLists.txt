@@ -13,11 +13,12 @@ add_custom_command(
   VERBATIM)
 target_sources(gpuc_frontend PRIVATE ${BISON_grammar_OUTPUTS} ${syntax}/lexer.cpp)
 
+add_executable(gpuc_embed ${PROJECT_SOURCE_DIR}/stdlib/embed.cpp)
+file(MAKE_DIRECTORY ${GPUC_GENERATED}/stdlib)
 file(GLOB stdlib CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.gpu)
 add_custom_command(
   OUTPUT ${GPUC_GENERATED}/stdlib/files.inc
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${stdlib}" -DOUTPUT=${GPUC_GENERATED}/stdlib/files.inc
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/check/embed_library.cmake
-  DEPENDS ${stdlib} check/embed_library.cmake
+  COMMAND gpuc_embed ${GPUC_GENERATED}/stdlib/files.inc ${stdlib}
+  DEPENDS ${stdlib} gpuc_embed
   VERBATIM)
 target_sources(gpuc_frontend PRIVATE ${GPUC_GENERATED}/stdlib/files.inc)

@@ -1,12 +1,10 @@
-// Parsing all of the standard library would cost more than compiling a usual shader, so it is only
-// indexed by name, and an item is parsed when something first asks for it.
-//
-// The index looks at the start of each line and no further. It relies on the layout that rustfmt
-// gives: an item starts in the first column, and a member of an `impl` in the fifth.
+// Parsing all of the standard library would cost more than compiling a usual shader, so an item is
+// parsed when something first asks for it. stdlib/embed.cpp indexes the items while gpuc is built.
 #pragma once
 
-#include <array>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "frontend/context.h"
 #include "frontend/syntax/ast.h"
@@ -17,36 +15,34 @@ using EntryId = Id<struct EntryTag>;
 
 class Library {
  public:
-  /// An item, a member of an `impl`, or the header of an `impl`, which has no name.
+  /// An item, a member of an `impl`, or the header of an `impl`, which has no name. It holds no
+  /// pointer, so the loader has nothing to relocate.
   struct Entry {
-    std::string_view name;
-    const SourceFile* file;
-    Span span;       ///< with its comments and attributes
+    uint32_t file;
+    uint32_t begin;  ///< in its file, with its comments and attributes
+    uint32_t end;
     EntryId header;  ///< of a member
-    EntryId next_in_bucket;
-    bool is_public = false;
-    bool is_type = false;
+    EntryId next;    ///< of the same name, in the order written
+    uint32_t name_begin;
+    uint16_t name_size;
+    bool is_public;
+    bool is_type;
+
+    std::string_view name() const;
   };
 
   /// Adds the library's files to `sources`.
   explicit Library(SourceMap& sources);
 
-  const Store<EntryId, Entry>& entries() const { return entries_; }
-  /// The entries of one name, in the order written.
-  EntryId first(std::string_view name) const;
-  EntryId next(EntryId id) const;
+  static std::span<const Entry> entries();
+  static const Entry& entry(EntryId id) { return entries()[id.index]; }
+  static EntryId first(std::string_view name);
 
   /// Each call parses it anew.
   ast::ItemId parse(EntryId id, ast::Program& program, Diagnostics& diagnostics) const;
 
  private:
-  static constexpr size_t kBuckets = 1024;
-  static size_t bucket_of(std::string_view name);
-  EntryId find_from(EntryId id, std::string_view name) const;
-  void index(const SourceFile& file);
-
-  Store<EntryId, Entry> entries_;
-  std::array<EntryId, kBuckets> buckets_;
+  std::vector<const SourceFile*> files_;
 };
 
 }  // namespace gpuc::sema

@@ -92,15 +92,15 @@ void Checker::consider_members(Suggester& suggester, std::string_view written, T
       suggester.consider(tree[def.name]);
     }
   }
-  for (const Library::Entry& entry : names.library().entries()) {
+  for (const Library::Entry& entry : Library::entries()) {
     if (!entry.header || !entry.is_public) continue;
     // Only a name that is close is worth parsing.
     Suggester alone(written);
-    alone.consider(entry.name);
+    alone.consider(entry.name());
     if (alone.best().empty()) continue;
     const auto is_public = [&](DefId id) { return !names[id].visible_in; };
-    if (std::ranges::any_of(members(type, program.symbols.intern(entry.name)), is_public)) {
-      suggester.consider(entry.name);
+    if (std::ranges::any_of(members(type, program.symbols.intern(entry.name())), is_public)) {
+      suggester.consider(entry.name());
     }
   }
 }

@@ -215,10 +215,10 @@ void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, Scop
 void Names::load(Symbol name) {
   if (name.index >= loaded_.size()) loaded_.resize(program_.symbols.size());
   if (std::exchange(loaded_[name].items, true)) return;
-  for (EntryId id = library_.first(tree_[name]); id; id = library_.next(id)) {
-    const Library::Entry& entry = library_.entries()[id];
+  for (EntryId id = Library::first(tree_[name]); id; id = Library::entry(id).next) {
+    const Library::Entry& entry = Library::entry(id);
     // The module `f32` is reached through the type of that name.
-    if (entry.header || (entry.is_type && names_built_in_type(entry.name))) continue;
+    if (entry.header || (entry.is_type && names_built_in_type(entry.name()))) continue;
     declare(library_.parse(id, program_, cx_.diagnostics), kLibrary);
   }
 }
@@ -227,8 +227,8 @@ DefId Names::library_members(Symbol name) {
   if (name.index >= loaded_.size()) loaded_.resize(program_.symbols.size());
   if (std::exchange(loaded_[name].members, true)) return loaded_[name].first_member;
   DefId* link = &loaded_[name].first_member;
-  for (EntryId id = library_.first(tree_[name]); id; id = library_.next(id)) {
-    const EntryId header = library_.entries()[id].header;
+  for (EntryId id = Library::first(tree_[name]); id; id = Library::entry(id).next) {
+    const EntryId header = Library::entry(id).header;
     if (!header) continue;
     DefId& impl = library_impls_[header];
     if (!impl) impl = define(library_.parse(header, program_, cx_.diagnostics), kLibrary);
@@ -267,8 +267,8 @@ ScopeId Names::inside(DefId id) {
   Def& def = defs_[id.index];
   if (def.kind != DefKind::BuiltIn || def.inner || !Types::is_scalar(def.type)) return def.inner;
   // `f32` is a module as well as a type: core's holds `consts`, and glam's holds `Vec3`.
-  for (EntryId entry = library_.first(tree_[def.name]); entry; entry = library_.next(entry)) {
-    if (!library_.entries()[entry].is_type) continue;
+  for (EntryId entry = Library::first(tree_[def.name]); entry; entry = Library::entry(entry).next) {
+    if (!Library::entry(entry).is_type) continue;
     def.inner = (*this)[define(library_.parse(entry, program_, cx_.diagnostics), kLibrary)].inner;
   }
   if (!def.inner) def.inner = add_scope(kLibrary, id);
@@ -438,9 +438,9 @@ void Names::consider_names(Suggester& suggester, ScopeId scope, Namespace space,
     for (const PreludeName& known : prelude_names()) {
       if (wants_type) suggester.consider(known.name);
     }
-    for (const Library::Entry& entry : library_.entries()) {
+    for (const Library::Entry& entry : Library::entries()) {
       if (entry.is_public && !entry.header && entry.is_type == wants_type) {
-        suggester.consider(entry.name);
+        suggester.consider(entry.name());
       }
     }
     return;
@@ -514,7 +514,7 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
       cx_.diagnostics.report(code, name.span,
                              fmt::format("cannot find {}`{}` in {}",
                                          code == Code::unknown_type ? "type " : "", text, place));
-  const EntryId entry = inside ? EntryId() : library_.first(text);
+  const EntryId entry = inside ? EntryId() : Library::first(text);
   if (!import.empty()) {
     error.help(fmt::format("bring it in with `use {};`", import));
   } else if (!our_name_for(text).empty()) {
@@ -522,8 +522,8 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   } else if (space == Namespace::Values && names_built_in_type(text) &&
              find_in_prelude(text)->rows == 1 && find_in_prelude(text)->scalar) {
     error.help(fmt::format("a conversion is written `value as {}`", text));
-  } else if (space == Namespace::Values && entry && library_.entries()[entry].header &&
-             library_.entries()[entry].is_public && text.size() > 1 &&
+  } else if (space == Namespace::Values && entry && Library::entry(entry).header &&
+             Library::entry(entry).is_public && text.size() > 1 &&
              (nearest_own.empty() || edit_distance(nearest_own, text) > 1)) {
     error.help(fmt::format("`{0}` belongs to a type: write `value.{0}(...)` or `Type::{0}`", text));
   } else {

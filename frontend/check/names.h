@@ -85,7 +85,6 @@ class Names {
   ScopeId inside(DefId id);
   /// The first of the library's members of this name, of whatever type.
   DefId library_members(Symbol name);
-  const Library& library() const { return library_; }
 
   /// Who may use an item or field that is declared so in `scope`. None if everyone.
   ScopeId visibility(ast::Visibility written, ScopeId scope) const;
