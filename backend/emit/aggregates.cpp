@@ -228,7 +228,10 @@ SpvId change_shape(Body& body, SpvId value, Shape from, Shape to) {
         "an array of more than {} elements can be copied to or from a buffer only in a loop",
         kLongestArray)};
   }
-  if (body.emitter.has_spirv_1_4()) return body.raw(spv::OpCopyLogical, to_type, {value});
+  // Mesa 22 rejects an `OpCopyLogical` of a block that has no name.
+  if (body.emitter.has_spirv_1_4() && !from.is_block && !to.is_block) {
+    return body.raw(spv::OpCopyLogical, to_type, {value});
+  }
   if (is_small(body, from.type)) return copy_members(body, value, from, to);
   return call_helper(body, Helper::Copy, to_type, {from_type}, {value}, [&](Body& helper) {
     const auto copy = is_array(body.cx.types.kind(from.type)) ? copy_elements : copy_members;

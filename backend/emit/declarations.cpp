@@ -193,7 +193,8 @@ SpvId Declarations::declare_struct(Shape shape) {
     decorate_member(id, i,
                     wrapped ? MemberLayout{shape.layout, 0} : layouts.member(shape.layout, i));
   }
-  if (shape.layout || debug_info_) name_struct(id, shape.type);
+  // Even without `-g`: Mesa 22 takes an `OpCopyLogical` only between structs of one name.
+  name_struct(id, shape.type);
   return id;
 }
 
@@ -213,16 +214,6 @@ void Declarations::name_struct(SpvId id, TypeId type) {
   const StructInfo& info = cx_.types.struct_info(type);
   writer_.name(id, info.name);
   for (uint32_t i = 0; i < info.fields.size(); ++i) writer_.name_member(id, i, info.fields[i].name);
-}
-
-void Declarations::name_interface(TypeId around) {
-  const TypeId inner = innermost(cx_.types, around);
-  if (debug_info_ || !is_struct(cx_.types.kind(inner))) return;
-  if (std::exchange(known(inner).is_named, true)) return;
-  name_struct(type(inner), inner);
-  for (uint32_t i = 0; i < cx_.types.member_count(inner); ++i) {
-    name_interface(cx_.types.member(inner, i));
-  }
 }
 
 SpvId Declarations::u32(uint32_t value) {

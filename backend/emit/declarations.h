@@ -38,8 +38,8 @@ struct Extent {
 
 class Declarations {
  public:
-  Declarations(Context& cx, Writer& writer, Needs& needs, bool debug_info)
-      : layouts(cx.types), cx_(cx), writer_(writer), needs_(needs), debug_info_(debug_info) {}
+  Declarations(Context& cx, Writer& writer, Needs& needs)
+      : layouts(cx.types), cx_(cx), writer_(writer), needs_(needs) {}
 
   SpvId type(TypeId type);
   SpvId type(Shape shape);
@@ -65,16 +65,12 @@ class Declarations {
   template <class Make>
   SpvId assemble(TypeId aggregate, Words members, Make make);
 
-  /// Names a struct that an entry point shares, and those inside it, even without `-g`.
-  void name_interface(TypeId type);
-
   Layouts layouts;
 
  private:
   struct TypeEntry {
     SpvId id = 0;
     Extent extent;
-    bool is_named = false;
   };
   TypeEntry& known(TypeId type);
   Extent measure(TypeId type, uint32_t above);
@@ -90,7 +86,6 @@ class Declarations {
   Context& cx_;
   Writer& writer_;
   Needs& needs_;
-  bool debug_info_;
   std::vector<TypeEntry> types_;
   std::unordered_map<uint64_t, SpvId> laid_out_;
   std::vector<SpvId> constants_;

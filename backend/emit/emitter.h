@@ -33,7 +33,7 @@ struct Emitter {
       : module(module),
         cx(cx),
         options(options),
-        declarations(cx, writer, needs, options.debug_info),
+        declarations(cx, writer, needs),
         variables(module.globals.size()),
         functions(module.functions.size()) {}
 

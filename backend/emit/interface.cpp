@@ -65,7 +65,6 @@ void decorate_input_or_output(Emitter& emitter, const Global& global, Stage stag
     emitter.needs.add(need_of(emitter, global));
   } else {
     writer.decorate(id, spv::DecorationLocation, {global.location});
-    emitter.declarations.name_interface(global.type);
   }
   if (global.invariant) writer.decorate(id, spv::DecorationInvariant);
 

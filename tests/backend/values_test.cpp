@@ -170,8 +170,10 @@ TEST_CASE("aggregates small and large are copied between layouts, compared and c
   expected.insert(expected.end(), {1, 2});
   for (uint32_t i = 0; i < 60; ++i) expected.push_back(uniform[116 + 4 * i] + (i == 59 ? 1 : 0));
 
-  for (const TargetEnv target : {TargetEnv::Vulkan11, TargetEnv::Vulkan12}) {
-    const Words module = compile_gpu(text, {.target = target});
+  for (const auto& [target, optimize] : {std::pair{TargetEnv::Vulkan11, false},
+                                         {TargetEnv::Vulkan12, false},
+                                         {TargetEnv::Vulkan12, true}}) {
+    const Words module = compile_gpu(text, {.target = target, .optimize = optimize});
     CHECK((count(module, spv::OpCopyLogical) != 0) == (target == TargetEnv::Vulkan12));
     on_both(module, compute_job({{0, 0, 0, 0, 29}, uniform, Words(expected.size())}),
             [&](const run::Outputs& out) {
