@@ -71,7 +71,19 @@ class ContentCheck {
       visit(types[type].element, site, false, in_host_struct);
     } else if (is_struct(kind)) {
       visit_members(type, site, in_host_struct);
+    } else if (in_host_struct) {
+      check_host_size(type, site);
     }
+  }
+
+  /// An enum without a `repr` is an `isize` here, and on the host as small as it can be.
+  void check_host_size(TypeId type, Site site) {
+    const TypeId scalar = cx_.types.scalar_of(type);
+    if (scalar != ty::kUsize && scalar != ty::kIsize) return;
+    report_at(cx_, Code::unspecified_host_layout, global_, site,
+              fmt::format("holds `{}`, which has 4 bytes here but may not on the host",
+                          cx_.types.name(type)))
+        .help(scalar == type ? "use a `u32` or an `i32`" : "give the enum `#[repr(u32)]`");
   }
 
   void visit_members(TypeId type, Site site, bool in_host_struct) {

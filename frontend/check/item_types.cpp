@@ -255,7 +255,9 @@ TypeId Checker::read_enum_repr(List<ast::Attr> attrs) {
       cx.diagnostics
           .report(Code::unsupported, repr.span, "enums of other than 32 bits are not supported")
           .help("write `#[repr(u32)]` or `#[repr(i32)]`");
-    } else if (name != "C" && name != "Rust") {
+    } else if (name == "C") {
+      if (result == ty::kIsize) result = ty::kI32;
+    } else if (name != "Rust") {
       cx.diagnostics.report(Code::invalid_repr, repr.span, "an enum has no such representation")
           .help("write `#[repr(u32)]` or `#[repr(i32)]`");
     }
@@ -265,7 +267,11 @@ TypeId Checker::read_enum_repr(List<ast::Attr> attrs) {
 
 bool Checker::read_variants(TypeId type) {
   const Def& def = names[definition_of(type)];
-  const TypeId repr = cx.types.enum_info(type).repr;
+  // A `#[repr(C)]` enum is held in an `i32`, and its discriminants are written as `isize`.
+  const auto is_c = [&](const ast::Attr& attr) { return name_of(tree, attr) == "C"; };
+  const TypeId repr = std::ranges::any_of(arguments_of(tree, tree[def.item].attrs, "repr"), is_c)
+                          ? ty::kIsize
+                          : cx.types.enum_info(type).repr;
   const int64_t largest = Types::is_signed(repr) ? INT32_MAX : UINT32_MAX;
   std::unordered_map<int64_t, Span> taken;
   bool is_valid = !has_gaps(type);
