@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/tools/spirv_tools.h"
 #include "tests/backend/harness.h"
 
 namespace gpuc::test {
@@ -99,6 +100,21 @@ TEST_CASE("-g holds the whole text, and each instruction's line") {
   const Words plain = compile_gpu(text);
   CHECK(count(plain, spv::OpLine) + count(plain, spv::OpSource) == 0);
   CHECK(count(plain, spv::OpName) == 3);
+}
+
+TEST_CASE("a validator that is too old for the extension or the target is named") {
+  const std::string text =
+      kernel("#[spirv(maximal_reconvergence)] loop { if subgroup_elect() { break; } }");
+  const auto unless = [](bool is_known, Code code) {
+    return std::string(is_known ? "" : info(code).name);
+  };
+  const bool knows_extension = spirv::tools_know_maximal_reconvergence();
+  CHECK(codes_of(text) == unless(knows_extension, Code::portable_fallback));
+  CHECK(codes_of(text, {.reconvergence = Reconvergence::Maximal}) ==
+        unless(knows_extension, Code::tools_too_old));
+  CHECK(codes_of(text, {.reconvergence = Reconvergence::Portable}).empty());
+  CHECK(codes_of(kernel(""), {.target = TargetEnv::Vulkan14}) ==
+        unless(spirv::tools_know(TargetEnv::Vulkan14), Code::tools_too_old));
 }
 
 TEST_CASE("what is at a limit of SPIR-V is valid, and what is past it is refused") {
