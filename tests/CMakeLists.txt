@@ -1,5 +1,8 @@
 find_package(doctest REQUIRED)
 
+# Optimising the tests would take longer than running them does.
+add_compile_options(-O0)
+
 add_subdirectory(support)
 
 # A doctest program, test_NAME, of the sources in this folder, which uses the libraries given.

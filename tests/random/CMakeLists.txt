@@ -1,4 +1,5 @@
 gpuc_test(random gpuc_test_device)
+target_compile_options(test_random PRIVATE -O1)  # long batches spend time in the model
 
 find_program(GPUC_SPIRV_OPT spirv-opt REQUIRED)
 set_source_files_properties(differential_test.cpp PROPERTIES
