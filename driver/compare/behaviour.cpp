@@ -23,6 +23,7 @@ using Outcomes = Both<sim::Outcome>;
 constexpr uint32_t kHopelessRuns = 6;
 /// How many times the spread under other roundings a gap must be, to be more than rounding.
 constexpr double kSpreadFactor = 4;
+constexpr size_t kChanceOneIn = 4;
 constexpr uint64_t kStepsFactor = 16;
 
 /// Another way to round a whole run. Exact results stay as they are, so `round(2.5)` or `<`
@@ -297,6 +298,13 @@ class Trials {
     std::vector<Cell> stable;
     for (size_t at = 0; at < cells.size(); ++at) {
       if (excess(cells[at], outcomes) > kSpreadFactor * spreads[at]) stable.push_back(cells[at]);
+    }
+    // Of many chaotic values, such as a hash of floats gives, a few stay put by chance.
+    if (stable.size() * kChanceOneIn <= cells.size()) {
+      const double widest = std::ranges::max(spreads);
+      std::erase_if(stable, [&](const Cell& cell) {
+        return excess(cell, outcomes) <= kSpreadFactor * widest;
+      });
     }
     cells = std::move(stable);
   }

@@ -152,6 +152,20 @@ TEST_CASE_FIXTURE(Twins, "the tolerance can be widened or taken away") {
   CHECK(compare({}, "--tolerance -1").status == 2);
 }
 
+TEST_CASE_FIXTURE(Workspace, "a hash of floats that rounds otherwise is no difference") {
+  constexpr std::string_view kNoise = R"(#version 450
+    layout(location = 0) in vec2 p;
+    layout(location = 0) out vec2 colour;
+    void main() { colour = vec2(fract(sin(p.x * 12.9898 + p.y * 78.233) * 43758.5), p.x * 0.5); })";
+  const Edit regrouped = {"p.x * 12.9898 + p.y * 78.233",
+                          "(p.x + p.y) * 12.9898 + p.y * (78.233 - 12.9898)"};
+  write("a.frag", kNoise);
+  write("b.frag", edited(kNoise, {regrouped}));
+  check_report(gpuc("compare a.frag b.frag --runs 200"), 0, {"left out as decided by rounding"});
+  write("b.frag", edited(kNoise, {regrouped, {"p.x * 0.5", "p.x * 0.51"}}));
+  check_report(gpuc("compare a.frag b.frag"), 1, {"`colour.y`"});
+}
+
 TEST_CASE_FIXTURE(Twins, "structure fails only under --strict") {
   const std::vector<Edit> edits = {
       {"#version 450", "#version 450\n#extension GL_EXT_control_flow_attributes : require"},
