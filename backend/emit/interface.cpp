@@ -213,7 +213,8 @@ Value global_constant(Body& body, GlobalId id) {
   if (global.builtin != BuiltIn::workgroup_size) return {};
   Constants& constants = body.cx.constants;
   ConstId sizes[3];
-  for (size_t i = 0; i < 3; ++i) sizes[i] = constants.scalar(ty::kU32, variable.entry->threads[i]);
+  const TypeId scalar = body.cx.types.scalar_of(global.type);
+  for (size_t i = 0; i < 3; ++i) sizes[i] = constants.scalar(scalar, variable.entry->threads[i]);
   return body.constant(constants.aggregate(global.type, sizes));
 }
 

@@ -15,6 +15,7 @@
 #include "frontend/syntax/parse.h"
 #include "middle/build/build.h"
 #include "middle/checks/checks.h"
+#include "middle/checks/divergence.h"
 #include "middle/mir/dump.h"
 #include "middle/mir/verify.h"
 #include "middle/passes/passes.h"
@@ -85,7 +86,6 @@ class Pipeline {
     unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_);
     unit_.mir = build_mir();
     if (mir::Module module = unit_.mir; !module.entry_points.empty() && prepare(module)) {
-      unit_.variation = mir::find_variation(module, cx_);
       generate(module);
     }
     // Last, so that a shader which only this rejects can still be shown running.

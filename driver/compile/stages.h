@@ -5,7 +5,7 @@
 #include "driver/compile/compile.h"
 #include "frontend/check/typed.h"
 #include "frontend/context.h"
-#include "middle/checks/divergence.h"
+#include "middle/mir/mir.h"
 
 namespace gpuc {
 
@@ -19,9 +19,8 @@ struct Compilation {
   thir::Module thir;
   /// As it was built, with the user's exits.
   mir::Module mir;
-  /// Empty, like `words`, if there is an error other than `subgroup_op_in_early_exit`.
-  mir::Variation variation;
-  /// Empty too if there is no entry point, which is no error here: the file may be a module.
+  /// Empty if there is an error other than `subgroup_op_in_early_exit`; or no entry point, which is
+  /// no error here, as the file may be a module.
   std::vector<uint32_t> words;
   std::vector<Diagnostic> diagnostics;
 };

@@ -81,7 +81,10 @@ std::string declaration_text(const Compilation& shader, const Declaration& decla
     if (constant.item != declaration.item || !constant.value) continue;
     code += " = " + shader.cx.constants.text(constant.value, shader.cx.types);
   }
-  if (declaration.kind == Kind::Struct || declaration.kind == Kind::Enum) {
+  const bool has_members = declaration.kind == Kind::Struct || declaration.kind == Kind::Enum;
+  if (has_members && !declaration.children.empty() && declaration.children[0].name == "0") {
+    code = shader.sources->text(declaration.span);
+  } else if (has_members && !declaration.children.empty()) {
     code += " {\n";
     for (const Declaration& member : declaration.children)
       code += "    " + member.signature + ",\n";
@@ -93,7 +96,8 @@ std::string declaration_text(const Compilation& shader, const Declaration& decla
 /// A generic function of the library, with the types of one call in place of its parameters.
 std::string instance_text(const Compilation& shader, const TypedFunction& function) {
   const auto& written = std::get<ast::Function>(shader.ast[function.item].kind);
-  std::string text = "fn " + function.name + "(";
+  const std::string_view own_name = shader.ast[shader.ast[function.item].name];
+  std::string text = fmt::format("fn {}(", written.has_self ? own_name : function.name);
   for (uint32_t i = 0; i < written.params.size; ++i) {
     const auto* binding =
         std::get_if<ast::BindingPat>(&shader.ast[shader.ast[written.params][i].pattern].kind);
@@ -117,12 +121,16 @@ std::string name_text(const Compilation& shader, const NameUse& name, const Type
           item->signature.find("const ", item->signature.find('<')) != std::string::npos;
       item->signature = has_constants ? item->signature + "\n" + instance : instance;
     }
+    if (item->kind == Kind::Variant && name.type) {
+      item->signature = fmt::format("{}::{}", shader.cx.types.name(name.type), item->name);
+    }
     return declaration_text(shader, *item);
   }
   const std::string_view written = shader.sources->text(name.span);
   if (!name.type) return code_block(written);
   const std::string type = shader.cx.types.name(name.type);
-  return code_block(type == written ? type : fmt::format("{}: {}", written, type));
+  return code_block(
+      type.substr(0, type.find('<')) == written ? type : fmt::format("{}: {}", written, type));
 }
 
 std::string variation_text(const Variations& variations, Span value) {

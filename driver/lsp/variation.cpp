@@ -34,7 +34,7 @@ Variations find_variations(const Compilation& shader) {
       if (inst.type != ty::kUnit) variations[inst.span] = SameAcross::Workgroup;
     }
   }
-  for (const auto& [span, same_across] : mir::find_variation(module, cx).varying) {
+  for (const auto& [span, same_across] : mir::find_variation(module, cx)) {
     variations[span] = same_across;
   }
   return variations;

@@ -352,6 +352,10 @@ bool ParameterReader::read_opaque() {
   if (kind != TypeKind::Image && kind != TypeKind::Sampler && kind != TypeKind::SampledImage) {
     return fail_type("Vulkan has no arrays of arrays of descriptors");
   }
+  if (kind == TypeKind::Sampler && global_.coherent) {
+    return fail(Code::misplaced_attribute, settings_.find(Word::coherent)->span(),
+                "`coherent` means nothing on a sampler");
+  }
   const TypeId image = kind == TypeKind::SampledImage ? types_[one].element : one;
   const bool is_subpass =
       types_.kind(image) == TypeKind::Image && types_.image_info(image).dim == ImageDim::Subpass;

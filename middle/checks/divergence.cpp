@@ -94,7 +94,7 @@ void check_divergence(const Module& module, Context& cx) {
       [](const IntrinsicInfo& each) { return each.effect == Effect::Derivative; }, cx);
 }
 
-Variation find_variation(const Module& module, const Context& cx) {
+std::vector<Varying> find_variation(const Module& module, const Context& cx) {
   const Reach nothing(module, [](const IntrinsicInfo&) { return false; });
   std::map<Span, SameAcross> found;
   for (const EntryPoint& entry : module.entry_points) {
@@ -107,11 +107,10 @@ Variation find_variation(const Module& module, const Context& cx) {
       }).run();
     }
   }
-  Variation variation;
-  for (const auto& [span, same] : found) variation.varying.push_back({span, same});
-  for (const FunctionId id : module.callees_first)
-    variation.analysed.push_back(module.functions[id].span);
-  return variation;
+  std::vector<Varying> varying;
+  varying.reserve(found.size());
+  for (const auto& [span, same] : found) varying.push_back({span, same});
+  return varying;
 }
 
 }  // namespace gpuc::mir

@@ -17,13 +17,8 @@ struct Varying {
   SameAcross same_across;
 };
 
-struct Variation {
-  /// Sorted by span, for every call together. A variable is listed by its declaration.
-  std::vector<Varying> varying;
-  /// The names of the functions that an entry point reaches. Of the others nothing is known.
-  std::vector<Span> analysed;
-};
-
-Variation find_variation(const Module& module, const Context& cx);
+/// Sorted by span, for every call together. A variable that has a place is listed by its
+/// declaration.
+std::vector<Varying> find_variation(const Module& module, const Context& cx);
 
 }  // namespace gpuc::mir

@@ -185,7 +185,7 @@ TEST_CASE("hover gives types, comments and whether a value varies") {
       {"tile =", "**Uniform**"},
       {"tile.reach", "**Uniform**"},
       {"subgroup_i_add", "**Uniform in a subgroup**"},
-      {"length()", "fn Vec2::length(self: Vec2) -> f32"},
+      {"length()", "fn length(self: Vec2) -> f32"},
       {"Tile { corner", "corner: Vec2,"},
       {"ROWS {", "const ROWS: u32 = 8"},
       {"ROWS:", "Rows of a tile."},

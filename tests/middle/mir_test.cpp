@@ -4,6 +4,7 @@
 
 #include "driver/compile/stages.h"
 #include "frontend/base/error.h"
+#include "middle/checks/divergence.h"
 #include "middle/mir/early_exit.h"
 #include "middle/mir/verify.h"
 #include "middle/passes/passes.h"
@@ -175,8 +176,9 @@ TEST_CASE("the analysis tells what varies within a subgroup from what varies bet
     let same = data[0];
     let per_subgroup = subgroup_i_add(n) + same;
     data[1] = n ^ per_subgroup;)");
+  const std::vector<Varying> varying = find_variation(unit->mir, unit->cx);
   const auto across = [&](std::string_view text) {
-    for (const Varying& each : unit->variation.varying) {
+    for (const Varying& each : varying) {
       if (unit->sources->text(each.span) == text) return each.same_across;
     }
     return SameAcross::Workgroup;
