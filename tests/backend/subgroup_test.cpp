@@ -17,14 +17,14 @@ constexpr uint32_t kAllLanes = 0xFF;
 
 /// An expression of `u`, `s`, `f` and `b`, which are the lane's value in four types, and of `odd`,
 /// the ballot of `b`. It gives a `u32`.
-struct Probe {
+struct LaneProbe {
   std::string expression;
   std::function<uint32_t(uint32_t lane)> expected;
 };
 
 uint32_t value(uint32_t lane) { return kValues[lane]; }
 
-void check_probes(const std::vector<Probe>& probes, uint32_t active) {
+void check_probes(const std::vector<LaneProbe>& probes, uint32_t active) {
   std::string body = fmt::format(
       "let u = data[lane as usize]; let s = u as i32; let f = s as f32; let b = u & 1 == 1;\n"
       "if {} >> lane & 1 == 1u32 {{ let odd = subgroup_ballot(b);\n",
@@ -83,7 +83,7 @@ std::vector<Reduction> reductions() {
 /// `kind` is the start of the function's name, and `among(lane)` the lanes that it combines.
 void check_reductions(std::string_view kind, std::string_view generics, U (*among)(U lane)) {
   constexpr uint32_t kActive = 0b1101'1110;
-  std::vector<Probe> probes;
+  std::vector<LaneProbe> probes;
   for (const Reduction& reduction : reductions()) {
     const char operand = reduction.operand;
     probes.push_back({fmt::format("subgroup_{}{}{}({}){}", kind, reduction.name, generics, operand,
