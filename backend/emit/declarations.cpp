@@ -185,6 +185,8 @@ SpvId Declarations::declare_struct(Shape shape) {
   check_limit(count, kStructMembers, "a struct or tuple here has", "fields");
   std::vector<SpvId> members(count);
   for (uint32_t i = 0; i < count; ++i) members[i] = type(member(shape, i));
+  // Mesa makes no pipeline for a function that takes an empty struct. No buffer holds one.
+  if (members.empty()) members.push_back(type(ty::kU32));
   const SpvId id = writer_.fresh();
   writer_.declarations.add(spv::OpTypeStruct, {id}, members);
 

@@ -99,6 +99,7 @@ inline bool is_sampled(const ImageInfo& image) {
 
 template <class Make>
 SpvId Declarations::assemble(TypeId aggregate, Words members, Make make) {
+  if (members.empty()) return null(aggregate);
   if (!is_chunked({aggregate})) return make(type(aggregate), members);
   const SpvId chunk_type = plain_array(type(cx_.types[aggregate].element), kChunk);
   std::vector<SpvId> chunks;
