@@ -99,7 +99,13 @@ class Generator {
     if (depth > 0 && chance(35)) return expression(Type::Bool, depth - 1);
     const uint32_t modulus = 2 + below(3);
     Node lane{Kind::Variable, Type::U32, kLane};
-    Node mixed{Kind::Binary, Type::U32, 0, chance(50) ? "+" : "^", {lane, leaf(Type::U32)}};
+    Node other = leaf(Type::U32);
+    // With a loop's own variable, lanes leave it in different rounds.
+    if (!labels_.empty() && chance(40) &&
+        std::ranges::count(variables_, labels_.back().id, &Variable::id) != 0) {
+      other = {Kind::Variable, Type::U32, labels_.back().id};
+    }
+    Node mixed{Kind::Binary, Type::U32, 0, chance(50) ? "+" : "^", {lane, other}};
     Node rest{Kind::Binary, Type::U32, 0, "&", {mixed, literal(Type::U32, modulus * 2 - 1)}};
     return {Kind::Binary,
             Type::Bool,
@@ -274,6 +280,7 @@ class Generator {
                                  : pick(std::array{Kind::Loop, Kind::While, Kind::For, Kind::For}),
               type, id};
     if (node.kind == Kind::Loop) node.children = {expression(Type::U32, 1), value_for(type, 2)};
+    if (node.kind == Kind::Loop && chance(subgroup_percent_ * 3)) node.op = "ballot";
     if (node.kind == Kind::For) {
       node.op = pick(std::array{"..", "..", "..=", "rev", "step_by", "array"});
       node.children = {expression(node.op == "array" ? Type::Array : Type::U32, 1),

@@ -276,6 +276,7 @@ class Model {
     for (uint32_t round = 0; active_ != 0; ++round) {
       const auto keep_only = [&](Mask staying) {
         active_ &= ~staying;
+        if (node.op == "ballot") observe(scalar([&](uint32_t) { return active_; }));
         wait(end, last);
         active_ = staying;
       };
@@ -291,6 +292,10 @@ class Model {
       resume(next);
     }
     return resume(end);
+  }
+
+  void observe(const Value& value) {
+    each([&](uint32_t lane) { results_[lane] = value[lane][0] + results_[lane] * 31 + 1; });
   }
 
   void assign(const Node& node) {
@@ -369,11 +374,7 @@ class Model {
         child(1);
         break;
       case Kind::Assign: assign(node); break;
-      case Kind::Observe: {
-        const Value value = child(0);
-        each([&](uint32_t lane) { results_[lane] = value[lane][0] + results_[lane] * 31 + 1; });
-        break;
-      }
+      case Kind::Observe: observe(child(0)); break;
       case Kind::Arm: break;
     }
     return {};

@@ -32,6 +32,10 @@ std::string literal_text(Type type, uint32_t bits) {
   return aggregate(type, members);
 }
 
+std::string observation(const std::string& value) {
+  return fmt::format("*result = {} + *result * 31 + 1", value);
+}
+
 class Printer {
  public:
   std::string function(uint32_t id, const Function& function) {
@@ -162,8 +166,10 @@ class Printer {
           "{{ let mut v{0} = 0u32; 'l{0}: while {{ v{0} += 1; v{0} <= 3 }} && {1} {2} }}", id,
           condition, with_variable(id, node.children[1]));
     } else {
+      const std::string before =
+          node.op.empty() ? "" : observation("subgroup_ballot(true).x") + "; ";
       const std::string count =
-          fmt::format("v{0} += 1; if v{0} > rounds{0} {{ break 'l{0} last{0}; }}", id);
+          fmt::format("v{0} += 1; if v{0} > rounds{0} {{ {1}break 'l{0} last{0}; }}", id, before);
       text = fmt::format(
           "{{ let rounds{0} = {1} % 4 + 1; let last{0} = {2}; let mut v{0} = 0u32; 'l{0}: loop {3} "
           "}}",
@@ -235,7 +241,7 @@ class Printer {
         return with_variable(node.id, node.children[1],
                              fmt::format("let v{} = &mut {};", node.id, child(0)));
       case Kind::Assign: return fmt::format("{} {}= {}", child(0), node.op, right_operand(node));
-      case Kind::Observe: return fmt::format("*result = {} + *result * 31 + 1", child(0));
+      case Kind::Observe: return observation(child(0));
     }
     return {};
   }

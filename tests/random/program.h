@@ -41,7 +41,8 @@ enum class Kind : uint8_t {
   If,         ///< condition and block for each branch, then the `else` block
   Match,      ///< value, arms
   Arm,        ///< body, and perhaps a guard; binds `id`
-  Loop,       ///< the most rounds modulo 4, the result after them, body
+  Loop,       ///< the most rounds modulo 4, the result after them, body; with an `op`, the
+              ///< lanes that have run their rounds observe a ballot as they leave
   While,      ///< condition, body; it ends after 3 rounds
   For,        ///< from, to (or an array), body; `op` says how it counts
   Break,      ///< value
