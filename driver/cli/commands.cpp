@@ -4,8 +4,8 @@
 
 #include "driver/cli/build.h"
 #include "driver/cli/help.h"
-#include "driver/cli/manual.h"
 #include "driver/cli/lsp.h"
+#include "driver/cli/manual.h"
 #include "driver/compare/command.h"
 #include "driver/explain/commands.h"
 #include "driver/run/command.h"
