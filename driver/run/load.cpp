@@ -86,6 +86,28 @@ TargetEnv target_for(const std::vector<uint32_t>& words, TargetEnv asked) {
   return std::max(needed, asked);
 }
 
+/// Only before SPIR-V 1.4 could a buffer be a `BufferBlock`, or be left out of an entry point's
+/// list.
+bool is_older_than_1_4(const spirv::Module& module) {
+  const auto is_resource = [&](uint32_t id) {
+    const spirv::Instruction* in = module.find(id);
+    return in != nullptr && in->opcode == spv::OpVariable &&
+           in->operand(0) != spv::StorageClassInput && in->operand(0) != spv::StorageClassOutput &&
+           in->operand(0) != spv::StorageClassFunction;
+  };
+  bool uses_resource = false;
+  for (const spirv::Instruction& in : module.instructions) {
+    if (in.opcode == spv::OpDecorate && in.operand(1) == spv::DecorationBufferBlock) return true;
+    const bool is_access =
+        in.opcode == spv::OpAccessChain || in.opcode == spv::OpLoad || in.opcode == spv::OpStore;
+    uses_resource |= is_access && is_resource(in.operand(0));
+  }
+  return uses_resource &&
+         std::ranges::none_of(module.entry_points, [&](const spirv::EntryPoint& entry) {
+           return std::ranges::any_of(entry.interface, is_resource);
+         });
+}
+
 /// Assembly does not say its version, but for the comment that a disassembler writes.
 std::vector<uint32_t> assemble(const std::string& path, TargetEnv target) {
   const std::string text = read_text(path);
@@ -95,6 +117,8 @@ std::vector<uint32_t> assemble(const std::string& path, TargetEnv target) {
   if (comment != std::string::npos) {
     const char minor = text[comment + kComment.size()];
     if (minor >= '0' && minor <= '6') words[1] = 0x10000 | (minor - '0') << 8;
+  } else if (is_older_than_1_4(spirv::Module::read(path, words))) {
+    words[1] = 0x10300;
   }
   return words;
 }
