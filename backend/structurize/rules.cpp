@@ -643,6 +643,8 @@ std::set<uint32_t> maximal_functions(const Module& module) {
 
 const RuleInfo& info(Rule rule) { return kRules[static_cast<size_t>(rule)]; }
 
+std::span<const RuleInfo> all_rules() { return kRules; }
+
 std::vector<Violation> find_violations(const Module& module) {
   const std::set<uint32_t> maximal = maximal_functions(module);
   std::vector<Violation> all;

@@ -38,6 +38,7 @@ struct RuleInfo {
 };
 
 const RuleInfo& info(Rule rule);
+std::span<const RuleInfo> all_rules();
 
 struct Violation {
   Rule rule;

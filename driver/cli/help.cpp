@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "driver/cli/commands.h"
+#include "driver/explain/commands.h"
 #include "driver/render/render.h"
 #include "frontend/base/diagnostic.h"
 #include "frontend/base/files.h"
@@ -23,7 +24,7 @@ std::string list_of_codes() {
   return text;
 }
 
-std::string explain(const CodeInfo& code) {
+std::string describe(const CodeInfo& code) {
   std::string text =
       fmt::format("{}[{}]\n\n{}\n", name_of(code.severity), code.name, code.explanation);
   if (code.severity == Severity::Warning) {
@@ -52,7 +53,9 @@ int help(const std::string& topic) {
   } else if (topic == "codes") {
     write_file("-", list_of_codes());
   } else if (const auto code = find_code(topic)) {
-    write_file("-", explain(info(*code)));
+    write_file("-", describe(info(*code)));
+  } else if (const auto text = explain::describe_code(topic)) {
+    write_file("-", *text);
   } else {
     unknown_topic(topic);
   }

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 #include "driver/cli/command.h"
 
 namespace gpuc::explain {
@@ -8,6 +12,9 @@ namespace gpuc::explain {
 cli::Command explain_command();
 /// `gpuc structurize`.
 cli::Command structurize_command();
+
+/// For `gpuc help`, if the code is one that only these two commands report.
+std::optional<std::string> describe_code(std::string_view code);
 
 /// Throws a `UsageError` if `output` is the file `input`, under any name.
 void refuse_to_overwrite(const std::string& input, const std::string& output);

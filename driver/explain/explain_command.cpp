@@ -37,7 +37,12 @@ int run_explain(ExplainArguments& arguments) {
   }
 
   std::optional<Subject> subject = load_subject(arguments.file, options.load);
-  if (!subject) return cli::kExitFailed;
+  if (!subject) {
+    fmt::print(stderr,
+               "note: there is no module to explain: that takes an entry point, and no error but "
+               "`subgroup_op_in_early_exit`\n");
+    return cli::kExitFailed;
+  }
   const Explanation explanation = explain(std::move(*subject), options);
   if (!explanation.other_entries.empty()) {
     fmt::print(stderr, "note: this is the {}; --entry chooses another: `{}`\n", explanation.title,

@@ -14,7 +14,7 @@
 namespace gpuc::explain {
 namespace {
 
-constexpr size_t kMostChangedOutputs = 4;
+constexpr size_t kMostChangedOutputs = 3;
 
 std::vector<FunctionView> functions_from(const spirv::Module& module, std::string_view entry) {
   std::vector<uint32_t> ids;
@@ -160,7 +160,8 @@ std::string mend(std::vector<uint32_t>& words, const spirv::Module& module,
     return failure.what();
   }
   const std::optional<std::string> complaint = run::complaint_about(words, options);
-  return complaint ? "with its control flow mended, it would still be invalid: " + *complaint : "";
+  if (!complaint) return "";
+  return "with its control flow mended, it would still be invalid: " + *complaint;
 }
 
 /// The first entry point that reaches an error, or else the first.
@@ -199,7 +200,7 @@ Explanation explain(Subject subject, const ExplainOptions& options) {
   spirv::Module module = spirv::Module::read(explanation.subject.path, std::move(words));
   const std::string entry =
       options.entry.empty() ? default_entry(module, explanation.subject) : options.entry;
-  const Experiment experiment = plan_experiment(module, entry, options.timeline.inputs);
+  const Experiment experiment = plan_experiment(module, entry, options.timeline);
   const run::Stage stage = experiment.entry.stage;
   explanation.title =
       fmt::format("{}{}shader `{}`", stage == run::Stage::Other ? "" : run::name_of(stage),

@@ -32,6 +32,11 @@ constexpr double kMargin = 10;
 constexpr size_t kExcerptColumns = 34;
 constexpr size_t kMostRowsOfAKind = 3;
 
+// The weights of links.
+constexpr int kSlack = 0;
+constexpr int kAside = 1;
+constexpr int kStraight = 4;
+
 /// Both this and an arrow have a class of graph.css.
 struct Row {
   std::string_view style;
@@ -48,6 +53,7 @@ struct Card {
 struct Arrow {
   BlockId from;
   BlockId to;
+  /// Empty for one that only guides the layout.
   std::string style;
   std::string caption;
   /// It is laid out from its end to its start, as it points up.
@@ -179,9 +185,9 @@ class GraphPainter {
       add_sequence(loop.continuing, add_frame(frame, "continuing", "continuing"), depth + 1);
     };
     for (const spirv::NodeId node : sequence) {
-      std::visit(
-          Overloaded{add_block, add_selection, add_switch, add_loop, [](const spirv::ExitNode&) {}},
-          request_.structure->nodes[node].kind);
+      std::visit(Overloaded{add_block, add_selection, add_switch, add_loop,
+                            [&](const spirv::ExitNode& exit) { exits_.insert(exit.from); }},
+                 request_.structure->nodes[node].kind);
     }
   }
 
@@ -257,7 +263,8 @@ class GraphPainter {
 
   void add_arrow(Arrow arrow, int weight) {
     if (boxes_[arrow.to] == kNoBox) return;
-    if (marks_.bad_edges.contains({label(arrow.from), label(arrow.to)})) arrow.style += " bad";
+    if (!arrow.style.empty() && marks_.bad_edges.contains({label(arrow.from), label(arrow.to)}))
+      arrow.style += " bad";
     const size_t from = boxes_[arrow.from];
     const size_t to = boxes_[arrow.to];
     diagram_.links.push_back(
@@ -284,6 +291,18 @@ class GraphPainter {
     return &request_.structure->loop(request_.structure->places[block].loop);
   }
 
+  /// For a block that leaves a selection or a switch by another way, the merge that it passes by.
+  BlockId selection_left_by(BlockId block) const {
+    if (request_.structure == nullptr || !exits_.contains(block)) return {};
+    const auto merge_of = Overloaded{[](const spirv::SelectionNode& node) { return node.merge; },
+                                     [](const spirv::SwitchNode& node) { return node.merge; },
+                                     [](const auto&) { return BlockId(); }};
+    const spirv::NodeId around = request_.structure->construct_of(block);
+    return around ? std::visit(merge_of, request_.structure->nodes[around].kind) : BlockId();
+  }
+
+  /// Unseen arrows keep each merge straight below the whole of its construct. The arrow that
+  /// declares it goes round the frame, and must not pull it aside, or a long function would drift.
   void add_arrows(BlockId from) {
     const spirv::Block& block = function_.blocks[from];
     const spirv::LoopNode* loop = loop_around(from);
@@ -297,24 +316,27 @@ class GraphPainter {
                  : is_break ? "break"
                             : "branch",
                  caption_of(from, to), is_back},
-                is_back || is_break ? 1 : 4);
-      // Unseen, this keeps the merge below the whole of its loop.
-      if (is_back && loop != nullptr) add_arrow({from, loop->merge}, 0);
+                is_back || is_break ? kAside : kStraight);
+      if (is_back && loop != nullptr) add_arrow({from, loop->merge}, kStraight);
     }
-    if (block.merge_block) add_arrow({from, block.merge_block, "merge"}, 1);
+    if (const BlockId merge = selection_left_by(from)) add_arrow({from, merge}, kStraight);
+    if (block.merge_block) add_arrow({from, block.merge_block, "merge"}, kSlack);
     if (block.continue_block && block.continue_block != from) {
-      add_arrow({from, block.continue_block, "continue"}, 1);
+      add_arrow({from, block.continue_block, "continue"}, kAside);
     }
   }
 
   std::string paint_arrow(const Arrow& arrow, std::vector<Point> curve) const {
-    if (arrow.style.empty() || arrow.style == " bad" || curve.size() < 4) return "";
+    if (arrow.style.empty() || curve.size() < 4) return "";
     if (arrow.is_reversed) std::ranges::reverse(curve);
     std::string out =
         fmt::format("\n<g class=\"edge {}\" data-from=\"{}\" data-to=\"{}\">{}", arrow.style,
                     label(arrow.from), label(arrow.to), arrow_svg(curve));
     if (!arrow.caption.empty()) {
-      const Point near = towards(curve[0], curve[3], 11);
+      // The arrows of a switch begin close together, and end apart.
+      const bool is_case = function_.blocks[arrow.from].terminator().opcode == spv::OpSwitch;
+      const Point near = is_case ? towards(curve.back(), curve[curve.size() - 4], 12)
+                                 : towards(curve[0], curve[3], 11);
       out += text_svg("caption", {near.x + 5, near.y + 4}, arrow.caption);
     }
     return out + "</g>";
@@ -334,6 +356,7 @@ class GraphPainter {
   std::vector<Arrow> arrows_;
   Store<GroupId, Frame> frames_;
   Store<BlockId, size_t> boxes_;
+  std::set<BlockId> exits_;
   bool is_too_deep_ = false;
 };
 

@@ -142,8 +142,7 @@ class PageWriter {
                            escaped(problem.text.substr(heading)));
     }
     if (!explanation_.obstacle.empty()) {
-      texts += "<pre class=\"problem warning\">note: " + escaped(printable(explanation_.obstacle)) +
-               "</pre>";
+      texts += "<pre class=\"problem warning\">note: " + escaped(explanation_.obstacle) + "</pre>";
     }
     if (figures_.broken.empty()) return texts;
     return R"(<div class="panes halves"><div class="stack">)" +

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "backend/structurize/rules.h"
 #include "backend/structurize/structurize.h"
 #include "backend/tools/spirv_tools.h"
 #include "driver/explain/assembly.h"
@@ -85,6 +86,24 @@ int run_structurize(StructurizeArguments& arguments) {
 }
 
 }  // namespace
+
+std::optional<std::string> describe_code(std::string_view code) {
+  if (code == "guessed_merge") {
+    return "warning[guessed_merge]\n\n"
+           "A loop has no valid OpLoopMerge, and its bare graph does not say whether a subgroup\n"
+           "operation is inside it or after it. `gpuc structurize` chose, and the choice decides "
+           "which\n"
+           "lanes the operation sees. Give the loop an OpLoopMerge, which is then kept.\n";
+  }
+  for (const spirv::RuleInfo& rule : spirv::all_rules()) {
+    if (rule.name != code) continue;
+    return fmt::format(
+        "error[{}]\n\nA rule of SPIR-V's structured control flow: {}.\n\n"
+        "`gpuc explain` shows where a module breaks it, and `gpuc structurize` mends the module.\n",
+        rule.name, rule.statement);
+  }
+  return std::nullopt;
+}
 
 cli::Command structurize_command() {
   const auto arguments = std::make_shared<StructurizeArguments>();

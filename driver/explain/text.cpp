@@ -6,7 +6,9 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
+#include "driver/explain/assembly.h"
 #include "driver/explain/outline.h"
 #include "driver/render/terminal.h"
 
@@ -51,10 +53,16 @@ class TextWriter {
 
   std::string number(LineId id) const { return id ? fmt::to_string(source_.lines[id].number) : ""; }
 
+  void write_note(std::string_view text) {
+    std::string_view start = "note: ";
+    for (const std::string_view part : lines_of(text))
+      line("{}{}", std::exchange(start, "      "), printable(part));
+  }
+
   void write_violations() {
     for (const Problem& problem : explanation_.subject.problems) line("{}", problem.text);
     if (!explanation_.obstacle.empty()) {
-      line("note: {}", printable(explanation_.obstacle));
+      write_note(explanation_.obstacle);
     }
   }
 
@@ -67,7 +75,7 @@ class TextWriter {
     line("");
     if (!view.timeline.steps.empty()) write_table(view);
     if (view.timeline.is_cut_short) line("The run goes on; --steps shows more of it.");
-    if (!view.timeline.trouble.empty()) line("note: {}", printable(view.timeline.trouble));
+    if (!view.timeline.trouble.empty()) write_note(view.timeline.trouble);
   }
 
   void write_outline(const std::vector<OutlineRow>& rows) {

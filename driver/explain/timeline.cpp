@@ -14,7 +14,7 @@ namespace {
 
 /// Neighbours differ and values repeat, so that lanes part, and meet in groups of several sizes.
 constexpr std::array<uint32_t, 8> kMadeUpValues = {3, 1, 2, 1, 3, 4, 1, 2};
-constexpr uint64_t kMadeUpElements = 1024;
+constexpr uint64_t kMostMadeUpElements = 1 << 14;
 constexpr uint32_t kMostMadeUpDescriptors = 256;
 constexpr uint64_t kMostMadeUpBytes = 1 << 18;
 /// Enough for any run that someone would step through, and over in a moment if it never ends.
@@ -40,7 +40,8 @@ void make_up(const run::DataType& block, run::Words& words) {
   });
 }
 
-void make_up_descriptors(Experiment& experiment) {
+/// `elements` is the length of each array that is sized at run time.
+void make_up_descriptors(Experiment& experiment, uint64_t elements) {
   run::Job& job = experiment.job;
   for (const run::Resource& resource : experiment.entry.resources) {
     const uint32_t count = resource.count == 0 ? kMadeUpValues.size()
@@ -50,8 +51,7 @@ void make_up_descriptors(Experiment& experiment) {
       if (resource.has_image() && !job.images.contains(slot)) {
         job.images[slot] = run::stand_in_image(resource.image, experiment.entry, job);
       } else if (resource.is_buffer() && !job.buffers.contains(slot)) {
-        job.buffers[slot] =
-            run::zeroed_buffer(resource, run::size_with(resource.block, kMadeUpElements));
+        job.buffers[slot] = run::zeroed_buffer(resource, run::size_with(resource.block, elements));
         make_up(resource.block, job.buffers[slot]);
         experiment.has_made_up_data = true;
       }
@@ -100,6 +100,23 @@ void make_up_push_constants(Experiment& experiment) {
   }
 }
 
+/// `given` is the job before anything was made up.
+bool needs_longer_arrays(const spirv::Module& module, const Experiment& attempt,
+                         const run::Job& given) {
+  const auto can_grow = [&](const run::Resource& resource) {
+    return resource.used && resource.is_buffer() && run::has_runtime_array(resource.block) &&
+           !given.buffers.contains({resource.set, resource.binding});
+  };
+  if (std::ranges::none_of(attempt.entry.resources, can_grow)) return false;
+  try {
+    const std::optional<sim::Fault> fault =
+        sim::simulate(module, attempt.job, {.threads = 1}).fault;
+    return fault && fault->kind == sim::FaultKind::IndexOutOfRange;
+  } catch (const Failure&) {
+    return false;  // the timeline will say why it cannot run
+  }
+}
+
 char symbol_of(const sim::TracedLane& lane) {
   switch (lane.state) {
     case sim::LaneState::Active: return lane.helper ? 'h' : '#';
@@ -128,7 +145,8 @@ std::string ranges_of(const std::vector<size_t>& lanes) {
 }  // namespace
 
 Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
-                           const run::InputOptions& inputs) {
+                           const TimelineOptions& options) {
+  const run::InputOptions& inputs = options.inputs;
   const auto entry_with = [&](const run::Specialization& values) {
     return run::choose_entry(run::read_interfaces(module, values), entry);
   };
@@ -143,10 +161,16 @@ Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
   job.max_steps = kDefaultMaxSteps;
   run::set_given_shape(inputs, experiment.entry, job);
   run::set_given_data(inputs, experiment.entry, job);
-  make_up_descriptors(experiment);
+
   make_up_push_constants(experiment);
   make_up_stage_inputs(experiment);
-  return experiment;
+  // Short arrays keep a loop over one short, so they are made only as long as the shader needs.
+  for (uint64_t elements = (uint64_t{options.subgroup} + 1) * job.subgroup_size;; elements *= 16) {
+    Experiment attempt = experiment;
+    make_up_descriptors(attempt, std::min(elements, kMostMadeUpElements));
+    if (elements >= kMostMadeUpElements || !needs_longer_arrays(module, attempt, experiment.job))
+      return attempt;
+  }
 }
 
 Timeline record_timeline(const spirv::Module& module, const Experiment& experiment,

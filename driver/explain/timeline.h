@@ -29,7 +29,7 @@ struct Experiment {
 };
 
 Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
-                           const run::InputOptions& inputs);
+                           const TimelineOptions& options);
 
 struct Timeline {
   /// The last has block 0 if the subgroup was seen to end.

@@ -74,6 +74,13 @@ TEST_CASE("a run that faults or never ends is shown as far as it came") {
   CHECK(endless.output == Contains("The run goes on"));
 }
 
+TEST_CASE("a made-up array is as long as the shader needs") {
+  const ScratchDir dir;
+  const Run run = gpuc({"explain", dir.write("a.comp", kGlsl), "--groups", "20"});
+  CHECK(run.output == Contains("r returned"));
+  CHECK(run.output != Contains("the run stopped"));
+}
+
 TEST_CASE("a rejected shader is explained, with its error on the graph") {
   const ScratchDir dir;
   const std::string page = dir.path() / "a.html";
@@ -113,6 +120,26 @@ TEST_CASE("a binary with no source is explained by its disassembly, and mended")
   CHECK(gpuc({"structurize", mended, "-o", again}).status == 0);
   CHECK(read_file(again) == read_file(mended));
   CHECK(gpuc({"explain", mended}).output == Contains("OpStore"));
+}
+
+TEST_CASE("assembly in the manner of SPIR-V 1.3 is read as that") {
+  const ScratchDir dir;
+  std::string text = read_file(lesson("2_selection.spvasm"));
+  const auto mends = [&] {
+    return gpuc({"structurize", dir.write("a.spvasm", text), "-o", dir.path() / "a.spv"}).status ==
+           0;
+  };
+  text.replace(text.find("%index %buffer"), 14, "%index");
+  CHECK(mends());
+  text.replace(text.find("Block"), 5, "BufferBlock");
+  while (text.find("StorageBuffer") != std::string::npos)
+    text.replace(text.find("StorageBuffer"), 13, "Uniform");
+  CHECK(mends());
+}
+
+TEST_CASE("help knows the codes of both commands") {
+  CHECK(gpuc({"help", "shared_merge"}).output == Contains("at most one construct"));
+  CHECK(gpuc({"help", "guessed_merge"}).output == Contains("OpLoopMerge"));
 }
 
 TEST_CASE("a fault that is not of control flow is not passed on") {

@@ -15,6 +15,7 @@ const browser = await chromium.launch({
   args: ["--disable-gpu", "--disable-quic"],
 });
 const page = await browser.newPage({ viewport: { width: 1440, height: 860 } });
+page.setDefaultTimeout(120_000); // for a busy machine
 after(() => browser.close());
 
 /**
@@ -210,6 +211,13 @@ test("in a shader of 300 lines, each pane follows the step and the pointer", asy
   const name = await page.locator("#graph .now .name").boundingBox();
   assert.ok(name && name.height >= 9, "the graph's text is legible");
   await screenshot("long-light");
+  const overflow = () => page.locator("#graph").evaluate((pane) => pane.scrollWidth - pane.clientWidth);
+  assert.equal(await overflow(), 0, "the graph does not drift sideways");
+  await press("+", "+");
+  assert.ok((await overflow()) > 0);
+  await press("w");
+  assert.equal(await overflow(), 0);
+  assert.ok(await isInSight("#graph .now"));
 
   await page.locator("#stages .source .row", { hasText: "i_add(20u32)" }).hover();
   for (const at of [2, 3, 4]) assert.ok(await isInSight(`#stages .pane:nth-child(${at}) .lit`));

@@ -161,7 +161,7 @@ function fitGraphs(pane, zoom) {
   for (const graph of pane.querySelectorAll("svg")) {
     const { width, height } = graph.viewBox.baseVal;
     const fit = Math.min((pane.clientWidth - 14) / width, (pane.clientHeight - 34) / height);
-    const legible = Math.min(Math.max((pane.clientWidth - 14) / width, 0.6), 0.72);
+    const legible = Math.min(Math.max((pane.clientWidth - 14) / width, 0.68), 0.78);
     const scale = zoom * Math.min(Math.max(fit, legible), 1.25);
     graph.style.width = `${width * scale}px`;
     graph.style.height = `${height * scale}px`;
@@ -200,6 +200,7 @@ class Player {
       ["last", "End", () => this.jump(Infinity)],
       ["play", " ", () => this.setPlaying(this.timer === 0)],
       ["operation", "o", () => this.jumpToNext((step) => step.operations.length > 0)],
+      ["wide", "w", () => this.toggleWide()],
       ["smaller", "-", () => this.setZoom(this.zoom / 1.25)],
       ["larger", "+", () => this.setZoom(this.zoom * 1.25)],
     ];
@@ -238,6 +239,12 @@ class Player {
     this.zoom = Math.min(Math.max(zoom, 0.1), 4);
     fitGraphs(byId("graph"), this.zoom);
     reveal(all("#graph .now"));
+  }
+
+  /** Gives the graph the room of the source and the structure, or gives it back. */
+  toggleWide() {
+    byId("wide").ariaPressed = String(this.section.classList.toggle("wide"));
+    this.setZoom(this.zoom);
   }
 
   /** @param {number} view */
