@@ -46,7 +46,7 @@ std::optional<SiteKind> site_kind(spv::Op opcode) {
 
 std::string describe_site(const Module& module, const Instruction& instruction) {
   constexpr std::string_view kSubgroupPrefix = "OpGroupNonUniform";
-  const std::string name = opcode_name(instruction.opcode);
+  std::string name = opcode_name(instruction.opcode);
   const std::optional<SiteKind> kind = site_kind(instruction.opcode);
   if (!kind) return name;
   switch (*kind) {

@@ -127,9 +127,8 @@ class HeaderWriter {
     // The user's fields get their names before the padding does.
     CNames field_names;
     field_names.claim(guard_);
-    std::vector<std::string> names;
-    for (uint32_t i = 0; i < count; ++i)
-      names.push_back(field_names.claim(types_.member_name(type, i)));
+    std::vector<std::string> names(count);
+    for (uint32_t i = 0; i < count; ++i) names[i] = field_names.claim(types_.member_name(type, i));
 
     std::string fields;
     uint64_t end = 0;

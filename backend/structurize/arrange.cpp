@@ -187,10 +187,8 @@ class Arranger {
   }
 
   void schedule(std::span<const VertexId> vertices, Agenda& agenda) {
-    for (auto vertex = vertices.rbegin(); vertex != vertices.rend(); ++vertex) {
-      home_[*vertex] = scope_;
-      agenda.push_back(*vertex);
-    }
+    for (const VertexId vertex : vertices) home_[vertex] = scope_;
+    agenda.insert(agenda.end(), vertices.rbegin(), vertices.rend());
   }
 
   void schedule_followers(VertexId vertex, Agenda& agenda) {

@@ -136,7 +136,8 @@ auto load_optimizer() {
 std::vector<uint32_t> optimize(std::span<const uint32_t> words, TargetEnv env) {
   static const auto run = load_optimizer();
   Survey survey(words);
-  OptimizerJob job{name_of(env).data()};
+  const std::string target(name_of(env));
+  OptimizerJob job{target.c_str()};
   job.inline_calls = survey.has_calls && survey.can_inline();
   // Merging blocks can join the last block of a loop's exit to the code after the loop, and the
   // last of its body, with any call there, to its continue construct.

@@ -20,7 +20,7 @@ using Complaint = std::unique_ptr<spv_diagnostic_t, Destroy<spvDiagnosticDestroy
 // By name, because older headers lack the newer enumerators.
 std::optional<spv_target_env> tools_env(TargetEnv env) {
   spv_target_env parsed{};
-  if (!spvParseTargetEnv(name_of(env).data(), &parsed)) return std::nullopt;
+  if (!spvParseTargetEnv(std::string(name_of(env)).c_str(), &parsed)) return std::nullopt;
   return parsed;
 }
 

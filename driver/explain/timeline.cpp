@@ -226,7 +226,7 @@ std::string what_it_saw(const sim::TraceStep& step, const sim::TracedOperation& 
   if (std::ranges::adjacent_find(results, std::not_equal_to()) == results.end()) {
     results.resize(std::min<size_t>(results.size(), 1));
   }
-  const std::string seen = fmt::format("lane{} {}", lanes.size() == 1 ? "" : "s", ranges_of(lanes));
+  std::string seen = fmt::format("lane{} {}", lanes.size() == 1 ? "" : "s", ranges_of(lanes));
   if (results.empty() || results.front().empty()) return seen;
   return fmt::format("{} and gave {}", seen, fmt::join(results, ", "));
 }

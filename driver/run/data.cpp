@@ -114,7 +114,7 @@ std::optional<ScalarPlace> scalar_at(const DataType& block, uint64_t byte) {
 }
 
 std::string name_of(const DataType& type) {
-  const std::string scalar = name_of(type.scalar);
+  std::string scalar = name_of(type.scalar);
   const std::string_view prefix = scalar == "f32"   ? ""
                                   : scalar == "f64" ? "D"
                                   : scalar == "i32" ? "I"

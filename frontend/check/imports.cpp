@@ -13,7 +13,8 @@ void Names::resolve_imports() {
   const auto count = [&](const Import& import, int change) {
     if (!import.tree.name) return;
     const uint64_t name = key(import.scope, import.tree.name.symbol, Namespace::Types);
-    if ((awaited_[name] += change) == 0) awaited_.erase(name);
+    awaited_[name] += change;
+    if (awaited_[name] == 0) awaited_.erase(name);
   };
   for (const Import& import : waiting) count(import, 1);
 

@@ -26,6 +26,7 @@ void BodyChecker::solve(Span span) {
     require({projection, span});
   }
   if (inference_.woken.empty() || std::exchange(is_solving_, true)) return;
+  // NOLINTNEXTLINE(modernize-loop-convert): an attempt may wake more
   for (size_t i = 0; i < inference_.woken.size(); ++i) {
     const Ticket ticket = inference_.woken[i];
     if (obligations_[ticket.index].round == ticket.round) attempt(ticket.index);

@@ -68,7 +68,8 @@ class ExitLowering {
     if (const LoopMerge* loop = function_.loop_at(header)) {
       construct.continuing = loop->continuing;
       for (BlockId block = original; subgroup_ != nullptr && block < loop->merge; ++block.index) {
-        if ((construct.is_portable = static_cast<bool>(subgroup_->in(function_, block)))) break;
+        construct.is_portable = static_cast<bool>(subgroup_->in(function_, block));
+        if (construct.is_portable) break;
       }
     }
     open_.push_back(std::move(construct));

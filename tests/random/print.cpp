@@ -114,6 +114,7 @@ class Printer {
     std::string text;
     for (const Alternative& alternative : node.pattern) {
       std::vector<std::string> scalars;
+      scalars.reserve(alternative.scalars.size());
       for (const auto& range : alternative.scalars) {
         scalars.push_back(!range ? "_"
                           : range->low == range->high

@@ -8,6 +8,8 @@
 namespace gpuc::test::library {
 namespace {
 
+// NOLINTBEGIN(bugprone-integer-division): the tables keep exact integers as floating point
+
 using enum Scalar;
 using Wide = __int128;
 
@@ -200,6 +202,8 @@ void mixed_signs(const Inputs& in, Table& table) {
   rows(in.type.is_signed() ? "add_unsigned" : "add_signed", 1);
   if (in.type.is_signed()) rows("sub_unsigned", -1);
 }
+
+// NOLINTEND(bugprone-integer-division)
 
 }  // namespace
 

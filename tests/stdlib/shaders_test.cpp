@@ -58,6 +58,7 @@ void check_at_run_time(const Suite& suite, const std::vector<Inputs>& cases) {
 
 void check_with_constants(const Suite& suite, const std::vector<Inputs>& cases) {
   std::vector<Inputs> chosen;
+  chosen.reserve(kConstantCases);
   for (size_t i = 0; i < kConstantCases; ++i) {
     chosen.push_back(cases[i * (cases.size() - 1) / (kConstantCases - 1)]);
   }
