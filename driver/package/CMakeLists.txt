@@ -8,12 +8,18 @@ if(NOT GPUC_INSTALL)
   return()
 endif()
 
+# CMake pads the search path of what it will install with empty entries, which mean the current
+# folder. People run build/gpuc anywhere, so the program is linked once more for installing.
+add_executable(gpuc_installed)
+target_link_libraries(gpuc_installed PRIVATE gpuc_cli)
+set_target_properties(gpuc_installed PROPERTIES OUTPUT_NAME gpuc EXPORT_NAME gpuc)
+
 # Everything is found relative to the program, so the tree can be moved.
-set_target_properties(gpuc PROPERTIES INSTALL_RPATH "$ORIGIN/../${GPUC_OPTIMIZER_FOLDER}")
-set_target_properties(libgpuc PROPERTIES INSTALL_RPATH "$ORIGIN/../${GPUC_OPTIMIZER_FOLDER}")
+set_target_properties(gpuc_installed libgpuc PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../${GPUC_OPTIMIZER_FOLDER}")
 set_target_properties(gpuc_optimizer PROPERTIES INSTALL_RPATH "$ORIGIN")
 
-install(TARGETS gpuc libgpuc EXPORT gpuc RUNTIME_DEPENDENCY_SET libraries
+install(TARGETS gpuc_installed libgpuc EXPORT gpuc RUNTIME_DEPENDENCY_SET libraries
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS gpuc_optimizer RUNTIME_DEPENDENCY_SET libraries
   LIBRARY DESTINATION ${GPUC_OPTIMIZER_FOLDER})
@@ -47,7 +53,7 @@ foreach(format path IN ZIP_LISTS formats paths)
 endforeach()
 # All that `cmake --install` needs.
 add_custom_target(gpuc_installable ALL DEPENDS ${manuals})
-add_dependencies(gpuc_installable libgpuc)
+add_dependencies(gpuc_installable gpuc_installed libgpuc)
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_STRIP_FILES ON)
