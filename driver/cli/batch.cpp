@@ -17,7 +17,9 @@
 namespace gpuc::cli {
 namespace {
 
-CompileResult compile_file(const std::string& input, const CompileOptions& options) {
+CompileResult compile_file(const std::string& input, CompileOptions options,
+                           std::function<void(CompileResult)> warn) {
+  options.before_slow_validation = std::move(warn);
   const bool is_stream = input == kStandardStream;
   const std::string name = is_stream ? "<stdin>" : input;
   try {
@@ -41,30 +43,55 @@ void leave_interrupts_to_others() {
   pthread_sigmask(SIG_BLOCK, &interrupts, nullptr);
 }
 
+/// One input, compiled on one thread and awaited on another.
+class Task {
+  std::promise<std::optional<CompileResult>> promised_warnings_;
+  std::promise<CompileResult> promised_result_;
+
+ public:
+  std::future<std::optional<CompileResult>> warnings = promised_warnings_.get_future();
+  std::future<CompileResult> result = promised_result_.get_future();
+
+  void run(const std::string& input, const CompileOptions& options, bool warn_early) {
+    bool has_warned = false;
+    const std::function warn = [&](CompileResult early) {
+      has_warned = true;
+      promised_warnings_.set_value(std::move(early));
+    };
+    try {
+      promised_result_.set_value(compile_file(input, options, warn_early ? warn : nullptr));
+    } catch (...) {
+      promised_result_.set_exception(std::current_exception());
+    }
+    if (!has_warned) promised_warnings_.set_value(std::nullopt);
+  }
+};
+
 }  // namespace
 
 void compile_files(std::span<const std::string> inputs, const CompileOptions& options,
-                   uint32_t jobs, const std::function<void(size_t, CompileResult)>& take) {
+                   uint32_t jobs, const std::function<void(size_t, CompileResult)>& take,
+                   const std::function<void(CompileResult)>& warn) {
   if (inputs.size() == 1 || jobs == 1) {
-    for (size_t i = 0; i < inputs.size(); ++i) take(i, compile_file(inputs[i], options));
+    for (size_t i = 0; i < inputs.size(); ++i) take(i, compile_file(inputs[i], options, warn));
     return;
   }
 
-  std::vector<std::packaged_task<CompileResult()>> tasks;
-  std::vector<std::future<CompileResult>> results;
-  for (const std::string& input : inputs) {
-    tasks.emplace_back([&] { return compile_file(input, options); });
-    results.push_back(tasks.back().get_future());
-  }
+  std::vector<Task> tasks(inputs.size());
   std::atomic<size_t> next = 0;
   const auto work = [&](const std::stop_token& stop) {
     leave_interrupts_to_others();
-    for (size_t i = next++; i < tasks.size() && !stop.stop_requested(); i = next++) tasks[i]();
+    for (size_t i = next++; i < tasks.size() && !stop.stop_requested(); i = next++) {
+      tasks[i].run(inputs[i], options, static_cast<bool>(warn));
+    }
   };
   if (jobs == 0) jobs = std::thread::hardware_concurrency();
   std::vector<std::jthread> workers(std::clamp<size_t>(jobs, 1, inputs.size()));
   for (std::jthread& worker : workers) worker = std::jthread(work);
-  for (size_t i = 0; i < results.size(); ++i) take(i, results[i].get());
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    if (auto warnings = tasks[i].warnings.get()) warn(std::move(*warnings));
+    take(i, tasks[i].result.get());
+  }
 }
 
 Diagnostic io_error(std::string message) {

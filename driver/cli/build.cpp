@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <memory>
+#include <utility>
 
 #include "driver/cli/batch.h"
 #include "driver/cli/outputs.h"
@@ -30,6 +31,7 @@ struct Settings {
   bool no_validate = false;
   bool deny_warnings = false;
   bool no_warnings = false;
+  bool timings = false;
   std::string depfile;
   bool depfile_beside = false;
   std::string depfile_target;
@@ -74,6 +76,14 @@ int report(CompileResult& result, const Settings& settings) {
   return result.ok() ? kExitDone : kExitFailed;
 }
 
+void print_timings(const CompileResult& result) {
+  std::string line = result.sources->files().front().path();
+  for (char separator = ':'; const auto& [stage, seconds] : result.timings) {
+    line += fmt::format("{} {} {:.3f} ms", std::exchange(separator, ','), stage, 1000 * seconds);
+  }
+  if (!result.timings.empty()) print_error(line + '\n');
+}
+
 /// The shader's own files, each once.
 std::vector<std::string> sources_of(const CompileResult& result, bool from_stdin) {
   std::vector<std::string> paths;
@@ -93,7 +103,10 @@ class Build {
 
   int run() {
     refuse_clashes();
-    compile_files(settings_.inputs, options_, settings_.jobs, [&](size_t i, CompileResult result) {
+    if (settings_.timings && settings_.message_format == "json") {
+      throw UsageError("`--timings` is for people, and cannot go with `--message-format json`");
+    }
+    const auto take = [&](size_t i, CompileResult result) {
       try {
         if (result.ok()) write(i, result);
       } catch (const Failure& failure) {
@@ -101,7 +114,10 @@ class Build {
         result.diagnostics.push_back(io_error(failure.what()));
       }
       status_ = std::max(status_, report(result, settings_));
-    });
+      if (settings_.timings) print_timings(result);
+    };
+    compile_files(settings_.inputs, options_, settings_.jobs, take,
+                  [&](CompileResult early) { report(early, settings_); });
     return status_;
   }
 
@@ -236,6 +252,7 @@ Command build_command() {
       {"-O,--optimize", "", "Optimise the module", &s->optimize},
       {"-g,--debug-info", "", "Keep names, source and lines for a debugger", &s->debug_info},
       {"--no-validate", "", "Do not run the SPIR-V validator on the module", &s->no_validate},
+      {"--timings", "", "Print the time that each stage took", &s->timings},
       {"--depfile", "FILE", "Write a Make rule that lists the files read", &s->depfile},
       {"--depfile-beside", "", "Write that rule to OUT.d", &s->depfile_beside},
       {"--depfile-target", "NAME", "The rule's target, if not the output", &s->depfile_target},

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "backend/emit/emit.h"
 #include "backend/reflect/reflect.h"
@@ -62,6 +63,7 @@ class Pipeline {
         options_.emit == Emit::Ast ? dump_typed(unit_.ast, unit_.root, unit_.typed, cx_) : "";
     unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_);
     unit_.typed = {};
+    finished("thir");
     if (options_.emit == Emit::Thir) dump = thir::dump(unit_.thir, cx_).text();
     mir::Module module = build_mir();
     unit_.thir = {};
@@ -71,7 +73,9 @@ class Pipeline {
     const bool is_dump =
         options_.emit == Emit::Ast || options_.emit == Emit::Thir || options_.emit == Emit::Mir;
     if (is_dump && module.entry_points.empty()) return dump;
-    if (!prepare(module) || is_dump) return dump;
+    const bool is_sound = prepare(module);
+    finished("flow");
+    if (!is_sound || is_dump) return dump;
     generate(module);
     if (unit_.words.empty()) return {};
     if (options_.emit == Emit::SpvAsm) return spirv::disassemble(unit_.words);
@@ -92,7 +96,17 @@ class Pipeline {
     mir::check_early_exits(unit_.mir, cx_);
   }
 
+  std::vector<StageTime> take_timings() { return std::move(timings_); }
+
  private:
+  using Clock = std::chrono::steady_clock;
+
+  void finished(std::string_view stage) {
+    const Clock::time_point now = Clock::now();
+    timings_.push_back({stage, std::chrono::duration<double>(now - stage_start_).count()});
+    stage_start_ = now;
+  }
+
   void verify(const mir::Module& module, mir::Exits exits) const {
     if ((options_.verify || kAlwaysVerify) && !cx_.diagnostics.has_errors()) {
       mir::verify(module, cx_, exits);
@@ -102,11 +116,14 @@ class Pipeline {
   void read_source(std::string path, std::string text, const CheckOptions& check_options) {
     unit_.root = parse_shader(std::move(path), std::move(text), *unit_.sources, unit_.ast,
                               cx_.diagnostics, options_.read_module);
+    finished("parse");
     unit_.typed = check(unit_.ast, unit_.root, cx_, check_options);
+    finished("check");
   }
 
   mir::Module build_mir() {
     mir::Module module = mir::build_mir(unit_.thir, cx_);
+    finished("mir");
     verify(module, mir::Exits::AsWritten);
     mir::check_initialization(module, cx_);
     mir::check_stages(module, cx_);
@@ -198,35 +215,54 @@ class Pipeline {
       mir::remove_dead_code(module.functions[id], cx_);
     }
     verify(module, mir::Exits::Lowered);
+    finished("passes");
 
     emitted_ = backend::emit(module, cx_, emit_);
+    finished("emit");
     if (cx_.diagnostics.has_errors()) return;
     unit_.words = std::move(emitted_.words);
-    if (options_.validate) warn_if_slow(module);
-    validate("as emitted");
+    if (options_.validate && warn_if_slow(module) && !give_warnings_early()) return;
+    validate("as emitted", "validate");
     if (!options_.optimize) return;
     unit_.words = spirv::optimize(unit_.words, options_.target);
-    validate("after optimisation");
+    finished("optimize");
+    validate("after optimisation", "revalidate");
   }
 
-  void warn_if_slow(const mir::Module& module) {
+  bool warn_if_slow(const mir::Module& module) {
+    bool is_slow = false;
     for (const mir::Function& function : module.functions) {
       if (function.blocks.size() < kSlowToValidate) continue;
+      is_slow = true;
       cx_.diagnostics
           .report(Code::slow_validation, function.span,
                   fmt::format("`{}` is slow to validate, with its {} basic blocks", function.name,
                               function.blocks.size()))
           .help("split it into several functions, or pass `--no-validate`");
     }
+    return is_slow;
   }
 
-  void validate(std::string_view when) const {
+  /// False if a denied warning rejects the shader, so that there is nothing to wait for.
+  bool give_warnings_early() {
+    if (!options_.before_slow_validation) return true;
+    Diagnostics rest = cx_.diagnostics;
+    CompileResult early{std::make_unique<SourceMap>(*unit_.sources),
+                        rest.finish(options_.deny_warnings)};
+    if (!early.ok()) return false;
+    cx_.diagnostics = std::move(rest);
+    options_.before_slow_validation(std::move(early));
+    return true;
+  }
+
+  void validate(std::string_view when, std::string_view stage) {
     if (!options_.validate) return;
     if (const auto fault =
             spirv::validate(unit_.words, options_.target, emitted_.layout_features)) {
       throw InternalError(fmt::format("the module for `{}` is invalid {}: {}",
                                       unit_.sources->files().front().path(), when, *fault));
     }
+    finished(stage);
   }
 
   Compilation& unit_;
@@ -234,6 +270,8 @@ class Pipeline {
   const CompileOptions& options_;
   backend::EmitOptions emit_;
   backend::Emitted emitted_;
+  std::vector<StageTime> timings_;
+  Clock::time_point stage_start_ = Clock::now();
 };
 
 }  // namespace
@@ -246,7 +284,9 @@ CompileResult compile(std::string path, std::string text, const CompileOptions& 
   CompileResult result;
   with_deep_stack([&] {
     Compilation unit;
-    std::string output = Pipeline(unit, options).compile(std::move(path), std::move(text));
+    Pipeline pipeline(unit, options);
+    std::string output = pipeline.compile(std::move(path), std::move(text));
+    result.timings = pipeline.take_timings();
     result.diagnostics = unit.cx.diagnostics.finish(options.deny_warnings);
     result.sources = std::move(unit.sources);
     if (!result.ok()) return;

@@ -18,6 +18,8 @@ enum class Emit : uint8_t { Spv, SpvAsm, Ast, Thir, Mir, Reflect, CHeader };
 inline constexpr std::array<std::string_view, 7> kEmitNames = {"spv", "spvasm",  "ast",     "thir",
                                                                "mir", "reflect", "c-header"};
 
+struct CompileResult;
+
 struct CompileOptions {
   Emit emit = Emit::Spv;
   TargetEnv target = TargetEnv::Vulkan12;
@@ -32,6 +34,13 @@ struct CompileOptions {
   bool verify = false;
   /// Gives the text of a module's file, or nothing if there is none. Unset, files come from disk.
   std::function<std::optional<std::string>(const std::string& path)> read_module;
+  /// If set, gets the warnings before a slow validation begins, and the result then lacks them.
+  std::function<void(CompileResult)> before_slow_validation;
+};
+
+struct StageTime {
+  std::string_view stage;
+  double seconds;
 };
 
 struct CompileResult {
@@ -42,6 +51,8 @@ struct CompileResult {
   std::vector<uint32_t> words;
   /// The output, for every `Emit` but `Spv`.
   std::string text;
+  /// Of the stages that ran, in their order.
+  std::vector<StageTime> timings;
 
   bool ok() const;
 };

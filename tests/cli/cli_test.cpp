@@ -162,3 +162,11 @@ TEST_CASE_FIXTURE(Project, "help and the version") {
   CHECK(contains(gpuc({"help", "codes"}).output, "module_cycle"));
   CHECK(contains(gpuc({"help", "invalid_encoding"}).output, "UTF-16"));
 }
+
+TEST_CASE_FIXTURE(Project, "--timings lists the stages that ran") {
+  const std::string all = gpuc({"build", "src/good.gpu", "--timings"}).errors;
+  CHECK(all.starts_with("src/good.gpu: parse "));
+  CHECK(contains(all, " ms, validate "));
+  CHECK(!contains(gpuc({"build", "src/good.gpu", "--timings", "--no-validate"}).errors, "valid"));
+  CHECK(gpuc({"build", "src/good.gpu", "--timings", "--message-format=json"}).status == 2);
+}
