@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <deque>
+#include <functional>
 
 #include "driver/run/vulkan/helper_shaders.h"
 #include "driver/run/vulkan/submission.h"
@@ -75,8 +76,9 @@ class StageInfo {
   vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo size_;
 };
 
-Outputs dispatch(const Context& context, const spirv::Module& module, const Interface& entry,
-                 const Job& job) {
+/// `record` adds the commands that use the pipeline, once it is bound.
+Outputs compute(const Context& context, const spirv::Module& module, const Interface& entry,
+                const Job& job, const std::function<void(Submission&)>& record) {
   const run::Extent& size = entry.workgroup_size;
   bool fits =
       uint64_t{size[0]} * size[1] * size[2] <= context.limits.maxComputeWorkGroupInvocations;
@@ -97,8 +99,12 @@ Outputs dispatch(const Context& context, const spirv::Module& module, const Inte
   const auto pipeline =
       context.device.createComputePipeline(nullptr, {.stage = stage.info, .layout = layout});
   submission.commands().bindPipeline(vk::PipelineBindPoint::eCompute, *pipeline);
-  submission.commands().dispatch(job.groups[0], job.groups[1], job.groups[2]);
+  record(submission);
   return submission.finish();
+}
+
+void dispatch(const Submission& submission, const Job& job) {
+  submission.commands().dispatch(job.groups[0], job.groups[1], job.groups[2]);
 }
 
 /// One render pass with one draw call. Without a fragment shader it draws points and rasterises
@@ -405,7 +411,9 @@ Outputs Device::run(const spirv::Module& module, const Job& job) {
   const Interface entry = entry_for(*context_, module, job.entry, job);
   return reporting_failures([&] {
     switch (entry.stage) {
-      case run::Stage::Compute: return dispatch(*context_, module, entry, job);
+      case run::Stage::Compute:
+        return compute(*context_, module, entry, job,
+                       [&](Submission& submission) { dispatch(submission, job); });
       case run::Stage::Vertex: return Drawing(*context_, job).capture_vertices(module, entry);
       case run::Stage::Fragment:
         return Drawing(*context_, job)
@@ -414,6 +422,33 @@ Outputs Device::run(const spirv::Module& module, const Job& job) {
       case run::Stage::Other: break;
     }
     throw Failure(fmt::format("`{}` is not a compute, vertex or fragment shader", entry.name));
+  });
+}
+
+std::vector<double> Device::time(const spirv::Module& module, const Job& job, uint32_t dispatches) {
+  const Interface entry = entry_for(*context_, module, job.entry, job, run::Stage::Compute);
+  context_->require(context_->limits.timestampComputeAndGraphics, "timestamps");
+  return reporting_failures([&] {
+    const uint32_t count = dispatches + 1;
+    const auto stamps = context_->device.createQueryPool(
+        {.queryType = vk::QueryType::eTimestamp, .queryCount = count});
+    compute(*context_, module, entry, job, [&](Submission& submission) {
+      submission.commands().resetQueryPool(*stamps, 0, count);
+      for (uint32_t i = 0; i < count; ++i) {
+        if (i != 0) dispatch(submission, job);
+        submission.barrier();
+        submission.commands().writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *stamps, i);
+      }
+    });
+    const auto [status, ticks] =
+        stamps.getResults<uint64_t>(0, count, count * sizeof(uint64_t), sizeof(uint64_t),
+                                    vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait);
+    std::vector<double> seconds(dispatches);
+    for (uint32_t i = 0; i < dispatches; ++i) {
+      seconds[i] =
+          static_cast<double>(ticks[i + 1] - ticks[i]) * context_->limits.timestampPeriod / 1e9;
+    }
+    return seconds;
   });
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "backend/read/module.h"
 #include "driver/run/job.h"
@@ -40,6 +41,10 @@ class Device {
 
   /// The module must be valid.
   run::Outputs run(const spirv::Module& module, const run::Job& job);
+
+  /// Dispatches a compute job again and again on the same buffers, and gives the seconds of each
+  /// dispatch by the device's clock. The first may include the driver's compiling.
+  std::vector<double> time(const spirv::Module& module, const run::Job& job, uint32_t dispatches);
 
   /// Draws the job's vertices into `width` by `height` pixels, with its resources bound to both
   /// stages. In the result, a pixel that nothing covered is 0 and counts as killed.

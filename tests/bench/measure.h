@@ -1,0 +1,35 @@
+// What whole processes cost.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuc::bench {
+
+using CommandLine = std::vector<std::string>;
+
+struct Cost {
+  double seconds = 0;
+  /// The peak of resident memory.
+  double mebibytes = 0;
+  /// What the command wrote on standard error.
+  std::string messages;
+};
+
+/// One run. Throws a `Failure` if the command fails.
+Cost measure(const CommandLine& command);
+
+/// Runs the commands in turn for so many rounds, so that any other load falls on all alike, and
+/// gives each one's median run by time.
+std::vector<Cost> race(std::span<const CommandLine> commands, int rounds);
+
+/// A process starts with its parent's memory as its peak, so `measure` goes through a fresh copy of
+/// this program, which gets this argument and the command, and calls `meter` with the latter.
+inline constexpr std::string_view kMeterArgument = "--meter";
+int meter(char** command);
+
+double seconds_now();
+
+}  // namespace gpuc::bench

@@ -1,0 +1,38 @@
+// The parts of the benchmark. Each prints Markdown tables, and throws if what it compares turns out
+// not to be alike. A missed target is only marked.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/bench/measure.h"
+
+namespace gpuc::bench {
+
+// compilers.cpp
+void bench_compile();
+void bench_scaling();
+void bench_batch();
+// code.cpp
+void bench_instructions();
+void bench_run_time();
+void bench_portable();
+void bench_simulator();
+
+/// Each compiles for Vulkan 1.2.
+CommandLine gpuc_command(const std::string& input, const std::string& output,
+                         const CommandLine& options = {});
+CommandLine glslang_command(const std::string& input, const std::string& output);
+CommandLine glslc_command(const std::string& input, const std::string& output,
+                          const CommandLine& options = {});
+
+void print_head(const std::vector<std::string>& columns);
+void print_row(const std::vector<std::string>& cells);
+std::string milliseconds(double seconds);
+std::string times(double ratio);
+/// These put a figure in bold if it misses its target.
+std::string marked(const std::string& figure, bool is_met);
+std::string at_least(double ratio, double target);
+std::string at_most(double ratio, double target);
+
+}  // namespace gpuc::bench
