@@ -85,35 +85,21 @@ SpvId Writer::intern(spv::Op op, SpvId type, Words operands) {
   const size_t before_operands = type != 0 ? 3 : 2;
   const size_t first_word = (before_operands + operands.size()) << spv::WordCountShift | op;
 
-  size_t at = hash & (table_.size() - 1);
-  for (; table_[at].id != 0; at = (at + 1) & (table_.size() - 1)) {
-    if (table_[at].hash != hash) continue;
-    const Words known = declarations.words().subspan(table_[at].offset);
-    if (known[0] == first_word && (type == 0 || known[1] == type) &&
-        std::ranges::equal(known.subspan(before_operands, operands.size()), operands)) {
-      return table_[at].id;
+  const auto is_it = [&](Offset offset) {
+    const Words known = declarations.words().subspan(offset.index);
+    return known[0] == first_word && (type == 0 || known[1] == type) &&
+           std::ranges::equal(known.subspan(before_operands, operands.size()), operands);
+  };
+  const Offset offset = interned_.intern(hash, is_it, [&] {
+    const Offset end(declarations.size());
+    if (type != 0) {
+      declarations.add(op, {type, fresh()}, operands);
+    } else {
+      declarations.add(op, {fresh()}, operands);
     }
-  }
-  const SpvId id = fresh();
-  table_[at] = {hash, static_cast<uint32_t>(declarations.size()), id};
-  if (type != 0) {
-    declarations.add(op, {type, id}, operands);
-  } else {
-    declarations.add(op, {id}, operands);
-  }
-  if (++interned_ * 2 > table_.size()) grow_table();
-  return id;
-}
-
-void Writer::grow_table() {
-  std::vector<Slot> larger(table_.size() * 4);
-  for (const Slot& slot : table_) {
-    if (slot.id == 0) continue;
-    size_t at = slot.hash & (larger.size() - 1);
-    while (larger[at].id != 0) at = (at + 1) & (larger.size() - 1);
-    larger[at] = slot;
-  }
-  table_ = std::move(larger);
+    return end;
+  });
+  return declarations[offset.index + before_operands - 1];
 }
 
 SpvId Writer::glsl() {

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "backend/emit/needs.h"
+#include "frontend/base/hash_index.h"
+#include "frontend/base/id.h"
 
 namespace gpuc::backend {
 
@@ -73,17 +75,12 @@ class Writer {
   Section functions;
 
  private:
-  struct Slot {
-    uint32_t hash = 0;
-    uint32_t offset = 0;  ///< in `declarations`
-    SpvId id = 0;
-  };
-  void grow_table();
+  /// Where an instruction starts in `declarations`.
+  using Offset = Id<struct OffsetTag>;
 
   Section names_;
   Section decorations_;
-  std::vector<Slot> table_ = std::vector<Slot>(256);
-  size_t interned_ = 0;
+  HashIndex<Offset> interned_;
   SpvId glsl_ = 0;
   SpvId next_ = 1;
 };

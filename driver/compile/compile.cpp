@@ -63,6 +63,7 @@ class Pipeline {
         options_.emit == Emit::Ast ? dump_typed(unit_.ast, unit_.root, unit_.typed, cx_) : "";
     unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_);
     unit_.typed = {};
+    unit_.ast = {std::move(unit_.ast.symbols)};  // the later stages' names are views of these
     finished("thir");
     if (options_.emit == Emit::Thir) dump = thir::dump(unit_.thir, cx_).text();
     mir::Module module = build_mir();

@@ -5,10 +5,11 @@
 
 #include <array>
 #include <deque>
-#include <map>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "frontend/base/hash.h"
 #include "frontend/check/check.h"
 #include "frontend/check/inference.h"
 #include "frontend/check/names.h"
@@ -146,6 +147,12 @@ class Checker {
   };
   /// A generic item and its arguments.
   using InstanceKey = std::array<uint32_t, 1 + Environment::kMostGenerics>;
+  struct InstanceHash {
+    size_t operator()(const InstanceKey& key) const noexcept {
+      // The definition is added unmixed, so that neighbours in the source share cache lines.
+      return key[0] + std::accumulate(key.begin() + 1, key.end(), uint64_t{0}, hash_mix);
+    }
+  };
   template <class T>
   struct Memo {
     Progress progress = Progress::NotBegun;
@@ -195,9 +202,9 @@ class Checker {
   std::unordered_map<uint64_t, std::vector<DefId>> library_members_;
   std::unordered_map<Symbol, TypeSet> bounds_;
 
-  std::map<InstanceKey, Memo<FunctionId>> function_ids_;
+  std::unordered_map<InstanceKey, Memo<FunctionId>, InstanceHash> function_ids_;
   std::deque<Instance> instances_;  // by `FunctionId`
-  std::map<InstanceKey, Memo<ConstId>> constants_;
+  std::unordered_map<InstanceKey, Memo<ConstId>, InstanceHash> constants_;
   uint32_t steps_left_;
 };
 

@@ -82,20 +82,12 @@ Ty Inference::project(Ty base, Associated name) {
 
 // ---- Looking at types ----
 
-Ty Inference::shallow(Ty type) {
+Ty Inference::root_of(Ty type) {
   if (!type) return type;
   Ty root = type;
   while (root.is_node() && nodes_[root.node()].same_as) root = nodes_[root.node()].same_as;
   while (probes_ == 0 && type != root) type = std::exchange(nodes_[type.node()].same_as, root);
   return root;
-}
-
-Shape Inference::shape(Ty type) {
-  type = shallow(type);
-  if (type.is_node()) return nodes_[type.node()].shape;
-  const Type info = types_[type.id()];
-  const uint32_t count = info.kind == TypeKind::Tuple ? types_.member_count(type.id()) : info.count;
-  return {info.kind, info.is_mutable, info.element, count};
 }
 
 Ty Inference::tuple_member(Ty tuple, uint32_t index) {

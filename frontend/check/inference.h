@@ -91,13 +91,23 @@ class Inference {
   Ty project(Ty base, Associated name);
 
   /// The same type, with its outermost layer worked out as far as it can be.
-  Ty shallow(Ty type);
-  Shape shape(Ty type);
+  Ty shallow(Ty type) { return type.is_node() ? root_of(type) : type; }
+  [[gnu::always_inline]] Shape shape(Ty type) {
+    type = shallow(type);
+    if (type.is_node()) return nodes_[type.node()].shape;
+    const Type info = types_[type.id()];
+    const uint32_t count =
+        info.kind == TypeKind::Tuple ? types_.member_count(type.id()) : info.count;
+    return {info.kind, info.is_mutable, info.element, count};
+  }
   Ty tuple_member(Ty tuple, uint32_t index);
   /// None while it holds a variable.
-  TypeId known(Ty type) { return known(type, 0); }
+  TypeId known(Ty type) { return type.is_node() ? known(type, 0) : type.id(); }
   bool is(Ty type, TypeId other) { return shallow(type) == other; }
-  bool is_variable(Ty type) { return !shape(type).kind; }
+  bool is_variable(Ty type) {
+    type = shallow(type);
+    return type.is_node() && !nodes_[type.node()].shape.kind;
+  }
   /// What it is or may become.
   TypeSet possible(Ty type);
   bool is_within(Ty type, TypeSet set) { return (possible(type) & ~set) == 0; }
@@ -162,6 +172,7 @@ class Inference {
   };
 
   Ty add(const Node& node);
+  Ty root_of(Ty type);
   Node& change(Ty type);
   Snapshot begin_probe();
   void end_probe(const Snapshot& snapshot);

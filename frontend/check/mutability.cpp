@@ -20,9 +20,9 @@ class Mutability {
       if (!info.type) continue;
       if (info.adjustment.borrow == Adjustment::Borrow::Mutable)
         check_borrow(id, info.adjustment.derefs);
-      if (const auto borrow = tree_.as<ast::Borrow>(id); borrow && borrow->is_mut) {
-        check_borrow(borrow->operand, 0);
-      }
+      if (!tree_.is<ast::Borrow>(id)) continue;
+      const auto borrow = tree_.get<ast::Borrow>(id);
+      if (borrow.is_mut) check_borrow(borrow.operand, 0);
     }
   }
 

@@ -47,7 +47,7 @@ class Tree {
 
   /// The node, if it is of this kind.
   template <class Kind, class I>
-  std::optional<Kind> as(I id) const {
+  [[gnu::always_inline]] std::optional<Kind> as(I id) const {
     const Kind* node = std::get_if<Kind>(&(*program_)[id].kind);
     return node == nullptr ? std::nullopt : std::optional(*node);
   }

@@ -18,16 +18,13 @@ Constants::Constants() {
 ConstId Constants::intern(TypeId type, uint64_t bits, std::span<const ConstId> members) {
   size_t hash = hash_mix(hash_mix(0, type.index), bits);
   for (const ConstId member : members) hash = hash_mix(hash, member.index);
-  for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
-    const Constant& known = constants_[entry->second];
-    if (known.type == type && known.bits == bits &&
-        std::ranges::equal(members_[known.members], members)) {
-      return entry->second;
-    }
-  }
-  const ConstId id = constants_.add({type, bits, members_.add(members)});
-  by_hash_.emplace(hash, id);
-  return id;
+  const auto is_it = [&](ConstId id) {
+    const Constant& known = constants_[id];
+    return known.type == type && known.bits == bits &&
+           std::ranges::equal(members_[known.members], members);
+  };
+  return index_.intern(hash, is_it,
+                       [&] { return constants_.add({type, bits, members_.add(members)}); });
 }
 
 ConstId Constants::scalar(TypeId type, uint64_t bits) {

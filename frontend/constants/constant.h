@@ -3,8 +3,8 @@
 
 #include <span>
 #include <string>
-#include <unordered_map>
 
+#include "frontend/base/hash_index.h"
 #include "frontend/types/type.h"
 
 namespace gpuc {
@@ -53,7 +53,7 @@ class Constants {
 
   Store<ConstId, Constant> constants_;
   ListPool<ConstId> members_;
-  std::unordered_multimap<size_t, ConstId> by_hash_;
+  HashIndex<ConstId> index_;
 };
 
 }  // namespace gpuc

@@ -51,8 +51,11 @@ class Builder {
   // ---- Expressions, patterns and types (builder.cpp) ----
 
   template <class Kind>
-  ast::ExprId expr(Extent& at, const Kind& kind) {
-    return program_.exprs.add(deepen(at) ? ast::Expr{at, kind} : ast::Expr{at});
+  ast::ExprId expr(Extent& at, Kind kind) {
+    const bool fits = deepen(at);
+    const ast::ExprId id = program_.exprs.add({at});
+    if (fits) program_.exprs[id].kind = kind;
+    return id;
   }
   template <class Kind>
   ast::PatId pat(Extent& at, const Kind& kind) {

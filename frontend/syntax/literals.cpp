@@ -97,6 +97,10 @@ Float round_to(std::string_view digits) {
 }  // namespace
 
 std::variant<ast::IntLit, ast::FloatLit, BadNumber> read_number(std::string_view token) {
+  uint64_t value = 0;
+  const auto plain = std::from_chars(token.begin(), token.end(), value);
+  if (plain.ptr == token.end() && plain.ec == std::errc()) return ast::IntLit{value, Suffix::None};
+
   const NumberParts parts = split(token);
   const std::optional<Suffix> suffix = find_suffix(parts.suffix);
   if (!suffix) return bad_suffix(parts.suffix);
@@ -114,7 +118,6 @@ std::variant<ast::IntLit, ast::FloatLit, BadNumber> read_number(std::string_view
 
   const std::string_view digits = parts.digits;
   if (digits.empty()) return invalid("this number has no digits");
-  uint64_t value = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, parts.radix);
   if (end != digits.end()) {
     return invalid(fmt::format("`{}` is not a digit in base {}", *end, parts.radix));

@@ -8,7 +8,7 @@
 namespace gpuc::ast {
 
 /// Nothing unless the expression is a loop.
-inline std::optional<HeadId> head_of_loop(const Expr& expr) {
+[[gnu::always_inline]] inline std::optional<HeadId> head_of_loop(const Expr& expr) {
   if (const auto* loop = std::get_if<Loop>(&expr.kind)) return loop->head;
   if (const auto* loop = std::get_if<While>(&expr.kind)) return loop->head;
   if (const auto* loop = std::get_if<For>(&expr.kind)) return loop->head;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/base/hash_index.h"
 #include "frontend/base/id.h"
 
 namespace gpuc {
@@ -35,14 +36,7 @@ class Symbols {
   uint32_t size() const { return texts_.size(); }
 
  private:
-  struct Slot {
-    uint32_t hash = 0;
-    Symbol symbol;
-  };
-  size_t slot_of(std::string_view text, uint32_t hash) const;
-  void grow();
-
-  std::vector<Slot> slots_;  // open addressing; a power of two, at most half full
+  HashIndex<Symbol> index_;
   Store<Symbol, std::string_view> texts_;
   std::unique_ptr<std::pmr::monotonic_buffer_resource> storage_;
 };

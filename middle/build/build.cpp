@@ -87,6 +87,8 @@ Module build_mir(const thir::Module& source, Context& cx) {
     }
   }
   for (const FunctionId id : source.functions.ids()) {
+    if (const auto intrinsic = source.functions[id].intrinsic)
+      module.intrinsics.push_back(*intrinsic);
     if (!defined[id]) module.functions[id] = define(source, id, nullptr, facts, cx);
   }
   order_functions(module);

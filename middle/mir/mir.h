@@ -250,6 +250,8 @@ struct Module {
   std::vector<EntryPoint> entry_points;
   /// The functions that have blocks, each after all that it calls.
   std::vector<FunctionId> callees_first;
+  /// No function uses any but these, so most searches for one need not begin.
+  std::vector<Intrinsic> intrinsics;
 };
 
 }  // namespace gpuc::mir

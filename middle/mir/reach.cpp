@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace gpuc::mir {
 
 Reach::Reach(const Module& module, Wanted wanted)
     : module_(module), wanted_(wanted), first_(module.functions.size()) {
+  if (std::ranges::none_of(module.intrinsics, [&](Intrinsic each) { return wanted(info(each)); }))
+    return;
   for (const FunctionId id : module.callees_first) {
     const Function& function = module.functions[id];
     for (const BlockId block : function.blocks.ids()) {

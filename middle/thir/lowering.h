@@ -56,8 +56,16 @@ class Lowering {
     ScopeId scope;
   };
 
-  ExprId add(TypeId type, Span span, Node node) { return out_.exprs.add({type, span, node}); }
-  ExprId add(const Site& at, Node node) { return add(at.type, at.span, node); }
+  template <class Kind>
+  ExprId add(TypeId type, Span span, Kind node) {
+    const ExprId id = out_.exprs.add({type, span});
+    out_.exprs[id].node = node;
+    return id;
+  }
+  template <class Kind>
+  ExprId add(const Site& at, Kind node) {
+    return add(at.type, at.span, node);
+  }
   ExprId literal(ConstId value, Span span);
   ExprId use(VariableId variable, Span span);
   TypeId type_of(ExprId id) const { return out_.exprs[id].type; }
