@@ -170,3 +170,24 @@ TEST_CASE_FIXTURE(Project, "--timings lists the stages that ran") {
   CHECK(!contains(gpuc({"build", "src/good.gpu", "--timings", "--no-validate"}).errors, "valid"));
   CHECK(gpuc({"build", "src/good.gpu", "--timings", "--message-format=json"}).status == 2);
 }
+
+TEST_CASE_FIXTURE(Project, "a slow validation is announced once, in its file's turn") {
+  std::string huge = "#[spirv(compute(threads(1)))]\npub fn main(\n";
+  huge += "#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] x: &mut u32) {\n";
+  for (int i = 0; i < 2700; ++i) huge += "if *x > 1 { *x /= 2; } else { *x += 3; }\n";
+  write("huge.gpu", huge + "}\n");
+
+  const std::string messages = gpuc({"build", "-j3", "bad.gpu", "huge.gpu", "absent.gpu"}).errors;
+  const size_t warning = messages.find("warning[slow_validation]");
+  CHECK(messages.find("bad.gpu") < warning);
+  CHECK(warning < messages.find("absent.gpu"));
+  CHECK(warning == messages.rfind("warning[slow_validation]"));
+  CHECK(contains(messages, "--no-validate"));
+  CHECK(has("huge.spv"));
+  CHECK(gpuc({"build", "huge.gpu", "--no-validate"}).errors == "");
+
+  const auto denied = gpuc({"build", "huge.gpu", "--deny-warnings", "--timings"});
+  CHECK(denied.status == 1);
+  CHECK(contains(denied.errors, "error[slow_validation]"));
+  CHECK(!contains(denied.errors, " ms, validate "));
+}
