@@ -3,6 +3,7 @@ project(gpuc VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GPUC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GPUC_UNITY "Compile the sources of each folder as one, which is faster from clean" ON)
+option(GPUC_FUZZ "Build with clang's sanitizers, and link tests/fuzz to libFuzzer" OFF)
 option(GPUC_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -32,6 +33,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(GPUC_WERROR)
   add_compile_options(-Werror)
+endif()
+if(GPUC_FUZZ)
+  set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr,function)
+  add_compile_options(${sanitizers} -fno-sanitize-recover=all -O1 -gline-tables-only)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  add_link_options(${sanitizers})
 endif()
 
 set(GPUC_GENERATED ${PROJECT_BINARY_DIR}/generated)

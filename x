@@ -8,6 +8,8 @@ usage: ./x build             build build/gpuc
        ./x gpuc ARGS...      build it and run it
        ./x test [ARGS...]    build and run the tests; ARGS go to ctest
        ./x bench [ARGS...]   build and run the benchmark
+       ./x fuzz TARGET [ARGS...]
+                             fuzz `source` or `spirv` in build-fuzz/; ARGS go to libFuzzer
        ./x install PREFIX    build and install
        ./x package           build an archive of the installed tree
 
@@ -19,6 +21,7 @@ END
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 build=${GPUC_BUILD_DIR:-$root/build}
+build_type=(-DCMAKE_BUILD_TYPE=Release)
 deps=$root/.deps
 
 conda_packages=(
@@ -69,9 +72,21 @@ use_system() {
     "${missing[@]}" >&2
 }
 
+# libFuzzer is part of clang. CXX may name one; otherwise it comes from conda-forge.
+use_clang() {
+  local tools=$root/.deps-fuzz
+  if [ -z "${CXX:-}" ] && client=$(conda_client) && [ -n "$client" ]; then
+    [ -x "$tools/bin/clang++" ] ||
+      "$client" create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
+        clangxx=22.1.0 compiler-rt=22.1.0 llvm-tools=22.1.0 >&2
+    export PATH=$tools/bin:$PATH
+  fi
+  export CC=${CC:-clang} CXX=${CXX:-clang++}
+}
+
 # Standard output is left to the command that follows, and a build with nothing to do is silent.
 make_targets() {
-  configure=(-S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING)
+  configure=(-S "$root" -B "$build" -G Ninja --log-level=WARNING "${build_type[@]}")
   [ -z "${CI:-}" ] || configure+=(-DGPUC_WERROR=ON)
   if client=$(conda_client) && [ -n "$client" ]; then use_conda "$client"; else use_system; fi
   if [ ! -f "$build/CMakeCache.txt" ] || [ ! -f "$build/build.ninja" ]; then
@@ -96,6 +111,14 @@ case $command in
   bench)
     make_targets gpuc gpuc_bench
     exec "$build/tests/gpuc_bench" "$@"
+    ;;
+  fuzz)
+    [ "${1:-}" = source ] || [ "${1:-}" = spirv ] || usage 2
+    build=$root/build-fuzz
+    build_type=(-DCMAKE_BUILD_TYPE=Fuzz -DGPUC_FUZZ=ON)
+    use_clang
+    make_targets "fuzz_$1"
+    exec "$root/tests/fuzz/run" "$build" "$@"
     ;;
   install)
     [ $# -eq 1 ] || usage 2
