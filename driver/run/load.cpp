@@ -16,6 +16,7 @@
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
+#include "frontend/base/utf8.h"
 
 namespace gpuc::run {
 namespace {
@@ -154,6 +155,9 @@ void compile_gpu(Shader& shader, const LoadOptions& options) {
 
 std::string read_text(const std::string& path) {
   std::string text = read_file(path, limits::kSourceBytes);
+  if (const std::string_view cause = why_not_text(text); !cause.empty()) {
+    throw Failure(fmt::format("{}: {}", path, cause));
+  }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }
@@ -218,11 +222,12 @@ Shader load_shader(const std::string& path, const LoadOptions& options) {
     case Language::Spirv: shader.words = spirv::words_from_bytes(path, read_file(path)); break;
     case Language::SpirvAssembly: shader.words = assemble(path, target); break;
   }
+  // First, as the reader says better than the validator why a file is no module at all.
+  find_embedded_sources(shader);
   if (options.validate) {
     const auto complaint = complaint_about(shader.words, options);
     if (complaint) throw Failure(fmt::format("{}: invalid SPIR-V: {}", path, *complaint));
   }
-  find_embedded_sources(shader);
   return shader;
 }
 

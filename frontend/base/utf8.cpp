@@ -23,4 +23,16 @@ Character first_character(std::string_view text) {
   return {code, bytes, true};
 }
 
+std::string_view why_not_text(std::string_view bytes) {
+  if (bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03")) {
+    return "this is a binary SPIR-V module, not source text";
+  }
+  const auto zero_at = [&](size_t i) { return i < bytes.size() && bytes[i] == '\0'; };
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
+      (zero_at(0) != zero_at(1) && zero_at(0) == zero_at(2) && zero_at(1) == zero_at(3))) {
+    return "this file is UTF-16, not UTF-8";
+  }
+  return bytes.find('\0') != std::string_view::npos ? "this is a binary file, not source text" : "";
+}
+
 }  // namespace gpuc

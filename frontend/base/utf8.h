@@ -16,6 +16,9 @@ struct Character {
 /// Of a text that is not empty.
 Character first_character(std::string_view text);
 
+/// "this file is UTF-16, not UTF-8", or the like for a binary file. Empty for anything else.
+std::string_view why_not_text(std::string_view bytes);
+
 inline bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 }  // namespace gpuc

@@ -151,16 +151,9 @@ void FileErrors::never_ends(Span opening, std::string_view what) {
 }
 
 void FileErrors::not_text(Span span, std::string_view text) {
-  const auto zero_at = [&](size_t i) { return i < text.size() && text[i] == '\0'; };
-  const bool is_utf16 =
-      text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-      (zero_at(0) != zero_at(1) && zero_at(0) == zero_at(2) && zero_at(1) == zero_at(3));
-  if (text.starts_with("\x03\x02\x23\x07") || text.starts_with("\x07\x23\x02\x03")) {
-    report(Code::invalid_encoding, span, "this is a binary SPIR-V module, not source text");
-  } else if (is_utf16) {
-    report(Code::invalid_encoding, span, "this file is UTF-16, not UTF-8").help("save it as UTF-8");
-  } else if (text.find('\0') != std::string_view::npos) {
-    report(Code::invalid_encoding, span, "this is a binary file, not source text");
+  if (const std::string_view cause = why_not_text(text); !cause.empty()) {
+    Diagnostic& error = report(Code::invalid_encoding, span, std::string(cause));
+    if (cause.ends_with("UTF-8")) error.help("save it as UTF-8");
   } else {
     report(Code::invalid_encoding, span, "this file is not valid UTF-8")
         .here("this byte is no part of a character")
