@@ -33,10 +33,11 @@ void promote_variables(Optimizer& optimizer) {
       .RegisterPass(CreateSSARewritePass());
 }
 
-void simplify(Optimizer& optimizer) {
+void simplify(Optimizer& optimizer, const OptimizerJob& job) {
   optimizer.RegisterPass(CreateCCPPass())
       .RegisterPass(CreateDeadBranchElimPass())
-      .RegisterPass(CreateRedundancyEliminationPass())
+      .RegisterPass(job.share_across_blocks ? CreateRedundancyEliminationPass()
+                                            : CreateLocalRedundancyEliminationPass())
       .RegisterPass(CreateSimplificationPass());
   remove_dead_code(optimizer);
 }
@@ -45,11 +46,11 @@ void add_passes(Optimizer& optimizer, const OptimizerJob& job) {
   if (job.strip_names) optimizer.RegisterPass(CreateStripDebugInfoPass());
   if (job.inline_calls) inline_calls(optimizer);
   promote_variables(optimizer);
-  simplify(optimizer);
+  simplify(optimizer, job);
   // Indices that have become constants free more variables.
   promote_variables(optimizer);
   optimizer.RegisterPass(CreateVectorDCEPass()).RegisterPass(CreateIfConversionPass());
-  simplify(optimizer);
+  simplify(optimizer, job);
   if (job.merge_blocks) optimizer.RegisterPass(CreateBlockMergePass());
   optimizer.RegisterPass(CreateCompactIdsPass());
 }

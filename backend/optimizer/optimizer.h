@@ -13,6 +13,8 @@ struct OptimizerJob {
   const char* target_env;
   bool inline_calls = false;
   bool merge_blocks = false;
+  /// Otherwise a value is reused only within its block.
+  bool share_across_blocks = false;
   bool strip_names = false;
   /// The module, which is replaced by the result.
   std::vector<uint32_t> words;

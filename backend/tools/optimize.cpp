@@ -21,6 +21,9 @@ constexpr size_t kHeaderWords = 5;
 /// had, and constructs that nest no deeper than this, past which the validator is slow.
 constexpr uint64_t kInlinedInstructions = 50'000;
 constexpr uint32_t kInlinedDepth = 128;
+/// To share values between blocks, the optimiser copies a table of them for each block. This bounds
+/// a function's blocks times its instructions.
+constexpr uint64_t kSharingWork = 50'000'000;
 
 template <class Visit>
 void for_each_instruction(std::span<const uint32_t> words, Visit visit) {
@@ -49,6 +52,13 @@ class Survey {
     return true;
   }
 
+  /// Once `can_inline` has been asked, it counts the callees too.
+  bool can_share_across_blocks() const {
+    return std::ranges::all_of(functions_, [](const auto& entry) {
+      return entry.second.blocks <= kSharingWork / entry.second.size;
+    });
+  }
+
   bool has_calls = false;
   bool has_kill = false;
   bool has_source = false;
@@ -61,8 +71,9 @@ class Survey {
   };
   struct Function {
     uint64_t size = 0;
+    uint64_t blocks = 0;
     uint32_t depth = 0;
-    /// Those that `size` and `depth` do not yet include.
+    /// Those that the counts above do not yet include.
     std::vector<Call> calls;
   };
 
@@ -74,6 +85,7 @@ class Survey {
     if (op == spv::OpFunction) current_ = &functions_[inst[2]];
     if (current_ == nullptr) return;
     ++current_->size;
+    if (op == spv::OpLabel) ++current_->blocks;
     if (op == spv::OpLabel && !merges_.empty() && merges_.back() == inst[1]) merges_.pop_back();
     if (op == spv::OpSelectionMerge || op == spv::OpLoopMerge) merges_.push_back(inst[1]);
     current_->depth = std::max<uint32_t>(current_->depth, merges_.size());
@@ -90,6 +102,7 @@ class Survey {
       Function& callee = functions_.at(call.callee);
       if (!expand(callee, callers + 1)) return false;
       function.size += callee.size;
+      function.blocks += callee.blocks;
       function.depth = std::max(function.depth, call.depth + 1 + callee.depth);
       if (function.depth > kInlinedDepth || function.size > UINT32_MAX) return false;
     }
@@ -138,7 +151,9 @@ std::vector<uint32_t> optimize(std::span<const uint32_t> words, TargetEnv env) {
   Survey survey(words);
   const std::string target(name_of(env));
   OptimizerJob job{target.c_str()};
+  job.share_across_blocks = survey.can_share_across_blocks();
   job.inline_calls = survey.has_calls && survey.can_inline();
+  if (job.inline_calls) job.share_across_blocks = survey.can_share_across_blocks();
   // Merging blocks can join the last block of a loop's exit to the code after the loop, and the
   // last of its body, with any call there, to its continue construct.
   const bool calls_may_kill = survey.has_kill && survey.has_calls && !job.inline_calls;

@@ -10,6 +10,7 @@
 #include "backend/reflect/reflect.h"
 #include "backend/tools/optimize.h"
 #include "driver/compile/stages.h"
+#include "driver/compile/tool_limits.h"
 #include "frontend/base/error.h"
 #include "frontend/check/check.h"
 #include "frontend/check/dump_typed.h"
@@ -31,9 +32,6 @@ constexpr bool kAlwaysVerify = false;
 #else
 constexpr bool kAlwaysVerify = true;
 #endif
-
-/// The validator needs about a second for a function of this many blocks, and is quadratic.
-constexpr uint32_t kSlowToValidate = 8'000;
 
 /// For each entry point, the `#[spirv(maximal_reconvergence)]` that it reaches, if any.
 std::vector<Span> find_opt_ins(const mir::Module& module) {
@@ -218,30 +216,18 @@ class Pipeline {
     verify(module, mir::Exits::Lowered);
     finished("passes");
 
+    const bool is_slow = check_tool_limits(module, options_, cx_);
+    if (cx_.diagnostics.has_errors()) return;
     emitted_ = backend::emit(module, cx_, emit_);
     finished("emit");
     if (cx_.diagnostics.has_errors()) return;
     unit_.words = std::move(emitted_.words);
-    if (options_.validate && warn_if_slow(module) && !give_warnings_early()) return;
+    if (is_slow && !give_warnings_early()) return;
     validate("as emitted", "validate");
     if (!options_.optimize) return;
     unit_.words = spirv::optimize(unit_.words, options_.target);
     finished("optimize");
     validate("after optimisation", "revalidate");
-  }
-
-  bool warn_if_slow(const mir::Module& module) {
-    bool is_slow = false;
-    for (const mir::Function& function : module.functions) {
-      if (function.blocks.size() < kSlowToValidate) continue;
-      is_slow = true;
-      cx_.diagnostics
-          .report(Code::slow_validation, function.span,
-                  fmt::format("`{}` is slow to validate, with its {} basic blocks", function.name,
-                              function.blocks.size()))
-          .help("split it into several functions, or pass `--no-validate`");
-    }
-    return is_slow;
   }
 
   /// False if a denied warning rejects the shader, so that there is nothing to wait for.

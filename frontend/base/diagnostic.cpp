@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "frontend/base/limits.h"
+
 namespace gpuc {
 namespace {
 
@@ -51,6 +53,8 @@ Diagnostic& Diagnostic::fix(std::string title, Span span, std::string replacemen
 Diagnostic& Diagnostics::report(Code code, Span span, std::string message) {
   const Severity severity = info(code).severity;
   if (severity == Severity::Error) ++errors_;
+  // The last place goes to each in turn, as the caller needs something to fill in.
+  if (errors_ > limits::kErrors && !list_.empty()) list_.pop_back();
   list_.push_back({code, severity, std::move(message), {span, {}}});
   return list_.back();
 }
@@ -83,6 +87,10 @@ std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {
   std::ranges::stable_sort(result, {}, key);
   const auto repeats = std::ranges::unique(result, {}, key);
   result.erase(repeats.begin(), repeats.end());
+  if (errors_ > limits::kErrors && !result.empty()) {
+    result.front().note(std::to_string(errors_ - limits::kErrors) + " errors were dropped, as " +
+                        std::to_string(limits::kErrors) + " is the limit");
+  }
   return result;
 }
 

@@ -9,6 +9,13 @@ namespace gpuc::limits {
 /// Bytes of one source file, and of all the files of a shader together.
 inline constexpr uint32_t kSourceBytes = 16 << 20;
 inline constexpr uint32_t kModuleFiles = 4096;
+inline constexpr uint32_t kTokensInFile = 5'000'000;
+/// Errors that one compilation keeps.
+inline constexpr uint32_t kErrors = 10'000;
+/// Steps from one module to another through a `*`, to look up all the names of a shader.
+inline constexpr uint32_t kGlobSteps = 20'000'000;
+/// Steps to check that all the patterns of a shader cover their values.
+inline constexpr uint32_t kPatternSteps = 30'000'000;
 /// Nesting of expressions, patterns, types and modules. An `else if` does not nest.
 inline constexpr uint32_t kNesting = 256;
 /// Depth of a tree, counting each link of a chain such as `a + b + c` or `x.f().g()`.
@@ -18,6 +25,9 @@ inline constexpr uint32_t kLoopDepth = 64;
 /// Branches, loops and labelled blocks around one place, those that `&&` and `match` make included.
 inline constexpr uint32_t kBranchDepth = 256;
 inline constexpr uint32_t kBlocksInFunction = 400'000;
+/// These two hold if the module is validated or optimised: SPIRV-Tools is quadratic in each.
+inline constexpr uint32_t kValidatedBlocks = 50'000;
+inline constexpr uint32_t kValidatedCallDepth = 10'000;
 /// Scalars in a value of one type.
 inline constexpr uint32_t kTypeScalars = 1 << 24;
 /// Steps to evaluate all the constants of a shader.

@@ -23,6 +23,13 @@ namespace {
 /// About as many expressions deep as one demand's stack frames are.
 constexpr uint32_t kDemandDepth = 8;
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+// A fuzzer would otherwise spend its time on constants that never end.
+constexpr uint32_t kStepsAllowed = limits::kConstantSteps / 500;
+#else
+constexpr uint32_t kStepsAllowed = limits::kConstantSteps;
+#endif
+
 Intrinsic read_intrinsic(const Tree& tree, const ast::Item& item) {
   const auto attr = tree.find(item.attrs, "intrinsic");
   const auto which = attr && attr->arguments.size == 1
@@ -62,7 +69,7 @@ Checker::Checker(ast::Program& program, Context& cx, const CheckOptions& options
       cx(cx),
       names(program, cx, options.record_names ? &typed.names : nullptr),
       no_inference_(cx.types),
-      steps_left_(limits::kConstantSteps) {}
+      steps_left_(kStepsAllowed) {}
 
 TypedProgram Checker::run(ast::ItemId root) {
   names.declare_root(root);
@@ -208,7 +215,8 @@ const TypedFunction* Checker::checked_function(FunctionId id) {
   }
   if (!function.is_library && !function.body.has_error) {
     const auto parameters = program[tree.get<ast::Function>(function.item).params];
-    function.body.has_error = !check_patterns(function.body, parameters, program, cx);
+    function.body.has_error =
+        !check_patterns(function.body, parameters, program, pattern_steps_, cx);
   }
   instance.body = Progress::Done;
   return &function;
@@ -259,7 +267,7 @@ ConstId Checker::evaluate(ast::ExprId expr, TypeId type, const Environment& envi
 ConstId Checker::evaluate_body(const Body& body) {
   if (body.has_error) return {};
   if (const auto* value = std::get_if<ConstId>(&body[body.root].meaning)) return *value;
-  if (!check_patterns(body, {}, program, cx)) return {};
+  if (!check_patterns(body, {}, program, pattern_steps_, cx)) return {};
   const auto functions = [&](FunctionId id) { return checked_function(id); };
   return evaluate_constant(body, program, functions, steps_left_, cx);
 }

@@ -206,6 +206,7 @@ class Checker {
   std::deque<Instance> instances_;  // by `FunctionId`
   std::unordered_map<InstanceKey, Memo<ConstId>, InstanceHash> constants_;
   uint32_t steps_left_;
+  size_t pattern_steps_ = 0;
 };
 
 }  // namespace gpuc::sema

@@ -1,6 +1,8 @@
 // Resolves `use`. One import may need another that is written after it, so all are tried in rounds
 // until none makes progress.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "frontend/base/limits.h"
@@ -26,7 +28,17 @@ void Names::resolve_imports() {
       return false;
     });
   };
-  for (uint32_t rounds = 0; rounds < limits::kNesting && !waiting.empty(); ++rounds) {
+  for (uint32_t rounds = 0; !waiting.empty(); ++rounds) {
+    if (rounds == limits::kNesting) {
+      cx_.diagnostics.report(
+          Code::limit_exceeded, tree_[waiting.front().tree.path].back().span,
+          fmt::format("too long a chain of imports that need each other: the limit is {}",
+                      limits::kNesting));
+      for (const Import& import : std::exchange(waiting, {})) {
+        count(import, -1);
+        fail_import(import);
+      }
+    }
     if (round(Attempt::Declared) == 0 && round(Attempt::WithLibrary) == 0) break;
   }
   round(Attempt::Last);

@@ -191,6 +191,8 @@ void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, Scop
   const auto [entry, is_new] = bindings_.try_emplace(key(scope, name.symbol, space), binding);
   if (is_new) {
     scopes_[scope].names.push_back(name.symbol);
+    if (name.symbol.index >= is_bound_.size()) is_bound_.resize(2 * name.symbol.index + 1);
+    if (scope != kLibrary) is_bound_[name.symbol] = true;
     return;
   }
   const auto gives_way = [&](DefId id) {
@@ -307,7 +309,17 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
   if (scopes_[scope].last_search == searches_) return scopes_[scope].last_found;
   scopes_[scope].last_search = searches_;
   scopes_[scope].last_found = {};
-  if (depth > limits::kNesting) return {};
+  if (glob_steps_ > limits::kGlobSteps && !scopes_[scope].globs.empty()) return {error_};
+  if (depth > limits::kNesting) {
+    return refuse_globs(name, fmt::format("`*` imports lead through more than {} modules in a row",
+                                          limits::kNesting));
+  }
+  glob_steps_ += scopes_[scope].globs.size();
+  if (glob_steps_ > limits::kGlobSteps && !scopes_[scope].globs.empty()) {
+    return refuse_globs(name,
+                        fmt::format("finding names through `*` imports takes more than {} steps",
+                                    limits::kGlobSteps));
+  }
   Binding result;
   for (const Glob glob : scopes_[scope].globs) {
     // The library comes last wherever it is imported, as each of its modules is the whole of it.
@@ -334,6 +346,14 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
   return scopes_[scope].last_found = result;
 }
 
+/// From here on, every name that is looked for behind a `*` is an error that has been reported.
+Names::Binding Names::refuse_globs(ast::Name name, std::string message) {
+  cx_.diagnostics.report(Code::limit_exceeded, name.span, std::move(message))
+      .help("import what is needed by name");
+  glob_steps_ = size_t{limits::kGlobSteps} + 1;
+  return {error_};
+}
+
 DefId Names::find_keyword(ScopeId from, Symbol name) const {
   ScopeId module = module_of(from);
   if (name == sym::kCrate) module = is_library(from) ? kLibrary : root_;
@@ -346,6 +366,9 @@ DefId Names::find_declared(ScopeId from, ast::Name name, Namespace space, ScopeI
                                     name.symbol == sym::kCrate)) {
     return find_keyword(from, name.symbol);
   }
+  // Most names are the library's, and need no search.
+  if (awaited_.empty() && (name.symbol.index >= is_bound_.size() || !is_bound_[name.symbol]))
+    return {};
   for (ScopeId scope = from; scope != stop && scope != kLibrary; scope = scopes_[scope].parent) {
     if (const DefId def = search(scope, name, space).def) return def;
     if (scopes_[scope].owner) break;

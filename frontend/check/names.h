@@ -147,6 +147,7 @@ class Names {
   const Binding* bound(ScopeId scope, Symbol name, Namespace space) const;
   Binding search(ScopeId scope, ast::Name name, Namespace space);
   Binding search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth);
+  Binding refuse_globs(ast::Name name, std::string message);
   DefId find_number_constant(ScopeId module, ast::Name name);
   DefId find_keyword(ScopeId from, Symbol name) const;
   DefId find_in_library(Symbol name, Namespace space, ScopeId from);
@@ -174,7 +175,10 @@ class Names {
   DefId error_;
   std::unordered_map<uint64_t, Binding> bindings_;
   std::unordered_map<ast::ExprId, ScopeId> blocks_;
+  /// Whether any scope but the library's binds the name.
+  Store<Symbol, bool> is_bound_;
   uint32_t searches_ = 0;
+  size_t glob_steps_ = 0;
   /// The last search passed a `*` that imports the library.
   bool met_library_ = false;
   /// The missing features that a `use` has been refused for.

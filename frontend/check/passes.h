@@ -20,9 +20,10 @@ ConstId evaluate_constant(const Body& body, const ast::Program& program,
                           const FunctionSource& functions, uint32_t& steps_left, Context& cx);
 
 /// Reports each `match` that misses a value and each pattern that must match but may not, in a
-/// user's body that has no error. False if it reported an error.
+/// user's body that has no error. False if it reported an error. `steps` counts those of all of a
+/// shader's patterns.
 bool check_patterns(const Body& body, std::span<const ast::Param> parameters,
-                    const ast::Program& program, Context& cx);
+                    const ast::Program& program, size_t& steps, Context& cx);
 
 /// Whether a function's attributes make it an entry point of a stage that .gpu leaves out.
 bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program);

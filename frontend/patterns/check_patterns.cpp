@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontend/base/limits.h"
 #include "frontend/check/passes.h"
 #include "frontend/patterns/parts.h"
 #include "frontend/patterns/space.h"
@@ -12,8 +13,8 @@ namespace {
 
 class PatternChecker {
  public:
-  PatternChecker(const Body& body, const ast::Program& program, Context& cx)
-      : body_(body), program_(program), cx_(cx) {}
+  PatternChecker(const Body& body, const ast::Program& program, size_t& steps, Context& cx)
+      : body_(body), program_(program), steps_(steps), cx_(cx) {}
 
   void check_expression(ast::ExprId id);
   /// `place` completes "the pattern of ...".
@@ -40,6 +41,7 @@ class PatternChecker {
 
   const Body& body_;
   const ast::Program& program_;
+  size_t& steps_;
   Context& cx_;
   bool is_clean_ = true;
 };
@@ -82,15 +84,19 @@ bool PatternChecker::has_no_values(TypeId type) const {
 std::optional<Coverage> PatternChecker::cover(const Space& space, std::vector<Box> boxes,
                                               Span span) {
   std::optional<Coverage> coverage;
-  if (!space.has_error()) {
-    if (!space.is_too_large()) coverage = find_coverage(std::move(boxes), space.last_values());
-    if (coverage) return coverage;
+  if (!space.has_error() && steps_ <= limits::kPatternSteps) {
+    constexpr size_t kStepsOfTest = 10;
+    steps_ += kStepsOfTest * space.tests_made();
+    if (!space.is_too_large()) {
+      coverage = find_coverage(std::move(boxes), space.last_values(), steps_);
+    }
+    if (coverage && steps_ <= limits::kPatternSteps) return coverage;
     cx_.diagnostics
         .report(Code::limit_exceeded, span, "these patterns have too many combinations to check")
         .help("match on fewer values at a time");
   }
   is_clean_ = false;
-  return coverage;
+  return std::nullopt;
 }
 
 void PatternChecker::check_refutable(ast::PatId pattern) {
@@ -191,8 +197,10 @@ void PatternChecker::report_missing(const ast::Match& match, Span span, const st
 }  // namespace
 
 bool check_patterns(const Body& body, std::span<const ast::Param> parameters,
-                    const ast::Program& program, Context& cx) {
-  PatternChecker checker(body, program, cx);
+                    const ast::Program& program, size_t& steps, Context& cx) {
+  // The limit has been reported.
+  if (steps > limits::kPatternSteps) return false;
+  PatternChecker checker(body, program, steps, cx);
   for (const ast::Param& parameter : parameters) {
     checker.check_irrefutable(parameter.pattern, "a parameter",
                               "bind a variable, and test it in the function");

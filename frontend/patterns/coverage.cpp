@@ -10,9 +10,6 @@
 namespace gpuc {
 namespace {
 
-/// Boxes carried into pieces, over the whole search. It is a fraction of a second.
-constexpr size_t kMostWork = 20'000'000;
-
 /// A box, and how many of its tests have been passed.
 struct Row {
   uint32_t box;
@@ -21,8 +18,8 @@ struct Row {
 
 class Search {
  public:
-  Search(const std::vector<Box>& boxes, const Store<ColumnId, uint64_t>& last_values)
-      : boxes_(boxes), last_values_(last_values) {
+  Search(const std::vector<Box>& boxes, const Store<ColumnId, uint64_t>& last_values, size_t& work)
+      : boxes_(boxes), last_values_(last_values), work_(work) {
     result_.is_reachable.resize(boxes.size());
   }
 
@@ -42,9 +39,10 @@ class Search {
 
   const std::vector<Box>& boxes_;
   const Store<ColumnId, uint64_t>& last_values_;
+  /// Counts the boxes that are carried into pieces.
+  size_t& work_;
   Coverage result_;
   std::vector<Coverage::Bound> path_;
-  size_t work_ = 0;
 };
 
 bool Search::split(std::span<const Row> rows) {
@@ -102,7 +100,7 @@ bool Search::distribute(std::span<const Row> rows, ColumnId column,
         piece.push_back(row);
       }
     }
-    return work_ <= kMostWork;
+    return work_ <= limits::kPatternSteps;
   };
   // What a piece costs before anything is put in it.
   constexpr size_t kWorkOfPiece = 8;
@@ -119,13 +117,13 @@ bool Search::distribute(std::span<const Row> rows, ColumnId column,
 }  // namespace
 
 std::optional<Coverage> find_coverage(std::vector<Box> boxes,
-                                      const Store<ColumnId, uint64_t>& last_values) {
+                                      const Store<ColumnId, uint64_t>& last_values, size_t& steps) {
   std::vector<Row> rows;
   for (Box& box : boxes) {
     std::ranges::sort(box.tests, {}, &Test::column);
     rows.push_back({static_cast<uint32_t>(rows.size()), 0});
   }
-  Search search(boxes, last_values);
+  Search search(boxes, last_values, steps);
   if (!search.split(rows)) return std::nullopt;
   return search.take_result();
 }

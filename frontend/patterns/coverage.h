@@ -43,9 +43,9 @@ struct Coverage {
   std::optional<std::vector<Bound>> missing;
 };
 
-/// `last_values` gives each column's highest value. Nothing if it takes too long, as it must for
-/// some inputs: this is the satisfiability problem.
+/// `last_values` gives each column's highest value. Adds to `steps`, and gives nothing if that
+/// passes the limit, as it must for some inputs: this is the satisfiability problem.
 std::optional<Coverage> find_coverage(std::vector<Box> boxes,
-                                      const Store<ColumnId, uint64_t>& last_values);
+                                      const Store<ColumnId, uint64_t>& last_values, size_t& steps);
 
 }  // namespace gpuc

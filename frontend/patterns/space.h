@@ -20,6 +20,7 @@ class Space {
   std::string describe(std::span<const Coverage::Bound> bounds) const;
 
   const Store<ColumnId, uint64_t>& last_values() const { return last_values_; }
+  size_t tests_made() const { return tests_made_; }
   bool has_error() const { return has_error_; }
   /// The alternatives inside a pattern had too many combinations, and some were dropped.
   bool is_too_large() const { return is_too_large_; }

@@ -1,7 +1,10 @@
 // Text to tokens. It knows all of Rust's, strings too, so that code under a false `cfg` can be
 // skipped, and what the language leaves out can be named.
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "frontend/base/limits.h"
 #include "frontend/base/utf8.h"
 #include "frontend/syntax/syntax_errors.h"
 #include "frontend/syntax/tokens.h"
@@ -21,7 +24,8 @@ class Lexer {
 
   Tokens run() && {
     tokens_.list.reserve((end_ - cursor_) / 3 + 1);
-    while (cursor_ < end_) scan();
+    while (cursor_ < end_ && tokens_.list.size() <= limits::kTokensInFile) scan();
+    if (tokens_.list.size() > limits::kTokensInFile) too_long();
     start_ = cursor_;
     add(TOKEN_END);
     return std::move(tokens_);
@@ -115,6 +119,14 @@ class Lexer {
     cursor_ += c.bytes;
     if (c.valid && c.code != 0) return add(TOKEN_BAD);
     errors_.not_text(span(), tokens_.file.text());
+    give_up();
+  }
+
+  void too_long() {
+    errors_.report(Code::limit_exceeded, span(),
+                   fmt::format("this file is too long: the limit is {} tokens",
+                               limits::kTokensInFile));
+    tokens_.list.clear();
     give_up();
   }
 

@@ -58,10 +58,4 @@ std::string codes_of(std::string text, const CompileOptions& options) {
   return codes;
 }
 
-std::string repeated(std::string_view pattern, size_t count) {
-  std::string text;
-  for (size_t i = 0; i < count; ++i) text += fmt::format(fmt::runtime(pattern), i, i + 1);
-  return text;
-}
-
 }  // namespace gpuc::test

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tests/support/device/device.h"
+#include "tests/support/repeated.h"
 
 namespace gpuc::test {
 
@@ -27,8 +28,5 @@ std::vector<TargetEnv> known_targets();
 size_t count(const Words& module, spv::Op opcode);
 /// The codes of a shader's diagnostics, with a space between them.
 std::string codes_of(std::string text, const CompileOptions& options = {});
-/// `count` copies of `pattern`, a format in which `{0}` is the number of the copy and `{1}` the
-/// next.
-std::string repeated(std::string_view pattern, size_t count);
 
 }  // namespace gpuc::test

@@ -65,7 +65,7 @@ TEST_CASE("-O keeps the interface and specialisation constants") {
 
 TEST_CASE("-O does not inline what would grow without bound") {
   const Words module =
-      compile_gpu(repeated("fn f{0}(x: u32) -> u32 {{ f{1}(f{1}(x)) }}", 60) +
+      compile_gpu(repeated("fn f{0}(x: u32) -> u32 { f{1}(f{1}(x)) }", 60) +
                       "fn f60(x: u32) -> u32 { x * x + 1 }" + kernel("data[0] = f0(lane);"),
                   {.optimize = true});
   CHECK(count(module, spv::OpFunctionCall) == 121);
@@ -90,7 +90,7 @@ TEST_CASE("-O puts no kill, nor a call that may, in a continue construct") {
 
 TEST_CASE("-O leaves a call that may kill out of the continue construct when it inlines nothing") {
   const spirv::Module module =
-      read_module(compile_gpu(repeated("fn f{0}(x: f32) -> f32 {{ f{1}(f{1}(x)) }}", 30) + R"(
+      read_module(compile_gpu(repeated("fn f{0}(x: f32) -> f32 { f{1}(f{1}(x)) }", 30) + R"(
       fn f30(x: f32) -> f32 { if x > 9.0 { kill() } x + 1.0 }
       #[spirv(fragment)] pub fn main(x: f32, out: &mut f32) { while *out < x { *out = f0(*out); } })",
                               {.optimize = true}));

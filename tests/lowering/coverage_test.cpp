@@ -53,7 +53,8 @@ TEST_CASE("coverage agrees with trying every value") {
       is_exhaustive &=
           run(boxes, {i % kValues, i / kValues % kValues, i / kValues / kValues}, reached);
     }
-    const Coverage coverage = find_coverage(boxes, last_values).value();
+    size_t steps = 0;
+    const Coverage coverage = find_coverage(boxes, last_values, steps).value();
     REQUIRE(coverage.is_reachable == reached);
     REQUIRE(coverage.missing.has_value() != is_exhaustive);
     if (is_exhaustive) continue;
@@ -66,7 +67,8 @@ TEST_CASE("coverage agrees with trying every value") {
 TEST_CASE("a long table of literals is within the budget") {
   std::vector<Box> boxes;
   for (uint64_t i = 0; i < 20'000; ++i) boxes.push_back({{{ColumnId(0), {{2 * i, 2 * i}}}}});
-  const auto coverage = find_coverage(boxes, Store<ColumnId, uint64_t>(1, UINT32_MAX));
+  size_t steps = 0;
+  const auto coverage = find_coverage(boxes, Store<ColumnId, uint64_t>(1, UINT32_MAX), steps);
   CHECK(coverage.value().missing.value().at(0).interval.low == 1);
 }
 

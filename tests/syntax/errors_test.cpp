@@ -6,6 +6,7 @@
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
 #include "tests/support/paths.h"
+#include "tests/support/repeated.h"
 #include "tests/syntax/parsed.h"
 
 using namespace gpuc;
@@ -13,12 +14,6 @@ using namespace gpuc::test;
 using namespace std::string_literals;
 
 namespace {
-
-std::string repeated(const std::string& text, size_t count) {
-  std::string all;
-  for (size_t i = 0; i < count; ++i) all += text;
-  return all;
-}
 
 std::string errors_in_body(const std::string& body) {
   return Parsed("fn f() { " + body + "\n}").errors();

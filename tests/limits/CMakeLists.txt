@@ -1,0 +1,2 @@
+gpuc_test(limits gpuc_run)
+add_dependencies(test_limits gpuc)
