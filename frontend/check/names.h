@@ -71,7 +71,8 @@ class Names {
   /// These never move. More appear as blocks are declared and the library is read.
   const Def& operator[](DefId id) const { return defs_[id.index]; }
   uint32_t size() const { return defs_.size(); }
-  bool is_library(ScopeId scope) const { return scopes_[scope].is_library; }
+  /// The root module is declared in no scope.
+  bool is_library(ScopeId scope) const { return scope && scopes_[scope].is_library; }
   /// `noise::hash` for a `hash` in the module `noise`.
   std::string path_of(DefId id) const;
 
