@@ -42,6 +42,8 @@ class Survey {
   }
 
   bool can_inline() {
+    // The inliner would end the loop's header with the callee's `OpKill` or `OpUnreachable`.
+    if (header_calls_ && ends_in_first_block_) return false;
     uint64_t total = 0;
     for (auto& [id, function] : functions_) {
       if (!expand(function, 0)) return false;
@@ -80,12 +82,16 @@ class Survey {
   void note(spv::Op op, std::span<const uint32_t> inst) {
     ++instructions_;
     has_source |= op == spv::OpSource;
-    has_kill |= op == spv::OpKill || op == spv::OpTerminateInvocation;
+    const bool is_kill = op == spv::OpKill || op == spv::OpTerminateInvocation;
+    has_kill |= is_kill;
     has_subgroup_operation |= op == spv::OpCapability && inst[1] == spv::CapabilityGroupNonUniform;
     if (op == spv::OpFunction) current_ = &functions_[inst[2]];
     if (current_ == nullptr) return;
     ++current_->size;
     if (op == spv::OpLabel) ++current_->blocks;
+    block_calls_ = op == spv::OpFunctionCall || (block_calls_ && op != spv::OpLabel);
+    header_calls_ |= op == spv::OpLoopMerge && block_calls_;
+    ends_in_first_block_ |= current_->blocks == 1 && (is_kill || op == spv::OpUnreachable);
     if (op == spv::OpLabel && !merges_.empty() && merges_.back() == inst[1]) merges_.pop_back();
     if (op == spv::OpSelectionMerge || op == spv::OpLoopMerge) merges_.push_back(inst[1]);
     current_->depth = std::max<uint32_t>(current_->depth, merges_.size());
@@ -113,6 +119,11 @@ class Survey {
   Function* current_ = nullptr;
   std::vector<uint32_t> merges_;
   uint64_t instructions_ = 0;
+  /// Whether the current block has a call, and whether any loop's header has.
+  bool block_calls_ = false;
+  bool header_calls_ = false;
+  /// Whether some function is one block that does not return.
+  bool ends_in_first_block_ = false;
 };
 
 /// The optimiser rewrites float arithmetic as if it were exact (`x * 0.0` to `0.0`, `x / 3.0` to a
