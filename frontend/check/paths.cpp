@@ -28,8 +28,11 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::Path& node, Ty) {
   if (path.kind == ValuePath::Kind::OfTrait || (path.item && is_function(path.item))) {
     // A variable such as `min` may have been declared in the text that was skipped.
     if (has_gaps_) return poison();
-    error(Code::unsupported, tree_.span(id), "functions as values are not supported")
-        .help(fmt::format("call it: `{}(...)`", tree_[name]));
+    Diagnostic& refusal =
+        error(Code::unsupported, tree_.span(id), "functions as values are not supported")
+            .help(fmt::format("call it: `{}(...)`", tree_[name]));
+    // `f32::PI` is a function of num_traits, but whoever writes that means the constant.
+    if (path.kind == ValuePath::Kind::Associated) offer_our_name(refusal, tree_[name]);
     return ty::kError;
   }
   if (!reader(environment_).refuse_arguments(path.last)) return poison();

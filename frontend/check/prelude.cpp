@@ -122,7 +122,9 @@ constexpr Words kForeignNames[] = {
     {"#[spirv(vertex_index)] index: u32", " gl_VertexIndex "},
     {"#[spirv(global_invocation_id)] id: UVec3", " gl_GlobalInvocationID "},
     {"#[spirv(local_invocation_id)] id: UVec3", " gl_LocalInvocationID "},
-    {"subgroup_i_add", " subgroupAdd "},
+    {"f32::consts::PI", " PI M_PI "},
+    {"f32::consts::TAU", " TAU "},
+    {"subgroup_i_add", " subgroupAdd subgroup_add "},
     {"atomic_i_add", " atomicAdd "},
     {"workgroup_memory_barrier_with_group_sync", " barrier "},
 };
