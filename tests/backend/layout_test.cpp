@@ -166,7 +166,9 @@ TEST_CASE("a repr(C) struct lies as rustc lays it" *
   CHECK(ours == run::run_process({program}).output);
 }
 
-TEST_CASE("a layout feature is asked for exactly when the validator needs it") {
+// Debian 12's validator accepts some layouts that newer ones reject.
+TEST_CASE("a layout feature is asked for exactly when the validator needs it" *
+          doctest::skip(!spirv::tools_know_maximal_reconvergence())) {
   std::map<std::string, int> seen;
   for (uint32_t seed = 0; seed < 150; ++seed) {
     const std::string text =

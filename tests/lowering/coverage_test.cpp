@@ -66,6 +66,7 @@ TEST_CASE("coverage agrees with trying every value") {
 
 TEST_CASE("a long table of literals is within the budget") {
   std::vector<Box> boxes;
+  boxes.reserve(20'000);
   for (uint64_t i = 0; i < 20'000; ++i) boxes.push_back({{{ColumnId(0), {{2 * i, 2 * i}}}}});
   size_t steps = 0;
   const auto coverage = find_coverage(boxes, Store<ColumnId, uint64_t>(1, UINT32_MAX), steps);
