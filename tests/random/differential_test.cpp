@@ -181,7 +181,9 @@ TEST_CASE("structurize rebuilds the merges of random programs") {
   });
 }
 
-TEST_CASE("a planted miscompile is caught and shrunk") {
+// With an old validator every loop is portable, and so survives the fault.
+TEST_CASE("a planted miscompile is caught and shrunk" *
+          doctest::skip(!spirv::tools_know_maximal_reconvergence())) {
   // Guessing the merges moves what stands before a `break` out of its loop.
   const Runner planted = runner_for({.forget_merges = true});
   std::string report;

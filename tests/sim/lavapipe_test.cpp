@@ -180,7 +180,9 @@ run::Image noise(run::Image image, uint32_t levels) {
   return image;
 }
 
-TEST_CASE("textures agree with lavapipe, for each filter and way to wrap") {
+// lavapipe 22.3 gives other values than 26.2 for some of these samples.
+TEST_CASE("textures agree with lavapipe, for each filter and way to wrap" *
+          doctest::skip(!have_maximal_reconvergence())) {
   const std::string_view declarations = R"(
     layout(binding = 2) uniform sampler1D line;
     layout(binding = 3) uniform sampler2D plane;

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "backend/structurize/structurize.h"
+#include "backend/tools/spirv_tools.h"
 #include "tests/structurize/modules.h"
 #include "tests/structurize/sketch.h"
 
@@ -70,7 +71,8 @@ TEST_CASE("each broken rule is named, with its blocks and its edge, and can be m
   for (const Broken& broken : cases) {
     CAPTURE(broken.sketch);
     const spirv::Module module = from_sketch(broken.sketch);
-    CHECK(complaint(module.words()) != "");
+    // Debian 12's validator lets a loop's header branch two ways inside the loop.
+    if (spirv::tools_know_maximal_reconvergence()) CHECK(complaint(module.words()) != "");
     const std::vector<spirv::Violation> found = spirv::find_violations(module);
     REQUIRE(found.size() == 1);
     CAPTURE(found[0].message);
