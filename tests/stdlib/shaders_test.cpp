@@ -51,8 +51,11 @@ void check_at_run_time(const Suite& suite, const std::vector<Inputs>& cases) {
   const Words module = compile_gpu(shader(cases[0].type, body));
   run::Job job = compute_job({input_words(cases), Words(body.words * cases.size())});
   job.groups[0] = static_cast<uint32_t>((cases.size() + 7) / 8);
-  const Results devices[] = {simulate("in the simulator", module, job),
-                             {"on lavapipe", run_on_lavapipe(module, job).buffers.at(kOutput)}};
+  std::vector<Results> devices = {simulate("in the simulator", module, job)};
+  // Debian 12's lavapipe loses NaNs, as Vulkan allows, so the tables do not hold there.
+  if (have_maximal_reconvergence()) {
+    devices.push_back({"on lavapipe", run_on_lavapipe(module, job).buffers.at(kOutput)});
+  }
   check_results(suite, cases, devices);
 }
 
