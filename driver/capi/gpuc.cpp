@@ -9,6 +9,7 @@
 
 #include "driver/compile/compile.h"
 #include "driver/render/render.h"
+#include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
 
 struct gpuc_result {
@@ -31,9 +32,9 @@ template <class Enum>
 void choose(const char* name, std::span<const std::string_view> names, std::string_view what,
             Enum& choice) {
   if (name == nullptr) return;
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::invalid_argument(fmt::format("`{}` is no {}", name, what));
-  choice = static_cast<Enum>(found - names.begin());
+  const auto found = find_enumerator<Enum>(names, name);
+  if (!found) throw std::invalid_argument(fmt::format("`{}` is no {}", name, what));
+  choice = *found;
 }
 
 CompileOptions convert(const gpuc_options& given) {

@@ -12,6 +12,7 @@
 #include "driver/cli/outputs.h"
 #include "driver/cli/streams.h"
 #include "driver/render/render.h"
+#include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 
@@ -40,20 +41,16 @@ struct Settings {
   uint32_t jobs = 0;
 };
 
-template <class Enum>
-Enum chosen(std::span<const std::string_view> names, std::string_view name) {
-  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-}
-
 std::vector<std::string_view> choices(std::span<const std::string_view> names) {
   return {names.begin(), names.end()};
 }
 
 CompileOptions compile_options(const Settings& settings) {
   CompileOptions options;
-  options.emit = chosen<Emit>(kEmitNames, settings.emit);
-  options.target = chosen<TargetEnv>(kTargetEnvNames, settings.target);
-  options.reconvergence = chosen<Reconvergence>(kReconvergenceNames, settings.reconvergence);
+  options.emit = find_enumerator<Emit>(kEmitNames, settings.emit).value();
+  options.target = find_enumerator<TargetEnv>(kTargetEnvNames, settings.target).value();
+  options.reconvergence =
+      find_enumerator<Reconvergence>(kReconvergenceNames, settings.reconvergence).value();
   options.entry = settings.entry;
   options.optimize = settings.optimize;
   options.debug_info = settings.debug_info;

@@ -13,6 +13,7 @@
 #include "backend/read/module.h"
 #include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
+#include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
@@ -29,9 +30,9 @@ constexpr std::array<std::string_view, 15> kGlslExtensions = {
 
 template <class Enum>
 Enum named(const auto& names, std::string_view name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw Failure(fmt::format("`{}` is not a known setting", name));
-  return static_cast<Enum>(found - names.begin());
+  const auto found = find_enumerator<Enum>(names, name);
+  if (!found) throw Failure(fmt::format("`{}` is not a known setting", name));
+  return *found;
 }
 
 /// glslang writes a module only to a file with a name.

@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 
+#include "frontend/base/enum_names.h"
 #include "frontend/base/files.h"
 #include "tests/support/paths.h"
 
@@ -16,9 +17,9 @@ namespace fs = std::filesystem;
 
 template <class Enum>
 Enum named(std::span<const std::string_view> names, const std::string& name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::invalid_argument(fmt::format("no flag takes `{}`", name));
-  return static_cast<Enum>(found - names.begin());
+  const auto found = find_enumerator<Enum>(names, name);
+  if (!found) throw std::invalid_argument(fmt::format("no flag takes `{}`", name));
+  return *found;
 }
 
 /// Paths are relative to tests/cases, so that snapshots are the same in any checkout.
