@@ -59,7 +59,7 @@ SpvId Body::raw(spv::Op op, SpvId type, WordList head, Words tail) {
 
 Words Body::ids(Values values) {
   scratch_.clear();
-  for (const Value& value : values) scratch_.push_back(id(value));
+  for (const Value& value : values) push(scratch_, id(value));
   return scratch_;
 }
 

@@ -45,6 +45,7 @@ class FunctionEmitter {
         values_(function_.insts.size()) {}
 
   void run() {
+    body_.code.reserve(size_t{4} * function_.insts.size());
     for (const BlockId block : function_.blocks.ids()) emit_block(block);
     complete_phis();
     if (emitter_.options.debug_info) name_values();
@@ -61,10 +62,13 @@ class FunctionEmitter {
 
   SpvId label(BlockId block) const { return first_label_ + block.index; }
 
-  Value value(Operand operand) {
+  [[gnu::always_inline]] Value value(Operand operand) {
     if (const ConstId constant = operand.constant()) return body_.constant(constant);
     const ValueId id = operand.value();
-    if (values_[id].type) return values_[id];
+    return values_[id].type ? values_[id] : value_without_instruction(id);
+  }
+
+  Value value_without_instruction(ValueId id) {
     const mir::Inst& inst = function_.insts[id];
     if (inst.op == mir::Op::Parameter) return {inst.type, body_.parameter(inst.detail)};
     if (inst.op != mir::Op::Undefined) {
@@ -85,6 +89,8 @@ class FunctionEmitter {
     places_.start_block();
     lines_.start_block();
     for (const ValueId inst : function_.insts_of(id)) {
+      prefetch_after(function_.insts[inst]);
+      prefetch_after(values_[inst]);
       const mir::Op op = function_.insts[inst].op;
       if (op == mir::Op::Phi) {
         open_phi(inst, id);
@@ -128,7 +134,7 @@ class FunctionEmitter {
       if (const mir::PlaceId place = operand.place()) {
         pointers_.push_back(places_.pointer(place));
       } else {
-        in_.push_back(value(operand));
+        push(in_, value(operand));
       }
     }
     switch (inst.op) {

@@ -32,26 +32,26 @@ std::string_view whole_characters(std::string_view text, size_t bytes) {
   return text.substr(0, end);
 }
 
-void Section::begin(spv::Op op, size_t operand_words) {
+inline void Section::begin(spv::Op op, size_t operand_words) {
   if (operand_words >= kInstructionWords || words_.size() > kSectionWords) [[unlikely]] {
     check_limit(operand_words + 1, kInstructionWords, "a SPIR-V instruction here needs", "words");
     check_limit(words_.size(), kSectionWords, "the module needs", "words");
   }
-  words_.push_back((operand_words + 1) << spv::WordCountShift | op);
+  push(words_, (operand_words + 1) << spv::WordCountShift | op);
 }
 
 void Section::add(spv::Op op, WordList head, Words tail) {
   begin(op, head.size() + tail.size());
-  for (const uint32_t word : head) words_.push_back(word);
-  for (const uint32_t word : tail) words_.push_back(word);
+  for (const uint32_t word : head) push(words_, word);
+  for (const uint32_t word : tail) push(words_, word);
 }
 
 void Section::add_with_result(spv::Op op, SpvId type, SpvId result, WordList head, Words tail) {
   begin(op, 2 + head.size() + tail.size());
-  words_.push_back(type);
-  words_.push_back(result);
-  for (const uint32_t word : head) words_.push_back(word);
-  for (const uint32_t word : tail) words_.push_back(word);
+  push(words_, type);
+  push(words_, result);
+  for (const uint32_t word : head) push(words_, word);
+  for (const uint32_t word : tail) push(words_, word);
 }
 
 void Section::add_with_string(spv::Op op, WordList head, std::string_view text, Words tail) {

@@ -36,6 +36,7 @@ class Section {
   void add_with_result(spv::Op op, SpvId type, SpvId result, WordList head, Words tail);
   void add_with_string(spv::Op op, WordList head, std::string_view text, Words tail = {});
   void append(const Section& other);
+  void reserve(size_t words) { words_.reserve(words); }
 
   size_t size() const { return words_.size(); }
   uint32_t& operator[](size_t index) { return words_[index]; }

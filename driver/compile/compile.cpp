@@ -39,8 +39,8 @@ std::vector<Span> find_opt_ins(const mir::Module& module) {
   for (const FunctionId id : module.callees_first) {
     const mir::Function& function = module.functions[id];
     reached[id] = function.maximal_reconvergence;
-    for (const mir::Inst& inst : function.insts) {
-      if (inst.op == mir::Op::Call && !reached[id]) reached[id] = reached[inst.callee()];
+    for (const mir::ValueId call : function.calls) {
+      if (!reached[id]) reached[id] = reached[function.insts[call].callee()];
     }
   }
   std::vector<Span> opt_ins;
@@ -210,7 +210,7 @@ class Pipeline {
     mir::lower_exits(module, portable);
     verify(module, mir::Exits::Lowered);
     for (const FunctionId id : module.callees_first) {
-      mir::promote_locals(module.functions[id], cx_);
+      mir::promote_locals(module.functions[id], options_.debug_info, cx_);
       mir::remove_dead_code(module.functions[id], cx_);
     }
     verify(module, mir::Exits::Lowered);

@@ -40,8 +40,8 @@ bool check_tool_limits(const mir::Module& module, const CompileOptions& options,
           .help("split it into several functions, or pass `--no-validate`");
     }
 
-    for (const mir::Inst& inst : function.insts) {
-      if (inst.op == mir::Op::Call) depths[id] = std::max(depths[id], depths[inst.callee()] + 1);
+    for (const mir::ValueId call : function.calls) {
+      depths[id] = std::max(depths[id], depths[function.insts[call].callee()] + 1);
     }
     if (depths[id] > limits::kValidatedCallDepth) {
       cx.diagnostics

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "frontend/base/hot.h"
+
 namespace gpuc {
 
 /// An index into one kind of store. A default id names nothing, and is false.
@@ -44,10 +46,13 @@ class Store {
   Store() = default;
   explicit Store(size_t count, const T& value = T()) : items_(count, value) {}
 
-  I add(T item) {
-    items_.push_back(std::move(item));
-    return I(items_.size() - 1);
+  [[gnu::always_inline]] I add(T item) {
+    const I id(items_.size());
+    push(items_, std::move(item));
+    return id;
   }
+  /// Adds a default item, for one that is quicker to fill in than to copy.
+  T& add_blank() { return items_.emplace_back(); }
   decltype(auto) operator[](I id) { return items_[id.index]; }
   decltype(auto) operator[](I id) const { return items_[id.index]; }
   uint32_t size() const { return static_cast<uint32_t>(items_.size()); }
@@ -79,7 +84,7 @@ class ListPool {
  public:
   List<T> add(std::span<const T> items) {
     const List<T> list{static_cast<uint32_t>(items_.size()), static_cast<uint32_t>(items.size())};
-    items_.insert(items_.end(), items.begin(), items.end());
+    for (const T& item : items) push(items_, item);
     return list;
   }
   List<T> add(std::initializer_list<T> items) { return add(std::span(items.begin(), items.end())); }

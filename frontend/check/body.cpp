@@ -47,8 +47,9 @@ void BodyChecker::check_constant(ast::ExprId value, TypeId type, ast::TypeId ann
 Ty BodyChecker::infer(ast::ExprId id, Ty hint) {
   const bool diverged = std::exchange(diverges_, false);
   ++checker_.depth;
-  const Ty type = inference_.shallow(
-      std::visit([&](const auto& node) { return infer_node(id, node, hint); }, tree_[id].kind));
+  prefetch_after(checker_.program[id]);
+  const auto of_copy = [&](auto node) { return infer_node(id, node, hint); };
+  const Ty type = inference_.shallow(visit_inline(of_copy, checker_.program[id].kind));
   --checker_.depth;
   set_type(id, type);
   if (type == ty::kError) poison();
@@ -68,7 +69,8 @@ Ty BodyChecker::check(ast::ExprId id, Ty expected, Reason reason) {
 void BodyChecker::coerce(ast::ExprId id, Ty from, Ty to, Reason reason) {
   solve(tree_.span(id));
   uint16_t derefs = 0;
-  if (!try_coerce(from, to, derefs)) return report_mismatch(id, from, to, reason);
+  const bool is_plain = from == to && (Types::is_scalar(to.id()) || to == ty::kUnit);
+  if (!is_plain && !try_coerce(from, to, derefs)) return report_mismatch(id, from, to, reason);
   body_.exprs.at(id).adjustment.derefs = derefs;
 }
 

@@ -130,8 +130,9 @@ class BodyChecker {
   Ty inhabited(Ty type);
   void set_type(ast::ExprId id, Ty type) { expr_types_.at(id) = type; }
   Ty type_of(ast::ExprId id) const { return expr_types_[id]; }
-  void set_meaning(ast::ExprId id, const ExprMeaning& meaning) {
-    body_.exprs.at(id).meaning = meaning;
+  template <class Meaning>
+  void set_meaning(ast::ExprId id, Meaning meaning) {
+    body_.exprs.at(id).meaning.emplace<Meaning>(meaning);
   }
   Ty set_value(ast::ExprId id, ConstId value);
   /// Looks through the references around a checked expression, as `.` and `[]` do.
@@ -152,7 +153,11 @@ class BodyChecker {
 
   // obligations.cpp
   void require(const Obligation& obligation);
-  void solve(Span span = {});
+  /// `span` is where the projections that have been put off since the last call were needed.
+  void solve(Span span = {}) {
+    if (!inference_.projections.empty() || !inference_.woken.empty()) solve_pending(span);
+  }
+  void solve_pending(Span span);
   void attempt(uint32_t index);
   bool try_projection(const Projection& projection, Span span);
   void force(uint32_t index, uint32_t depth);
@@ -199,6 +204,7 @@ class BodyChecker {
 
   // paths.cpp
   Ty infer_node(ast::ExprId id, const ast::Path& node, Ty hint);
+  LocalId plain_local(const ast::Path& path) const;
   ValuePath resolve(const ast::Path& path);
   ValuePath resolve_name(const ast::Segment& segment);
   ValuePath resolve_in(const Container& container, const ast::Segment& segment);
@@ -220,12 +226,14 @@ class BodyChecker {
   Ty infer_node(ast::ExprId id, const ast::CompoundAssign& node, Ty hint);
   Ty infer_node(ast::ExprId id, const ast::Assign& node, Ty hint);
   Ty infer_deref(ast::ExprId id, ast::ExprId operand);
+  void infer_right(ast::BinaryOp op, Ty left, ast::ExprId right);
   Ty operate(Operation operation);
   /// None while an operand is unknown.
   Ty operation_result(const Operation& operation);
   Ty mixed_result(ast::BinaryOp op, Ty left, Ty right);
   bool try_operation(const Operation& operation);
   Ty report_operands(const Operation& operation, Ty left, Ty right);
+  void note_assigned(ast::ExprId target);
   bool destructures(ast::ExprId target);
   void check_target(ast::ExprId target, Ty type);
   void check_targets(ast::ExprId target, List<ast::ExprId> parts, Ty type);
@@ -323,6 +331,7 @@ class BodyChecker {
   // finish.cpp
   void finish();
   void write_types();
+  void take_note(ast::ExprId id, const ExprInfo& info);
   TypeId final_type(Ty type, Span span, ast::Name variable);
 
   Checker& checker_;

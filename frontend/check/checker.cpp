@@ -69,6 +69,7 @@ Checker::Checker(ast::Program& program, Context& cx, const CheckOptions& options
       cx(cx),
       names(program, cx, options.record_names ? &typed.names : nullptr),
       no_inference_(cx.types),
+      facts_(cx.types.size()),
       steps_left_(kStepsAllowed) {}
 
 TypedProgram Checker::run(ast::ItemId root) {

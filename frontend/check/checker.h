@@ -72,9 +72,11 @@ class Checker {
   /// The struct or enum that declares it, or none.
   DefId definition_of(TypeId type) const;
   /// Reads all that is inside the type. False if no value can have it, which is reported once.
-  bool validate(TypeId type, Span use);
+  bool validate(TypeId type, Span use) {
+    return type <= ty::kUnit ? type != ty::kError : validate_compound(type, use);
+  }
   /// Of a valid type: it is or ends in a slice.
-  bool is_unsized(TypeId type) const { return facts_[type].is_unsized; }
+  bool is_unsized(TypeId type) const { return type > ty::kUnit && facts_[type].is_unsized; }
   /// As `validate`, for the type of a variable or a result.
   bool validate_value(TypeId type, Span use);
   void report_never(Span span);
@@ -166,6 +168,7 @@ class Checker {
   void report_cycle(DefId id, Span use);
 
   TypeId declare_type(DefId id);
+  bool validate_compound(TypeId type, Span use);
   TypeFacts examine(TypeId type, Span use);
   void add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span, bool may_be_unsized);
   TypeFacts read_fields(TypeId type);

@@ -11,10 +11,14 @@ namespace gpuc::sema {
 /// Gives literals their values, and checks their ranges, casts, comparisons and unary operators.
 void check_final_types(Checker& checker, Body& body, bool is_library);
 
-/// The places that a body may change, besides those that it borrows with `&mut`.
+/// The places that a body may change.
 struct Writes {
+  struct Borrowed {
+    ast::ExprId value;
+    uint32_t derefs;
+  };
   std::vector<ast::ExprId> assigned;
-  std::vector<ast::ExprId> matched;  ///< by a pattern with `ref mut`
+  std::vector<Borrowed> borrowed;  ///< by `&mut`, by a method, or by a pattern with `ref mut`
 };
 
 void check_mutability(Checker& checker, const Body& body, const Writes& writes);

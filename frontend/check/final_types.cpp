@@ -21,7 +21,11 @@ class FinalTypes {
     const auto exprs = body_.exprs.ids();
     for (uint32_t i = exprs.end; i-- > exprs.first;) {
       const ast::ExprId id(i);
-      if (is_good(id) && !std::holds_alternative<ConstId>(body_[id].meaning)) check_expr(id);
+      const ExprMeaning& meaning = body_[id].meaning;
+      if (std::holds_alternative<LocalId>(meaning) || std::holds_alternative<ConstId>(meaning)) {
+        continue;
+      }
+      if (is_good(id)) check_expr(id);
     }
     const auto pats = body_.pats.ids();
     for (ast::PatId id(pats.first); id.index < pats.end; ++id.index) {
@@ -63,7 +67,7 @@ class FinalTypes {
   /// What is no place is a value, which a slice or an array of images cannot be.
   void check_value(ast::ExprId id) {
     const TypeId type = body_[id].type;
-    if (!checker_.validate_value(type, tree_.span(id))) return;
+    if (type <= ty::kUnit || !checker_.validate_value(type, tree_.span(id))) return;
     if (cx_.types.kind(type) == TypeKind::Array && cx_.types.is_opaque(type)) {
       cx_.diagnostics.report(
           Code::stored_reference, tree_.span(id),
@@ -100,7 +104,7 @@ class FinalTypes {
       value = cx_.constants.real(type, is_negated ? -magnitude : magnitude);
     }
     body_.exprs.at(literal).meaning = value;
-    body_.exprs.at(whole).meaning = value;
+    if (is_negated) body_.exprs.at(whole).meaning = value;
   }
 
   void report_range(ast::ExprId id, uint64_t magnitude, uint64_t largest) {

@@ -4,6 +4,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/check/body.h"
+#include "frontend/syntax/loop_head.h"
 
 namespace gpuc::sema {
 
@@ -46,12 +47,30 @@ void BodyChecker::write_types() {
   body_.exprs.cover(exprs.first, exprs.end);
   for (ast::ExprId id(exprs.first); id.index < exprs.end; ++id.index) {
     if (!type_of(id)) continue;
-    const TypeId type = final_type(type_of(id), tree_.span(id), {});
-    body_.exprs.at(id).type = checker_.validate(type, tree_.span(id)) ? type : poison().id();
+    TypeId type = inference_.known(type_of(id));
+    if (!type || type == ty::kError) type = final_type(type_of(id), tree_.span(id), {});
+    if (!checker_.validate(type, tree_.span(id))) type = poison().id();
+    ExprInfo& info = body_.exprs.at(id);
+    info.type = type;
+    take_note(id, info);
   }
   const auto pats = pat_types_.ids();
   for (ast::PatId id(pats.first); id.index < pats.end; ++id.index) {
     if (pat_types_[id]) body_.pats.at(id).type = final_type(pat_types_[id], tree_.span(id), {});
+  }
+}
+
+/// Spares the later checks a pass each over all the expressions.
+void BodyChecker::take_note(ast::ExprId id, const ExprInfo& info) {
+  if (info.adjustment.borrow == Adjustment::Borrow::Mutable) {
+    writes_.borrowed.push_back({id, info.adjustment.derefs});
+  }
+  if (const auto* local = std::get_if<LocalId>(&info.meaning)) {
+    body_.locals[*local].is_used = true;
+  } else if (ast::is_construct(checker_.program[id])) {
+    push(body_.constructs, id);
+  } else if (const auto* borrow = std::get_if<ast::Borrow>(&checker_.program[id].kind)) {
+    if (borrow->is_mut) writes_.borrowed.push_back({borrow->operand, 0});
   }
 }
 

@@ -36,7 +36,7 @@ TypeId sets::first_of(TypeSet set, Types& types) {
 Ty Inference::node(uint32_t index) { return TypeId(Ty::kNode + index); }
 
 Ty Inference::add(const Node& added) {
-  nodes_.push_back(added);
+  push(nodes_, added);
   return node(nodes_.size() - 1);
 }
 
@@ -83,7 +83,6 @@ Ty Inference::project(Ty base, Associated name) {
 // ---- Looking at types ----
 
 Ty Inference::root_of(Ty type) {
-  if (!type) return type;
   Ty root = type;
   while (root.is_node() && nodes_[root.node()].same_as) root = nodes_[root.node()].same_as;
   while (probes_ == 0 && type != root) type = std::exchange(nodes_[type.node()].same_as, root);
@@ -131,8 +130,7 @@ TypeSet Inference::possible(Ty type) {
   return is_variable(type) ? nodes_[type.node()].allowed : sets::kOthers;
 }
 
-Ty Inference::strip_references(Ty type, uint16_t& layers) {
-  layers = 0;
+Ty Inference::strip_each_reference(Ty type, uint16_t& layers) {
   for (Shape outer = shape(type); outer.kind == TypeKind::Reference; outer = shape(type)) {
     if (too_deep(++layers)) return ty::kError;
     type = outer.element;

@@ -91,7 +91,7 @@ class Inference {
   Ty project(Ty base, Associated name);
 
   /// The same type, with its outermost layer worked out as far as it can be.
-  Ty shallow(Ty type) { return type.is_node() ? root_of(type) : type; }
+  Ty shallow(Ty type) { return type.is_node() && type ? root_of(type) : type; }
   [[gnu::always_inline]] Shape shape(Ty type) {
     type = shallow(type);
     if (type.is_node()) return nodes_[type.node()].shape;
@@ -112,11 +112,15 @@ class Inference {
   TypeSet possible(Ty type);
   bool is_within(Ty type, TypeSet set) { return (possible(type) & ~set) == 0; }
   /// Less the references around it, which are counted in `layers`.
-  Ty strip_references(Ty type, uint16_t& layers);
+  Ty strip_references(Ty type, uint16_t& layers) {
+    layers = 0;
+    const bool is_plain = !type.is_node() && types_.kind(type.id()) != TypeKind::Reference;
+    return is_plain ? type : strip_each_reference(type, layers);
+  }
   void collect_variables(Ty type, std::vector<Ty>& found);
 
   /// False if they cannot be the same. What was learnt before finding that out is kept.
-  bool unify(Ty a, Ty b) { return unify(a, b, 0); }
+  bool unify(Ty a, Ty b) { return (a == b && !a.is_node() && a != ty::kError) || unify(a, b, 0); }
   bool narrow(Ty type, TypeSet allowed);
   /// Gives a variable the type that Rust gives an undecided literal, if it is like one.
   void fall_back(Ty variable);
@@ -173,6 +177,7 @@ class Inference {
 
   Ty add(const Node& node);
   Ty root_of(Ty type);
+  Ty strip_each_reference(Ty type, uint16_t& layers);
   Node& change(Ty type);
   Snapshot begin_probe();
   void end_probe(const Snapshot& snapshot);

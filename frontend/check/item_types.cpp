@@ -71,9 +71,8 @@ bool Checker::has_gaps(TypeId type) const { return types_with_gaps_.contains(typ
 
 // ---- Validity ----
 
-bool Checker::validate(TypeId type, Span use) {
+bool Checker::validate_compound(TypeId type, Span use) {
   if (type.index >= facts_.size()) facts_.resize(cx.types.size());
-  if (type <= ty::kUnit) return type != ty::kError;
   if (facts_[type].progress == Progress::Done) return facts_[type].is_valid;
   if (facts_[type].progress == Progress::UnderWay && definition_of(type)) {
     // A discriminant may use the variants before it.

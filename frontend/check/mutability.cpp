@@ -13,19 +13,6 @@ class Mutability {
   Mutability(Checker& checker, const Body& body)
       : checker_(checker), tree_(checker.tree), cx_(checker.cx), body_(body) {}
 
-  void check_borrows() {
-    const auto exprs = body_.exprs.ids();
-    for (ast::ExprId id(exprs.first); id.index < exprs.end; ++id.index) {
-      const ExprInfo& info = body_[id];
-      if (!info.type) continue;
-      if (info.adjustment.borrow == Adjustment::Borrow::Mutable)
-        check_borrow(id, info.adjustment.derefs);
-      if (!tree_.is<ast::Borrow>(id)) continue;
-      const auto borrow = tree_.get<ast::Borrow>(id);
-      if (borrow.is_mut) check_borrow(borrow.operand, 0);
-    }
-  }
-
   void check_borrow(ast::ExprId place, uint32_t derefs) {
     check_place(place, derefs, "borrow", " mutably");
   }
@@ -33,10 +20,10 @@ class Mutability {
   void check_assignment(ast::ExprId target) {
     const ExprInfo& info = body_[target];
     if (info.type == ty::kError) return;
+    const auto* local = std::get_if<LocalId>(&info.meaning);
     const Span span = tree_.span(target);
     ast::ExprId root = target;
     while (base_of(root) && body_[base_of(root)].adjustment.derefs == 0) root = base_of(root);
-    const auto* local = std::get_if<LocalId>(&info.meaning);
     if (std::holds_alternative<ConstId>(body_[root].meaning) && tree_.is<ast::Path>(root)) {
       cx_.diagnostics.report(Code::invalid_assignment, span, "cannot assign to a constant");
     } else if (local == nullptr && !base_of(target) && !pointer_of(target)) {
@@ -126,9 +113,8 @@ class Mutability {
 
 void check_mutability(Checker& checker, const Body& body, const Writes& writes) {
   Mutability mutability(checker, body);
-  mutability.check_borrows();
   for (const ast::ExprId target : writes.assigned) mutability.check_assignment(target);
-  for (const ast::ExprId value : writes.matched) mutability.check_borrow(value, 0);
+  for (const auto [value, derefs] : writes.borrowed) mutability.check_borrow(value, derefs);
 }
 
 }  // namespace gpuc::sema

@@ -366,9 +366,7 @@ DefId Names::find_declared(ScopeId from, ast::Name name, Namespace space, ScopeI
                                     name.symbol == sym::kCrate)) {
     return find_keyword(from, name.symbol);
   }
-  // Most names are the library's, and need no search.
-  if (awaited_.empty() && (name.symbol.index >= is_bound_.size() || !is_bound_[name.symbol]))
-    return {};
+  if (!may_be_declared(name.symbol)) return {};
   for (ScopeId scope = from; scope != stop && scope != kLibrary; scope = scopes_[scope].parent) {
     if (const DefId def = search(scope, name, space).def) return def;
     if (scopes_[scope].owner) break;

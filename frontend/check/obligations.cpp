@@ -18,8 +18,7 @@ void BodyChecker::require(const Obligation& obligation) {
   attempt(obligations_.size() - 1);
 }
 
-/// `span` is where the projections that have been put off since the last call were needed.
-void BodyChecker::solve(Span span) {
+void BodyChecker::solve_pending(Span span) {
   while (!inference_.projections.empty()) {
     const Projection projection = inference_.projections.back();
     inference_.projections.pop_back();

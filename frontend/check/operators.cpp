@@ -52,15 +52,14 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::Binary& node, Ty) {
     diverges_ = diverged;
     return ty::kBool;
   }
-  infer(node.left);
-  infer(node.right);
+  infer_right(node.op, infer(node.left), node.right);
   return operate({id, node.op, node.left, node.right});
 }
 
 Ty BodyChecker::infer_node(ast::ExprId id, const ast::CompoundAssign& node, Ty) {
   const Ty target = infer(node.target);
-  writes_.assigned.push_back(node.target);
-  infer(node.value);
+  note_assigned(node.target);
+  infer_right(node.op, target, node.value);
   if (inference_.shape(target).kind == TypeKind::Reference) {
     const Span span = tree_.span(node.target);
     error(Code::invalid_operator, span,
@@ -74,8 +73,20 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::CompoundAssign& node, Ty) 
   return ty::kUnit;
 }
 
+/// In `x + 1`, the literal can take the type of a scalar `x` at once, and needs no variable.
+void BodyChecker::infer_right(Op op, Ty left, ast::ExprId right) {
+  const bool is_literal = tree_.is<ast::IntLit>(right) || tree_.is<ast::FloatLit>(right);
+  infer(right, is_literal && !is_shift(op) && Types::is_scalar(left.id()) ? left : Ty());
+}
+
 Ty BodyChecker::operate(Operation operation) {
   solve(tree_.span(operation.expr));
+  // The usual case, of two scalars of one known type.
+  if (const Ty type = type_of(operation.left);
+      type == type_of(operation.right) && Types::is_scalar(type.id())) {
+    if (is_comparison(operation.op)) return ty::kBool;
+    if ((sets::of(type.id()) & operands_of(operation.op)) != 0) return type;
+  }
   if (!operation.result) {
     if (const Ty result = operation_result(operation)) return result;
     // Whatever a vector is paired with, the result is such a vector.
@@ -182,13 +193,19 @@ Ty BodyChecker::report_operands(const Operation& operation, Ty left, Ty right) {
 
 // ---- Assignment ----
 
+/// Whether it may be assigned is judged at the end, unless it is plainly a `mut` variable.
+void BodyChecker::note_assigned(ast::ExprId target) {
+  const auto* local = std::get_if<LocalId>(&body_[target].meaning);
+  if (local == nullptr || !body_[*local].is_mutable) writes_.assigned.push_back(target);
+}
+
 Ty BodyChecker::infer_node(ast::ExprId, const ast::Assign& node, Ty) {
   if (destructures(node.target)) {
     check_target(node.target, inhabited(infer(node.value)));
     return ty::kUnit;
   }
   const Ty target = infer(node.target);
-  writes_.assigned.push_back(node.target);
+  note_assigned(node.target);
   const Shape shape = inference_.shape(target);
   const Span span = tree_.span(node.target);
   if (shape.kind == TypeKind::Reference && shape.is_mutable && !tree_.is<ast::Borrow>(node.value)) {
@@ -226,7 +243,7 @@ bool BodyChecker::destructures(ast::ExprId target) {
 void BodyChecker::check_target(ast::ExprId target, Ty type) {
   if (!destructures(target)) {
     const Ty place = infer(target);
-    writes_.assigned.push_back(target);
+    note_assigned(target);
     if (!inference_.unify(place, type)) {
       error(Code::type_mismatch, tree_.span(target),
             fmt::format("expected {}, found {}", inference_.describe(place),

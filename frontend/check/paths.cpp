@@ -14,6 +14,10 @@ constexpr std::string_view kIteratorMethods[] = {"iter",   "iter_mut",     "into
 }  // namespace
 
 Ty BodyChecker::infer_node(ast::ExprId id, const ast::Path& node, Ty) {
+  if (const LocalId local = plain_local(node)) {
+    set_meaning(id, local);
+    return local_types_[local];
+  }
   ValuePath path = resolve(node);
   const ast::Name name = path.last.name;
   if (path.kind == ValuePath::Kind::Associated) {
@@ -41,6 +45,17 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::Path& node, Ty) {
   }
   set_meaning(id, path.local);
   return local_types_[path.local];
+}
+
+/// Most paths are a variable whose name no item has. None if it may be anything else.
+LocalId BodyChecker::plain_local(const ast::Path& path) const {
+  if (path.segments.size != 1 || path.qualifier) return {};
+  const ast::Segment& only = checker_.program[path.segments].front();
+  prefetch_after(only);
+  const uint32_t position = innermost_local(only.name.symbol);
+  const bool is_plain = position != Checker::kNoLocal && position >= first_local_ &&
+                        only.arguments.empty() && !names_.may_be_declared(only.name.symbol);
+  return is_plain ? checker_.locals[position].local : LocalId();
 }
 
 bool BodyChecker::is_function(DefId id) {

@@ -88,7 +88,7 @@ void BodyChecker::match_node(ast::PatId id, const ast::BindingPat& node, Ty type
     if (mode == BindingMode::Ref || pattern_.is_behind_shared) {
       error(Code::not_mutable, tree_.span(id), "`ref mut` cannot borrow what is behind a `&`");
     } else if (mode == BindingMode::Move && !pattern_.is_behind_mutable && pattern_.scrutinee) {
-      writes_.matched.push_back(pattern_.scrutinee);
+      writes_.borrowed.push_back({pattern_.scrutinee, 0});
     }
   }
   BindingMode own = node.is_mut ? BindingMode::Move : mode;

@@ -31,6 +31,7 @@ struct Local {
   bool is_mutable = false;
   bool is_parameter = false;
   bool has_value = true;  ///< false for `let x;`
+  bool is_used = false;
 };
 
 /// What happens to a value before its parent uses it: `*` some times, then perhaps `&` or `&mut`.
@@ -133,7 +134,7 @@ template <class I, class T>
 class NodeTable {
  public:
   /// Makes room for the ids `[first, end)`.
-  void cover(uint32_t first, uint32_t end) {
+  [[gnu::noinline]] void cover(uint32_t first, uint32_t end) {
     if (items_.empty()) first_ = first;
     if (first < first_) {
       const uint32_t added = std::min<size_t>(first_, first_ - first + items_.size());
@@ -141,22 +142,26 @@ class NodeTable {
       first_ -= added;
     }
     if (end - first_ > items_.size()) items_.resize(end - first_);
+    size_ = items_.size();
   }
   /// Makes room for it, which invalidates references.
   T& at(I id) {
-    if (!contains(id)) cover(id.index, id.index + 1);
+    if (!contains(id)) [[unlikely]] {
+      cover(id.index, id.index + 1);
+    }
     return items_[id.index - first_];
   }
-  bool contains(I id) const { return id.index - first_ < items_.size(); }
+  bool contains(I id) const { return id.index - first_ < size_; }
   const T& operator[](I id) const { return contains(id) ? items_[id.index - first_] : kNothing; }
   /// The ids that may have an entry.
-  ast::IdSlice<I> ids() const { return {first_, first_ + static_cast<uint32_t>(items_.size())}; }
+  ast::IdSlice<I> ids() const { return {first_, first_ + size_}; }
   auto begin() { return items_.begin(); }
   auto end() { return items_.end(); }
 
  private:
   static constexpr T kNothing{};
   uint32_t first_ = 0;
+  uint32_t size_ = 0;  // that of `items_`, which would cost each look-up a division
   std::vector<T> items_;
 };
 
@@ -170,6 +175,8 @@ struct Body {
   NodeTable<ast::ExprId, ExprInfo> exprs;
   NodeTable<ast::PatId, PatInfo> pats;
   Store<LocalId, Local> locals;
+  /// Its blocks, `if`s, `match`es and loops, in order of id, for the passes that need no more.
+  std::vector<ast::ExprId> constructs;
   ListPool<uint32_t> positions;
   ListPool<Adaptor> adaptors;
 

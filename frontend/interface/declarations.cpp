@@ -167,9 +167,7 @@ bool Declarations::read_helper_parameters(const ast::Item& item) {
 }
 
 void Declarations::read_body(Owner& owner) {
-  const auto [first, end] = owner.body.exprs.ids();
-  for (ast::ExprId id(first); id.index < end; ++id.index) {
-    if (!owner.body[id].type) continue;
+  for (const ast::ExprId id : owner.body.constructs) {
     const ast::Expr& expr = program_[id];
     if (const auto head = head_of_loop(expr)) {
       read_loop(program_[*head].attrs, expr.span, id, owner);

@@ -205,10 +205,7 @@ bool check_patterns(const Body& body, std::span<const ast::Param> parameters,
     checker.check_irrefutable(parameter.pattern, "a parameter",
                               "bind a variable, and test it in the function");
   }
-  const auto [first, end] = body.exprs.ids();
-  for (ast::ExprId id(first); id.index < end; ++id.index) {
-    if (body[id].type) checker.check_expression(id);
-  }
+  for (const ast::ExprId id : body.constructs) checker.check_expression(id);
   return checker.is_clean();
 }
 

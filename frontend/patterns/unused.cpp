@@ -24,15 +24,10 @@ std::unordered_set<uint32_t> shorthand_fields(const Body& body, const ast::Progr
 
 void warn_of_unused_variables(const Body& body, bool is_entry_point, const ast::Program& program,
                               Diagnostics& diagnostics) {
-  std::vector<bool> is_used(body.locals.size());
-  const auto [first, end] = body.exprs.ids();
-  for (ast::ExprId id(first); id.index < end; ++id.index) {
-    if (const auto* local = std::get_if<LocalId>(&body[id].meaning)) is_used[local->index] = true;
-  }
   std::optional<std::unordered_set<uint32_t>> shorthands;
   for (const LocalId id : body.locals.ids()) {
     const Local& local = body[id];
-    if (is_used[id.index] || (is_entry_point && local.is_parameter)) continue;
+    if (local.is_used || (is_entry_point && local.is_parameter)) continue;
     const std::string_view name = program[local.name];
     if (name.starts_with('_') || local.name.symbol == sym::kSelfValue) continue;
     if (!shorthands) shorthands = shorthand_fields(body, program);

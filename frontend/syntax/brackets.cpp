@@ -31,11 +31,12 @@ class Matcher {
   size_t run() {
     size_t braces = 0;
     for (uint32_t i = 0; i < tokens_.list.size();) {
-      if (tokens_[i].opens()) {
+      const Token& token = tokens_.list[i];
+      if (token.opens()) {
         open(i++);
-      } else if (tokens_[i].closes()) {
+      } else if (token.closes()) {
         i = close(i);
-      } else if (!tokens_.is(i, TOKEN_END) || open_.empty()) {
+      } else if (token.kind != TOKEN_END || open_.empty()) {
         ++i;
       } else if (is_in_braces()) {
         open_.pop_back();

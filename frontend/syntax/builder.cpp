@@ -62,10 +62,6 @@ Name Builder::index_name(Span digits) {
   return {program_.symbols.intern(std::to_string(index(digits))), digits};
 }
 
-ExprId Builder::variable(Extent& at, Name name) {
-  return expr(at, Path{program_.pool<Segment>().add({Segment{name}})});
-}
-
 ExprId Builder::parenthesized(Extent& at, OpenList list) {
   if (list.size != 1) return expr(at, Tuple{close<ExprId>(list)});
   const auto inner = take_only<ExprId>(list);

@@ -33,8 +33,8 @@ class Builder {
   }
   template <class T>
   OpenList append(OpenList list, const T& element) {
-    stack<T>().resize(list.first + list.size);
-    stack<T>().push_back(element);
+    if (stack<T>().size() != list.first + list.size) stack<T>().resize(list.first + list.size);
+    push(stack<T>(), element);
     return {list.first, list.size + 1};
   }
   template <class T>
@@ -53,8 +53,10 @@ class Builder {
   template <class Kind>
   ast::ExprId expr(Extent& at, Kind kind) {
     const bool fits = deepen(at);
-    const ast::ExprId id = program_.exprs.add({at});
-    if (fits) program_.exprs[id].kind = kind;
+    const ast::ExprId id(program_.exprs.size());
+    ast::Expr& added = program_.exprs.add_blank();
+    added.span = at;
+    if (fits) added.kind.emplace<Kind>(kind);
     return id;
   }
   template <class Kind>
@@ -70,7 +72,8 @@ class Builder {
   /// The `0` of `pair.0`, and of `Pair { 0: x }`.
   uint32_t index(Span digits);
   ast::Name index_name(Span digits);
-  ast::ExprId variable(Extent& at, ast::Name name);
+  ast::Path lone_path(ast::Name name) { return {program_.pool<ast::Segment>().add({{name}})}; }
+  ast::ExprId variable(Extent& at, ast::Name name) { return expr(at, lone_path(name)); }
   /// `(x)` is `x`, and `(x, y)` a tuple. The same goes for patterns and types.
   ast::ExprId parenthesized(Extent& at, OpenList list);
   ast::ExprId repeat(Extent& at, OpenList values, Span semicolon, ast::ExprId count);

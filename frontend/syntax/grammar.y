@@ -109,16 +109,16 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %type <count> use_prefix use_path
 %type <op> comparison shift sum product compound_assignment
 %type <type> type annotation result cast_type
-%type <path> path
+%type <path> path long_path
 %type <generic_args> generic_args turbofish
 %type <generic_arg> generic_arg
 %type <generics> generics
 %type <params> params
 %type <pat> pattern single_pattern binding element_pattern let
-%type <expr> expr head_expr statement_expr operand suffix dot_suffix struct_literal literal
+%type <expr> expr head_expr statement_expr operand suffix dot_suffix struct_literal literal truth
 %type <expr> block_like labelable block body guard constant range_bound initializer
 %type <branch> branch
-%type <list> items statements branches arms arms_open segments type_segments
+%type <list> items statements branches arms arms_open segments long_segments type_segments
 %type <list> exprs exprs_open some_exprs types_open some_types
 %type <list> patterns patterns_open some_patterns alternatives
 %type <list> fields fields_open some_fields tuple_fields tuple_fields_open some_tuple_fields
@@ -254,14 +254,15 @@ some_bounds: NAME { $$ = b.list_of($1); } | some_bounds "+" NAME { $$ = b.append
 path_name: NAME | "self" | "Self" | "super" | "crate"
 
 // Outside a type, `<` compares, so generic arguments need `::<`.
-path:
-  segments                    { $$ = Path{b.close<Segment>($1)}; }
+path: NAME { $$ = b.lone_path($1); } | long_path
+long_path:
+  long_segments               { $$ = Path{b.close<Segment>($1)}; }
 | "::" segments               { $$ = Path{b.close<Segment>($2)}; }
 | "<" type close_angle "::" segments  { $$ = Path{b.close<Segment>($5), $2}; }
 | "<" type "as"               { in.refuse(@$, Feature::Traits); YYERROR; }
-segments:
-  NAME                        { $$ = b.list_of(Segment{$1}); }
-| "self"                      { $$ = b.list_of(Segment{$1}); }
+segments: NAME { $$ = b.list_of(Segment{$1}); } | long_segments
+long_segments:
+  "self"                      { $$ = b.list_of(Segment{$1}); }
 | "Self"                      { $$ = b.list_of(Segment{$1}); }
 | "super"                     { $$ = b.list_of(Segment{$1}); }
 | "crate"                     { $$ = b.list_of(Segment{$1}); }
@@ -400,9 +401,13 @@ annotation: %empty { $$ = {}; } | ":" type { $$ = $2; }
 
 // ---- Expressions ----
 
-// Three kinds differ only in how they may start, and in where a struct literal may stand.
+// Three kinds differ only in how they may start, and in where a struct literal may stand. Names and
+// numbers are half of all expressions, so each kind takes them in one step, and not as an `operand`.
 expr:
-  operand
+  NAME                                    { $$ = b.variable(@$, $1); }
+| INTEGER                                 { $$ = b.number(@$); }
+| FLOAT                                   { $$ = b.number(@$); }
+| operand
 | block_like
 | struct_literal
 | ATTRIBUTES expr %prec PREFIX            { $$ = b.with_attributes(@$, $1, $2); }
@@ -437,7 +442,10 @@ expr:
 
 // After `if`, `while`, `in` or `match`, the `{` of `x {` starts the body, not a struct literal.
 head_expr:
-  operand
+  NAME                                              { $$ = b.variable(@$, $1); }
+| INTEGER                                           { $$ = b.number(@$); }
+| FLOAT                                             { $$ = b.number(@$); }
+| operand
 | block_like
 | ATTRIBUTES head_expr %prec PREFIX                 { $$ = b.with_attributes(@$, $1, $2); }
 | head_expr suffix                                  { $$ = b.with_suffix(@$, $1, $2); }
@@ -470,7 +478,10 @@ head_expr:
 
 // A block ends its statement or arm unless a dot follows, so `if a {} *p = 1;` is two statements.
 statement_expr:
-  operand
+  NAME                                              { $$ = b.variable(@$, $1); }
+| INTEGER                                           { $$ = b.number(@$); }
+| FLOAT                                             { $$ = b.number(@$); }
+| operand
 | struct_literal
 | block_like dot_suffix                             { $$ = b.with_suffix(@$, $1, $2); }
 | statement_expr suffix                             { $$ = b.with_suffix(@$, $1, $2); }
@@ -508,8 +519,8 @@ compound_assignment: COMPOUND_ASSIGN | ">>=" ">=" "=" { $$ = BinaryOp::Shr; }
 break: "break" %prec SHORTEST { $$ = {}; } | "break" LABEL { $$ = $2; }
 
 operand:
-  literal
-| path                              { $$ = b.expr(@$, $1); }
+  truth
+| long_path                         { $$ = b.expr(@$, $1); }
 | "_"                               { $$ = b.expr(@$, Underscore{}); }
 | "continue"                        { $$ = b.expr(@$, Continue{}); }
 | "continue" LABEL                  { $$ = b.expr(@$, Continue{$2}); }
@@ -518,11 +529,8 @@ operand:
 | "[" exprs "]"                     { $$ = b.expr(@$, Array{b.close<ExprId>($2)}); }
 | "[" some_exprs ";" expr "]"       { $$ = b.repeat(@$, $2, @3, $4); }
 
-literal:
-  INTEGER  { $$ = b.number(@$); }
-| FLOAT    { $$ = b.number(@$); }
-| "true"   { $$ = b.expr(@$, BoolLit{true}); }
-| "false"  { $$ = b.expr(@$, BoolLit{false}); }
+literal: INTEGER { $$ = b.number(@$); } | FLOAT { $$ = b.number(@$); } | truth
+truth: "true" { $$ = b.expr(@$, BoolLit{true}); } | "false" { $$ = b.expr(@$, BoolLit{false}); }
 
 // `$<expr>0` is the expression that the suffix follows.
 suffix:

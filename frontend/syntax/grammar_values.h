@@ -44,7 +44,18 @@ struct Params {
 
 union Value {
   Value() {}  // the stack is large, and is not to be cleared
+  Value(const Value& other) { *this = other; }
+  /// An action writes a word or two. To read all four at once would have to wait for that write.
+  Value& operator=(const Value& other) {
+    const volatile uint32_t* from = other.words;
+    words[0] = from[0];
+    words[1] = from[1];
+    words[2] = from[2];
+    words[3] = from[3];
+    return *this;
+  }
 
+  uint32_t words[4];
   bool flag;
   uint32_t count;
   OpenList list;
@@ -64,5 +75,6 @@ union Value {
   List<ast::GenericParam> generics;
   List<ast::Attr> attrs;
 };
+static_assert(sizeof(Value) == sizeof(Value::words));
 
 }  // namespace gpuc::syntax

@@ -23,8 +23,11 @@ class Lexer {
         end_(text_ + (part.end - file.base())) {}
 
   Tokens run() && {
-    tokens_.list.reserve((end_ - cursor_) / 3 + 1);
-    while (cursor_ < end_ && tokens_.list.size() <= limits::kTokensInFile) scan();
+    tokens_.list.reserve(std::min<size_t>((end_ - cursor_) / 2, limits::kTokensInFile) + 2);
+    while (cursor_ < end_ && tokens_.list.size() <= limits::kTokensInFile) {
+      cursor_ += *cursor_ == ' ' && cursor_ + 1 < end_ ? 1 : 0;  // spares most spaces a scan
+      scan();
+    }
     if (tokens_.list.size() > limits::kTokensInFile) too_long();
     start_ = cursor_;
     add(TOKEN_END);
@@ -32,7 +35,7 @@ class Lexer {
   }
 
  private:
-  void scan();
+  [[gnu::always_inline]] inline void scan();
 
   std::string_view matched() const { return {start_, cursor_}; }
   std::string_view rest() const { return {cursor_, std::max(cursor_, end_)}; }
@@ -42,8 +45,8 @@ class Lexer {
             base + static_cast<uint32_t>(cursor_ - text_)};
   }
 
-  void add(TokenKind kind, uint32_t payload = 0) {
-    tokens_.list.push_back({kind, span(), payload});
+  [[gnu::always_inline]] void add(TokenKind kind, uint32_t payload = 0) {
+    push(tokens_.list, {kind, span(), payload});
   }
   void add(TokenKind kind, Symbol symbol) { add(kind, symbol.index); }
   void add_assignment(ast::BinaryOp op) { add(TOKEN_COMPOUND_ASSIGN, static_cast<uint32_t>(op)); }

@@ -100,6 +100,10 @@ std::variant<ast::IntLit, ast::FloatLit, BadNumber> read_number(std::string_view
   uint64_t value = 0;
   const auto plain = std::from_chars(token.begin(), token.end(), value);
   if (plain.ptr == token.end() && plain.ec == std::errc()) return ast::IntLit{value, Suffix::None};
+  if (plain.ptr != token.end() && *plain.ptr == '.' &&
+      std::all_of(plain.ptr + 1, token.end(), is_digit)) {
+    return ast::FloatLit{round_to<double>(token), round_to<float>(token), Suffix::None};
+  }
 
   const NumberParts parts = split(token);
   const std::optional<Suffix> suffix = find_suffix(parts.suffix);

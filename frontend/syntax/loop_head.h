@@ -1,4 +1,4 @@
-// What the three kinds of loop have in common.
+// What loops, and the other constructs, have in common.
 #pragma once
 
 #include <optional>
@@ -13,6 +13,12 @@ namespace gpuc::ast {
   if (const auto* loop = std::get_if<While>(&expr.kind)) return loop->head;
   if (const auto* loop = std::get_if<For>(&expr.kind)) return loop->head;
   return std::nullopt;
+}
+
+/// A block, an `if`, a `match` or a loop.
+inline bool is_construct(const Expr& expr) {
+  return std::holds_alternative<Block>(expr.kind) || std::holds_alternative<If>(expr.kind) ||
+         std::holds_alternative<Match>(expr.kind) || head_of_loop(expr);
 }
 
 }  // namespace gpuc::ast

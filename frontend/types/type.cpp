@@ -113,13 +113,6 @@ TypeId Types::member(TypeId id, uint32_t index) const {
   return type.element;
 }
 
-TypeId Types::scalar_of(TypeId id) const {
-  const Type type = types_[id];
-  if (type.kind == TypeKind::Vector) return type.element;
-  if (type.kind == TypeKind::Matrix) return types_[type.element].element;
-  return type.kind == TypeKind::Enum ? enum_info(id).repr : id;
-}
-
 bool Types::is_opaque(TypeId id) const {
   Type type = types_[id];
   while (type.kind == TypeKind::Array || type.kind == TypeKind::Slice ||

@@ -141,7 +141,13 @@ class Types {
   TypeId member(TypeId id, uint32_t index) const;
 
   /// The scalar of a vector or matrix, the integer of an enum, or the type itself.
-  TypeId scalar_of(TypeId id) const;
+  TypeId scalar_of(TypeId id) const {
+    if (id <= ty::kUnit) return id;
+    const Type type = types_[id];
+    if (type.kind == TypeKind::Vector) return type.element;
+    if (type.kind == TypeKind::Matrix) return types_[type.element].element;
+    return type.kind == TypeKind::Enum ? enum_info(id).repr : id;
+  }
   /// These hold for scalars only: ask them of `scalar_of`.
   static bool is_integer(TypeId id) { return ty::kU32 <= id && id <= ty::kI64; }
   static bool is_float(TypeId id) { return id == ty::kF32 || id == ty::kF64; }
@@ -154,7 +160,9 @@ class Types {
   /// An image or a sampler, or an array of them: it lives in a descriptor and is never copied.
   bool is_opaque(TypeId id) const;
   /// A reference or an opaque type: what it names is known at compile time.
-  bool is_static(TypeId id) const { return kind(id) == TypeKind::Reference || is_opaque(id); }
+  bool is_static(TypeId id) const {
+    return id > ty::kUnit && (kind(id) == TypeKind::Reference || is_opaque(id));
+  }
 
   /// As the user would write it.
   std::string name(TypeId id) const;

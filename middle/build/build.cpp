@@ -41,6 +41,7 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
   if (!source.body || source.is_inline) return function;
   function.insts.reserve(source.exprs.size());
   function.operand_lists.reserve(source.exprs.size() * 2);
+  function.inst_lists.reserve(source.exprs.size());
 
   Build build{module, facts, cx, function};
   Body body(build, id);

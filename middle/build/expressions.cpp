@@ -30,8 +30,9 @@ Operand Body::access(ExprId id) {
   if (!id || !out_.live()) return Constants::kUnit;
   const thir::Expr& expr = source_.exprs[id];
   const Span span = at(expr.span);
+  prefetch_after(expr);
   const Operand result =
-      std::visit([&](const auto& node) { return lower(node, expr.type, span); }, expr.node);
+      visit_inline([&](const auto& node) { return lower(node, expr.type, span); }, expr.node);
   // Such as a use of a parameter of type `!`.
   if (expr.type == ty::kNever) out_.end(Unreachable{}, span);
   return result;
@@ -76,7 +77,7 @@ size_t Body::push_values(List<ExprId> list) {
   const size_t first = build_.operands.size();
   for (const ExprId id : source_.expr_lists[list]) {
     const Operand operand = value(id);
-    build_.operands.push_back(operand);
+    push(build_.operands, operand);
   }
   return first;
 }

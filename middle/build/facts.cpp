@@ -100,6 +100,7 @@ FunctionFacts scan(const thir::Function& function, std::vector<CallSite>& calls)
   facts.addressed.resize(function.variables.size());
   facts.has_break.resize(function.scopes.size());
   for (const thir::Expr& expr : function.exprs) {
+    prefetch_after(expr);
     if (const auto* call = std::get_if<thir::Call>(&expr.node)) {
       calls.push_back({call->function, expr.span});
     } else if (const auto* borrow = std::get_if<thir::Borrow>(&expr.node)) {

@@ -31,7 +31,7 @@ BlockId Writer::new_block() {
 void Writer::start(BlockId block) {
   if (reach_[block] == Reach::Never) return;
   current_ = block;
-  order_.push_back(block);
+  push(order_, block);
 }
 
 void Writer::start_required(BlockId block, const Terminator& if_unreached) {
@@ -93,7 +93,9 @@ void Writer::return_value(Operand value, Span span) {
 
 ValueId Writer::emit(Op op, TypeId type, Span span, std::span<const Operand> operands,
                      uint32_t detail) {
-  return insts_.emplace_back(function_.add(op, type, span, operands, detail));
+  const ValueId value = function_.add(op, type, span, operands, detail);
+  push(insts_, value);
+  return value;
 }
 
 ValueId Writer::emit(Op op, TypeId type, Span span, std::initializer_list<Operand> operands,
@@ -204,6 +206,7 @@ Operand Writer::call(FunctionId callee, std::span<const Operand> arguments, Type
                      Span span) {
   if (!live()) return kDummy;
   const ValueId result = emit(Op::Call, type, span, arguments, callee.index);
+  function_.calls.push_back(result);
   if (type == ty::kNever) end(Unreachable{}, span);
   return type == ty::kUnit ? Operand(Constants::kUnit) : result;
 }

@@ -117,11 +117,9 @@ void order_functions(Module& module) {
     seen[id] = true;
     pending.push_back({id, true});
     const Function& function = module.functions[id];
-    for (const Block& block : function.blocks) {
-      for (const ValueId value : function.inst_lists[block.insts]) {
-        const Inst& inst = function.insts[value];
-        if (inst.op == Op::Call && !seen[inst.callee()]) pending.push_back({inst.callee(), false});
-      }
+    for (const ValueId call : function.calls) {
+      const FunctionId callee = function.insts[call].callee();
+      if (!seen[callee]) pending.push_back({callee, false});
     }
   }
 }

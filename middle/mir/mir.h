@@ -183,6 +183,8 @@ struct Function {
   /// These two may hold leftovers: only what the blocks list, and its operands, counts.
   Store<ValueId, Inst> insts;
   Store<PlaceId, Place> places;
+  /// Each `Op::Call`, in source order. No pass adds or removes one.
+  std::vector<ValueId> calls;
   /// The variables that values were bound to.
   std::vector<std::pair<ValueId, std::string_view>> names;
   ListPool<ValueId> inst_lists;

@@ -14,8 +14,8 @@ void specialize_references(Module& module, Context& cx);
 /// If `portable`, a loop that holds a subgroup operation is left only from its continuing block.
 void lower_exits(Module& module, bool portable);
 
-/// Turns the locals whose address is not needed into values and phis.
-void promote_locals(Function& function, Context& cx);
+/// Turns the locals whose address is not needed into values and phis. Only a debugger wants names.
+void promote_locals(Function& function, bool keeps_names, Context& cx);
 
 /// Drops the instructions that have no effect and whose results nothing uses.
 void remove_dead_code(Function& function, const Context& cx);

@@ -19,7 +19,7 @@ class Lists {
   explicit Lists(size_t keys) : heads_(keys, kEnd) {}
 
   void push(Key key, Item item) {
-    links_.push_back({item, heads_[key]});
+    gpuc::push(links_, {item, heads_[key]});
     heads_[key] = links_.size() - 1;
   }
   const Item* newest(Key key) const {
@@ -42,8 +42,9 @@ class Lists {
 
 class Promotion {
  public:
-  Promotion(Function& function, Context& cx)
+  Promotion(Function& function, bool keeps_names, Context& cx)
       : function_(function),
+        keeps_names_(keeps_names),
         cx_(cx),
         predecessors_(function),
         dominator_(dominators(function, predecessors_)),
@@ -67,6 +68,10 @@ class Promotion {
     BlockId last;
     Operand current;
   };
+  struct Undo {
+    LocalId local;
+    Operand before;
+  };
   struct Phi {
     LocalId local;
     ValueId value;
@@ -88,6 +93,7 @@ class Promotion {
   void survey() {
     for (const BlockId block : function_.blocks.ids()) {
       for (const ValueId value : function_.insts_of(block)) {
+        prefetch_after(function_.insts[value]);
         const Op op = function_.insts[value].op;
         for (const Operand operand : function_.operands_of(value)) {
           const LocalId local = operand.place() ? function_.local_of(operand.place()) : LocalId();
@@ -183,9 +189,11 @@ class Promotion {
   }
 
   void define(LocalId local, Operand value) {
-    undo_.emplace_back(local, std::exchange(locals_[local].current, value));
+    push(undo_, {local, std::exchange(locals_[local].current, value)});
     const std::string_view name = function_.locals[local].name;
-    if (value.value() && !name.empty()) function_.names.emplace_back(value.value(), name);
+    if (keeps_names_ && value.value() && !name.empty()) {
+      function_.names.emplace_back(value.value(), name);
+    }
   }
 
   Operand load(PlaceId id, Span span) {
@@ -213,7 +221,13 @@ class Promotion {
   Operand rewrite(ValueId value) {
     const Inst inst = function_.insts[value];
     const auto operands = function_.operand_lists[inst.operands];
-    for (Operand& operand : operands) operand = resolve(operand);
+    // The others' operands wait for `apply_replacements`, but for those that `known_member` reads.
+    const bool looks_at_operands = inst.op == Op::Store || inst.op == Op::Extract ||
+                                   inst.op == Op::Insert || inst.op == Op::Construct ||
+                                   inst.op == Op::Repeat;
+    if (looks_at_operands) {
+      for (Operand& operand : operands) operand = resolve(operand);
+    }
     if (inst.op == Op::Extract)
       return function_.known_member(operands[0], inst.detail, cx_.constants);
     if (inst.op == Op::Length) {
@@ -234,8 +248,9 @@ class Promotion {
     std::ranges::reverse(insts_);
     phis_.for_each(block, [&](Phi phi) { define(phi.local, phi.value); });
     for (const ValueId value : function_.insts_of(block)) {
+      prefetch_after(function_.insts[value]);
       replacement_[value] = rewrite(value);
-      if (!replacement_[value]) insts_.push_back(value);
+      if (!replacement_[value]) push(insts_, value);
     }
     function_.set_insts(block, insts_);
     for_each_target(function_, block, [&](BlockId target) {
@@ -259,7 +274,7 @@ class Promotion {
       const auto [block, kept] = pending.back();
       pending.pop_back();
       for (; undo_.size() > kept; undo_.pop_back()) {
-        locals_[undo_.back().first].current = undo_.back().second;
+        locals_[undo_.back().local].current = undo_.back().before;
       }
       rename(block);
       children.for_each(block, [&](BlockId child) { pending.emplace_back(child, undo_.size()); });
@@ -311,6 +326,7 @@ class Promotion {
   }
 
   Function& function_;
+  bool keeps_names_;
   Context& cx_;
   const Predecessors predecessors_;
   const Store<BlockId, BlockId> dominator_;
@@ -320,12 +336,15 @@ class Promotion {
   std::vector<ValueId> all_phis_;
   std::vector<ValueId> undefined_;
   Store<ValueId, Operand> replacement_;
-  std::vector<std::pair<LocalId, Operand>> undo_;
+  std::vector<Undo> undo_;
   std::vector<ValueId> insts_;  // of the block being renamed
 };
 
 }  // namespace
 
-void promote_locals(Function& function, Context& cx) { Promotion(function, cx).run(); }
+void promote_locals(Function& function, bool keeps_names, Context& cx) {
+  if (!keeps_names) function.names = {};
+  Promotion(function, keeps_names, cx).run();
+}
 
 }  // namespace gpuc::mir

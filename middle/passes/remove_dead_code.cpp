@@ -45,10 +45,11 @@ void remove_dead_code(Function& function, const Context& cx) {
   Store<ValueId, uint8_t> live(function.insts.size(), 0);
   std::vector<ValueId> pending;
   const auto mark = [&](ValueId value) {
-    if (value && std::exchange(live[value], 1) == 0) pending.push_back(value);
+    if (value && std::exchange(live[value], 1) == 0) push(pending, value);
   };
   for (const Block& block : function.blocks) {
     for (const ValueId value : function.inst_lists[block.insts]) {
+      prefetch_after(function.insts[value]);
       if (must_stay(function, value, cx.types)) mark(value);
     }
     if (const Operand* operand = operand_of(block.terminator)) mark(operand->value());

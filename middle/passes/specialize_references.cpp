@@ -64,9 +64,9 @@ class Specializer {
 
   void rewrite_calls(FunctionId caller) {
     // By index throughout, as each new copy may move the functions.
-    for (const ValueId value : module_.functions[caller].insts.ids()) {
+    for (size_t i = 0; i < module_.functions[caller].calls.size(); ++i) {
+      const ValueId value = module_.functions[caller].calls[i];
       const Inst call = module_.functions[caller].insts[value];
-      if (call.op != Op::Call) continue;
       if (std::ranges::none_of(module_.functions[call.callee()].parameters, &Parameter::is_place)) {
         reach(call.callee());
         continue;

@@ -145,7 +145,17 @@ ExprId Lowering::after_pending(size_t mark, ExprId result) {
 ExprId Lowering::lower(ast::ExprId id) {
   const ExprInfo& info = body_[id];
   const Span span = program_[id].span;
-  ExprId value = lower_unadjusted(id);
+  prefetch_after(info);
+  prefetch_after(program_[id]);
+  const Site at{id, info.type, span};
+  ExprId value;
+  if (const auto* local = std::get_if<LocalId>(&info.meaning)) {
+    value = add(at, Use{VariableId(local->index)});
+  } else if (const auto* constant = std::get_if<ConstId>(&info.meaning)) {
+    value = add(at, Literal{*constant});
+  } else {
+    value = lower_unadjusted(at, info.meaning);
+  }
   for (uint32_t i = 0; i < info.adjustment.derefs; ++i) {
     value = add(cx_.types[type_of(value)].element, span, Deref{value});
   }
@@ -153,17 +163,15 @@ ExprId Lowering::lower(ast::ExprId id) {
   return add(adjusted_type(info, cx_.types), span, Borrow{value});
 }
 
-ExprId Lowering::lower_unadjusted(ast::ExprId id) {
-  const ExprMeaning& meaning = body_[id].meaning;
-  const Site at{id, body_[id].type, program_[id].span};
-  if (const auto* value = std::get_if<ConstId>(&meaning)) return add(at, Literal{*value});
+/// It is neither a variable nor a constant.
+ExprId Lowering::lower_unadjusted(const Site& at, const ExprMeaning& meaning) {
   const auto member = [&](ast::ExprId base) {
     return add(at, Member{lower(base), std::get<meaning::Member>(meaning).index});
   };
   const auto no_value = []() -> ExprId {
     throw InternalError("an expression that has no meaning reached THIR");
   };
-  return std::visit(
+  return visit_inline(
       Overloaded{
           [&](const ast::Error&) { return no_value(); },
           [&](const ast::IntLit&) { return no_value(); },
@@ -171,9 +179,7 @@ ExprId Lowering::lower_unadjusted(ast::ExprId id) {
           [&](const ast::BoolLit&) { return no_value(); },
           [&](const ast::Underscore&) { return no_value(); },
           [&](const ast::Range&) { return no_value(); },
-          [&](const ast::Path&) {
-            return add(at, Use{VariableId(std::get<LocalId>(meaning).index)});
-          },
+          [&](const ast::Path&) { return no_value(); },
           [&](const ast::Unary& e) { return lower_unary(at, e); },
           [&](const ast::Borrow& e) { return add(at, Borrow{lower(e.operand)}); },
           [&](const ast::Binary& e) { return lower_binary(at, e); },
@@ -212,7 +218,7 @@ ExprId Lowering::lower_unadjusted(ast::ExprId id) {
           [&](const ast::Continue&) { return add(at, Continue{target_of(at)}); },
           [&](const ast::Return& e) { return add(at, Return{lower_optional(e.value)}); },
       },
-      program_[id].kind);
+      program_[at.id].kind);
 }
 
 List<ExprId> Lowering::lower_all(ast::ExprId receiver, List<ast::ExprId> others) {

@@ -159,11 +159,13 @@ ExprId Lowering::part_of(VariableId whole, std::span<const uint32_t> path, Span 
   ExprId value = use(whole, span);
   for (const uint32_t position : path) {
     const TypeId base = type_of(value);
-    const Node part =
-        cx_.types.kind(base) == TypeKind::Array
-            ? Node(Index{value, literal(cx_.constants.scalar(ty::kUsize, position), span)})
-            : Node(Member{value, position});
-    value = add(cx_.types.member(base, position), span, part);
+    const TypeId part = cx_.types.member(base, position);
+    if (cx_.types.kind(base) == TypeKind::Array) {
+      const ExprId index = literal(cx_.constants.scalar(ty::kUsize, position), span);
+      value = add(part, span, Index{value, index});
+    } else {
+      value = add(part, span, Member{value, position});
+    }
   }
   return value;
 }

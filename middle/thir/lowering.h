@@ -42,7 +42,6 @@ class Lowering {
 
  private:
   friend class ForLoop;
-  using Node = decltype(Expr::node);
 
   /// The expression being lowered.
   struct Site {
@@ -58,8 +57,11 @@ class Lowering {
 
   template <class Kind>
   ExprId add(TypeId type, Span span, Kind node) {
-    const ExprId id = out_.exprs.add({type, span});
-    out_.exprs[id].node = node;
+    const ExprId id(out_.exprs.size());
+    Expr& added = out_.exprs.add_blank();
+    added.type = type;
+    added.span = span;
+    added.node.emplace<Kind>(node);
     return id;
   }
   template <class Kind>
@@ -80,7 +82,7 @@ class Lowering {
 
   ExprId lower(ast::ExprId id);
   ExprId lower_optional(ast::ExprId id) { return id ? lower(id) : ExprId(); }
-  ExprId lower_unadjusted(ast::ExprId id);
+  ExprId lower_unadjusted(const Site& at, const ExprMeaning& meaning);
   List<ExprId> lower_all(ast::ExprId receiver, List<ast::ExprId> others);
   ExprId lower_unary(const Site& at, const ast::Unary& unary);
   ExprId lower_binary(const Site& at, const ast::Binary& binary);

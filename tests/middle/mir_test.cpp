@@ -164,7 +164,7 @@ TEST_CASE("a local becomes a value unless it is indexed at run time") {
     for i in 0..n { let twice = 2 * i; pair.0 += twice; }
     table[n as usize % 4] = pair.0;)");
   Function& main = main_of(unit->mir);
-  promote_locals(main, unit->cx);
+  promote_locals(main, true, unit->cx);
   remove_dead_code(main, unit->cx);
   CHECK(count_of(main, Op::Phi) == 2);
   CHECK(count_of(main, Op::Store) == 2);
