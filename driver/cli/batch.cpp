@@ -1,6 +1,7 @@
 #include "driver/cli/batch.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <atomic>
@@ -9,7 +10,6 @@
 #include <thread>
 #include <vector>
 
-#include "driver/cli/heap.h"
 #include "driver/cli/outputs.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
@@ -44,6 +44,14 @@ void leave_interrupts_to_others() {
   pthread_sigmask(SIG_BLOCK, &interrupts, nullptr);
 }
 
+/// A page that goes back to the system must be faulted in again for the next stage or input, and
+/// that takes as long as what is then done with it.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_TOP_PAD, 32 << 20);
+}
+
 /// One input, compiled on one thread and awaited on another.
 class Task {
   std::promise<std::optional<CompileResult>> promised_warnings_;
@@ -75,7 +83,6 @@ void compile_files(std::span<const std::string> inputs, const CompileOptions& op
                    const std::function<void(CompileResult)>& warn) {
   keep_freed_memory();
   if (inputs.size() == 1 || jobs == 1) {
-    use_huge_pages();
     for (size_t i = 0; i < inputs.size(); ++i) take(i, compile_file(inputs[i], options, warn));
     return;
   }
