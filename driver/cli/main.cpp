@@ -6,6 +6,7 @@
 #include "driver/cli/commands.h"
 #include "driver/cli/help.h"
 #include "driver/cli/streams.h"
+#include "driver/compile/deep_stack.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/suggest.h"
@@ -43,18 +44,14 @@ int dispatch(const std::vector<std::string>& arguments) {
   unknown_command(first);
 }
 
-}  // namespace
-}  // namespace gpuc::cli
-
-int main(int argc, char** argv) {
-  using namespace gpuc::cli;
+int run_program(int argc, char** argv) {
   survive_failed_writes();
   try {
     return dispatch({argv + 1, argv + argc});
   } catch (const UsageError& error) {
     print_error(fmt::format("error: {}\n", error.what()));
     return kExitUsage;
-  } catch (const gpuc::Failure& error) {
+  } catch (const Failure& error) {
     if (!stdout_has_no_reader()) print_error(fmt::format("error: {}\n", error.what()));
     return kExitFailed;
   } catch (const std::bad_alloc&) {
@@ -65,4 +62,11 @@ int main(int argc, char** argv) {
                             error.what()));
     return kExitBug;
   }
+}
+
+}  // namespace
+}  // namespace gpuc::cli
+
+int main(int argc, char** argv) {
+  gpuc::run_on_deep_stack([=] { return gpuc::cli::run_program(argc, argv); });
 }

@@ -9,6 +9,7 @@
 #include "backend/emit/emit.h"
 #include "backend/reflect/reflect.h"
 #include "backend/tools/optimize.h"
+#include "driver/compile/deep_stack.h"
 #include "driver/compile/stages.h"
 #include "driver/compile/tool_limits.h"
 #include "frontend/base/error.h"

@@ -29,8 +29,4 @@ struct Compilation {
 std::unique_ptr<Compilation> compile_stages(std::string path, std::string text,
                                             const CompileOptions& options);
 
-/// Runs `work` with room for the recursion that the limits allow, whatever the caller's stack is.
-/// Anything that walks a compilation's trees needs it. What `work` throws comes back out.
-void with_deep_stack(const std::function<void()>& work);
-
 }  // namespace gpuc

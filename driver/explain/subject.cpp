@@ -9,6 +9,7 @@
 #include "backend/read/structure.h"
 #include "backend/structurize/rules.h"
 #include "backend/tools/spirv_tools.h"
+#include "driver/compile/deep_stack.h"
 #include "driver/compile/stages.h"
 #include "driver/explain/assembly.h"
 #include "driver/render/render.h"

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "driver/compile/deep_stack.h"
 #include "driver/lsp/completion.h"
 #include "driver/lsp/queries.h"
 #include "driver/lsp/transport.h"
