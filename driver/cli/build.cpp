@@ -179,7 +179,7 @@ class Build {
 
 int check(const Settings& settings) {
   CompileOptions options = compile_options(settings);
-  options.validate = false;  // it finds only our own faults, in a module that is thrown away
+  options.only_check = true;
   int status = kExitDone;
   compile_files(settings.inputs, options, settings.jobs, [&](size_t, CompileResult result) {
     status = std::max(status, report(result, settings));
@@ -264,7 +264,10 @@ Command build_command() {
 
 Command check_command() {
   const auto s = std::make_shared<Settings>();
-  return {shared_options(*s), [s] { return check(*s); }, {}, respell_glslc};
+  std::vector<Option> options = shared_options(*s);
+  options.push_back(
+      {"--no-validate", "", "Check for a build that does not run the validator", &s->no_validate});
+  return {std::move(options), [s] { return check(*s); }, {}, respell_glslc};
 }
 
 }  // namespace gpuc::cli

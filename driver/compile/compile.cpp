@@ -223,7 +223,7 @@ class Pipeline {
     finished("emit");
     if (cx_.diagnostics.has_errors()) return;
     unit_.words = std::move(emitted_.words);
-    if (is_slow && !give_warnings_early()) return;
+    if (options_.only_check || (is_slow && !give_warnings_early())) return;
     validate("as emitted", "validate");
     if (!options_.optimize) return;
     unit_.words = spirv::optimize(unit_.words, options_.target);

@@ -29,6 +29,9 @@ struct CompileOptions {
   bool optimize = false;
   bool debug_info = false;
   bool validate = true;
+  /// Gives the diagnostics of a build, and stops before the validator and the optimiser, which find
+  /// only our own faults.
+  bool only_check = false;
   bool deny_warnings = false;
   /// Runs the MIR verifier after every pass. Tests set it.
   bool verify = false;
