@@ -53,6 +53,7 @@ Diagnostic& Diagnostic::fix(std::string title, Span span, std::string replacemen
 Diagnostic& Diagnostics::report(Code code, Span span, std::string message) {
   const Severity severity = info(code).severity;
   if (severity == Severity::Error) ++errors_;
+  is_past_limit_ |= code == Code::limit_exceeded;
   // The last place goes to each in turn, as the caller needs something to fill in.
   if (errors_ > limits::kErrors && !list_.empty()) list_.pop_back();
   list_.push_back({code, severity, std::move(message), {span, {}}});

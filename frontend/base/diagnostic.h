@@ -74,6 +74,8 @@ class Diagnostics {
   /// Errors so far. A denied warning is not among them, as it leaves the program well formed.
   uint32_t error_count() const { return errors_; }
   bool has_errors() const { return errors_ != 0; }
+  /// The shader is past a limit, so that to go on through the rest of it would only take time.
+  bool is_past_limit() const { return is_past_limit_; }
 
   /// Applies the lint levels, drops repeats and sorts by place.
   std::vector<Diagnostic> finish(bool deny_warnings = false);
@@ -89,6 +91,7 @@ class Diagnostics {
   std::vector<Diagnostic> list_;
   std::vector<Scope> scopes_;
   uint32_t errors_ = 0;
+  bool is_past_limit_ = false;
 };
 
 }  // namespace gpuc

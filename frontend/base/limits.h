@@ -9,11 +9,14 @@ namespace gpuc::limits {
 /// Bytes of one source file, and of all the files of a shader together.
 inline constexpr uint32_t kSourceBytes = 16 << 20;
 inline constexpr uint32_t kModuleFiles = 4096;
-inline constexpr uint32_t kTokensInFile = 5'000'000;
+/// Of all the files of a shader together.
+inline constexpr uint32_t kTokens = 5'000'000;
 /// Errors that one compilation keeps.
 inline constexpr uint32_t kErrors = 10'000;
 /// Steps from one module to another through a `*`, to look up all the names of a shader.
-inline constexpr uint32_t kGlobSteps = 20'000'000;
+inline constexpr uint32_t kGlobSteps = 10'000'000;
+/// Times that any import of a shader has to wait for another round.
+inline constexpr uint32_t kImportWaits = 1'500'000;
 /// Steps to check that all the patterns of a shader cover their values.
 inline constexpr uint32_t kPatternSteps = 30'000'000;
 /// Nesting of expressions, patterns, types and modules. An `else if` does not nest.
@@ -25,11 +28,20 @@ inline constexpr uint32_t kLoopDepth = 64;
 /// Branches, loops and labelled blocks around one place, those that `&&` and `match` make included.
 inline constexpr uint32_t kBranchDepth = 256;
 inline constexpr uint32_t kBlocksInFunction = 400'000;
-/// These two hold if the module is validated or optimised: SPIRV-Tools is quadratic in each.
+/// Each `if`, `match` and loop as it is written, which is known long before the blocks are.
+inline constexpr uint32_t kBranchesInFunction = kBlocksInFunction / 2;
+/// Of MIR, with the library's functions inlined.
+inline constexpr uint32_t kInstructions = 5'000'000;
+/// These three hold if the module is validated or optimised: SPIRV-Tools is quadratic or worse.
 inline constexpr uint32_t kValidatedBlocks = 50'000;
+inline constexpr uint32_t kValidatorSteps = 1'000'000'000;
 inline constexpr uint32_t kValidatedCallDepth = 10'000;
 /// Scalars in a value of one type.
 inline constexpr uint32_t kTypeScalars = 1 << 24;
+/// Fields in a type, with those of each field: the validator visits all at each use of the type.
+inline constexpr uint32_t kTypeFields = 65'536;
+/// Scalars that the `<` and its kin of a shader compare inside tuples, arrays and structs.
+inline constexpr uint32_t kOrderedScalars = 200'000;
 /// Steps to evaluate all the constants of a shader.
 inline constexpr uint32_t kConstantSteps = 10'000'000;
 /// Instructions in the copies of functions made for different reference arguments.

@@ -81,6 +81,7 @@ TypedProgram Checker::run(ast::ItemId root) {
     if (next_function == instances_.size()) break;
     checked_function(FunctionId(next_function));
   }
+  if (cx.diagnostics.is_past_limit()) return std::move(typed);
   const auto constants = [&](FunctionId id, ast::Name name) {
     return attribute_constant(id, name);
   };
@@ -94,6 +95,7 @@ TypedProgram Checker::run(ast::ItemId root) {
 void Checker::check_item(DefId id) {
   const Def& def = names[id];
   if (!def.item || !def.scope || names.is_library(def.scope)) return;
+  if (cx.diagnostics.is_past_limit()) return;
   if (def.kind == DefKind::Struct || def.kind == DefKind::Enum || def.kind == DefKind::Alias) {
     validate(type_of(id, def.name.span), def.name.span);
   } else if (def.kind == DefKind::Impl) {
@@ -208,8 +210,8 @@ const TypedFunction* Checker::checked_function(FunctionId id) {
   const Demand demand(*this, name);
   if (!demand) return nullptr;
   instance.body = Progress::UnderWay;
-  if (has_lacking_stage(tree[function.item].attrs, program)) {
-    // The stage will be reported, and what its body needs would only say the same again.
+  // A lacking stage will be reported, and what its body needs would only say the same again.
+  if (cx.diagnostics.is_past_limit() || has_lacking_stage(tree[function.item].attrs, program)) {
     function.body.has_error = true;
   } else {
     BodyChecker(*this, instance.environment, function.body).check_function(function);

@@ -140,6 +140,8 @@ class Checker {
     bool is_unsized = false;
     uint32_t depth = 0;
     uint64_t scalars = 1;
+    /// With those of each field, and of an array's element once.
+    uint64_t fields = 0;
     ConstId default_value;
   };
   struct Instance {
@@ -210,6 +212,7 @@ class Checker {
   std::unordered_map<InstanceKey, Memo<ConstId>, InstanceHash> constants_;
   uint32_t steps_left_;
   size_t pattern_steps_ = 0;
+  uint64_t ordered_scalars_ = 0;
 };
 
 }  // namespace gpuc::sema

@@ -25,15 +25,17 @@ void Names::resolve_imports() {
       count(import, -1);
       if (try_import(import, attempt)) return true;
       count(import, 1);
+      ++import_waits_;
       return false;
     });
   };
   for (uint32_t rounds = 0; !waiting.empty(); ++rounds) {
-    if (rounds == limits::kNesting) {
-      cx_.diagnostics.report(
-          Code::limit_exceeded, tree_[waiting.front().tree.path].back().span,
-          fmt::format("too long a chain of imports that need each other: the limit is {}",
-                      limits::kNesting));
+    if (rounds == limits::kNesting || import_waits_ > limits::kImportWaits) {
+      cx_.diagnostics
+          .report(Code::limit_exceeded, tree_[waiting.front().tree.path].back().span,
+                  "too long a chain of imports that need each other")
+          .note(fmt::format("the limit is {}, fewer if thousands of imports wait for them",
+                            limits::kNesting));
       for (const Import& import : std::exchange(waiting, {})) {
         count(import, -1);
         fail_import(import);

@@ -87,13 +87,14 @@ bool Checker::validate_compound(TypeId type, Span use) {
   if (!demand) return false;
   facts_[type].progress = Progress::UnderWay;
   TypeFacts facts = examine(type, use);
-  if (facts.is_valid && (facts.scalars > limits::kTypeScalars || facts.depth > limits::kNesting)) {
+  if (facts.is_valid && (facts.scalars > limits::kTypeScalars || facts.depth > limits::kNesting ||
+                         facts.fields > limits::kTypeFields)) {
     const DefId def = definition_of(type);
     cx.diagnostics
         .report(Code::limit_exceeded, def ? names[def].name.span : use,
                 fmt::format("the type `{}` is too large", cx.types.name(type)))
-        .note(fmt::format("a value may hold {} scalars, nested {} deep", limits::kTypeScalars,
-                          limits::kNesting));
+        .note(fmt::format("a value may hold {} scalars in {} fields, nested {} deep",
+                          limits::kTypeScalars, limits::kTypeFields, limits::kNesting));
     facts.is_valid = false;
   }
   facts.progress = Progress::Done;
@@ -163,6 +164,7 @@ void Checker::add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span,
   whole.is_unsized |= facts_[part].is_unsized;
   whole.depth = std::max(whole.depth, facts_[part].depth + 1);
   whole.scalars += std::max<uint64_t>(facts_[part].scalars, 1);
+  whole.fields += facts_[part].fields + (kind == TypeKind::Struct || kind == TypeKind::Tuple);
 }
 
 void Checker::report_never(Span span) {
@@ -328,6 +330,15 @@ bool Checker::is_ordered(TypeId type, Span use) {
         .report(Code::limit_exceeded, use,
                 fmt::format("`{}` is too large to order", cx.types.name(type)))
         .note(fmt::format("the limit is {} scalars", limits::kNesting));
+    return true;
+  }
+  if (cx.diagnostics.is_past_limit()) return true;
+  ordered_scalars_ += facts_[type].scalars;
+  if (ordered_scalars_ > limits::kOrderedScalars) {
+    cx.diagnostics
+        .report(Code::limit_exceeded, use, "this shader orders too many tuples, arrays and structs")
+        .note(fmt::format("the limit is {} scalars in all", limits::kOrderedScalars))
+        .help("compare them in one function, and call that");
     return true;
   }
   for (uint32_t i = 0; i < cx.types.member_count(type); ++i) {

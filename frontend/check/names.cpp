@@ -191,8 +191,8 @@ void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, Scop
   const auto [entry, is_new] = bindings_.try_emplace(key(scope, name.symbol, space), binding);
   if (is_new) {
     scopes_[scope].names.push_back(name.symbol);
-    if (name.symbol.index >= is_bound_.size()) is_bound_.resize(2 * name.symbol.index + 1);
-    if (scope != kLibrary) is_bound_[name.symbol] = true;
+    if (name.symbol.index >= binders_.size()) binders_.resize(program_.symbols.size());
+    if (scope != kLibrary) binders_[name.symbol] |= bit_of(scope);
     return;
   }
   const auto gives_way = [&](DefId id) {
@@ -290,6 +290,7 @@ DefId Names::find_number_constant(ScopeId module, ast::Name name) {
 // ---- Looking up ----
 
 const Names::Binding* Names::bound(ScopeId scope, Symbol name, Namespace space) const {
+  if (scope != kLibrary && (binders_of(name) & bit_of(scope)) == 0) return nullptr;
   const auto found = bindings_.find(key(scope, name, space));
   return found == bindings_.end() ? nullptr : &found->second;
 }

@@ -79,9 +79,7 @@ class Names {
   /// What a lone name means in a scope. None if nothing; an ambiguity is reported.
   DefId find(ScopeId from, ast::Name name, Namespace space);
   /// False for most names, which then need no search: no item or import of the user's has them.
-  bool may_be_declared(Symbol name) const {
-    return !awaited_.empty() || (name.index < is_bound_.size() && is_bound_[name]);
-  }
+  bool may_be_declared(Symbol name) const { return !awaited_.empty() || binders_of(name) != 0; }
   /// As `find`, but less the library, and looking no further out than `stop`, which may be none.
   DefId find_declared(ScopeId from, ast::Name name, Namespace space, ScopeId stop = {});
   /// What `inside::name` means. None if nothing; one that is private is reported.
@@ -140,6 +138,10 @@ class Names {
   enum class Attempt : uint8_t { Declared, WithLibrary, Last };
 
   static uint64_t key(ScopeId scope, Symbol name, Namespace space);
+  static uint64_t bit_of(ScopeId scope) { return uint64_t{1} << scope.index % 64; }
+  uint64_t binders_of(Symbol name) const {
+    return name.index < binders_.size() ? binders_[name] : 0;
+  }
   DefId add(const Def& def);
   ScopeId add_scope(ScopeId parent, DefId owner);
   ScopeId module_of(ScopeId scope) const;
@@ -180,8 +182,8 @@ class Names {
   DefId error_;
   std::unordered_map<uint64_t, Binding> bindings_;
   std::unordered_map<ast::ExprId, ScopeId> blocks_;
-  /// Whether any scope but the library's binds the name.
-  Store<Symbol, bool> is_bound_;
+  /// The `bit_of` each scope that binds the name, but for the library's.
+  Store<Symbol, uint64_t> binders_;
   uint32_t searches_ = 0;
   size_t glob_steps_ = 0;
   /// The last search passed a `*` that imports the library.
@@ -201,6 +203,7 @@ class Names {
   /// How many imports that are not yet resolved would bind a name in a scope.
   std::unordered_map<uint64_t, uint32_t> awaited_;
   bool met_awaited_ = false;
+  size_t import_waits_ = 0;
 };
 
 }  // namespace gpuc::sema

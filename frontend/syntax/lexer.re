@@ -22,13 +22,13 @@ class Lexer {
         cursor_(text_ + (part.begin - file.base())),
         end_(text_ + (part.end - file.base())) {}
 
-  Tokens run() && {
-    tokens_.list.reserve(std::min<size_t>((end_ - cursor_) / 2, limits::kTokensInFile) + 2);
-    while (cursor_ < end_ && tokens_.list.size() <= limits::kTokensInFile) {
+  Tokens run(size_t most_tokens) && {
+    tokens_.list.reserve(std::min<size_t>((end_ - cursor_) / 2, most_tokens) + 2);
+    while (cursor_ < end_ && tokens_.list.size() <= most_tokens) {
       cursor_ += *cursor_ == ' ' && cursor_ + 1 < end_ ? 1 : 0;  // spares most spaces a scan
       scan();
     }
-    if (tokens_.list.size() > limits::kTokensInFile) too_long();
+    if (tokens_.list.size() > most_tokens) too_long();
     start_ = cursor_;
     add(TOKEN_END);
     return std::move(tokens_);
@@ -127,8 +127,7 @@ class Lexer {
 
   void too_long() {
     errors_.report(Code::limit_exceeded, span(),
-                   fmt::format("this file is too long: the limit is {} tokens",
-                               limits::kTokensInFile));
+                   fmt::format("the source is too long: the limit is {} tokens", limits::kTokens));
     tokens_.list.clear();
     give_up();
   }
@@ -284,8 +283,9 @@ void Lexer::scan() {
 
 }  // namespace
 
-Tokens lex(const SourceFile& file, Span part, Symbols& symbols, FileErrors& errors) {
-  return Lexer(file, part, symbols, errors).run();
+Tokens lex(const SourceFile& file, Span part, size_t most_tokens, Symbols& symbols,
+           FileErrors& errors) {
+  return Lexer(file, part, symbols, errors).run(most_tokens);
 }
 
 }  // namespace gpuc::syntax

@@ -33,10 +33,11 @@ void complete_impl_header(syntax::Tokens& tokens) {
   tokens.list.insert(tokens.list.end() - 1, {{TOKEN_OPEN_BRACE, end}, {TOKEN_CLOSE_BRACE, end}});
 }
 
-ParsedFile parse(const SourceFile& file, Span part, ast::Program& program,
+ParsedFile parse(const SourceFile& file, Span part, size_t& tokens_left, ast::Program& program,
                  Diagnostics& diagnostics) {
   syntax::FileErrors errors(diagnostics);
-  syntax::Tokens tokens = syntax::lex(file, part, program.symbols, errors);
+  syntax::Tokens tokens = syntax::lex(file, part, tokens_left, program.symbols, errors);
+  tokens_left -= std::min(tokens_left, tokens.list.size() - 1);
   if (file.is_library()) complete_impl_header(tokens);
   syntax::match_brackets(tokens, errors);
   syntax::Reader reader(tokens, program, errors);
@@ -75,7 +76,7 @@ class Loader {
   ItemId load(ModuleFile file, Span declaration) {
     const bool fits = count(file, declaration);
     const SourceFile& source = sources_.add(file.path, fits ? std::move(file.text) : "");
-    ParsedFile parsed = parse(source, whole_of(source), program_, diagnostics_);
+    ParsedFile parsed = parse(source, whole_of(source), tokens_left_, program_, diagnostics_);
     if (!fits) program_.items[parsed.root].has_gaps = true;
     if (parsed.modules_in_files.empty()) return parsed.root;
 
@@ -102,12 +103,11 @@ class Loader {
       stop(declaration,
            fmt::format("modules are nested too deeply: the limit is {} levels", limits::kNesting));
     }
-    return !stopped_;
+    return !diagnostics_.is_past_limit();
   }
 
   void stop(Span span, std::string message) {
     diagnostics_.report(Code::limit_exceeded, span, std::move(message));
-    stopped_ = true;
   }
 
   void load_children(ItemId parent, const Folders& folders, const ParsedFile& file) {
@@ -129,7 +129,8 @@ class Loader {
   }
 
   void load_module(ItemId id, const Folders& folders) {
-    std::optional<ModuleFile> file = stopped_ ? std::nullopt : find(id, folders);
+    std::optional<ModuleFile> file =
+        diagnostics_.is_past_limit() ? std::nullopt : find(id, folders);
     if (!file) {
       program_.items[id].kind = ast::Error{};
       return;
@@ -225,9 +226,9 @@ class Loader {
   /// The files that are being loaded, each for the one before.
   std::vector<fs::path> ancestors_;
   size_t bytes_ = 0;
+  size_t tokens_left_ = limits::kTokens;
   uint32_t files_ = 0;
   uint32_t depth_ = 0;
-  bool stopped_ = false;
 };
 
 }  // namespace
@@ -244,7 +245,8 @@ ItemId parse_file(const SourceFile& file, ast::Program& program, Diagnostics& di
 
 ItemId parse_part(const SourceFile& file, Span part, ast::Program& program,
                   Diagnostics& diagnostics) {
-  return parse(file, part, program, diagnostics).root;
+  size_t tokens_left = limits::kTokens;
+  return parse(file, part, tokens_left, program, diagnostics).root;
 }
 
 }  // namespace gpuc

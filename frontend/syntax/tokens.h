@@ -57,7 +57,8 @@ struct Tokens {
 };
 
 /// The brackets are not yet matched.
-Tokens lex(const SourceFile& file, Span part, Symbols& symbols, FileErrors& errors);
+Tokens lex(const SourceFile& file, Span part, size_t most_tokens, Symbols& symbols,
+           FileErrors& errors);
 
 /// Gives every bracket a partner. One that has none is reported. A `{` is then closed where
 /// the indentation suggests, and for any other, `REPORTED` replaces its statement or item.

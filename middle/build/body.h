@@ -18,7 +18,7 @@ struct Build {
   const Facts& facts;
   Context& cx;
   Function& function;
-  Writer out{function, cx};
+  Writer out;
   /// Constructs around the current block.
   uint32_t depth = 0;
   bool gave_up = false;

@@ -33,17 +33,8 @@ Operand add_parameter(Build& build, const thir::Function& source, uint32_t index
   return build.out.parameter(index, type, pattern.span);
 }
 
-/// As the entry point if there is one, and otherwise as a function to be called.
-Function define(const thir::Module& module, FunctionId id, const EntryPoint* entry,
-                const Facts& facts, Context& cx) {
-  const thir::Function& source = module.functions[id];
-  Function function = declare(source);
-  if (!source.body || source.is_inline) return function;
-  function.insts.reserve(source.exprs.size());
-  function.operand_lists.reserve(source.exprs.size() * 2);
-  function.inst_lists.reserve(source.exprs.size());
-
-  Build build{module, facts, cx, function};
+void write_body(Build& build, FunctionId id, const EntryPoint* entry) {
+  const thir::Function& source = build.module.functions[id];
   Body body(build, id);
   for (uint32_t i = 0; i < source.parameters.size(); ++i) {
     if (entry == nullptr) {
@@ -51,21 +42,47 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
     } else {
       const GlobalId global = entry->globals[i];
       body.bind_parameter(
-          i, function.places.add(
-                 {Place::Kind::Global, module.globals[global].type, {}, global.index}));
+          i, build.function.places.add(
+                 {Place::Kind::Global, build.module.globals[global].type, {}, global.index}));
     }
   }
   build.out.return_value(body.run(), source.exprs[source.body].span.last());
   build.out.finish();
+}
 
-  if (function.blocks.size() > limits::kBlocksInFunction) {
+void report_size(const thir::Function& source, TooLarge excess, Context& cx) {
+  if (excess.in == TooLarge::Blocks) {
     cx.diagnostics
         .report(Code::limit_exceeded, source.span,
                 fmt::format("`{}` has more than {} basic blocks", source.name,
                             limits::kBlocksInFunction))
         .help("split it into several functions");
+  } else {
+    cx.diagnostics
+        .report(Code::limit_exceeded, source.span,
+                fmt::format("with `{}`, the shader has more than {} instructions", source.name,
+                            limits::kInstructions))
+        .note("each call of the standard library counts as its whole body");
+  }
+}
+
+/// As the entry point if there is one, and otherwise as a function to be called.
+Function define(const thir::Module& module, FunctionId id, const EntryPoint* entry,
+                const Facts& facts, size_t& insts_left, Context& cx) {
+  const thir::Function& source = module.functions[id];
+  Function function = declare(source);
+  if (!source.body || source.is_inline || cx.diagnostics.is_past_limit()) return function;
+  function.insts.reserve(source.exprs.size());
+  function.operand_lists.reserve(source.exprs.size() * 2);
+  function.inst_lists.reserve(source.exprs.size());
+  try {
+    Build build{module, facts, cx, function, Writer(function, insts_left, cx)};
+    write_body(build, id, entry);
+  } catch (const TooLarge& excess) {
+    report_size(source, excess, cx);
     return declare(source);
   }
+  insts_left -= std::min<size_t>(insts_left, function.insts.size());
   return function;
 }
 
@@ -76,9 +93,10 @@ Module build_mir(const thir::Module& source, Context& cx) {
   Module module{{}, source.globals, source.entry_points};
   module.functions.resize(source.functions.size());
   Store<FunctionId, bool> defined(source.functions.size(), false);
+  size_t insts_left = limits::kInstructions;
   for (EntryPoint& entry : module.entry_points) {
     const FunctionId id = entry.function;
-    Function function = define(source, id, &entry, facts, cx);
+    Function function = define(source, id, &entry, facts, insts_left, cx);
     // A function that is called too needs a second form, with parameters.
     if (facts[id].is_called || defined[id]) {
       entry.function = module.functions.add(std::move(function));
@@ -90,7 +108,7 @@ Module build_mir(const thir::Module& source, Context& cx) {
   for (const FunctionId id : source.functions.ids()) {
     if (const auto intrinsic = source.functions[id].intrinsic)
       module.intrinsics.push_back(*intrinsic);
-    if (!defined[id]) module.functions[id] = define(source, id, nullptr, facts, cx);
+    if (!defined[id]) module.functions[id] = define(source, id, nullptr, facts, insts_left, cx);
   }
   order_functions(module);
   return module;

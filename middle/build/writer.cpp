@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "frontend/base/limits.h"
 #include "frontend/constants/fold.h"
 #include "middle/mir/graph.h"
 
@@ -15,7 +16,8 @@ constexpr ConstId kDummy = Constants::kUnit;
 
 }  // namespace
 
-Writer::Writer(Function& function, Context& cx) : function_(function), cx_(cx) {
+Writer::Writer(Function& function, size_t most_insts, Context& cx)
+    : function_(function), most_insts_(most_insts), cx_(cx) {
   const BlockId entry = new_block();
   reach_[entry] = Reach::Maybe;
   start(entry);
@@ -28,17 +30,22 @@ BlockId Writer::new_block() {
   return function_.blocks.add({});
 }
 
+void Writer::append(BlockId block) {
+  if (order_.size() == limits::kBlocksInFunction) throw TooLarge{TooLarge::Blocks};
+  push(order_, block);
+}
+
 void Writer::start(BlockId block) {
   if (reach_[block] == Reach::Never) return;
   current_ = block;
-  push(order_, block);
+  append(block);
 }
 
 void Writer::start_required(BlockId block, const Terminator& if_unreached) {
   start(block);
   if (live()) return;
   function_.blocks[block].terminator = if_unreached;
-  order_.push_back(block);
+  append(block);
 }
 
 void Writer::open(const Construct& construct, Span span) {
@@ -94,6 +101,7 @@ void Writer::return_value(Operand value, Span span) {
 ValueId Writer::emit(Op op, TypeId type, Span span, std::span<const Operand> operands,
                      uint32_t detail) {
   const ValueId value = function_.add(op, type, span, operands, detail);
+  if (value.index >= most_insts_) throw TooLarge{TooLarge::Instructions};
   push(insts_, value);
   return value;
 }

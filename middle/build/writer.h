@@ -10,9 +10,14 @@
 
 namespace gpuc::mir {
 
+/// What a writer throws when its function passes a limit.
+struct TooLarge {
+  enum : uint8_t { Blocks, Instructions } in;
+};
+
 class Writer {
  public:
-  Writer(Function& function, Context& cx);
+  Writer(Function& function, size_t most_insts, Context& cx);
   /// Puts the blocks in the order in which they were started.
   void finish();
 
@@ -66,6 +71,7 @@ class Writer {
                uint32_t detail = 0);
   ValueId emit(Op op, TypeId type, Span span, std::initializer_list<Operand> operands,
                uint32_t detail = 0);
+  void append(BlockId block);
   bool all_constant(std::span<const Operand> operands);
   ConstId constant_at(PlaceId place) const;
   bool has_zero(ConstId divisor) const;
@@ -74,6 +80,7 @@ class Writer {
   TypeId type_of(Operand operand) const { return function_.type_of(operand, cx_.constants); }
 
   Function& function_;
+  size_t most_insts_;
   Context& cx_;
   BlockId current_;
   std::vector<ValueId> insts_;

@@ -2,9 +2,12 @@
 // as C++ orders those and not a call's arguments: ids then come out the same with any compiler.
 #include "middle/thir/lower.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "frontend/base/error.h"
+#include "frontend/base/limits.h"
 #include "frontend/check/value_operators.h"
 #include "frontend/patterns/parts.h"
 #include "middle/thir/lowering.h"
@@ -46,6 +49,7 @@ Function lower_function(const ast::Program& program, const TypedProgram& typed,
   const ast::Item& item = program[source.item];
   Function function;
   const bool has_body = source.body.root && !source.body.has_error &&
+                        !cx.diagnostics.is_past_limit() &&
                         Lowering(program, typed, source, callees, function, cx).lower_function();
   if (!has_body) function = declaration(source.parameters, source.result, item.name.span);
   function.name = source.name;
@@ -102,6 +106,18 @@ Lowering::Lowering(const ast::Program& program, const TypedProgram& typed,
 
 bool Lowering::lower_function() {
   const ast::Item& item = program_[source_.item];
+  const auto is_branch = [&](ast::ExprId id) {
+    return !std::holds_alternative<ast::Block>(program_[id].kind);
+  };
+  if (body_.constructs.size() > limits::kBranchesInFunction &&
+      std::ranges::count_if(body_.constructs, is_branch) > limits::kBranchesInFunction) {
+    cx_.diagnostics
+        .report(Code::limit_exceeded, item.name.span,
+                fmt::format("`{}` has more than {} branches and loops", source_.name,
+                            limits::kBranchesInFunction))
+        .help("split it into several functions");
+    return false;
+  }
   // Each `let` and each adjustment is a node that the syntax tree does not have.
   out_.exprs.reserve(item.exprs.size() + item.exprs.size() / 4 + item.pats.size());
   out_.patterns.reserve(item.pats.size());

@@ -31,10 +31,6 @@ double seconds_in_stages(const Cost& cost) {
   return sum;
 }
 
-std::string mebibytes(double amount) {
-  return fmt::format("{:.{}f} MiB", amount, amount < 100 ? 1 : 0);
-}
-
 /// Throws unless `gpuc compare` finds that the two compute the same.
 void check_alike(const Twins& twins) {
   const test::ScratchDir folder;

@@ -20,10 +20,11 @@ struct Section {
   std::string_view name;
   void (*run)();
 };
-constexpr std::array<Section, 7> kSections = {{
+constexpr std::array<Section, 8> kSections = {{
     {"compile", bench_compile},
     {"scaling", bench_scaling},
     {"batch", bench_batch},
+    {"refusals", bench_refusals},
     {"instructions", bench_instructions},
     {"run-time", bench_run_time},
     {"portable", bench_portable},
@@ -98,6 +99,10 @@ void print_row(const std::vector<std::string>& cells) {
 
 std::string milliseconds(double seconds) {
   return fmt::format("{:.{}f} ms", 1000 * seconds, seconds < 0.1 ? 1 : 0);
+}
+
+std::string mebibytes(double amount) {
+  return fmt::format("{:.{}f} MiB", amount, amount < 100 ? 1 : 0);
 }
 
 std::string marked(const std::string& figure, bool is_met) {

@@ -13,6 +13,8 @@ namespace gpuc::bench {
 void bench_compile();
 void bench_scaling();
 void bench_batch();
+// refusals.cpp
+void bench_refusals();
 // code.cpp
 void bench_instructions();
 void bench_run_time();
@@ -29,6 +31,7 @@ CommandLine glslc_command(const std::string& input, const std::string& output,
 void print_head(const std::vector<std::string>& columns);
 void print_row(const std::vector<std::string>& cells);
 std::string milliseconds(double seconds);
+std::string mebibytes(double amount);
 std::string times(double ratio);
 /// These put a figure in bold if it misses its target.
 std::string marked(const std::string& figure, bool is_met);

@@ -185,6 +185,8 @@ TEST_CASE_FIXTURE(Project, "a slow validation is announced once, in its file's t
   CHECK(contains(messages, "--no-validate"));
   CHECK(has("huge.spv"));
   CHECK(gpuc({"build", "huge.gpu", "--no-validate"}).errors == "");
+  CHECK(contains(gpuc({"check", "huge.gpu"}).errors, "warning[slow_validation]"));
+  CHECK(gpuc({"check", "huge.gpu", "--no-validate"}).errors == "");
 
   const auto denied = gpuc({"build", "huge.gpu", "--deny-warnings", "--timings"});
   CHECK(denied.status == 1);

@@ -4,22 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <random>
 
 #include "driver/compile/compile.h"
 #include "frontend/base/limits.h"
-#include "tests/support/repeated.h"
+#include "tests/limits/excesses.h"
 
 namespace gpuc::test {
 namespace {
-
-/// The body has the buffer `b`, and `x`, which is known only at run time.
-std::string shader(const std::string& body, const std::string& items = "") {
-  return items +
-         "\n#[spirv(compute(threads(1)))] pub fn main(#[spirv(storage_buffer, descriptor_set = 0, "
-         "binding = 0)] b: &mut [u32]) { let x = b[0]; " +
-         body + " }";
-}
 
 std::string first_error(const CompileResult& result) {
   for (const Diagnostic& diagnostic : result.diagnostics) {
@@ -31,7 +22,9 @@ std::string first_error(const CompileResult& result) {
 
 void compiles(std::string text, const CompileOptions& options = {}) {
   INFO(text.substr(0, 250));
-  CHECK(first_error(compile("a.gpu", text, options)) == "");
+  const CompileResult result = compile("a.gpu", text, options);
+  CHECK(first_error(result) == "");
+  CHECK(std::ranges::count(result.diagnostics, Code::slow_validation, &Diagnostic::code) == 0);
 }
 
 void is_refused(std::string_view cause, std::string text, const CompileOptions& options = {}) {
@@ -58,43 +51,53 @@ TEST_CASE("long chains, matches and tables are ordinary") {
     };)"));
 }
 
-TEST_CASE("the size of a file") {
-  is_refused("tokens", std::string(limits::kTokensInFile + 1, ';'));
+TEST_CASE("what is past a limit gets one error, from a check as from a build") {
+  for (const Excess& excess : excesses()) {
+    INFO(excess.name);
+    const CompileResult result =
+        compile("a.gpu", excess.generate(excess.least), {.only_check = true});
+    const std::string error = first_error(result);
+    INFO(error);
+    CHECK(error.starts_with("limit_exceeded: "));
+    CHECK(error.find(excess.cause) != std::string::npos);
+    CHECK(std::ranges::count(result.diagnostics, Severity::Error, &Diagnostic::severity) == 1);
+  }
+}
+
+TEST_CASE("the tokens of all files count together") {
+  const std::string module = "#[doc(" + repeated("a,", limits::kTokens / 4) + ")] fn f() {}";
+  CompileOptions options;
+  options.read_module = [&](const std::string& path) {
+    return path.ends_with("mod.gpu") ? std::nullopt : std::optional(module);
+  };
+  compiles(shader("", "mod m;"), options);
+  is_refused("tokens", shader("", "mod m; mod n;"), options);
+}
+
+TEST_CASE("a flood of errors") {
   const CompileResult flood = compile("a.gpu", shader(repeated("a{0};", 2 * limits::kErrors)));
   CHECK(flood.diagnostics.size() == limits::kErrors);
   CHECK(flood.diagnostics.front().notes.back() ==
         "10000 errors were dropped, as 10000 is the limit");
 }
 
-TEST_CASE("the depth of loops") {
-  const auto loops = [](size_t depth) {
-    return shader(repeated("for _ in 0..x {", depth) + "b[1] += 1;" + repeated("}", depth));
-  };
-  compiles(loops(limits::kLoopDepth));
-  is_refused("loops are nested", loops(limits::kLoopDepth + 1));
-}
-
-TEST_CASE("the blocks of a function, and the depth of calls") {
-  const auto branches = [](size_t blocks) {
-    return shader(repeated("if x == {0} { return; }", blocks / 2 + 1));
-  };
-  is_refused("too large to validate", branches(limits::kValidatedBlocks));
-  is_refused("too large to optimise", branches(limits::kValidatedBlocks),
-             {.optimize = true, .validate = false});
-  compiles(branches(limits::kValidatedBlocks), {.validate = false});
-  is_refused("basic blocks", branches(limits::kBlocksInFunction), {.validate = false});
-
-  const std::string calls =
-      shader("f0(x);", repeated("fn f{0}(x: u32) { f{1}(x) }", limits::kValidatedCallDepth) +
-                           fmt::format("fn f{}(_: u32) {{}}", limits::kValidatedCallDepth));
-  is_refused("too deep to validate", calls);
-  compiles(calls, {.validate = false});
+TEST_CASE("what the validator is slow at") {
+  compiles(nested_loops(limits::kLoopDepth));
+  for (const std::string& text : {early_returns(limits::kValidatedBlocks), deep_nests(95),
+                                  call_chain(limits::kValidatedCallDepth)}) {
+    is_refused("to validate", text);
+    is_refused("to optimise", text, {.optimize = true, .validate = false});
+    compiles(text, {.validate = false});
+  }
+  const CompileResult nests = compile("a.gpu", deep_nests(5), {.only_check = true});
+  REQUIRE(nests.diagnostics.size() == 1);
+  CHECK(nests.diagnostics[0].code == Code::slow_validation);
 }
 
 TEST_CASE("the size of a type, however it is reached") {
-  const auto array = [](size_t length) { return shader(fmt::format("let _a = [x; {}];", length)); };
-  compiles(array(limits::kTypeScalars));
-  is_refused("too large", array(limits::kTypeScalars + 1));
+  compiles(shader(fmt::format("let _a = [x; {}];", limits::kTypeScalars)));
+  compiles(shader("let t0 = x;" + repeated("let t{1} = (t{0}, t{0});", 15) +
+                  "b[1] = (t15 == t15) as u32;"));
   is_refused("too large",
              shader("let _a = " + repeated("[", 60) + "x" + repeated("; 2]", 60) + ";"));
   is_refused("too large", shader("let t0 = 1;" + repeated("let t{1} = (t{0}, t{0});", 100)));
@@ -109,7 +112,6 @@ TEST_CASE("the size of a type, however it is reached") {
 }
 
 TEST_CASE("the evaluation of constants") {
-  is_refused("steps", shader("", "const C: u32 = loop {};"));
   is_refused("steps", shader("", "const C: u32 = f60(); const fn f0() -> u32 { 1 }" +
                                      repeated("const fn f{1}() -> u32 { f{0}() ^ f{0}() }", 60)));
   is_refused("steps",
@@ -117,64 +119,16 @@ TEST_CASE("the evaluation of constants") {
 }
 
 TEST_CASE("chains of definitions and imports") {
-  is_refused("chain",
-             shader("", repeated("const C{0}: u32 = C{1};", 5000) + "const C5000: u32 = 1;"));
   is_refused("chain", shader("", repeated("type T{0} = T{1};", 5000) + "type T5000 = u32;"));
-  const auto imports = [](const std::string& name, size_t count) {
-    return shader("b[1] = m0::C;",
-                  repeated("mod m{0} { pub use super::m{1}::" + name + "; }", count) +
-                      fmt::format("mod m{} {{ pub const C: u32 = 1; }}", count));
-  };
-  compiles(imports("C", 250));
-  compiles(imports("*", 250));
-  is_refused("chain of imports", imports("C", 300));
-  is_refused("modules in a row", imports("*", 300));
+  compiles(import_chain("C", 250));
+  compiles(import_chain("*", 250));
+  is_refused("chain of imports", import_chain("C", 250) + repeated("use m0::C as C{0};", 10'000));
+  compiles(modules_that_see_each_other("pub fn f{0}(v: Vec3) -> Vec2 { v.xy() }", 2000));
 }
 
-TEST_CASE("modules that all see each other") {
-  const auto modules = [](const std::string& item, size_t count) {
-    return shader("", repeated("pub use m{0}::*; mod m{0} { use super::*; " + item + " }", count));
-  };
-  compiles(modules("pub fn f{0}(v: Vec3) -> Vec2 { v.xy() }", 2000));
-  is_refused("steps", modules("pub fn f{0}() { f{1}() } pub fn g{0}() { f0() }", 6000));
-}
-
-TEST_CASE("combinations of patterns") {
+TEST_CASE("alternatives that do not combine") {
   compiles(shader("if let (" + repeated("0 | 1,", 40) + ") = (" + repeated("b[{0}],", 40) +
                   ") { b[0] = x; }"));
-  is_refused("combinations", shader("if let (" + repeated("(0, _) | (_, 1),", 30) + ") = (" +
-                                    repeated("(x, b[{0}]),", 30) + ") {}"));
-
-  // Each arm is a clause of a hard satisfiability problem.
-  std::mt19937 random(1);
-  std::string match = "match a {";
-  for (int arm = 0; arm < 260; ++arm) {
-    std::vector<std::string> parts(60, "_,");
-    for (int i = 0; i < 3; ++i) parts[random() % 60] = random() % 2 == 0 ? "true," : "false,";
-    match += '[';
-    for (const std::string& part : parts) match += part;
-    match += "] => {}";
-  }
-  const CompileResult result =
-      compile("a.gpu", repeated("fn f{0}(a: [bool; 60]) {" + match + "} }", 5));
-  CHECK(first_error(result) ==
-        "limit_exceeded: these patterns have too many combinations to check");
-  CHECK(std::ranges::count(result.diagnostics, Severity::Error, &Diagnostic::severity) == 1);
-}
-
-TEST_CASE("copies of functions for their references") {
-  // Each level doubles the kinds of place that the last is given.
-  const std::string parameters = "(s: &S, " + repeated("p{0}: &u32, ", 20) + ")";
-  std::string items = "struct S(u32, u32); fn f20" + parameters + "{}";
-  for (int level = 0; level < 20; ++level) {
-    items += fmt::format("fn f{}{} {{", level, parameters);
-    for (const char* field : {"&s.0", "&s.1"}) {
-      items += fmt::format("f{}(s, {} {});", level + 1, repeated("p{1}, ", 19), field);
-    }
-    items += '}';
-  }
-  is_refused("copies of functions",
-             shader("let s = S(x, x); f0(&s, " + repeated("&x, ", 20) + ");", items));
 }
 
 TEST_CASE("-O neither inlines nor unrolls without bound") {
