@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <filesystem>
+#include <numeric>
 #include <random>
 
 #include "frontend/base/files.h"
@@ -84,7 +84,12 @@ std::vector<vulkan::Device*> devices() {
   return {lavapipe, preferred};
 }
 
-/// The least time of a dispatch for each module. Throws unless all give the same buffers.
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// The time of a dispatch for each module. Throws unless all give the same buffers.
 template <size_t N>
 std::array<double, N> race_on(vulkan::Device& device, const Workload& workload,
                               const std::array<spirv::Module, N>& modules) {
@@ -94,14 +99,21 @@ std::array<double, N> race_on(vulkan::Device& device, const Workload& workload,
       throw Failure(fmt::format("the forms of {} give different results", workload.name));
     }
   }
-  std::array<double, N> least;
-  least.fill(HUGE_VAL);
-  for (int round = 0; round < 5; ++round) {
-    for (size_t i = 0; i < N; ++i) {
-      least[i] = std::min(least[i], std::ranges::min(device.time(modules[i], workload.job, 6)));
+  // The machine's speed wanders, so a time counts as its share of a short round.
+  std::vector<double> rounds;
+  std::array<std::vector<double>, N> shares;
+  while (rounds.size() < 61) {
+    std::array<double, N> seconds;
+    for (size_t turn = 0; turn < N; ++turn) {
+      const size_t i = (rounds.size() + turn) % N;
+      seconds[i] = std::ranges::min(device.time(modules[i], workload.job, 3));
     }
+    rounds.push_back(std::reduce(seconds.begin(), seconds.end()));
+    for (size_t i = 0; i < N; ++i) shares[i].push_back(seconds[i] / rounds.back());
   }
-  return least;
+  std::array<double, N> seconds;
+  for (size_t i = 0; i < N; ++i) seconds[i] = median(shares[i]) * median(rounds);
+  return seconds;
 }
 
 }  // namespace

@@ -93,8 +93,8 @@ void bench_compile() {
   const std::array<Work, 4> works = {{
       {"A small shader, validated", small_shader(), true, 31, 30, 4},
       {"10,000 lines, validated", many_functions(10'000), true, 9, 1.5, 0},
-      {"100,000 lines, many functions", many_functions(100'000), false, 5, 10, 2},
-      {"100,000 lines, one function", one_function(100'000), false, 5, 10, 2},
+      {"100,000 lines, many functions", many_functions(100'000), false, 11, 10, 2},
+      {"100,000 lines, one function", one_function(100'000), false, 11, 10, 2},
   }};
   const test::ScratchDir folder;
   const std::string output = folder.path() / "out.spv";
@@ -143,7 +143,7 @@ void bench_scaling() {
     const std::vector<Cost> costs =
         race(std::array{command("least.gpu", one_function(0)), command("once.gpu", generate(size)),
                         command("tenfold.gpu", generate(10 * size))},
-             7);
+             11);
     const auto seconds = [&](size_t i) { return seconds_in_stages(costs[i]); };
     const auto memory = [&](size_t i) { return costs[i].mebibytes - costs[0].mebibytes; };
     print_row({fmt::format("{} {}", size, what),
