@@ -47,7 +47,7 @@ void leave_interrupts_to_others() {
 /// A page that goes back to the system must be faulted in again for the next stage or input, and
 /// that takes as long as what is then done with it.
 void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_TOP_PAD, 32 << 20);
 }

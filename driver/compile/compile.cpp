@@ -55,17 +55,19 @@ class Pipeline {
   Pipeline(Compilation& unit, const CompileOptions& options)
       : unit_(unit), cx_(unit.cx), options_(options) {}
 
-  /// Frees each stage's result once the next has been made. Gives the text that was asked for.
+  /// Frees each function's form in one stage as soon as the next has been made, so that its memory
+  /// is used again while it is in the cache. Gives the text that was asked for.
   std::string compile(std::string path, std::string text) {
     read_source(std::move(path), std::move(text), {});
     std::string dump =
         options_.emit == Emit::Ast ? dump_typed(unit_.ast, unit_.root, unit_.typed, cx_) : "";
-    unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_);
+    unit_.thir =
+        thir::lower(unit_.ast, unit_.typed, cx_, [&](FunctionId id) { unit_.typed[id].body = {}; });
     unit_.typed = {};
     unit_.ast = {std::move(unit_.ast.symbols)};  // the later stages' names are views of these
     finished("thir");
     if (options_.emit == Emit::Thir) dump = thir::dump(unit_.thir, cx_).text();
-    mir::Module module = build_mir();
+    mir::Module module = build_mir([&](FunctionId id) { unit_.thir.functions[id].free_body(); });
     unit_.thir = {};
     mir::check_early_exits(module, cx_);
     if (options_.emit == Emit::Mir) dump = mir::dump(module, cx_).text();
@@ -121,8 +123,8 @@ class Pipeline {
     finished("check");
   }
 
-  mir::Module build_mir() {
-    mir::Module module = mir::build_mir(unit_.thir, cx_);
+  mir::Module build_mir(const std::function<void(FunctionId)>& done_with = {}) {
+    mir::Module module = mir::build_mir(unit_.thir, cx_, done_with);
     finished("mir");
     verify(module, mir::Exits::AsWritten);
     mir::check_initialization(module, cx_);

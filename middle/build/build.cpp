@@ -88,7 +88,8 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
 
 }  // namespace
 
-Module build_mir(const thir::Module& source, Context& cx) {
+Module build_mir(const thir::Module& source, Context& cx,
+                 const std::function<void(FunctionId)>& done_with) {
   const Facts facts = gather_facts(source, cx);
   Module module{{}, source.globals, source.entry_points};
   module.functions.resize(source.functions.size());
@@ -109,6 +110,7 @@ Module build_mir(const thir::Module& source, Context& cx) {
     if (const auto intrinsic = source.functions[id].intrinsic)
       module.intrinsics.push_back(*intrinsic);
     if (!defined[id]) module.functions[id] = define(source, id, nullptr, facts, insts_left, cx);
+    if (done_with && !source.functions[id].is_inline) done_with(id);
   }
   order_functions(module);
   return module;

@@ -2,13 +2,16 @@
 // user's: a jump may leave any number of constructs.
 #pragma once
 
+#include <functional>
+
 #include "frontend/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {
 
 /// Reports recursion, panics that are certain, references that name no one place, and code that
-/// never runs.
-Module build_mir(const thir::Module& source, Context& cx);
+/// never runs. `done_with` is told of each function whose expressions will not be read again.
+Module build_mir(const thir::Module& source, Context& cx,
+                 const std::function<void(FunctionId)>& done_with = {});
 
 }  // namespace gpuc::mir

@@ -65,7 +65,8 @@ Function lower_function(const ast::Program& program, const TypedProgram& typed,
 
 }  // namespace
 
-Module lower(const ast::Program& program, const TypedProgram& typed, Context& cx) {
+Module lower(const ast::Program& program, const TypedProgram& typed, Context& cx,
+             const std::function<void(FunctionId)>& done_with) {
   Module module{.globals = typed.globals, .entry_points = typed.entry_points};
   Callees callees(typed);
   for (const FunctionId id : typed.function_ids()) {
@@ -78,6 +79,7 @@ Module lower(const ast::Program& program, const TypedProgram& typed, Context& cx
     module.functions.add(request.typed
                              ? lower_function(program, typed, typed[request.typed], callees, cx)
                              : slice_length(request.slice_reference));
+    if (request.typed && done_with) done_with(request.typed);
   }
   return module;
 }

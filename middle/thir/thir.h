@@ -248,6 +248,16 @@ struct Function {
   ListPool<PatternId> pattern_lists;
   ListPool<Branch> branches;
   ListPool<Arm> arms;
+
+  /// Leaves what a call of a function that is not inlined needs.
+  void free_body() {
+    exprs = {};
+    variables = {};
+    scopes = {};
+    expr_lists = {};
+    branches = {};
+    arms = {};
+  }
 };
 
 struct Module {
