@@ -13,7 +13,8 @@ Body::Body(Emitter& emitter, SpvId function, SpvId result_type, Words parameter_
       cx(emitter.cx),
       declarations(emitter.declarations),
       first_parameter_(emitter.writer.fresh(parameter_types.size())) {
-  check_limit(parameter_types.size(), kParameters, "this function has", "parameters");
+  check_limit(parameter_types.size(), kParameters, "this function has",
+              "parameters, with one for each index in the places that its references name");
   scratch_.push_back(result_type);
   scratch_.insert(scratch_.end(), parameter_types.begin(), parameter_types.end());
   const SpvId signature = emitter.writer.intern(spv::OpTypeFunction, 0, scratch_);

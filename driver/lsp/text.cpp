@@ -18,16 +18,20 @@ uint32_t units_of(const Character& character) { return character.code > 0xFFFF ?
 
 }  // namespace
 
-LineIndex::LineIndex(std::string_view text) : text_(text), starts_{0} {
+LineIndex::LineIndex(std::string_view text) : text_(text), starts_{0}, is_ascii_{true} {
   for (size_t i = 0; i < text.size(); ++i) {
     const bool ends_line = text[i] == '\n' || (text[i] == '\r' && text.substr(i, 2) != "\r\n");
-    if (ends_line) starts_.push_back(i + 1);
+    if (static_cast<unsigned char>(text[i]) >= 0x80) is_ascii_.back() = false;
+    if (!ends_line) continue;
+    starts_.push_back(i + 1);
+    is_ascii_.push_back(true);
   }
 }
 
 Position LineIndex::position(size_t offset) const {
   offset = std::min(offset, text_.size());
   const uint32_t line = std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
+  if (is_ascii_[line]) return {line, static_cast<uint32_t>(offset - starts_[line])};
   Position position{line, 0};
   for (size_t at = starts_[line]; at < offset;) {
     const Character character = first_character(text_.substr(at));

@@ -34,6 +34,8 @@ class LineIndex {
  private:
   std::string_view text_;
   std::vector<uint32_t> starts_;
+  /// For each line: its bytes are its characters.
+  std::vector<bool> is_ascii_;
 };
 
 bool is_word_character(char c);

@@ -72,6 +72,13 @@ Checker::Checker(ast::Program& program, Context& cx, const CheckOptions& options
       facts_(cx.types.size()),
       steps_left_(kStepsAllowed) {}
 
+/// The rest of a shader of a usual size takes no time, and the user and the editor want it checked.
+bool Checker::gives_up() const {
+  constexpr uint32_t kUsualNodes = 50'000;
+  return cx.diagnostics.is_past_limit() &&
+         program.exprs.size() + program.items.size() > kUsualNodes;
+}
+
 TypedProgram Checker::run(ast::ItemId root) {
   names.declare_root(root);
   // A body declares the items inside it, and makes instances of the library's functions.
@@ -81,7 +88,7 @@ TypedProgram Checker::run(ast::ItemId root) {
     if (next_function == instances_.size()) break;
     checked_function(FunctionId(next_function));
   }
-  if (cx.diagnostics.is_past_limit()) return std::move(typed);
+  if (gives_up()) return std::move(typed);
   const auto constants = [&](FunctionId id, ast::Name name) {
     return attribute_constant(id, name);
   };
@@ -95,7 +102,7 @@ TypedProgram Checker::run(ast::ItemId root) {
 void Checker::check_item(DefId id) {
   const Def& def = names[id];
   if (!def.item || !def.scope || names.is_library(def.scope)) return;
-  if (cx.diagnostics.is_past_limit()) return;
+  if (gives_up()) return;
   if (def.kind == DefKind::Struct || def.kind == DefKind::Enum || def.kind == DefKind::Alias) {
     validate(type_of(id, def.name.span), def.name.span);
   } else if (def.kind == DefKind::Impl) {
@@ -211,7 +218,7 @@ const TypedFunction* Checker::checked_function(FunctionId id) {
   if (!demand) return nullptr;
   instance.body = Progress::UnderWay;
   // A lacking stage will be reported, and what its body needs would only say the same again.
-  if (cx.diagnostics.is_past_limit() || has_lacking_stage(tree[function.item].attrs, program)) {
+  if (gives_up() || has_lacking_stage(tree[function.item].attrs, program)) {
     function.body.has_error = true;
   } else {
     BodyChecker(*this, instance.environment, function.body).check_function(function);

@@ -186,6 +186,7 @@ class Checker {
   TypeId impl_type(DefId impl);
   TypeSet read_bound(ast::Name name);
 
+  bool gives_up() const;
   void check_item(DefId id);
   TypedFunction read_signature(DefId id, const Environment& environment);
   const TypedFunction* checked_function(FunctionId id);

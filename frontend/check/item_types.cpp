@@ -87,15 +87,21 @@ bool Checker::validate_compound(TypeId type, Span use) {
   if (!demand) return false;
   facts_[type].progress = Progress::UnderWay;
   TypeFacts facts = examine(type, use);
-  if (facts.is_valid && (facts.scalars > limits::kTypeScalars || facts.depth > limits::kNesting ||
-                         facts.fields > limits::kTypeFields)) {
+  const auto refuse = [&](std::string limit) {
     const DefId def = definition_of(type);
     cx.diagnostics
         .report(Code::limit_exceeded, def ? names[def].name.span : use,
                 fmt::format("the type `{}` is too large", cx.types.name(type)))
-        .note(fmt::format("a value may hold {} scalars in {} fields, nested {} deep",
-                          limits::kTypeScalars, limits::kTypeFields, limits::kNesting));
+        .note(std::move(limit));
     facts.is_valid = false;
+  };
+  if (facts.is_valid && facts.depth > limits::kNesting) {
+    refuse(fmt::format("a type may be nested {} deep", limits::kNesting));
+  } else if (facts.is_valid && facts.fields > limits::kTypeFields) {
+    refuse(fmt::format("a type may have {} fields, with those of each field", limits::kTypeFields));
+  } else if (facts.is_valid && facts.scalars > limits::kTypeScalars) {
+    refuse(fmt::format("a type may hold {} scalars; a longer buffer is a slice, `[T]`",
+                       limits::kTypeScalars));
   }
   facts.progress = Progress::Done;
   facts_[type] = facts;
@@ -332,7 +338,7 @@ bool Checker::is_ordered(TypeId type, Span use) {
         .note(fmt::format("the limit is {} scalars", limits::kNesting));
     return true;
   }
-  if (cx.diagnostics.is_past_limit()) return true;
+  if (ordered_scalars_ > limits::kOrderedScalars) return true;
   ordered_scalars_ += facts_[type].scalars;
   if (ordered_scalars_ > limits::kOrderedScalars) {
     cx.diagnostics

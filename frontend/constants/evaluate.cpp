@@ -93,7 +93,7 @@ bool Evaluator::spend(size_t cells) {
     return fail(
         Code::limit_exceeded, whole_,
         fmt::format("evaluating the constants takes more than {} steps", limits::kConstantSteps),
-        "look for a loop that never ends");
+        "look for a loop that never ends; a table this costly belongs in a buffer");
   }
   steps_left_ -= steps;
   return !failed_;

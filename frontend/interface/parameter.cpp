@@ -275,6 +275,10 @@ bool ParameterReader::read_builtin() {
     return fail(Code::invalid_builtin, type_span_,
                 fmt::format("`{}` is {}, not `{}`", rule.name, describe(rule.shape), type_name()));
   }
+  if (types_[global_.type].count > kMostLocations) {
+    return fail(Code::limit_exceeded, type_span_,
+                fmt::format("`{}` has more than {} elements", rule.name, kMostLocations));
+  }
   // Vulkan asks this even of a built-in, where there is no choice to make.
   if (stage_ == Stage::Fragment && !global_.writable &&
       Types::is_integer(types_.scalar_of(global_.type))) {

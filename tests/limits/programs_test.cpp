@@ -74,6 +74,26 @@ TEST_CASE("the tokens of all files count together") {
   is_refused("tokens", shader("", "mod m; mod n;"), options);
 }
 
+TEST_CASE("the rest of a usual shader is checked all the same") {
+  const CompileResult result =
+      compile("a.gpu", "fn f() -> u32 { true } struct Big([u32; 20000000]); fn g() -> bool { 1 }");
+  CHECK(std::ranges::count(result.diagnostics, Code::type_mismatch, &Diagnostic::code) == 2);
+  CHECK(std::ranges::count(result.diagnostics, Code::limit_exceeded, &Diagnostic::code) == 1);
+}
+
+TEST_CASE("the length of a built-in array") {
+  for (const std::string_view start :
+       {"vertex)] pub fn main(#[spirv(clip_distance)] a: &mut [f32",
+        "vertex)] pub fn main(#[spirv(cull_distance)] a: &mut [f32",
+        "fragment)] pub fn main(#[spirv(sample_mask)] a: &mut [u32"}) {
+    const auto with = [&](size_t length) {
+      return fmt::format("#[spirv({}; {}]) {{ a[0] = Default::default(); }}", start, length);
+    };
+    compiles(with(1024));
+    is_refused("elements", with(65533));
+  }
+}
+
 TEST_CASE("a flood of errors") {
   const CompileResult flood = compile("a.gpu", shader(repeated("a{0};", 2 * limits::kErrors)));
   CHECK(flood.diagnostics.size() == limits::kErrors);
