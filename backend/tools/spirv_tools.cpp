@@ -61,7 +61,7 @@ std::optional<std::string> validate(std::span<const uint32_t> words, TargetEnv e
       spvValidateWithOptions(context_for(env).get(), options.get(), &binary, &raw);
   const Complaint complaint(raw);
   if (result == SPV_SUCCESS) return std::nullopt;
-  return complaint ? complaint->error : "the module is invalid";
+  return complaint && *complaint->error != 0 ? complaint->error : "the module is invalid";
 }
 
 std::vector<uint32_t> assemble(std::string_view path, std::string_view text, TargetEnv env) {

@@ -210,8 +210,15 @@ std::string glslang_program(const LoadOptions& options) {
 std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
                                            const LoadOptions& options) {
   const auto asked = named<TargetEnv>(kTargetEnvNames, options.target_env);
-  return spirv::validate(words, target_for(words, asked),
-                         {.uniform_buffer_standard_layout = true, .scalar_block_layout = true});
+  const TargetEnv target = target_for(words, asked);
+  // SPIRV-Tools follows null pointers in some modules that are far from valid.
+  const std::optional<std::string> complaint = run_apart([&] {
+    return spirv::validate(words, target,
+                           {.uniform_buffer_standard_layout = true, .scalar_block_layout = true})
+        .value_or("");
+  });
+  if (!complaint) return "the validator crashed on it";
+  return complaint->empty() ? std::nullopt : complaint;
 }
 
 Shader load_shader(const std::string& path, const LoadOptions& options) {

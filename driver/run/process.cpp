@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -61,6 +64,27 @@ std::string quoted(const std::string& word) {
   return text + "'";
 }
 
+/// In memory that a child shares with its parent.
+struct Answer {
+  bool is_given;
+  size_t size;
+  std::array<char, 1 << 20> text;
+};
+
+[[noreturn]] void answer_and_exit(const std::function<std::string()>& work, Answer& answer) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (const int crash : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) {
+    std::signal(crash, [](int) { _exit(1); });
+  }
+  try {
+    answer.size = work().copy(answer.text.data(), answer.text.size());
+    answer.is_given = true;
+    _exit(0);
+  } catch (...) {
+    _exit(1);
+  }
+}
+
 }  // namespace
 
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input) {
@@ -89,6 +113,21 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
   }
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out.contents(),
           errors.contents()};
+}
+
+std::optional<std::string> run_apart(const std::function<std::string()>& work) {
+  void* const shared =
+      mmap(nullptr, sizeof(Answer), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw std::bad_alloc();
+  const auto unmap = [](Answer* answer) { munmap(answer, sizeof(Answer)); };
+  const std::unique_ptr<Answer, decltype(unmap)> answer(static_cast<Answer*>(shared), unmap);
+  const pid_t child = fork();
+  if (child < 0) throw Failure(fmt::format("cannot start a process: {}", std::strerror(errno)));
+  if (child == 0) answer_and_exit(work, *answer);
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  if (!answer->is_given) return std::nullopt;
+  return std::string(answer->text.data(), answer->size);
 }
 
 std::string shell_line(const std::vector<std::string>& command) {

@@ -1,6 +1,8 @@
 // Runs another program, such as glslang, and collects what it says. No shell sees the arguments.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +18,10 @@ struct ProcessResult {
 
 /// `command[0]` is sought on PATH unless it has a slash. Throws a `Failure` if it cannot start.
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input = {});
+
+/// Runs `work` in a copy of this process, and gives the first MiB of its text, or nothing if it
+/// crashed or threw.
+std::optional<std::string> run_apart(const std::function<std::string()>& work);
 
 /// The command as one line that a POSIX shell would split into the same words.
 std::string shell_line(const std::vector<std::string>& command);

@@ -46,7 +46,8 @@ inline std::string import_chain(const std::string& name, size_t count) {
 }
 
 inline std::string modules_that_see_each_other(const std::string& item, size_t count) {
-  return shader("", repeated("pub use m{0}::*; mod m{0} { use super::*; " + item + " }", count));
+  return shader("", repeated("pub use m{0}::*; mod m{0} { use super::*; " + item + " }", count) +
+                        fmt::format("pub fn f{}() {{}}", count));
 }
 
 /// Each arm is a clause of a hard satisfiability problem.

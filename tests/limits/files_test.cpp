@@ -54,6 +54,27 @@ TEST_CASE_FIXTURE(Built, "each command says why a file is not SPIR-V") {
   CHECK(!exists(path() / "out.spv"));
 }
 
+TEST_CASE_FIXTURE(Built, "a module that crashes the validator is invalid") {
+  write("bad.spvasm", R"(OpCapability Shader
+    %glsl = OpExtInstImport "GLSL.std.450"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid
+    %uint = OpTypeInt 32 0
+    %signature = OpTypeFunction %void
+    %main = OpFunction %void None %signature
+    %entry = OpLabel
+    %length = OpArrayLength %uint %glsl 0
+    OpReturn
+    OpFunctionEnd)");
+  for (const char* command : {"run ", "compare a.spv "}) {
+    check_refused(command + std::string("bad.spvasm"), "bad.spvasm", "invalid SPIR-V");
+  }
+  CHECK(gpuc("explain bad.spvasm").status <= 1);
+  CHECK(gpuc("structurize bad.spvasm -o out.spv").status == 1);
+}
+
 TEST_CASE_FIXTURE(Built, "each command says why a file is not source text") {
   std::string utf16 = "\xFF\xFE";
   for (const char c : read("a.gpu")) utf16 += {c, '\0'};
