@@ -46,7 +46,7 @@ union Value {
   Value() {}  // the stack is large, and is not to be cleared
   Value(const Value& other) { *this = other; }
   /// An action writes a word or two. To read all four at once would have to wait for that write.
-  Value& operator=(const Value& other) {
+  Value& operator=(const Value& other) {  // NOLINT(bugprone-unhandled-self-assignment): harmless
     const volatile uint32_t* from = other.words;
     words[0] = from[0];
     words[1] = from[1];
