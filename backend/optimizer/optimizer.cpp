@@ -1,8 +1,9 @@
 // The passes of `-O`. None of them moves, copies or joins a subgroup operation: SPIRV-Tools counts
 // those as having effects, and only code without effects is hoisted or shared. Left out are the
 // passes that reshape loops (unrolling, peeling, unswitching, fusion) or sink code into branches.
-// So an unroll control stays on its loop, for the driver. Left out too is the removal of dead
-// insertions, which drops live ones from arrays of vectors and structs.
+// So an unroll control stays on its loop, for the driver. Left out too are two that miscompile:
+// the removal of dead insertions drops live ones from arrays of vectors and structs, and the
+// rewriting to SSA loses a store that follows an inner loop.
 #include "backend/optimizer/optimizer.h"
 
 #include <spirv-tools/optimizer.hpp>
@@ -29,8 +30,7 @@ void promote_variables(Optimizer& optimizer) {
   optimizer.RegisterPass(CreateScalarReplacementPass())
       .RegisterPass(CreateLocalAccessChainConvertPass())
       .RegisterPass(CreateLocalSingleBlockLoadStoreElimPass())
-      .RegisterPass(CreateLocalSingleStoreElimPass())
-      .RegisterPass(CreateSSARewritePass());
+      .RegisterPass(CreateLocalSingleStoreElimPass());
 }
 
 void simplify(Optimizer& optimizer, const OptimizerJob& job) {
