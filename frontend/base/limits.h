@@ -11,6 +11,8 @@ inline constexpr uint32_t kSourceBytes = 16 << 20;
 inline constexpr uint32_t kModuleFiles = 4096;
 /// Of all the files of a shader together.
 inline constexpr uint32_t kTokens = 5'000'000;
+/// Functions, types, constants, modules, `impl`s and `use`s in all the files of a shader.
+inline constexpr uint32_t kItems = 120'000;
 /// Errors that one compilation keeps.
 inline constexpr uint32_t kErrors = 10'000;
 /// Steps from one module to another through a `*`, to look up all the names of a shader.

@@ -77,7 +77,7 @@ class Loader {
     const bool fits = count(file, declaration);
     const SourceFile& source = sources_.add(file.path, fits ? std::move(file.text) : "");
     ParsedFile parsed = parse(source, whole_of(source), tokens_left_, program_, diagnostics_);
-    if (!fits) program_.items[parsed.root].has_gaps = true;
+    if (!fits || !count_items()) return emptied(parsed.root);
     if (parsed.modules_in_files.empty()) return parsed.root;
 
     const fs::path folder = file.path.parent_path();
@@ -104,6 +104,26 @@ class Loader {
            fmt::format("modules are nested too deeply: the limit is {} levels", limits::kNesting));
     }
     return !diagnostics_.is_past_limit();
+  }
+
+  /// The same for the items of the file that was parsed last. No file's root counts as one.
+  bool count_items() {
+    const uint32_t first_too_many = limits::kItems + files_ - 1;
+    if (first_too_many + 1 >= program_.items.size()) return true;
+    const ast::Item& item = program_[ItemId(first_too_many)];
+    if (!diagnostics_.is_past_limit()) {
+      stop(item.name ? item.name.span : item.span,
+           fmt::format("too many items: the limit for a shader is {} functions, types, constants, "
+                       "modules and imports",
+                       limits::kItems));
+    }
+    return false;
+  }
+
+  ItemId emptied(ItemId module) {
+    std::get<ast::Module>(program_.items[module].kind).items = {};
+    program_.items[module].has_gaps = true;
+    return module;
   }
 
   void stop(Span span, std::string message) {

@@ -92,6 +92,7 @@ inline std::vector<Excess> excesses() {
   using namespace limits;
   return {
       {"Tokens", "tokens", kTokens + 1, kSourceBytes, [](size_t n) { return std::string(n, ';'); }},
+      {"Items", "too many items", kItems, 500'000, call_chain},
       {"Nesting", "nested too deeply", kNesting + 1, 2'400'000,
        [](size_t n) { return shader(repeated("(", n) + "x" + repeated(")", n) + ";"); }},
       {"Links of a chain", "too long a chain", kChain + 1, 2'400'000,
@@ -103,7 +104,7 @@ inline std::vector<Excess> excesses() {
        [](size_t n) { return shader("let c = x > 0;" + repeated("_ = c && b[0] > x;", n)); }},
       {"Blocks to validate", "too large to validate", kValidatedBlocks, 399'000, early_returns},
       {"Nested blocks to validate", "too deep in its branches", 95, 99, deep_nests},
-      {"Calls to validate", "too deep to validate", kValidatedCallDepth, 500'000, call_chain},
+      {"Calls to validate", "too deep to validate", kValidatedCallDepth, kItems - 2, call_chain},
       {"Instructions", "instructions", 2500, 9000,
        [](size_t n) {
          return shader("let mut v = Vec3::splat(x as f32);" +
@@ -111,24 +112,24 @@ inline std::vector<Excess> excesses() {
        }},
       {"Scalars in a value", "too large", kTypeScalars + 1, UINT32_MAX,
        [](size_t n) { return shader(fmt::format("let _a = [x; {}];", n)); }},
-      {"Fields in a type", "too large", 15, 400'000,
+      {"Fields in a type", "too large", 15, kItems - 2,
        [](size_t n) {
          return shader("", "struct T0(u32);" + repeated("struct T{1}(T{0}, T{0});", n));
        }},
       {"Scalars ordered", "orders too many", kOrderedScalars / 256 + 1, 350'000,
        [](size_t n) { return shader("let a = [x; 256];" + repeated("b[0] = (a < a) as _;", n)); }},
-      {"Steps of constants", "steps", 1, 500'000,
+      {"Steps of constants", "steps", 1, kItems - 1,
        [](size_t n) { return shader("", repeated("const C{0}: u32 = loop {};", n)); }},
-      {"Chain of definitions", "chain of definitions", 1000, 500'000,
+      {"Chain of definitions", "chain of definitions", 1000, kItems - 2,
        [](size_t n) {
          return shader(
              "", repeated("const C{0}: u32 = C{1};", n) + fmt::format("const C{}: u32 = 1;", n));
        }},
-      {"Chain of imports", "chain of imports", 300, 300'000,
+      {"Chain of imports", "chain of imports", 300, kItems / 2 - 2,
        [](size_t n) { return import_chain("C", n); }},
-      {"Chain of `*` imports", "modules in a row", 300, 300'000,
+      {"Chain of `*` imports", "modules in a row", 300, kItems / 2 - 2,
        [](size_t n) { return import_chain("*", n); }},
-      {"Steps through `*` imports", "steps", 3000, 140'000,
+      {"Steps through `*` imports", "steps", 3000, kItems / 4 - 1,
        [](size_t n) { return modules_that_see_each_other("pub fn f{0}() { f{1}() }", n); }},
       {"Steps to check patterns", "too many combinations to check", 5, 120, hard_matches},
       {"Combinations of patterns", "combinations", 30, 10'000,

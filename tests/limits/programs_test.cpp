@@ -74,6 +74,16 @@ TEST_CASE("the tokens of all files count together") {
   is_refused("tokens", shader("", "mod m; mod n;"), options);
 }
 
+TEST_CASE("the items of all files count together") {
+  const std::string module = repeated("fn f{0}() {}", limits::kItems - 2);
+  CompileOptions options;
+  options.read_module = [&](const std::string& path) {
+    return path.ends_with("mod.gpu") ? std::nullopt : std::optional(module);
+  };
+  compiles(shader("", "mod m;"), options);
+  is_refused("too many items", shader("m::f0();", "mod m; struct S;"), options);
+}
+
 TEST_CASE("the rest of a usual shader is checked all the same") {
   const CompileResult result =
       compile("a.gpu", "fn f() -> u32 { true } struct Big([u32; 20000000]); fn g() -> bool { 1 }");
