@@ -71,7 +71,20 @@ class Lexer {
 
   void line_comment() {
     cursor_ += std::min(rest().find('\n'), rest().size());
+    const size_t lone_cr = matched().find('\r');
+    if (matched().find_first_not_of("\r \t", lone_cr) != std::string_view::npos) {
+      return hidden_line(start_ + lone_cr);
+    }
     note_doc(matched().starts_with("///") && !matched().starts_with("////"));
+  }
+
+  /// Editors show what follows a lone CR as a line of code, which the comment would swallow.
+  void hidden_line(const char* lone_cr) {
+    start_ = lone_cr;
+    cursor_ = lone_cr + 1;
+    errors_.report(Code::invalid_encoding, span(), "a lone carriage return does not end a comment")
+        .help("save the file with LF or CRLF line endings");
+    give_up();
   }
 
   void block_comment() {

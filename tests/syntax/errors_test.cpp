@@ -159,6 +159,13 @@ TEST_CASE("a file that is not UTF-8 text is named for what it is") {
   CHECK(latin1.diagnostics.front().code == Code::invalid_encoding);
 }
 
+TEST_CASE("a comment does not swallow the line after a lone CR") {
+  CHECK(Parsed("fn f() { // first\r  g();\n}").message() ==
+        "a lone carriage return does not end a comment");
+  CHECK(Parsed("//! A shader.\rfn f() {} // one\rfn g() {}\r").diagnostics.size() == 1);
+  CHECK(Parsed("fn f() {\r  g(); // twice converted\r\r\n} // last\r").diagnostics.empty());
+}
+
 TEST_CASE("depth is limited, and length is not") {
   const auto nested = [](size_t n) {
     return repeated("if a { x = 1 + ", n) + "b" + repeated("}", n);
