@@ -200,7 +200,8 @@ TEST_CASE("a planted miscompile is caught and shrunk" *
 }
 
 TEST_CASE("the model agrees with rustc" * doctest::skip(!have("rustc"))) {
-  std::string rust = "#![allow(warnings, arithmetic_overflow)]\n";
+  // rustc takes the literal of `-(-2147483648i32)` for one that is out of range.
+  std::string rust = "#![allow(warnings, arithmetic_overflow, overflowing_literals)]\n";
   std::string calls;
   std::vector<std::string> expected;
   for_each_program(setting("GPUC_PROGRAMS", 30), false, [&](uint64_t seed, const Program& program) {
