@@ -108,9 +108,9 @@ class Loader {
 
   /// The same for the items of the file that was parsed last. No file's root counts as one.
   bool count_items() {
-    const uint32_t first_too_many = limits::kItems + files_ - 1;
-    if (first_too_many + 1 >= program_.items.size()) return true;
-    const ast::Item& item = program_[ItemId(first_too_many)];
+    const uint32_t most = limits::kItems + files_;
+    if (program_.items.size() <= most) return true;
+    const ast::Item& item = program_[ItemId(most - 1)];  // this file's root comes after it
     if (!diagnostics_.is_past_limit()) {
       stop(item.name ? item.name.span : item.span,
            fmt::format("too many items: the limit for a shader is {} functions, types, constants, "
