@@ -64,22 +64,23 @@ TEST_CASE("what is past a limit gets one error, from a check as from a build") {
   }
 }
 
-TEST_CASE("the tokens of all files count together") {
-  const std::string module = "#[doc(" + repeated("a,", limits::kTokens / 4) + ")] fn f() {}";
+CompileOptions every_module_is(const std::string& text) {
   CompileOptions options;
-  options.read_module = [&](const std::string& path) {
-    return path.ends_with("mod.gpu") ? std::nullopt : std::optional(module);
+  options.read_module = [text](const std::string& path) {
+    return path.ends_with("mod.gpu") ? std::nullopt : std::optional(text);
   };
+  return options;
+}
+
+TEST_CASE("the tokens of all files count together") {
+  const CompileOptions options =
+      every_module_is("#[doc(" + repeated("a,", limits::kTokens / 4) + ")] fn f() {}");
   compiles(shader("", "mod m;"), options);
   is_refused("tokens", shader("", "mod m; mod n;"), options);
 }
 
 TEST_CASE("the items of all files count together") {
-  const std::string module = repeated("fn f{0}() {}", limits::kItems - 2);
-  CompileOptions options;
-  options.read_module = [&](const std::string& path) {
-    return path.ends_with("mod.gpu") ? std::nullopt : std::optional(module);
-  };
+  const CompileOptions options = every_module_is(repeated("fn f{0}() {}", limits::kItems - 2));
   compiles(shader("", "mod m;"), options);
   is_refused("too many items", shader("m::f0();", "mod m; struct S;"), options);
 }
