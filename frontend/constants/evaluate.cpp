@@ -1,5 +1,6 @@
 // The evaluator's memory, places, operators and calls.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -8,6 +9,7 @@
 #include "frontend/check/value_operators.h"
 #include "frontend/constants/evaluator.h"
 #include "frontend/constants/fold.h"
+#include "frontend/constants/panics.h"
 #include "frontend/patterns/parts.h"
 
 namespace gpuc {
@@ -490,9 +492,31 @@ bool Evaluator::eval_call(ast::ExprId id, ast::ExprId receiver, List<ast::ExprId
   const auto* callee = std::get_if<FunctionId>(&info.meaning);
   if (callee == nullptr) return true;  // the operands are the value already
   const TypedFunction* function = functions_(*callee);
+  if (function != nullptr && !check_arguments(id, *function)) return false;
   if (function != nullptr && function->intrinsic) return call_intrinsic(id, *function);
   if (function == nullptr || function->body.has_error || !function->body.root) failed_ = true;
   return !failed_ && call(id, *function, mark);
+}
+
+bool Evaluator::check_arguments(ast::ExprId id, const TypedFunction& function) {
+  // The library relies on its own methods going on: `wrapping_abs` calls `abs`.
+  if (frame_->function != nullptr && frame_->function->is_library) return true;
+  const std::vector<TypeId>& types = function.parameters;
+  if (!function.is_library || !function.is_associated || types.empty() ||
+      !std::ranges::all_of(types, Types::is_scalar)) {
+    return true;
+  }
+  const auto arguments = std::span(stack_).last(types.size());
+  const auto method = std::string_view(function.name).substr(function.name.rfind(':') + 1);
+  const auto panic = panic_of(method, types[0], arguments);
+  if (!panic) return true;
+  std::vector<std::string> texts(types.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    texts[i] = cx_.constants.text(cx_.constants.scalar(types[i], arguments[i]), cx_.types);
+  }
+  return fail(panic->code, program_[id].span,
+              fmt::format("`{}({})` {}", function.name, fmt::join(texts, ", "), panic->cause),
+              std::string(panic->help));
 }
 
 bool Evaluator::eval_contains(const ast::Range& range, ast::ExprId item) {

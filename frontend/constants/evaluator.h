@@ -101,6 +101,8 @@ class Evaluator {
   bool eval_repeat(ast::ExprId id, const ast::Repeat& repeat);
   bool eval_struct(ast::ExprId id, const ast::StructLit& literal);
   bool eval_call(ast::ExprId id, ast::ExprId receiver, List<ast::ExprId> arguments);
+  /// Fails where Rust's method would panic for the arguments on top of the stack.
+  bool check_arguments(ast::ExprId id, const TypedFunction& function);
   bool eval_contains(const ast::Range& range, ast::ExprId item);
   bool call(ast::ExprId id, const TypedFunction& function, size_t arguments);
   bool call_intrinsic(ast::ExprId id, const TypedFunction& function);
