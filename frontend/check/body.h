@@ -195,6 +195,8 @@ class BodyChecker {
   }
   List<uint32_t> place_names(TypeId type, std::span<const ast::Name> written, bool has_rest,
                              Span span);
+  /// Also records the positions as the literal's meaning.
+  List<uint32_t> place_literal(ast::ExprId id, const ast::StructLit& node, TypeId type);
   Ty placed_type(TypeId type, List<uint32_t> positions, uint32_t index, ast::Name name);
   Join join_elements(Ty hint);
   bool is_tuple_struct(Ty type);

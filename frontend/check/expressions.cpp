@@ -236,11 +236,8 @@ Ty BodyChecker::infer_node(ast::ExprId, const ast::Repeat& node, Ty hint) {
 
 Ty BodyChecker::infer_node(ast::ExprId id, const ast::StructLit& node, Ty) {
   const TypeId type = read_record_type(node.type);
-  const Nodes<ast::FieldInit> fields = tree_[node.fields];
-  const List<uint32_t> positions =
-      place_fields(type, fields, static_cast<bool>(node.base), tree_.span(node.type));
-  set_meaning(id, meaning::Fields{positions});
-  for (uint32_t i = 0; const ast::FieldInit field : fields) {
+  const List<uint32_t> positions = place_literal(id, node, type);
+  for (uint32_t i = 0; const ast::FieldInit field : tree_[node.fields]) {
     check(field.value, placed_type(type, positions, i++, field.name));
   }
   if (node.base) {
@@ -263,6 +260,13 @@ TypeId BodyChecker::read_record_type(ast::TypeId written) {
           fmt::format("expected a struct, found {}", inference_.describe(type)));
   }
   return poison().id();
+}
+
+List<uint32_t> BodyChecker::place_literal(ast::ExprId id, const ast::StructLit& node, TypeId type) {
+  const List<uint32_t> positions =
+      place_fields(type, tree_[node.fields], static_cast<bool>(node.base), tree_.span(node.type));
+  set_meaning(id, meaning::Fields{positions});
+  return positions;
 }
 
 Ty BodyChecker::placed_type(TypeId type, List<uint32_t> positions, uint32_t index, ast::Name name) {

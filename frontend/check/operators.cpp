@@ -297,11 +297,8 @@ void BodyChecker::check_struct_target(ast::ExprId target, const ast::StructLit& 
   if (node.base && !tree_.is<ast::Underscore>(node.base)) {
     error(Code::invalid_assignment, tree_.span(node.base), "nothing can follow `..` here");
   }
-  const Nodes<ast::FieldInit> fields = tree_[node.fields];
-  const List<uint32_t> positions =
-      place_fields(type, fields, static_cast<bool>(node.base), tree_.span(node.type));
-  set_meaning(target, meaning::Fields{positions});
-  for (uint32_t i = 0; const ast::FieldInit field : fields) {
+  const List<uint32_t> positions = place_literal(target, node, type);
+  for (uint32_t i = 0; const ast::FieldInit field : tree_[node.fields]) {
     check_target(field.value, placed_type(type, positions, i++, field.name));
   }
 }
