@@ -6,6 +6,7 @@
 #include "driver/run/process.h"
 #include "frontend/base/files.h"
 #include "tests/support/paths.h"
+#include "tests/support/workspace.h"
 
 using namespace gpuc;
 using namespace gpuc::test;
@@ -17,18 +18,17 @@ constexpr std::string_view kBroken = "fn f() {\n    let x = ;\n}\n";
 constexpr std::string_view kSpirvMagic = "\x03\x02\x23\x07";
 
 /// A folder that holds `src/good.gpu` and `bad.gpu`, in which gpuc runs.
-struct Project : ScratchDir {
+struct Project : Workspace {
   Project() {
     write("src/good.gpu", kShader);
     write("bad.gpu", kBroken);
   }
 
   run::ProcessResult gpuc(std::vector<std::string> arguments, std::string_view input = {}) const {
-    arguments.insert(arguments.begin(), {"env", "-C", path(), binary_dir() / "gpuc"});
-    return run::run_process(arguments, input);
+    arguments.insert(arguments.begin(), binary_dir() / "gpuc");
+    return run_here(arguments, input);
   }
   bool has(std::string_view name) const { return exists(path() / name); }
-  std::string read(std::string_view name) const { return read_file(path() / name); }
 };
 
 bool contains(const std::string& text, std::string_view part) {

@@ -14,9 +14,14 @@ namespace gpuc::test {
 
 /// A new folder in which gpuc runs.
 struct Workspace : ScratchDir {
+  run::ProcessResult run_here(std::vector<std::string> command, std::string_view input = {}) const {
+    command.insert(command.begin(), {"env", "-C", path()});
+    return run::run_process(command, input);
+  }
+
   /// `arguments` and `environment` (`NAME=VALUE ...`) are split at spaces.
   run::ProcessResult gpuc(const std::string& arguments, const std::string& environment = "") const {
-    std::vector<std::string> command = {"env", "-C", path()};
+    std::vector<std::string> command;
     const auto append = [&](const std::string& text) {
       std::istringstream stream(text);
       for (std::string word; stream >> word;) command.push_back(word);
@@ -24,7 +29,7 @@ struct Workspace : ScratchDir {
     append(environment);
     command.push_back(binary_dir() / "gpuc");
     append(arguments);
-    return run::run_process(command);
+    return run_here(command);
   }
 
   std::string read(std::string_view name) const { return read_file(path() / name); }
