@@ -97,6 +97,14 @@ void scalar_methods(const Inputs& in, Table& table) {
   table.exact("T::from(x as f32)", x);
   table.close("(x * 100000.0).sin()", std::sin(x * 100000));
   table.precise("(x * 256.0).exp()", std::exp(x * 256));
+  // Any size of angle; then the double that is nearest to a multiple of π/2.
+  for (const int exponent : {19, 20, 33, 64, 500, 1000}) {
+    table.precise(fmt::format("(x * {:.17e}).sin()", std::ldexp(1.0, exponent)),
+                  std::sin(std::ldexp(x, exponent)));
+  }
+  table.precise("(5.319372648326541e255 + x).cos()", std::cos(Number{5.319372648326541e255}));
+  table.precise("(x / 16.0 - 710.0).sinh()", std::sinh(x / 16 - 710));
+  table.precise("(x / 16.0 - 710.0).cosh()", std::cosh(x / 16 - 710));
 }
 
 void shared_methods(const Inputs& in, Table& table) {
@@ -140,8 +148,8 @@ void shared_methods(const Inputs& in, Table& table) {
 
 void transcendentals(const Inputs& in, Table& table) {
   const Number a = in.a[0], x = in.x[0];
-  // No device is precise for a huge angle.
-  const bool sane = !std::isfinite(a) || std::abs(a) < 100;
+  // No device is precise for a huge `f32` angle.
+  const bool sane = in.type.scalar == F64 || !std::isfinite(a) || std::abs(a) < 100;
 
   table.precise("a.exp2()", std::exp2(a));
   table.close("a.ln()", std::log(a));
