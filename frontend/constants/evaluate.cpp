@@ -9,6 +9,7 @@
 #include "frontend/check/value_operators.h"
 #include "frontend/constants/evaluator.h"
 #include "frontend/constants/fold.h"
+#include "frontend/constants/mathematics.h"
 #include "frontend/constants/panics.h"
 #include "frontend/patterns/parts.h"
 
@@ -572,7 +573,8 @@ bool Evaluator::call_intrinsic(ast::ExprId id, const TypedFunction& function) {
     operands.insert(operands.end(), function.constant_arguments.begin(),
                     function.constant_arguments.end());
     const Folder fold{cx_.types, cx_.constants};
-    const ConstId value = fold.intrinsic(*function.intrinsic, operands, function.result);
+    ConstId value = fold.intrinsic(*function.intrinsic, operands, function.result);
+    if (!value) value = approximate(fold, *function.intrinsic, operands, function.result);
     if (value) return push(value);
   }
   const TypedFunction* named = &function;
@@ -583,7 +585,7 @@ bool Evaluator::call_intrinsic(ast::ExprId id, const TypedFunction& function) {
   return fail(Code::evaluation_failed, program_[id].span,
               fmt::format("`{}` cannot be evaluated at compile time", named->name),
               info(*function.intrinsic).effect == Effect::Pure
-                  ? "its last digits are the device's to choose: write the number out, or call it "
+                  ? "its rounding is the device's to choose: write the number out, or call it "
                     "from a function"
                   : "it needs a running shader: call it from a function");
 }

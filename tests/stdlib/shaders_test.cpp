@@ -1,5 +1,5 @@
 // Runs each table as a shader on lavapipe and in the simulator. A few cases run again with
-// constants as inputs, which the compiler folds.
+// constants as inputs, which the compiler folds, and those of floats once more inside a `const`.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
@@ -65,12 +65,22 @@ void check_with_constants(const Suite& suite, const std::vector<Inputs>& cases) 
   for (size_t i = 0; i < kConstantCases; ++i) {
     chosen.push_back(cases[i * (cases.size() - 1) / (kConstantCases - 1)]);
   }
+  const Type type = cases[0].type;
+  const auto run = [&](std::string_view source, const Statements& body) {
+    // The validator is slow on a function this long, and has seen the same code at run time.
+    const Words module = compile_gpu(shader(type, body), {.validate = false});
+    return simulate(source, module, compute_job({Words(1), Words(body.words)}));
+  };
   const Statements body = statements_with_constants(suite, chosen);
-  // The validator is slow on a function this long, and has seen the same code at run time.
-  const Words module = compile_gpu(shader(cases[0].type, body), {.validate = false});
-  const Results results =
-      simulate("with constants", module, compute_job({Words(1), Words(body.words)}));
-  check_results(suite, chosen, {&results, 1});
+  std::vector<Results> results = {run("with constants", body)};
+  // The tables of integers overflow on purpose, which a constant refuses.
+  if ((type.scalar == Scalar::F32 || type.scalar == Scalar::F64) && suite.name != "packing") {
+    const std::string text = fmt::format(
+        "const OUT: [u32; {0}] = {{ let mut out = [0u32; {0}];\n{1} out }};\nout = OUT;",
+        body.words, body.text);
+    results.push_back(run("in a constant", {text, body.words}));
+  }
+  check_results(suite, chosen, results);
 }
 
 }  // namespace
