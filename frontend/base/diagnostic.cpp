@@ -61,13 +61,15 @@ Diagnostic& Diagnostics::report(Code code, Span span, std::string message) {
 }
 
 void Diagnostics::set_level(Code code, Span scope, LintLevel level) {
-  scopes_.push_back({code, scope, level});
+  scopes_[code].push_back({scope, level});
 }
 
-LintLevel Diagnostics::level_of(const Diagnostic& warning) const {
+LintLevel Diagnostics::level_of(Code code, Span span) const {
+  const auto scopes = scopes_.find(code);
+  if (scopes == scopes_.end()) return LintLevel::Warn;
   const Scope* nearest = nullptr;
-  for (const Scope& scope : scopes_) {
-    if (scope.code != warning.code || !scope.span.contains(warning.primary.span)) continue;
+  for (const Scope& scope : scopes->second) {
+    if (!scope.span.contains(span)) continue;
     if (nearest == nullptr || nearest->span.contains(scope.span)) nearest = &scope;
   }
   return nearest == nullptr ? LintLevel::Warn : nearest->level;
@@ -77,7 +79,7 @@ std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {
   std::vector<Diagnostic> result;
   for (Diagnostic& diagnostic : list_) {
     if (diagnostic.severity == Severity::Warning) {
-      const LintLevel level = level_of(diagnostic);
+      const LintLevel level = level_of(diagnostic.code, diagnostic.primary.span);
       if (level == LintLevel::Allow) continue;
       if (level == LintLevel::Deny || deny_warnings) diagnostic.severity = Severity::Error;
     }

@@ -1,6 +1,7 @@
 // Diagnostics are data. The terminal, JSON, the HTML page and the editor only render them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -70,6 +71,7 @@ class Diagnostics {
   Diagnostic& report(Code code, Span span, std::string message);
   /// `#[allow(code)]` and its kin. For a warning, the smallest scope around it decides.
   void set_level(Code code, Span scope, LintLevel level);
+  LintLevel level_of(Code code, Span span) const;
 
   /// Errors so far. A denied warning is not among them, as it leaves the program well formed.
   uint32_t error_count() const { return errors_; }
@@ -82,14 +84,11 @@ class Diagnostics {
 
  private:
   struct Scope {
-    Code code;
     Span span;
     LintLevel level;
   };
-  LintLevel level_of(const Diagnostic& warning) const;
-
   std::vector<Diagnostic> list_;
-  std::vector<Scope> scopes_;
+  std::map<Code, std::vector<Scope>> scopes_;
   uint32_t errors_ = 0;
   bool is_past_limit_ = false;
 };

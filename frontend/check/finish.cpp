@@ -66,7 +66,7 @@ void BodyChecker::take_note(ast::ExprId id, const ExprInfo& info) {
     writes_.borrowed.push_back({id, info.adjustment.derefs});
   }
   if (const auto* local = std::get_if<LocalId>(&info.meaning)) {
-    body_.locals[*local].is_used = true;
+    ++body_.locals[*local].mentions;
   } else if (ast::is_construct(checker_.program[id])) {
     push(body_.constructs, id);
   } else if (const auto* borrow = std::get_if<ast::Borrow>(&checker_.program[id].kind)) {

@@ -196,6 +196,7 @@ Ty BodyChecker::report_operands(const Operation& operation, Ty left, Ty right) {
 /// Whether it may be assigned is judged at the end, unless it is plainly a `mut` variable.
 void BodyChecker::note_assigned(ast::ExprId target) {
   const auto* local = std::get_if<LocalId>(&body_[target].meaning);
+  if (local != nullptr) ++body_.locals[*local].assignments;
   if (local == nullptr || !body_[*local].is_mutable) writes_.assigned.push_back(target);
 }
 

@@ -31,7 +31,9 @@ struct Local {
   bool is_mutable = false;
   bool is_parameter = false;
   bool has_value = true;  ///< false for `let x;`
-  bool is_used = false;
+  /// The expressions that name it, and those of them that are the target of an assignment.
+  uint32_t mentions = 0;
+  uint32_t assignments = 0;
 };
 
 /// What happens to a value before its parent uses it: `*` some times, then perhaps `&` or `&mut`.

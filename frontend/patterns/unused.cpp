@@ -27,9 +27,16 @@ void warn_of_unused_variables(const Body& body, bool is_entry_point, const ast::
   std::optional<std::unordered_set<uint32_t>> shorthands;
   for (const LocalId id : body.locals.ids()) {
     const Local& local = body[id];
-    if (local.is_used || (is_entry_point && local.is_parameter)) continue;
+    if (local.mentions > local.assignments || (is_entry_point && local.is_parameter)) continue;
     const std::string_view name = program[local.name];
     if (name.starts_with('_') || local.name.symbol == sym::kSelfValue) continue;
+    if (local.assignments != 0) {
+      diagnostics
+          .report(Code::unused_variable, local.name.span,
+                  fmt::format("`{}` is assigned, but never read", name))
+          .help(fmt::format("if that is meant, call it `_{}`", name));
+      continue;
+    }
     if (!shorthands) shorthands = shorthand_fields(body, program);
     const bool is_shorthand = shorthands->contains(local.name.span.begin);
     const std::string silent = is_shorthand ? fmt::format("{}: _", name) : fmt::format("_{}", name);

@@ -9,6 +9,10 @@
 namespace gpuc::mir {
 namespace {
 
+Code code_for(Group group) {
+  return group == Group::Workgroup ? Code::divergent_barrier : Code::divergent_derivative;
+}
+
 std::string describe(const Cause& link, Group group) {
   const std::string_view who = group == Group::Workgroup ? "invocations" : "fragments";
   switch (link.kind) {
@@ -51,7 +55,7 @@ void report(const Finding& finding, Group group, const VariationAnalysis& analys
   const std::string_view operation = needs_all.operation(finding.site);
   const bool is_barrier = group == Group::Workgroup;
   Diagnostic& warning = cx.diagnostics.report(
-      is_barrier ? Code::divergent_barrier : Code::divergent_derivative, finding.site.span,
+      code_for(group), finding.site.span,
       is_barrier
           ? fmt::format("only some invocations of the workgroup may reach `{}`", operation)
           : fmt::format("`{}` needs neighbouring fragments that may not be here", operation));
@@ -72,11 +76,14 @@ void report(const Finding& finding, Group group, const VariationAnalysis& analys
 
 void check_stage(const Module& module, Stage stage, Group group, Reach::Wanted wanted,
                  Context& cx) {
+  const auto is_allowed = [&](Span span) {
+    return cx.diagnostics.level_of(code_for(group), span) == LintLevel::Allow;
+  };
   std::optional<Reach> needs_all;
   for (const EntryPoint& entry : module.entry_points) {
     if (entry.stage != stage) continue;
     if (stage == Stage::Compute && entry.threads == std::array<uint32_t, 3>{1, 1, 1}) continue;
-    if (!needs_all) needs_all.emplace(module, wanted);
+    if (!needs_all) needs_all.emplace(module, wanted, is_allowed);
     if (!needs_all->in(entry.function)) continue;
     VariationAnalysis analysis(module, cx, entry, group, *needs_all);
     for (const Finding& finding : analysis.run()) report(finding, group, analysis, *needs_all, cx);

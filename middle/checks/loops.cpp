@@ -56,6 +56,24 @@ void check_early_exits(const Function& function, const Reach& subgroup, Context&
   }
 }
 
+/// As `for_each_target`, less the side that a constant condition rules out.
+template <class Visit>
+void for_each_taken(const Function& function, BlockId block, Visit visit) {
+  const auto* branch = std::get_if<Branch>(&function.blocks[block].terminator);
+  const ConstId condition = branch != nullptr ? branch->condition.constant() : ConstId();
+  if (!condition) return for_each_target(function, block, visit);
+  visit(condition == Constants::kTrue ? branch->if_true : branch->if_false);
+}
+
+Store<BlockId, bool> taken_blocks(const Function& function) {
+  Store<BlockId, bool> taken(function.blocks.size(), false);
+  taken[BlockId(0)] = true;
+  for (const BlockId block : function.blocks.ids()) {
+    if (taken[block]) for_each_taken(function, block, [&](BlockId to) { taken[to] = true; });
+  }
+  return taken;
+}
+
 bool has_way_out(const Function& function, BlockId header, const Reach& kills,
                  const Store<BlockId, bool>& reachable) {
   const BlockId merge = function.merge_of(header);
@@ -63,7 +81,7 @@ bool has_way_out(const Function& function, BlockId header, const Reach& kills,
     if (!reachable[block]) continue;
     bool stays = false;
     bool leaves = false;
-    for_each_target(function, block, [&](BlockId to) { (to < merge ? stays : leaves) = true; });
+    for_each_taken(function, block, [&](BlockId to) { (to < merge ? stays : leaves) = true; });
     if (leaves || !stays || kills.in(function, block)) return true;
   }
   return false;
@@ -83,7 +101,7 @@ void check_endless_loops(const Module& module, Context& cx) {
   const Reach kills(module, [](const IntrinsicInfo& op) { return op.effect == Effect::Kill; });
   for (const Function& function : module.functions) {
     if (function.loops.empty()) continue;
-    const auto reachable = reachable_blocks(function);
+    const auto reachable = taken_blocks(function);
     for (const BlockId header : function.blocks.ids()) {
       const LoopMerge* loop = function.loop_at(header);
       if (loop == nullptr || !reachable[loop->continuing]) continue;

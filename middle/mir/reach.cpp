@@ -6,8 +6,11 @@
 
 namespace gpuc::mir {
 
-Reach::Reach(const Module& module, Wanted wanted)
-    : module_(module), wanted_(wanted), first_(module.functions.size()) {
+Reach::Reach(const Module& module, Wanted wanted, std::function<bool(Span)> ignored)
+    : module_(module),
+      wanted_(wanted),
+      ignored_(std::move(ignored)),
+      first_(module.functions.size()) {
   if (std::ranges::none_of(module.intrinsics, [&](Intrinsic each) { return wanted(info(each)); }))
     return;
   for (const FunctionId id : module.callees_first) {
@@ -20,9 +23,10 @@ Reach::Reach(const Module& module, Wanted wanted)
 }
 
 Site Reach::at(const Inst& inst) const {
-  if (inst.op == Op::Intrinsic && wanted_(info(inst.intrinsic))) return {inst.span, inst.callee()};
-  if (inst.op != Op::Call || !first_[inst.callee()]) return {};
-  return {inst.span, inst.callee(), !module_.functions[inst.callee()].is_library};
+  const bool is_operation = inst.op == Op::Intrinsic && wanted_(info(inst.intrinsic));
+  if (!is_operation && (inst.op != Op::Call || !first_[inst.callee()])) return {};
+  if (ignored_ && ignored_(inst.span)) return {};
+  return {inst.span, inst.callee(), !is_operation && !module_.functions[inst.callee()].is_library};
 }
 
 Site Reach::in(const Function& function, BlockId block) const {

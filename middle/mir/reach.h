@@ -1,6 +1,8 @@
 // Which functions reach an operation of some kind, written in them or through calls, and how.
 #pragma once
 
+#include <functional>
+
 #include "frontend/base/diagnostic.h"
 #include "middle/mir/mir.h"
 
@@ -20,7 +22,8 @@ struct Site {
 class Reach {
  public:
   using Wanted = bool (*)(const IntrinsicInfo&);
-  Reach(const Module& module, Wanted wanted);
+  /// A site that is `ignored` does not count, and nor does what is reached through it.
+  Reach(const Module& module, Wanted wanted, std::function<bool(Span)> ignored = {});
 
   /// The first site in a function, if it has one.
   Site in(FunctionId function) const { return first_[function]; }
@@ -37,6 +40,7 @@ class Reach {
  private:
   const Module& module_;
   Wanted wanted_;
+  std::function<bool(Span)> ignored_;
   Store<FunctionId, Site> first_;
 };
 
