@@ -11,6 +11,7 @@
 #include "backend/emit/operators.h"
 #include "backend/emit/places.h"
 #include "frontend/base/error.h"
+#include "frontend/base/path_name.h"
 #include "middle/mir/graph.h"
 
 namespace gpuc::backend {
@@ -166,8 +167,7 @@ class FunctionEmitter {
 
   /// Without the type before a method, which for an image is long.
   std::string_view called_name(const mir::Inst& inst) const {
-    const std::string_view path = emitter_.module.functions[inst.callee()].name;
-    return path.substr(path.rfind(':') + 1);
+    return last_segment(emitter_.module.functions[inst.callee()].name);
   }
 
   Value emit_call(const mir::Inst& inst, std::span<const Operand> arguments) {

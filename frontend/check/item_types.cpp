@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "frontend/base/limits.h"
+#include "frontend/base/path_name.h"
 #include "frontend/check/checker.h"
 #include "frontend/check/prelude.h"
 
@@ -317,11 +318,9 @@ ConstId Checker::variant_value(DefId variant, Span use) {
 // ---- What is derived ----
 
 bool Checker::derives(DefId id, std::string_view trait) const {
-  return std::ranges::any_of(arguments_of(tree, tree[names[id].item].attrs, "derive"),
-                             [&](const ast::Attr& attr) {
-                               const std::string_view path = name_of(tree, attr);
-                               return path.substr(path.rfind(':') + 1) == trait;
-                             });
+  return std::ranges::any_of(
+      arguments_of(tree, tree[names[id].item].attrs, "derive"),
+      [&](const ast::Attr& attr) { return last_segment(name_of(tree, attr)) == trait; });
 }
 
 bool Checker::is_ordered(TypeId type, Span use) {

@@ -6,6 +6,7 @@
 
 #include "frontend/base/error.h"
 #include "frontend/base/limits.h"
+#include "frontend/base/path_name.h"
 #include "frontend/check/value_operators.h"
 #include "frontend/constants/evaluator.h"
 #include "frontend/constants/fold.h"
@@ -508,8 +509,7 @@ bool Evaluator::check_arguments(ast::ExprId id, const TypedFunction& function) {
     return true;
   }
   const auto arguments = std::span(stack_).last(types.size());
-  const auto method = std::string_view(function.name).substr(function.name.rfind(':') + 1);
-  const auto panic = panic_of(method, types[0], arguments);
+  const auto panic = panic_of(last_segment(function.name), types[0], arguments);
   if (!panic) return true;
   std::vector<std::string> texts(types.size());
   for (size_t i = 0; i < types.size(); ++i) {

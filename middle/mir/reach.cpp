@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "frontend/base/path_name.h"
+
 namespace gpuc::mir {
 
 Reach::Reach(const Module& module, Wanted wanted, std::function<bool(Span)> ignored)
@@ -41,7 +43,7 @@ std::string_view Reach::name(Site site) const {
   if (!site.callee) return info(Intrinsic::kill).name;
   // The types that the library's methods belong to have long names, and the place shows them.
   const std::string_view whole = module_.functions[site.callee].name;
-  return site.is_call ? whole : whole.substr(whole.rfind(':') + 1);
+  return site.is_call ? whole : last_segment(whole);
 }
 
 std::string_view Reach::operation(Site site) const {
