@@ -65,15 +65,6 @@ void for_each_taken(const Function& function, BlockId block, Visit visit) {
   visit(condition == Constants::kTrue ? branch->if_true : branch->if_false);
 }
 
-Store<BlockId, bool> taken_blocks(const Function& function) {
-  Store<BlockId, bool> taken(function.blocks.size(), false);
-  taken[BlockId(0)] = true;
-  for (const BlockId block : function.blocks.ids()) {
-    if (taken[block]) for_each_taken(function, block, [&](BlockId to) { taken[to] = true; });
-  }
-  return taken;
-}
-
 bool has_way_out(const Function& function, BlockId header, const Reach& kills,
                  const Store<BlockId, bool>& reachable) {
   const BlockId merge = function.merge_of(header);
@@ -101,7 +92,8 @@ void check_endless_loops(const Module& module, Context& cx) {
   const Reach kills(module, [](const IntrinsicInfo& op) { return op.effect == Effect::Kill; });
   for (const Function& function : module.functions) {
     if (function.loops.empty()) continue;
-    const auto reachable = taken_blocks(function);
+    const auto reachable = reachable_blocks(
+        function, [&](BlockId block, auto visit) { for_each_taken(function, block, visit); });
     for (const BlockId header : function.blocks.ids()) {
       const LoopMerge* loop = function.loop_at(header);
       if (loop == nullptr || !reachable[loop->continuing]) continue;

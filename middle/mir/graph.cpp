@@ -41,13 +41,8 @@ Predecessors::Predecessors(const Function& function) : starts_(function.blocks.s
 }
 
 Store<BlockId, bool> reachable_blocks(const Function& function) {
-  Store<BlockId, bool> reachable(function.blocks.size(), false);
-  for (const BlockId block : function.blocks.ids()) {
-    if (block.index == 0) reachable[block] = true;
-    if (reachable[block])
-      for_each_target(function, block, [&](BlockId to) { reachable[to] = true; });
-  }
-  return reachable;
+  return reachable_blocks(
+      function, [&](BlockId block, auto visit) { for_each_target(function, block, visit); });
 }
 
 Store<BlockId, BlockId> dominators(const Function& function, const Predecessors& predecessors) {

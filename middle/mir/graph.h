@@ -49,6 +49,16 @@ class Predecessors {
   std::vector<BlockId> blocks_;
 };
 
+/// `targets(block, visit)` gives the edges to follow.
+template <class Targets>
+Store<BlockId, bool> reachable_blocks(const Function& function, Targets targets) {
+  Store<BlockId, bool> reachable(function.blocks.size(), false);
+  for (const BlockId block : function.blocks.ids()) {
+    if (block.index == 0) reachable[block] = true;
+    if (reachable[block]) targets(block, [&](BlockId to) { reachable[to] = true; });
+  }
+  return reachable;
+}
 Store<BlockId, bool> reachable_blocks(const Function& function);
 
 /// The immediate dominator of each reachable block but the first.
