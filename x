@@ -23,6 +23,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 build=${GPUC_BUILD_DIR:-$root/build}
 build_type=(-DCMAKE_BUILD_TYPE=Release)
 deps=$root/.deps
+# shellcheck source=.ci/packages
+source "$root/.ci/packages"
 
 conda_packages=(
   bison=3.8.2 re2c=4.4 cli11=2.7.2 doctest=2.5.2 fmt=12.2.0 nlohmann_json=3.12.0 libpng=1.6 zlib=1
@@ -36,9 +38,7 @@ debian_packages=(
 
 have() { command -v "$1" >/dev/null; }
 
-conda_client() {
-  [ "${GPUC_DEPS:-}" = system ] || command -v micromamba || command -v mamba || command -v conda
-}
+wants_conda() { [ "${GPUC_DEPS:-}" != system ] && conda_client >/dev/null; }
 
 use_conda() {
   have cmake || conda_packages+=(cmake=3.31)
@@ -46,8 +46,7 @@ use_conda() {
   if [ "$(cat "$deps/packages" 2>/dev/null)" != "${conda_packages[*]}" ]; then
     echo "x: installing packages from conda-forge into $deps" >&2
     rm -rf "$deps" "$build/CMakeCache.txt"
-    "$1" create --yes --quiet --prefix "$deps" --override-channels --channel conda-forge \
-      "${conda_packages[@]}" >&2
+    conda_create "$deps" "${conda_packages[@]}" >&2
     echo "${conda_packages[*]}" >"$deps/packages"
   fi
   export PATH=$deps/bin:$PATH
@@ -59,26 +58,22 @@ use_system() {
     [ -f "$build/build.ninja" ] || echo "x: expecting this system's own: ${debian_packages[*]}" >&2
     return
   fi
-  local missing=() sudo=()
+  local missing=()
   for package in "${debian_packages[@]}"; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
       missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   echo "x: installing ${missing[*]}" >&2
-  [ "$(id -u)" = 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    "${missing[@]}" >&2
+  apt_install "${missing[@]}" >&2
 }
 
 # libFuzzer is part of clang. CXX may name one; otherwise it comes from conda-forge.
 use_clang() {
   local tools=$root/.deps-fuzz
-  if [ -z "${CXX:-}" ] && client=$(conda_client) && [ -n "$client" ]; then
+  if [ -z "${CXX:-}" ] && wants_conda; then
     [ -x "$tools/bin/clang++" ] ||
-      "$client" create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
-        clangxx=22.1.0 compiler-rt=22.1.0 llvm-tools=22.1.0 >&2
+      conda_create "$tools" clangxx=22.1.0 compiler-rt=22.1.0 llvm-tools=22.1.0 >&2
     export PATH=$tools/bin:$PATH
   fi
   export CC=${CC:-clang} CXX=${CXX:-clang++}
@@ -88,7 +83,7 @@ use_clang() {
 make_targets() {
   configure=(-S "$root" -B "$build" -G Ninja --log-level=WARNING "${build_type[@]}")
   [ -z "${CI:-}" ] || configure+=(-DGPUC_WERROR=ON)
-  if client=$(conda_client) && [ -n "$client" ]; then use_conda "$client"; else use_system; fi
+  if wants_conda; then use_conda; else use_system; fi
   if [ ! -f "$build/CMakeCache.txt" ] || [ ! -f "$build/build.ninja" ]; then
     cmake "${configure[@]}" >&2
   fi
