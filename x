@@ -28,9 +28,11 @@ source "$root/.ci/packages"
 
 conda_packages=(
   bison=3.8.2 re2c=4.4 cli11=2.7.2 doctest=2.5.2 fmt=12.2.0 nlohmann_json=3.12.0 libpng=1.6 zlib=1
-  spirv-tools=2026.2 spirv-headers=1.4.350.0 glslang=16.6.0 shaderc=2026.3 graphviz=14.1.2
+  spirv-tools=2026.4 glslang=16.6.0 shaderc=2026.3 graphviz=14.1.2
   mesa-lavapipe=26.2.3 libvulkan-loader=1.4.341.0 libvulkan-headers=1.4.341.0 ninja=1.13.2
 )
+# SPIRV-Tools shares a prefix only with headers of its own date, which conda-forge does not have.
+conda_headers=spirv-headers=1.4.350.0
 debian_packages=(
   g++ cmake ninja-build bison re2c libcli11-dev doctest-dev libfmt-dev nlohmann-json3-dev libpng-dev
   spirv-tools spirv-headers glslang-tools glslc graphviz mesa-vulkan-drivers libvulkan-dev
@@ -43,14 +45,15 @@ wants_conda() { [ "${GPUC_DEPS:-}" != system ] && conda_client >/dev/null; }
 use_conda() {
   have cmake || conda_packages+=(cmake=3.31)
   have "${CXX:-c++}" || conda_packages+=(gxx=13)
-  if [ "$(cat "$deps/packages" 2>/dev/null)" != "${conda_packages[*]}" ]; then
+  if [ "$(cat "$deps/packages" 2>/dev/null)" != "${conda_packages[*]} $conda_headers" ]; then
     echo "x: installing packages from conda-forge into $deps" >&2
     rm -rf "$deps" "$build/CMakeCache.txt"
     conda_create "$deps" "${conda_packages[@]}" >&2
-    echo "${conda_packages[*]}" >"$deps/packages"
+    conda_create "$deps/headers" "$conda_headers" >&2
+    echo "${conda_packages[*]} $conda_headers" >"$deps/packages"
   fi
   export PATH=$deps/bin:$PATH
-  configure+=("-DCMAKE_PREFIX_PATH=$deps")
+  configure+=("-DCMAKE_PREFIX_PATH=$deps;$deps/headers")
 }
 
 use_system() {
