@@ -25,8 +25,8 @@ struct gpuc_result {
 namespace gpuc {
 namespace {
 
-constexpr uint32_t kKnownFlags =
-    GPUC_OPTIMIZE | GPUC_DEBUG_INFO | GPUC_NO_VALIDATE | GPUC_DENY_WARNINGS;
+constexpr uint32_t kKnownFlags = GPUC_OPTIMIZE | GPUC_DEBUG_INFO | GPUC_NO_VALIDATE |
+                                 GPUC_DENY_WARNINGS | GPUC_UNCHECKED | GPUC_FAST_MATH;
 
 template <class Enum>
 void choose(const char* name, std::span<const std::string_view> names, std::string_view what,
@@ -51,6 +51,8 @@ CompileOptions convert(const gpuc_options& given) {
   options.debug_info = (given.flags & GPUC_DEBUG_INFO) != 0;
   options.validate = (given.flags & GPUC_NO_VALIDATE) == 0;
   options.deny_warnings = (given.flags & GPUC_DENY_WARNINGS) != 0;
+  options.unchecked = (given.flags & GPUC_UNCHECKED) != 0;
+  options.fast_math = (given.flags & GPUC_FAST_MATH) != 0;
   options.read_module = [given](const std::string& path) -> std::optional<std::string> {
     size_t size = 0;
     const char* text = given.read_module != nullptr

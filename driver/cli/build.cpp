@@ -11,6 +11,7 @@
 #include "driver/cli/batch.h"
 #include "driver/cli/outputs.h"
 #include "driver/cli/streams.h"
+#include "driver/compile/source_flags.h"
 #include "driver/render/render.h"
 #include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
@@ -25,8 +26,7 @@ struct Settings {
   std::string output;
   std::string emit = "spv";
   std::string entry;
-  std::string target = "vulkan1.2";
-  std::string reconvergence = "auto";
+  SourceFlags source;
   bool optimize = false;
   bool debug_info = false;
   bool no_validate = false;
@@ -46,11 +46,8 @@ std::vector<std::string_view> choices(std::span<const std::string_view> names) {
 }
 
 CompileOptions compile_options(const Settings& settings) {
-  CompileOptions options;
+  CompileOptions options = settings.source.compile_options();
   options.emit = find_enumerator<Emit>(kEmitNames, settings.emit).value();
-  options.target = find_enumerator<TargetEnv>(kTargetEnvNames, settings.target).value();
-  options.reconvergence =
-      find_enumerator<Reconvergence>(kReconvergenceNames, settings.reconvergence).value();
   options.entry = settings.entry;
   options.optimize = settings.optimize;
   options.debug_info = settings.debug_info;
@@ -215,13 +212,9 @@ std::vector<std::string> respell_glslc(const std::vector<std::string>& arguments
 }
 
 std::vector<Option> shared_options(Settings& s) {
-  return {
+  std::vector<Option> options = {
       {"files", "FILE", "Shaders to compile; - is standard input", &s.inputs, {}, true},
       {"--entry", "NAME", "Keep only this entry point", &s.entry},
-      {"--target-env", "ENV", "The Vulkan version (default: vulkan1.2)", &s.target,
-       choices(kTargetEnvNames)},
-      {"--reconvergence", "MODE", "How a loop keeps its early exits inside it (default: auto)",
-       &s.reconvergence, choices(kReconvergenceNames)},
       {"--deny-warnings", "", "Treat warnings as errors", &s.deny_warnings},
       {"-w,--no-warnings", "", "Print no warnings", &s.no_warnings},
       {"--message-format",
@@ -236,6 +229,8 @@ std::vector<Option> shared_options(Settings& s) {
        {"auto", "always", "never"}},
       {"-j,--jobs", "N", "Files to compile at once (default: one for each core)", &s.jobs},
   };
+  s.source.declare(options);
+  return options;
 }
 
 }  // namespace

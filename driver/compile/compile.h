@@ -24,6 +24,10 @@ struct CompileOptions {
   Emit emit = Emit::Spv;
   TargetEnv target = TargetEnv::Vulkan12;
   Reconvergence reconvergence = Reconvergence::Auto;
+  /// What would panic in Rust is undefined, and so is workgroup memory until it is written.
+  bool unchecked = false;
+  /// Floats have GLSL's licence: a driver may reassociate, and assume that none is NaN or infinite.
+  bool fast_math = false;
   /// Keeps only this entry point, unless empty.
   std::string entry;
   bool optimize = false;

@@ -13,7 +13,6 @@
 #include "backend/read/module.h"
 #include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
-#include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
@@ -27,13 +26,6 @@ namespace fs = std::filesystem;
 constexpr std::array<std::string_view, 15> kGlslExtensions = {
     ".comp", ".vert", ".frag",  ".glsl",  ".geom",  ".tesc", ".tese", ".mesh",
     ".task", ".rgen", ".rchit", ".rahit", ".rmiss", ".rint", ".rcall"};
-
-template <class Enum>
-Enum named(const auto& names, std::string_view name) {
-  const auto found = find_enumerator<Enum>(names, name);
-  if (!found) throw Failure(fmt::format("`{}` is not a known setting", name));
-  return *found;
-}
 
 /// glslang writes a module only to a file with a name.
 class TemporaryFile {
@@ -59,8 +51,8 @@ std::vector<uint32_t> compile_glsl(const std::string& path, const LoadOptions& o
   read_text(path);  // for our words about a missing file, not glslang's
   const TemporaryFile output;
   std::vector<std::string> command = {
-      glslang_program(options), "-V", "-g",         "--quiet", "--target-env",
-      options.target_env,       "-o", output.path()};
+      glslang_program(options),  "-V", "-g",         "--quiet", "--target-env",
+      options.source.target_env, "-o", output.path()};
   for (const std::string& folder : options.include_folders) command.push_back("-I" + folder);
   for (const std::string& define : options.defines) command.push_back("-D" + define);
   command.push_back(path.starts_with('-') ? "./" + path : path);
@@ -164,10 +156,10 @@ std::string read_text(const std::string& path) {
 }
 
 CompileOptions compile_options(const LoadOptions& options) {
-  return {.target = named<TargetEnv>(kTargetEnvNames, options.target_env),
-          .reconvergence = named<Reconvergence>(kReconvergenceNames, options.reconvergence),
-          .optimize = options.optimize,
-          .debug_info = true};
+  CompileOptions compile = options.source.compile_options();
+  compile.optimize = options.optimize;
+  compile.debug_info = true;
+  return compile;
 }
 
 Language language_of(std::string_view path) {
@@ -183,22 +175,14 @@ Language language_of(std::string_view path) {
 }
 
 std::vector<cli::Option> load_options(LoadOptions& options) {
-  return {
+  std::vector<cli::Option> list = {
       {"--glslang", "PATH", "The program that compiles GLSL", &options.glslang},
       {"-I", "FOLDER", "Look here for GLSL #include files", &options.include_folders},
       {"-D", "NAME[=VALUE]", "Define a GLSL macro", &options.defines},
-      {"--target-env",
-       "ENV",
-       "What to compile source for (default vulkan1.2)",
-       &options.target_env,
-       {kTargetEnvNames.begin(), kTargetEnvNames.end()}},
-      {"--reconvergence",
-       "MODE",
-       "How to compile .gpu loops, as for build (default auto)",
-       &options.reconvergence,
-       {kReconvergenceNames.begin(), kReconvergenceNames.end()}},
       {"-O", "", "Optimise .gpu source first", &options.optimize},
   };
+  options.source.declare(list);
+  return list;
 }
 
 std::string glslang_program(const LoadOptions& options) {
@@ -209,7 +193,7 @@ std::string glslang_program(const LoadOptions& options) {
 
 std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
                                            const LoadOptions& options) {
-  const auto asked = named<TargetEnv>(kTargetEnvNames, options.target_env);
+  const auto asked = options.source.target();
   const TargetEnv target = target_for(words, asked);
   // SPIRV-Tools follows null pointers in some modules that are far from valid.
   const std::optional<std::string> complaint = run_apart([&] {
@@ -223,7 +207,7 @@ std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
 
 Shader load_shader(const std::string& path, const LoadOptions& options) {
   Shader shader{.path = path, .language = language_of(path)};
-  const auto target = named<TargetEnv>(kTargetEnvNames, options.target_env);
+  const auto target = options.source.target();
   switch (shader.language) {
     case Language::Gpu: compile_gpu(shader, options); return shader;
     case Language::Glsl: shader.words = compile_glsl(path, options); break;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "driver/cli/command.h"
-#include "driver/compile/compile.h"
+#include "driver/compile/source_flags.h"
 
 namespace gpuc::run {
 
@@ -24,15 +24,13 @@ struct LoadOptions {
   std::vector<std::string> include_folders;
   /// NAME or NAME=VALUE.
   std::vector<std::string> defines;
-  /// These three are for source files: one of `kTargetEnvNames`, one of `kReconvergenceNames`
-  /// (`.gpu` only), and whether to optimise (`.gpu` only).
-  std::string target_env = "vulkan1.2";
-  std::string reconvergence = "auto";
+  SourceFlags source;
+  /// For a `.gpu` file only.
   bool optimize = false;
   bool validate = true;
 };
 
-/// `--glslang`, `-I`, `-D`, `--target-env`, `--reconvergence` and `-O`, which fill `options`.
+/// `--glslang`, `-I`, `-D`, `-O` and the source flags, which fill `options`.
 std::vector<cli::Option> load_options(LoadOptions& options);
 
 /// For a `.gpu` file, which always gets its source lines.

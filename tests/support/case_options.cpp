@@ -46,6 +46,10 @@ CompileOptions options_of(const CaseFile& file) {
       options.debug_info = true;
     } else if (flag == "--deny-warnings") {
       options.deny_warnings = true;
+    } else if (flag == "--unchecked") {
+      options.unchecked = true;
+    } else if (flag == "--fast-math") {
+      options.fast_math = true;
     } else if (flag == "--entry") {
       options.entry = value();
     } else if (flag == "--emit") {

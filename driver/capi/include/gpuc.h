@@ -26,10 +26,12 @@ typedef enum gpuc_status {
 } gpuc_status;
 
 enum {
-  GPUC_OPTIMIZE = 1,     /* -O */
-  GPUC_DEBUG_INFO = 2,   /* -g */
-  GPUC_NO_VALIDATE = 4,  /* --no-validate */
-  GPUC_DENY_WARNINGS = 8 /* --deny-warnings */
+  GPUC_OPTIMIZE = 1,      /* -O */
+  GPUC_DEBUG_INFO = 2,    /* -g */
+  GPUC_NO_VALIDATE = 4,   /* --no-validate */
+  GPUC_DENY_WARNINGS = 8, /* --deny-warnings */
+  GPUC_UNCHECKED = 16,    /* --unchecked */
+  GPUC_FAST_MATH = 32     /* --fast-math */
 };
 
 /* Gives the text of a module's file and sets `*size`, or gives NULL if there is no such file, in

@@ -1,0 +1,27 @@
+// The flags that decide what a source file is compiled to, which every command takes alike.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/cli/command.h"
+#include "driver/compile/compile.h"
+
+namespace gpuc {
+
+/// The flags as they were typed.
+struct SourceFlags {
+  std::string target_env = "vulkan1.2";
+  std::string reconvergence = "auto";
+  bool unchecked = false;
+  bool fast_math = false;
+
+  /// Appends the options that fill these fields.
+  void declare(std::vector<cli::Option>& options);
+
+  /// Throws a `Failure` for a name that is no setting, as does `compile_options`.
+  TargetEnv target() const;
+  CompileOptions compile_options() const;
+};
+
+}  // namespace gpuc
