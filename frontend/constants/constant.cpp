@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <limits>
 
 #include "frontend/base/hash.h"
 
@@ -32,6 +34,8 @@ ConstId Constants::scalar(TypeId type, uint64_t bits) {
 }
 
 ConstId Constants::real(TypeId type, double value) {
+  // The sign and payload of a NaN that was computed are the host's choice, so all become one.
+  if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();
   return scalar(type, type == ty::kF64 ? std::bit_cast<uint64_t>(value)
                                        : std::bit_cast<uint32_t>(static_cast<float>(value)));
 }

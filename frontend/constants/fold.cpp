@@ -15,8 +15,9 @@ uint64_t wrap(TypeId type, uint64_t bits) {
 
 float as_f32(uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
 double as_f64(uint64_t bits) { return std::bit_cast<double>(bits); }
-uint64_t bits_of(float value) { return std::bit_cast<uint32_t>(value); }
-uint64_t bits_of(double value) { return std::bit_cast<uint64_t>(value); }
+/// These give the one NaN that `Constants::real` does.
+uint64_t bits_of(float value) { return std::bit_cast<uint32_t>(std::isnan(value) ? NAN : value); }
+uint64_t bits_of(double value) { return std::bit_cast<uint64_t>(std::isnan(value) ? NAN : value); }
 
 template <class Number>
 uint64_t compare(BinaryOp op, Number left, Number right) {
@@ -179,6 +180,12 @@ uint64_t reverse_bits(uint64_t bits, uint32_t width) {
   return reversed;
 }
 
+/// As `fmin` and `fmax`, which leave to the host which of two zeros they give.
+double least(double a, double b) {
+  return std::isnan(a) || b < a || (b == a && std::signbit(b)) ? b : a;
+}
+double greatest(double a, double b) { return -least(-a, -b); }
+
 /// An `f32` is worked out as an `f64`, which gives the same result for each of these.
 ConstId float_intrinsic(const Folder& fold, Intrinsic which, std::span<const ConstId> operands) {
   const TypeId type = fold.constants[operands[0]].type;
@@ -199,10 +206,10 @@ ConstId float_intrinsic(const Folder& fold, Intrinsic which, std::span<const Con
     case Intrinsic::round_even: return real(std::nearbyint(x));
     case Intrinsic::fract_floor: return real(x - std::floor(x));
     case Intrinsic::sqrt: return real(std::sqrt(x));
-    case Intrinsic::n_min: return real(std::fmin(x, operand(1)));
-    case Intrinsic::n_max: return real(std::fmax(x, operand(1)));
+    case Intrinsic::n_min: return real(least(x, operand(1)));
+    case Intrinsic::n_max: return real(greatest(x, operand(1)));
     case Intrinsic::n_clamp:
-      return operand(1) <= operand(2) ? real(std::fmin(std::fmax(x, operand(1)), operand(2)))
+      return operand(1) <= operand(2) ? real(least(greatest(x, operand(1)), operand(2)))
                                       : ConstId();
     case Intrinsic::fma:
       return real(type == ty::kF64 ? std::fma(x, operand(1), operand(2))

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "frontend/constants/elementary.h"
+
 namespace gpuc {
 namespace {
 
@@ -57,24 +59,24 @@ std::optional<double> real_of(Intrinsic which, std::span<const Reals> operands, 
   const auto operand = [&](size_t k) { return operands[k][i % operands[k].size()]; };
   const Reals& first = operands[0];
   switch (which) {
-    case Intrinsic::sin: return std::sin(operand(0));
-    case Intrinsic::cos: return std::cos(operand(0));
-    case Intrinsic::tan: return std::tan(operand(0));
-    case Intrinsic::asin: return std::asin(operand(0));
-    case Intrinsic::acos: return std::acos(operand(0));
-    case Intrinsic::atan: return std::atan(operand(0));
-    case Intrinsic::atan2: return std::atan2(operand(0), operand(1));
-    case Intrinsic::sinh: return std::sinh(operand(0));
-    case Intrinsic::cosh: return std::cosh(operand(0));
-    case Intrinsic::tanh: return std::tanh(operand(0));
-    case Intrinsic::asinh: return std::asinh(operand(0));
-    case Intrinsic::acosh: return std::acosh(operand(0));
-    case Intrinsic::atanh: return std::atanh(operand(0));
-    case Intrinsic::pow: return std::pow(operand(0), operand(1));
-    case Intrinsic::exp: return std::exp(operand(0));
-    case Intrinsic::log: return std::log(operand(0));
-    case Intrinsic::exp2: return std::exp2(operand(0));
-    case Intrinsic::log2: return std::log2(operand(0));
+    case Intrinsic::sin: return elementary::sin(operand(0));
+    case Intrinsic::cos: return elementary::cos(operand(0));
+    case Intrinsic::tan: return elementary::tan(operand(0));
+    case Intrinsic::asin: return elementary::asin(operand(0));
+    case Intrinsic::acos: return elementary::acos(operand(0));
+    case Intrinsic::atan: return elementary::atan(operand(0));
+    case Intrinsic::atan2: return elementary::atan2(operand(0), operand(1));
+    case Intrinsic::sinh: return elementary::sinh(operand(0));
+    case Intrinsic::cosh: return elementary::cosh(operand(0));
+    case Intrinsic::tanh: return elementary::tanh(operand(0));
+    case Intrinsic::asinh: return elementary::asinh(operand(0));
+    case Intrinsic::acosh: return elementary::acosh(operand(0));
+    case Intrinsic::atanh: return elementary::atanh(operand(0));
+    case Intrinsic::pow: return elementary::pow(operand(0), operand(1));
+    case Intrinsic::exp: return elementary::exp(operand(0));
+    case Intrinsic::log: return elementary::log(operand(0));
+    case Intrinsic::exp2: return elementary::exp2(operand(0));
+    case Intrinsic::log2: return elementary::log2(operand(0));
     case Intrinsic::mix: return operand(0) * (1 - operand(2)) + operand(1) * operand(2);
     case Intrinsic::normalize: return operand(0) / std::sqrt(dot_of(first, first));
     case Intrinsic::reflect: return operand(0) - 2 * dot_of(first, operands[1]) * operand(1);
