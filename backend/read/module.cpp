@@ -8,6 +8,7 @@
 #include <cstring>
 #include <memory>
 
+#include "backend/tools/spirv_tools.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::spirv {
@@ -81,9 +82,10 @@ class ModuleReader {
       return SPV_SUCCESS;
     };
     spv_diagnostic raw = nullptr;
-    const spv_result_t result =
-        spvBinaryParse(context.get(), this, module_.words_.data(), module_.words_.size(), nullptr,
-                       on_instruction, &raw);
+    // The parser only says where the operands are, and they are read from the module's own words.
+    const std::vector<uint32_t> words = for_any_parser(module_.words_);
+    const spv_result_t result = spvBinaryParse(context.get(), this, words.data(), words.size(),
+                                               nullptr, on_instruction, &raw);
     const std::unique_ptr<spv_diagnostic_t, void (*)(spv_diagnostic)> complaint(
         raw, spvDiagnosticDestroy);
     if (result != SPV_SUCCESS) fail(complaint ? complaint->error : "it is malformed");

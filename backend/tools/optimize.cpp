@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "backend/optimizer/optimizer.h"
+#include "backend/tools/spirv_tools.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::spirv {
@@ -160,7 +161,7 @@ auto load_optimizer() {
 std::vector<uint32_t> optimize(std::span<const uint32_t> words, TargetEnv env) {
   static const auto run = load_optimizer();
   Survey survey(words);
-  const std::string target(name_of(env));
+  const std::string target(name_of(nearest_known(env)));
   OptimizerJob job{target.c_str()};
   job.share_across_blocks = survey.can_share_across_blocks();
   job.inline_calls = survey.has_calls && survey.can_inline();

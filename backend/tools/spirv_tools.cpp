@@ -4,6 +4,8 @@
 #include <spirv-tools/libspirv.h>
 
 #include <memory>
+#include <ranges>
+#include <spirv/unified1/spirv.hpp>
 
 #include "frontend/base/error.h"
 
@@ -17,25 +19,48 @@ struct Destroy {
 using Context = std::unique_ptr<spv_context_t, Destroy<spvContextDestroy>>;
 using Complaint = std::unique_ptr<spv_diagnostic_t, Destroy<spvDiagnosticDestroy>>;
 
-// By name, because older headers lack the newer enumerators.
-std::optional<spv_target_env> tools_env(TargetEnv env) {
+/// By name, because older headers lack the newer enumerators.
+Context context_for(TargetEnv env) {
   spv_target_env parsed{};
-  if (!spvParseTargetEnv(std::string(name_of(env)).c_str(), &parsed)) return std::nullopt;
-  return parsed;
+  spvParseTargetEnv(std::string(name_of(nearest_known(env))).c_str(), &parsed);
+  return Context(spvContextCreate(parsed));
 }
 
-Context context_for(TargetEnv env) {
-  const auto known = tools_env(env);
-  if (!known) {
-    throw Failure(
-        fmt::format("SPIRV-Tools {} does not know {}", spvSoftwareVersionString(), name_of(env)));
+/// By number, for the same reason.
+constexpr uint32_t kMaximallyReconvergesMode = 6023;
+/// No Vulkan module has this mode, and it has no operands either.
+constexpr uint32_t kStandIn = spv::ExecutionModeContractionOff;
+constexpr uint32_t kBareModeWords = 3;
+
+/// Where each `OpExecutionMode` of SPV_KHR_maximal_reconvergence starts.
+std::vector<size_t> find_maximal_modes(std::span<const uint32_t> words) {
+  constexpr size_t kFirstInstruction = 5;
+  std::vector<size_t> found;
+  for (size_t at = kFirstInstruction; at + kBareModeWords <= words.size();) {
+    if (words[at] == (kBareModeWords << spv::WordCountShift | spv::OpExecutionMode) &&
+        words[at + 2] == kMaximallyReconvergesMode) {
+      found.push_back(at);
+    }
+    const size_t count = words[at] >> spv::WordCountShift;
+    if (count == 0 || (words[at] & spv::OpCodeMask) == spv::OpFunction) break;
+    at += count;
   }
-  return Context(spvContextCreate(*known));
+  return found;
 }
 
 }  // namespace
 
-bool tools_know(TargetEnv env) { return tools_env(env).has_value(); }
+TargetEnv nearest_known(TargetEnv env) {
+  spv_target_env parsed{};
+  const bool is_known = spvParseTargetEnv(std::string(name_of(env)).c_str(), &parsed);
+  return is_known ? env : TargetEnv::Vulkan13;
+}
+
+std::vector<uint32_t> for_any_parser(std::span<const uint32_t> words) {
+  std::vector<uint32_t> copy(words.begin(), words.end());
+  for (const size_t at : find_maximal_modes(words)) copy[at + 2] = kStandIn;
+  return copy;
+}
 
 bool tools_know_maximal_reconvergence() {
   try {
@@ -55,6 +80,16 @@ std::optional<std::string> validate(std::span<const uint32_t> words, TargetEnv e
   spvValidatorOptionsSetUniformBufferStandardLayout(options.get(),
                                                     features.uniform_buffer_standard_layout);
   spvValidatorOptionsSetScalarBlockLayout(options.get(), features.scalar_block_layout);
+  std::vector<uint32_t> known;
+  if (const auto modes = find_maximal_modes(words);
+      !modes.empty() && !tools_know_maximal_reconvergence()) {
+    known.assign(words.begin(), words.end());
+    for (const size_t at : std::views::reverse(modes)) {
+      const auto mode = known.begin() + static_cast<ptrdiff_t>(at);
+      known.erase(mode, mode + kBareModeWords);
+    }
+    words = known;
+  }
   spv_const_binary_t binary{words.data(), words.size()};
   spv_diagnostic raw = nullptr;
   const spv_result_t result =
@@ -83,11 +118,18 @@ std::string disassemble(std::span<const uint32_t> words, bool friendly_names) {
   if (friendly_names) options |= SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
   spv_text raw_text = nullptr;
   spv_diagnostic raw = nullptr;
-  spvBinaryToText(context.get(), words.data(), words.size(), options, &raw_text, &raw);
+  spvBinaryToText(context.get(), for_any_parser(words).data(), words.size(), options, &raw_text,
+                  &raw);
   const Complaint complaint(raw);
   const std::unique_ptr<spv_text_t, Destroy<spvTextDestroy>> text(raw_text);
   if (!text) throw Failure(complaint ? complaint->error : "the module cannot be disassembled");
-  return {text->str, text->length};
+  // The modes come before any of the user's text.
+  std::string result(text->str, text->length);
+  constexpr std::string_view kStandInName = " ContractionOff\n";
+  for (size_t left = find_maximal_modes(words).size(); left != 0; --left) {
+    result.replace(result.find(kStandInName), kStandInName.size(), " MaximallyReconvergesKHR\n");
+  }
+  return result;
 }
 
 }  // namespace gpuc::spirv

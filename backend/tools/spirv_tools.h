@@ -18,9 +18,12 @@ struct LayoutFeatures {
   bool scalar_block_layout = false;
 };
 
-/// An older SPIRV-Tools lacks the newest targets, and SPV_KHR_maximal_reconvergence.
-bool tools_know(TargetEnv env);
+/// An older SPIRV-Tools lacks vulkan1.4, whose SPIR-V is that of vulkan1.3.
+TargetEnv nearest_known(TargetEnv env);
+/// It lacks SPV_KHR_maximal_reconvergence too, so it validates a module as if without that.
 bool tools_know_maximal_reconvergence();
+/// A copy of the same length in which a mode that every version knows stands for that extension's.
+std::vector<uint32_t> for_any_parser(std::span<const uint32_t> words);
 
 /// The validator's complaint, or nothing if the module is valid. Ids in it are plain numbers.
 std::optional<std::string> validate(std::span<const uint32_t> words, TargetEnv env,

@@ -168,48 +168,18 @@ class Pipeline {
     if (cx_.diagnostics.has_errors()) return false;
     verify(module, mir::Exits::AsWritten);
     mir::check_divergence(module, cx_);
-    return true;
-  }
-
-  void too_old(std::string_view what, std::string help) {
-    cx_.diagnostics
-        .report(Code::tools_too_old, whole_file(),
-                fmt::format("the SPIRV-Tools in this gpuc is too old for {}", what))
-        .help(std::move(help))
-        .help("or build gpuc with a newer SPIRV-Tools, such as conda-forge's");
-  }
-
-  /// Sets which entry points declare the extension, and tells whether loops are to be portable.
-  bool choose_reconvergence(const mir::Module& module) {
-    if (options_.reconvergence == Reconvergence::Portable) return true;
-    const bool everywhere = options_.reconvergence == Reconvergence::Maximal;
-    Span first;
-    for (const Span opt_in : find_opt_ins(module)) {
-      emit_.maximal_reconvergence.push_back(everywhere || opt_in);
-      if (!first) first = opt_in;
-    }
-    if ((!everywhere && !first) || spirv::tools_know_maximal_reconvergence()) return false;
-    if (everywhere) {
-      too_old("SPV_KHR_maximal_reconvergence", "use `--reconvergence portable`");
-      return false;
-    }
-    cx_.diagnostics
-        .report(Code::portable_fallback, first,
-                "emitting portable loops, as the SPIRV-Tools in this gpuc is too old for "
-                "SPV_KHR_maximal_reconvergence")
-        .help("pass `--reconvergence portable` to ask for them");
-    emit_.maximal_reconvergence.clear();
+    if (cx_.diagnostics.has_errors()) return false;
+    mir::prove_uniformity(module, cx_);
     return true;
   }
 
   void generate(mir::Module& module) {
     emit_ = {options_.target, options_.debug_info};
-    const bool portable = choose_reconvergence(module);
-    if (!spirv::tools_know(options_.target)) {
-      too_old(name_of(options_.target), "choose an earlier `--target-env`");
+    const bool portable = options_.reconvergence == Reconvergence::Portable;
+    for (const Span opt_in : find_opt_ins(module)) {
+      emit_.maximal_reconvergence.push_back(
+          !portable && (opt_in || options_.reconvergence == Reconvergence::Maximal));
     }
-    if (cx_.diagnostics.has_errors()) return;
-
     mir::lower_exits(module, portable);
     verify(module, mir::Exits::Lowered);
     for (const FunctionId id : module.callees_first) {

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "backend/tools/spirv_tools.h"
-
 namespace gpuc::test {
 
 std::string kernel(std::string_view body, std::string_view parameters, uint32_t threads) {
@@ -40,9 +38,7 @@ void check_buffer(const Words& module, const Words& input, const Words& expected
 }
 
 std::vector<TargetEnv> known_targets() {
-  std::vector<TargetEnv> targets = {TargetEnv::Vulkan11, TargetEnv::Vulkan12, TargetEnv::Vulkan13};
-  if (spirv::tools_know(TargetEnv::Vulkan14)) targets.push_back(TargetEnv::Vulkan14);
-  return targets;
+  return {TargetEnv::Vulkan11, TargetEnv::Vulkan12, TargetEnv::Vulkan13, TargetEnv::Vulkan14};
 }
 
 size_t count(const Words& module, spv::Op opcode) {

@@ -22,7 +22,6 @@ void on_both(const Words& module, const run::Job& job,
 /// Checks what the buffer at binding 0 becomes on both.
 void check_buffer(const Words& module, const Words& input, const Words& expected);
 
-/// Those that the installed validator knows.
 std::vector<TargetEnv> known_targets();
 
 size_t count(const Words& module, spv::Op opcode);

@@ -102,19 +102,14 @@ TEST_CASE("-g holds the whole text, and each instruction's line") {
   CHECK(count(plain, spv::OpName) == 3);
 }
 
-TEST_CASE("a validator that is too old for the extension or the target is named") {
+TEST_CASE("the extension and the newest target are written whatever the tools know") {
   const std::string text =
       kernel("#[spirv(maximal_reconvergence)] loop { if subgroup_elect() { break; } }");
-  const auto unless = [](bool is_known, Code code) {
-    return std::string(is_known ? "" : info(code).name);
-  };
-  const bool knows_extension = spirv::tools_know_maximal_reconvergence();
-  CHECK(codes_of(text) == unless(knows_extension, Code::portable_fallback));
-  CHECK(codes_of(text, {.reconvergence = Reconvergence::Maximal}) ==
-        unless(knows_extension, Code::tools_too_old));
-  CHECK(codes_of(text, {.reconvergence = Reconvergence::Portable}).empty());
-  CHECK(codes_of(kernel(""), {.target = TargetEnv::Vulkan14}) ==
-        unless(spirv::tools_know(TargetEnv::Vulkan14), Code::tools_too_old));
+  CHECK(codes_of(text).empty());
+  const Words words = compile_gpu(text, {.target = TargetEnv::Vulkan14});
+  CHECK(words == compile_gpu(text, {.target = TargetEnv::Vulkan13, .validate = false}));
+  CHECK(read_module(words).extensions.size() == 1);
+  CHECK(spirv::disassemble(words).find("%main MaximallyReconvergesKHR\n") != std::string::npos);
 }
 
 TEST_CASE("what is at a limit of SPIR-V is valid, and what is past it is refused") {

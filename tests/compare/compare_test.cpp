@@ -4,7 +4,6 @@
 
 #include <string>
 
-#include "backend/tools/spirv_tools.h"
 #include "tests/support/device/device.h"
 #include "tests/support/workspace.h"
 
@@ -100,12 +99,9 @@ TEST_CASE_FIXTURE(Workspace, "each example passes against its twin") {
 }
 
 TEST_CASE_FIXTURE(Twins, "padding, an array for a vector and a u32 for a float all match") {
-  // Without the extension the port gets portable loops, whose structure is another.
-  const bool is_strict = spirv::tools_know_maximal_reconvergence();
-  const run::ProcessResult result = compare({}, is_strict ? "--strict" : "");
+  const run::ProcessResult result = compare({}, "--strict");
   check_report(result, 0,
-               {"interface: matches", is_strict ? "structure: the same" : "structure: differs",
-                "4, 8, 16, 32, 64, 128 lanes"});
+               {"interface: matches", "structure: the same", "4, 8, 16, 32, 64, 128 lanes"});
   CHECK(result.output.find("equivalent") == std::string::npos);
 }
 

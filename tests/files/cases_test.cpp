@@ -10,7 +10,6 @@
 #include <cstdlib>
 #include <set>
 
-#include "backend/tools/spirv_tools.h"
 #include "driver/compile/compile.h"
 #include "driver/render/render.h"
 #include "frontend/base/files.h"
@@ -101,7 +100,6 @@ void check_other_options(const CaseFile& file, const CompileOptions& given) {
   };
   if (std::ranges::any_of(file.flags, fixes_target)) return;
   for (const TargetEnv target : {TargetEnv::Vulkan11, TargetEnv::Vulkan13, TargetEnv::Vulkan14}) {
-    if (!spirv::tools_know(target)) continue;
     check(target, false, false);
     check(target, true, true);
   }
@@ -109,10 +107,6 @@ void check_other_options(const CaseFile& file, const CompileOptions& given) {
 
 void check_case(const CaseFile& file) {
   const CompileOptions options = options_of(file);
-  if (!spirv::tools_know(options.target)) {
-    MESSAGE("skipped, as this SPIRV-Tools lacks its target: " << file.name);
-    return;
-  }
   const CompileResult result = compile(file.name, file.text, options);
   std::string rendered;
   for (const Diagnostic& diagnostic : check_marks(file, result)) {

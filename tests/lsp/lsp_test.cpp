@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
@@ -175,8 +174,7 @@ TEST_CASE("the quick fix for an early exit mends the error") {
   second.open(kShader);
   second.change({{"range", edit["range"]}, {"text", edit["newText"]}});
   second.run();
-  // With an old validator, the opt-in brings the warning `portable_fallback`.
-  CHECK(second.diagnostics().at(1).size() == (spirv::tools_know_maximal_reconvergence() ? 0 : 1));
+  CHECK(second.diagnostics().at(1).empty());
 }
 
 TEST_CASE("hover gives types, comments and whether a value varies") {

@@ -51,10 +51,11 @@ struct Way {
 
 /// Every mode, and one of them again with the optimiser, which takes most of the time.
 std::vector<Way> ways_for(uint64_t seed, bool on_lavapipe) {
-  std::vector<Way> ways = {{Reconvergence::Auto, false, on_lavapipe},
-                           {Reconvergence::Portable, false, on_lavapipe}};
-  if (test::have_maximal_reconvergence())
+  std::vector<Way> ways = {{Reconvergence::Portable, false, on_lavapipe}};
+  if (!on_lavapipe || test::have_maximal_reconvergence()) {
+    ways.push_back({Reconvergence::Auto, false, on_lavapipe});
     ways.push_back({Reconvergence::Maximal, false, on_lavapipe});
+  }
   ways.push_back({ways[seed % ways.size()].mode, true, on_lavapipe});
   return ways;
 }

@@ -11,7 +11,6 @@
 #include <filesystem>
 #include <set>
 
-#include "backend/tools/spirv_tools.h"
 #include "frontend/base/files.h"
 #include "tests/support/case_options.h"
 #include "tests/support/device/device.h"
@@ -36,12 +35,14 @@ void check_module(const CaseFile& file, const Words& module) {
 /// In each mode and with -O, but for what its flags fix.
 void check_case(const CaseFile& file) {
   const CompileOptions given = options_of(file);
-  if (!spirv::tools_know(given.target)) return;
+  const bool opts_in = file.text.find("maximal_reconvergence") != std::string::npos;
   std::set<Words> seen;
   for (const Reconvergence mode :
        {Reconvergence::Auto, Reconvergence::Maximal, Reconvergence::Portable}) {
     if (given.reconvergence != Reconvergence::Auto && mode != given.reconvergence) continue;
-    if (mode == Reconvergence::Maximal && !have_maximal_reconvergence()) continue;
+    const bool declares =
+        mode == Reconvergence::Maximal || (mode == Reconvergence::Auto && opts_in);
+    if (declares && !have_maximal_reconvergence()) continue;
     for (const bool optimize : {false, true}) {
       INFO(fmt::format("--reconvergence {}{}", kReconvergenceNames[static_cast<size_t>(mode)],
                        optimize ? " -O" : ""));
