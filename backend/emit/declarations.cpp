@@ -98,6 +98,7 @@ SpvId Declarations::plain_array(SpvId element, uint32_t length) {
 }
 
 SpvId Declarations::declare(TypeId id) {
+  id = without_idle_sampler(cx_.types, id);
   const Type info = cx_.types[id];
   switch (info.kind) {
     case TypeKind::Bool:

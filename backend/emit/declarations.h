@@ -97,6 +97,13 @@ inline bool is_sampled(const ImageInfo& image) {
   return image.sampled != Known::No && image.dim != ImageDim::Subpass;
 }
 
+/// A texel buffer has no sampler, so a `SampledImage` of one is just the image.
+inline TypeId without_idle_sampler(const Types& types, TypeId type) {
+  const bool is_idle = types.kind(type) == TypeKind::SampledImage &&
+                       types.image_info(types[type].element).dim == ImageDim::Buffer;
+  return is_idle ? types[type].element : type;
+}
+
 template <class Make>
 SpvId Declarations::assemble(TypeId aggregate, Words members, Make make) {
   if (members.empty()) return null(aggregate);

@@ -1,5 +1,7 @@
 #include "backend/emit/emit.h"
 
+#include <utility>
+
 #include "backend/emit/debug_info.h"
 #include "backend/emit/emitter.h"
 #include "backend/emit/function.h"
@@ -22,11 +24,20 @@ void emit_module(Emitter& emitter) {
   // The functions would use globals that were never declared.
   if (emitter.cx.diagnostics.error_count() != errors_before) return;
 
+  Store<FunctionId, Effects> effects(module.functions.size());
   for (const FunctionId id : module.functions.ids()) {
     if (emitter.functions[id] != 0) emit_function(emitter, id);
+    effects[id] = std::exchange(emitter.effects, {});
+  }
+  for (const FunctionId id : module.callees_first) {
+    const mir::Function& function = module.functions[id];
+    for (const mir::ValueId call : function.calls) {
+      effects[id].add(effects[function.insts[call].callee()]);
+    }
   }
   for (size_t i = 0; i < module.entry_points.size(); ++i) {
-    declare_entry_point(emitter, module.entry_points[i], emitter.options.is_maximal(i));
+    const EntryPoint& entry = module.entry_points[i];
+    declare_entry_point(emitter, entry, effects[entry.function], emitter.options.is_maximal(i));
   }
 }
 

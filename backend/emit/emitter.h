@@ -20,9 +20,23 @@ struct Variable {
   /// Of one descriptor, if it is an array of them.
   Shape shape;
   const EntryPoint* entry = nullptr;
-  /// What the code does with a storage image.
+  /// This is known only of a storage image.
   bool is_read = false;
   bool is_written = false;
+};
+
+/// What a function does that matters to each entry point which reaches it.
+struct Effects {
+  /// The kinds of memory, as `spv::MemorySemanticsMask`, that a barrier or an atomic orders.
+  uint32_t ordered_memory = 0;
+  bool has_subgroup_operation = false;
+  bool has_quad_operation = false;
+
+  void add(const Effects& other) {
+    ordered_memory |= other.ordered_memory;
+    has_subgroup_operation |= other.has_subgroup_operation;
+    has_quad_operation |= other.has_quad_operation;
+  }
 };
 
 /// The functions that the emitter adds for work on a whole aggregate.
@@ -61,6 +75,8 @@ struct Emitter {
   std::unordered_map<const SourceFile*, SpvId> file_names;
   uint32_t global_variable_count = 0;
   bool has_graphics_stage = false;
+  /// Those of the function that is being emitted.
+  Effects effects;
   /// The source of what is being emitted.
   Span at;
 };

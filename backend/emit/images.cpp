@@ -15,6 +15,8 @@ using namespace spv;
 /// Why Vulkan has no such image, or nothing.
 std::string_view fault_in(const ImageInfo& image) {
   const ImageDim dim = image.dim;
+  if (dim == ImageDim::Rect)
+    return "Vulkan has no `rect` images: use `2D`, and a sampler with unnormalised coordinates";
   if (Types::bits(image.scalar) == 64) return "a texel's components have 32 bits";
   if (image.multisampled && dim != ImageDim::D2 && dim != ImageDim::Subpass) {
     return "only a 2D image or an input attachment can be multisampled";
@@ -48,9 +50,9 @@ class ImageOperation {
       : body_(body),
         call_(call),
         op_(call.opcode),
-        is_combined_(body.cx.types.kind(call.places[0].shape.type) == TypeKind::SampledImage),
-        type_(is_combined_ ? body.cx.types[call.places[0].shape.type].element
-                           : call.places[0].shape.type),
+        held_(without_idle_sampler(body.cx.types, call.places[0].shape.type)),
+        is_combined_(body.cx.types.kind(held_) == TypeKind::SampledImage),
+        type_(is_combined_ ? body.cx.types[held_].element : held_),
         image_(body.cx.types.image_info(type_)),
         values_(call.values.begin(), call.values.end()) {}
 
@@ -200,6 +202,26 @@ class ImageOperation {
     return body_.op(OpCompositeConstruct, whole_texel(), parts);
   }
 
+  void note_offset(Value offset) {
+    constexpr int64_t kLeast = -8;
+    constexpr int64_t kMost = 7;
+    const Constants& constants = body_.cx.constants;
+    for (uint32_t i = 0; i < body_.width(offset.type); ++i) {
+      const int64_t texels = constants.integer(
+          body_.width(offset.type) == 1 ? offset.constant : constants.member(offset.constant, i));
+      if (texels == 0) continue;
+      const std::string limit = fmt::format("{}Texel{}Offset", texels < 0 ? "min" : "max",
+                                            is_gather(op_) ? "Gather" : "");
+      body_.emitter.needs.add_limit(limit, texels);
+      if (kLeast <= texels && texels <= kMost) continue;
+      body_.emitter
+          .report(Code::large_texel_offset,
+                  fmt::format("an offset of {} texels works only on some devices", texels))
+          .here(fmt::format("the device's `{}` must reach {}", limit, texels))
+          .help(fmt::format("keep it from {} to {}, or add it to the coordinate", kLeast, kMost));
+    }
+  }
+
   void note_use() {
     Needs& needs = body_.emitter.needs;
     if (op_ >= OpImageQuerySizeLod) needs.add(Need::ImageQuery);
@@ -212,6 +234,7 @@ class ImageOperation {
   }
 
   Value instruction() {
+    if (has_offset()) note_offset(values_.back());
     if (op_ == OpImageQuerySize && has_levels()) {
       op_ = OpImageQuerySizeLod;
       values_.push_back(body_.integer(ty::kU32, 0));
@@ -237,6 +260,7 @@ class ImageOperation {
   Body& body_;
   const IntrinsicCall& call_;
   Op op_;
+  TypeId held_;
   bool is_combined_;
   TypeId type_;
   ImageInfo image_;
@@ -250,7 +274,10 @@ bool check_descriptor(Emitter& emitter, TypeId type) {
   const TypeKind kind = types.kind(type);
   if (kind == TypeKind::Sampler) return true;
   const TypeId image = kind == TypeKind::SampledImage ? types[type].element : type;
-  const std::string_view fault = fault_in(types.image_info(image));
+  std::string_view fault = fault_in(types.image_info(image));
+  if (kind == TypeKind::SampledImage && !is_sampled(types.image_info(image))) {
+    fault = "only a `sampled` image can be combined with a sampler";
+  }
   if (fault.empty()) return true;
   emitter
       .report(Code::wrong_image_kind,

@@ -87,7 +87,6 @@ void decorate_descriptor(Emitter& emitter, const Global& global, const Variable&
   const Types& types = emitter.cx.types;
   writer.decorate(variable.id, spv::DecorationDescriptorSet, {global.descriptor_set});
   writer.decorate(variable.id, spv::DecorationBinding, {global.binding});
-  if (global.coherent) writer.decorate(variable.id, spv::DecorationCoherent);
   if (global.storage == Storage::StorageBuffer && !global.writable) {
     writer.decorate(variable.id, spv::DecorationNonWritable);
   }
@@ -150,12 +149,26 @@ void declare_variable(Emitter& emitter, const Global& global, Variable& variable
   }
 }
 
-void decorate_by_use(Emitter& emitter, const Global& global, const Variable& variable) {
+/// Without Vulkan's memory model, a barrier orders only the accesses that are to coherent memory.
+bool must_be_coherent(const Global& global, const Variable& variable, const Effects& effects) {
+  const uint32_t memory = global.storage == Storage::StorageBuffer
+                              ? spv::MemorySemanticsUniformMemoryMask
+                          : global.storage == Storage::Opaque ? spv::MemorySemanticsImageMemoryMask
+                                                              : spv::MemorySemanticsMaskNone;
+  return global.coherent || (variable.is_written && (effects.ordered_memory & memory) != 0);
+}
+
+void decorate_by_use(Emitter& emitter, const Global& global, const Variable& variable,
+                     const Effects& effects) {
+  if (must_be_coherent(global, variable, effects)) {
+    emitter.writer.decorate(variable.id, spv::DecorationCoherent);
+  }
   const Types& types = emitter.cx.types;
   const Stage stage = variable.entry->stage;
   // Vulkan goes by the decorations, and not by the stores, to say which feature a stage needs.
-  const bool may_write =
-      global.storage == Storage::StorageBuffer ? global.writable : variable.is_written;
+  const bool may_write = global.storage == Storage::StorageBuffer
+                             ? global.writable
+                             : global.storage == Storage::Opaque && variable.is_written;
   if (may_write && stage != Stage::Compute) {
     emitter.needs.add(stage == Stage::Vertex ? Need::VertexStores : Need::FragmentStores);
   }
@@ -233,7 +246,8 @@ void declare_globals(Emitter& emitter, const EntryPoint& entry) {
   }
 }
 
-void declare_entry_point(Emitter& emitter, const EntryPoint& entry, bool maximal_reconvergence) {
+void declare_entry_point(Emitter& emitter, const EntryPoint& entry, const Effects& effects,
+                         bool maximal_reconvergence) {
   constexpr spv::ExecutionModel kModels[] = {
       spv::ExecutionModelGLCompute, spv::ExecutionModelVertex, spv::ExecutionModelFragment};
   emitter.at = entry.span;
@@ -242,7 +256,7 @@ void declare_entry_point(Emitter& emitter, const EntryPoint& entry, bool maximal
   for (const GlobalId id : entry.globals) {
     const Variable& variable = emitter.variables[id];
     if (variable.storage == spv::StorageClassMax) continue;
-    decorate_by_use(emitter, emitter.module.globals[id], variable);
+    decorate_by_use(emitter, emitter.module.globals[id], variable, effects);
     if (emitter.has_spirv_1_4() || variable.storage == spv::StorageClassInput ||
         variable.storage == spv::StorageClassOutput) {
       listed.push_back(variable.id);
@@ -256,6 +270,10 @@ void declare_entry_point(Emitter& emitter, const EntryPoint& entry, bool maximal
       {kModels[static_cast<size_t>(entry.stage)], emitter.functions[entry.function]}, entry.name,
       listed);
   add_execution_modes(emitter, entry, maximal_reconvergence);
+  if (effects.has_subgroup_operation) emitter.needs.add_subgroup_stage(entry.stage);
+  if (effects.has_quad_operation && entry.stage == Stage::Vertex) {
+    emitter.needs.add_limit("subgroupQuadOperationsInAllStages", 1);
+  }
 }
 
 }  // namespace gpuc::backend

@@ -8,7 +8,8 @@ namespace gpuc::backend {
 /// Before any function. Reports the globals that Vulkan cannot have.
 void declare_globals(Emitter& emitter, const EntryPoint& entry);
 /// After every function, when it is known what they use and how.
-void declare_entry_point(Emitter& emitter, const EntryPoint& entry, bool maximal_reconvergence);
+void declare_entry_point(Emitter& emitter, const EntryPoint& entry, const Effects& effects,
+                         bool maximal_reconvergence);
 
 SpvId add_global_variable(Emitter& emitter, spv::StorageClass storage, SpvId type,
                           SpvId initializer = 0);

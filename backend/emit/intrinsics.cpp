@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
-#include <bit>
-
 #include "backend/emit/images.h"
 #include "backend/emit/operators.h"
+#include "backend/emit/subgroups.h"
 #include "backend/emit/sync.h"
 
 namespace gpuc::backend {
@@ -53,67 +52,6 @@ Value emit_plain(Body& body, const IntrinsicCall& call) {
   if (call.result != ty::kUnit) return body.op(call.opcode, call.result, call.values);
   body.code.add(call.opcode, {}, body.ids(call.values));
   return no_result(body, call.result);
-}
-
-Need subgroup_need(const IntrinsicCall& call) {
-  if (call.form == Form::Clustered) return Need::GroupNonUniformClustered;
-  // SPIR-V numbers them in runs, one for each capability.
-  if (call.opcode == OpGroupNonUniformElect) return Need::GroupNonUniform;
-  if (call.opcode <= OpGroupNonUniformAllEqual) return Need::GroupNonUniformVote;
-  if (call.opcode <= OpGroupNonUniformBallotFindMSB) return Need::GroupNonUniformBallot;
-  if (call.opcode <= OpGroupNonUniformShuffleXor) return Need::GroupNonUniformShuffle;
-  if (call.opcode <= OpGroupNonUniformShuffleDown) return Need::GroupNonUniformShuffleRelative;
-  if (call.opcode <= OpGroupNonUniformLogicalXor) return Need::GroupNonUniformArithmetic;
-  return Need::GroupNonUniformQuad;
-}
-
-Op for_booleans(Op opcode) {
-  if (opcode == OpGroupNonUniformBitwiseAnd) return OpGroupNonUniformLogicalAnd;
-  if (opcode == OpGroupNonUniformBitwiseOr) return OpGroupNonUniformLogicalOr;
-  return opcode == OpGroupNonUniformBitwiseXor ? OpGroupNonUniformLogicalXor : opcode;
-}
-
-/// The operand after the value: a lane, a direction or a cluster size.
-void check_lane_operand(Body& body, const IntrinsicCall& call) {
-  const Value operand = call.values.back();
-  const bool in_quad = call.opcode == OpGroupNonUniformQuadBroadcast;
-  if (!operand.constant) {
-    if (!in_quad && call.opcode != OpGroupNonUniformBroadcast) return;
-    body.emitter.needs.add(Need::SubgroupDynamicBroadcast);
-    if (body.emitter.has_spirv_1_4()) return;
-    body.emitter
-        .report(Code::needs_newer_target,
-                fmt::format("`{}` with a lane chosen at run time needs vulkan1.2", call.name))
-        .help("pass `--target-env vulkan1.2`, or use `subgroup_shuffle`");
-    return;
-  }
-  const uint64_t value = body.cx.constants[operand.constant].bits;
-  if (call.form == Form::Clustered && !std::has_single_bit(value)) {
-    report_invalid(body, call, operand, "the cluster size", "a power of two");
-  } else if (call.opcode == OpGroupNonUniformQuadSwap && value > 2) {
-    report_invalid(body, call, operand, "the direction", "a `QuadDirection`");
-  } else if (in_quad && value > 3) {
-    report_invalid(body, call, operand, "the lane", "from 0 to 3");
-  }
-}
-
-Value emit_subgroup(Body& body, const IntrinsicCall& call) {
-  Needs& needs = body.emitter.needs;
-  needs.add(Need::GroupNonUniform);
-  needs.add(subgroup_need(call));
-  const TypeId scalar =
-      call.values.empty() ? ty::kBool : body.cx.types.scalar_of(call.values[0].type);
-  if (scalar == ty::kU64 || scalar == ty::kI64) needs.add(Need::SubgroupExtendedTypes);
-  if (call.values.size() == 2) check_lane_operand(body, call);
-
-  const Op opcode = scalar == ty::kBool ? for_booleans(call.opcode) : call.opcode;
-  const SpvId type = body.declarations.type(call.result);
-  const SpvId scope = body.declarations.u32(ScopeSubgroup);
-  const Words operands = body.ids(call.values);
-  if (call.form == Form::Subgroup) return {call.result, body.raw(opcode, type, {scope}, operands)};
-  // The forms are in the order of SPIR-V's group operations.
-  const uint32_t operation = static_cast<uint32_t>(call.form) - static_cast<uint32_t>(Form::Reduce);
-  return {call.result, body.raw(opcode, type, {scope, operation}, operands)};
 }
 
 }  // namespace

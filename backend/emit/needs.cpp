@@ -12,6 +12,8 @@ struct Extension {
   std::string_view vulkan;
   /// The first target that has it built in, in both SPIR-V and Vulkan.
   std::optional<TargetEnv> core_since;
+  /// The device extension that must be enabled with it, unless Vulkan 1.1 has all that it needs.
+  std::string_view depends_on = {};
 };
 
 constexpr Extension kCore{"", "", TargetEnv::Vulkan11};
@@ -30,8 +32,8 @@ constexpr Extension kAtomicInt64{"", "VK_KHR_shader_atomic_int64", TargetEnv::Vu
 constexpr Extension kAtomicFloat{"", "VK_EXT_shader_atomic_float"};
 constexpr Extension kAtomicFloatAdd{"SPV_EXT_shader_atomic_float_add",
                                     "VK_EXT_shader_atomic_float"};
-constexpr Extension kAtomicFloatMinMax{"SPV_EXT_shader_atomic_float_min_max",
-                                       "VK_EXT_shader_atomic_float2"};
+constexpr Extension kAtomicFloatMinMax{
+    "SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2", {}, kAtomicFloat.vulkan};
 constexpr Extension kDescriptorIndexing{"SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing",
                                         TargetEnv::Vulkan12};
 
@@ -71,6 +73,22 @@ constexpr std::string_view kNone;
 
 }  // namespace
 
+void Needs::add_limit(const std::string& name, int64_t value) {
+  if (value == 0) return;
+  int64_t& needed = limits_[name];
+  needed = value < 0 ? std::min(needed, value) : std::max(needed, value);
+}
+
+std::vector<std::string_view> Needs::subgroup_stages() const {
+  constexpr std::string_view kBits[] = {"VK_SHADER_STAGE_COMPUTE_BIT", "VK_SHADER_STAGE_VERTEX_BIT",
+                                        "VK_SHADER_STAGE_FRAGMENT_BIT"};
+  std::vector<std::string_view> names;
+  names.reserve(subgroup_stages_.size());
+  for (const Stage stage : subgroup_stages_) names.push_back(kBits[static_cast<size_t>(stage)]);
+  std::ranges::sort(names);
+  return names;
+}
+
 std::vector<uint32_t> Needs::capabilities() const {
   return collect<uint32_t>(*this, spv::CapabilityMax,
                            [](const NeedRow& row) { return uint32_t{row.capability}; });
@@ -83,9 +101,14 @@ std::vector<std::string_view> Needs::spirv_extensions(TargetEnv target) const {
 }
 
 std::vector<std::string_view> Needs::device_extensions(TargetEnv target) const {
-  return collect(*this, kNone, [&](const NeedRow& row) {
-    return row.is_core(target) ? kNone : row.extension.vulkan;
-  });
+  std::set<std::string_view> names;
+  for (const NeedRow& row : kNeedRows) {
+    if (has(row.need) && !row.is_core(target)) {
+      names.insert({row.extension.vulkan, row.extension.depends_on});
+    }
+  }
+  names.erase(kNone);
+  return {names.begin(), names.end()};
 }
 
 std::vector<std::string_view> Needs::features() const {

@@ -4,10 +4,14 @@
 
 #include <bitset>
 #include <cstdint>
+#include <map>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "frontend/base/target.h"
+#include "frontend/interface/interface.h"
 
 namespace gpuc::backend {
 
@@ -22,6 +26,9 @@ class Needs {
  public:
   void add(Need need) { set_.set(static_cast<size_t>(need)); }
   bool has(Need need) const { return set_.test(static_cast<size_t>(need)); }
+  /// The device's property of that name must be at least `value`, or for a negative one at most.
+  void add_limit(const std::string& name, int64_t value);
+  void add_subgroup_stage(Stage stage) { subgroup_stages_.insert(stage); }
 
   std::vector<uint32_t> capabilities() const;
   std::vector<std::string_view> spirv_extensions(TargetEnv target) const;
@@ -30,9 +37,14 @@ class Needs {
   std::vector<std::string_view> features() const;
   /// Names of `VkSubgroupFeatureFlagBits`.
   std::vector<std::string_view> subgroup_operations() const;
+  /// Names of `VkShaderStageFlagBits`, which `subgroupSupportedStages` must have.
+  std::vector<std::string_view> subgroup_stages() const;
+  const std::map<std::string, int64_t>& limits() const { return limits_; }
 
  private:
   std::bitset<128> set_;
+  std::set<Stage> subgroup_stages_;
+  std::map<std::string, int64_t> limits_;
 };
 
 }  // namespace gpuc::backend

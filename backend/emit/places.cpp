@@ -31,6 +31,7 @@ SpvId load(Body& body, const Pointer& pointer) {
 }
 
 void store(Body& body, const Pointer& pointer, Value value) {
+  if (pointer.global) body.emitter.variables[pointer.global].is_written = true;
   SpvId held = body.id(value);
   if (pointer.shape.layout) held = change_shape(body, held, {pointer.shape.type}, pointer.shape);
   body.code.add(spv::OpStore, {pointer.id, held});
@@ -79,7 +80,7 @@ void Places::select_descriptor(Pointer& pointer, const mir::Place& element) {
   const Value index = index_of(element);
   chain_.push_back(body_.id(index));
   if (index.constant) return;
-  pointer.non_uniform = !is_chosen_by_host(emitter.module, function_, element.element);
+  pointer.non_uniform = !element.is_uniform;
   add_indexing_needs(emitter, pointer.global, pointer.non_uniform);
 }
 

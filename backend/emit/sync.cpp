@@ -162,10 +162,12 @@ Value emit_barrier(Body& body, const IntrinsicCall& call) {
   // To name memory and no order can only mean to order that memory.
   if (order.is_relaxed() && order.memory != 0) order.acquire = order.release = true;
   const uint32_t semantics = scope == ScopeInvocation ? 0 : order.bits(kVulkanMemory);
+  body.emitter.effects.ordered_memory |= semantics & kVulkanMemory;
 
   if (call.opcode == OpControlBarrier) {
     const uint32_t execution = bits_of(body, call.values[0]);
     if (execution == ScopeSubgroup) {
+      body.emitter.effects.has_subgroup_operation = true;
       body.emitter.needs.add(Need::GroupNonUniform);
     } else if (execution != ScopeWorkgroup) {
       report_invalid(body, call, call.values[0], "the scope of execution",
@@ -189,6 +191,8 @@ Value emit_atomic(Body& body, const IntrinsicCall& call) {
     return emit_unshared(body, call, values);
   }
   add_atomic_needs(body, call, place);
+  if (call.opcode != OpAtomicLoad) body.emitter.variables[place.global].is_written = true;
+  if (scope != ScopeInvocation) body.emitter.effects.ordered_memory |= semantics[0] & kVulkanMemory;
 
   std::vector<SpvId> operands = {place.id, body.declarations.u32(scope)};
   for (const uint32_t bits : semantics) {

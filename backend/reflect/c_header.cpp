@@ -1,11 +1,13 @@
 // `--emit c-header`. Padding is written out, so that the host's compiler has none to add.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iterator>
 #include <unordered_map>
 
 #include "backend/layout/layout.h"
 #include "backend/reflect/c_names.h"
+#include "backend/reflect/device_limits.h"
 #include "backend/reflect/reflect.h"
 
 namespace gpuc::backend {
@@ -30,7 +32,8 @@ class HeaderWriter {
     if (CNames().claim(prefix_).starts_with('_')) prefix_.insert(0, "shader_");
   }
 
-  std::string write(const mir::Module& module, std::span<const uint32_t> words) {
+  std::string write(const mir::Module& module, std::span<const uint32_t> words, const Needs& needs,
+                    TargetEnv target) {
     const std::string guard = claim("spv_included");
     const std::string array = claim("spv");
     print("// Made by gpuc. Do not edit.\n#ifndef {0}\n#define {0}\n\n", guard);
@@ -41,6 +44,7 @@ class HeaderWriter {
         if (is_buffer(module.globals[id].storage)) write_buffer(module.globals[id]);
       }
     }
+    write_needs(needs, target);
     print("\nstatic const uint32_t {}[{}] = {{", array, words.size());
     for (size_t i = 0; i < words.size(); ++i)
       print("{}0x{:08x},", i % 8 == 0 ? "\n    " : " ", words[i]);
@@ -56,6 +60,26 @@ class HeaderWriter {
 
   std::string claim(std::string_view name) {
     return names_.claim(fmt::format("{}_{}", prefix_, name));
+  }
+
+  void write_needs(const Needs& needs, TargetEnv target) {
+    print("\n// What the module needs of a {} device. Each list ends in NULL.\n", name_of(target));
+    write_names("extensions", needs.device_extensions(target));
+    write_names("features", needs.features());
+    write_names("subgroup_operations", needs.subgroup_operations());
+    write_names("subgroup_stages", needs.subgroup_stages());
+    for (const auto& [limit, value] : needs.limits()) {
+      std::string name = limit;
+      std::erase(name, ']');
+      std::ranges::replace(name, '[', '_');
+      print("static const int64_t {} = {};\n", claim(name), value);
+    }
+  }
+
+  void write_names(std::string_view list, const std::vector<std::string_view>& names) {
+    print("static const char* const {}[] = {{", claim(list));
+    for (const std::string_view name : names) print("\"{}\", ", name);
+    print("NULL}};\n");
   }
 
   bool is_slice(LayoutId id) const { return types_.kind(layouts_[id].type) == TypeKind::Slice; }
@@ -168,9 +192,10 @@ class HeaderWriter {
 
 }  // namespace
 
-std::string c_header(const mir::Module& module, const Context& cx, const Emitted& emitted,
-                     std::string_view source_path) {
-  return HeaderWriter(cx.types, source_path).write(module, emitted.words);
+std::string c_header(const mir::Module& module, const Context& cx, const EmitOptions& options,
+                     const Emitted& emitted, std::string_view source_path) {
+  const Needs needs = with_interface_limits(emitted.needs, module, cx.types);
+  return HeaderWriter(cx.types, source_path).write(module, emitted.words, needs, options.target);
 }
 
 }  // namespace gpuc::backend

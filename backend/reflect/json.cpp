@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/emit/declarations.h"
+#include "backend/reflect/device_limits.h"
 #include "backend/reflect/reflect.h"
 #include "frontend/base/error.h"
 
@@ -130,7 +131,7 @@ class Reflector {
   std::string_view vulkan_descriptor_type(const Global& global) const {
     if (global.storage == Storage::StorageBuffer) return "storage_buffer";
     if (global.storage == Storage::Uniform) return "uniform_buffer";
-    const TypeId type = descriptor_type(types_, global);
+    const TypeId type = without_idle_sampler(types_, descriptor_type(types_, global));
     if (types_.kind(type) == TypeKind::Sampler) return "sampler";
     if (types_.kind(type) == TypeKind::SampledImage) return "combined_image_sampler";
     const ImageInfo& image = types_.image_info(type);
@@ -193,6 +194,8 @@ std::string reflect_json(const mir::Module& module, const Context& cx, const Emi
       {"features", emitted.needs.features()},
       {"extensions", emitted.needs.device_extensions(options.target)},
       {"subgroup_operations", emitted.needs.subgroup_operations()},
+      {"subgroup_stages", emitted.needs.subgroup_stages()},
+      {"limits", with_interface_limits(emitted.needs, module, cx.types).limits()},
       {"spirv_extensions", emitted.needs.spirv_extensions(options.target)},
       {"entry_points", std::move(entry_points)},
   };

@@ -12,9 +12,9 @@ namespace gpuc::backend {
 std::string reflect_json(const mir::Module& module, const Context& cx, const EmitOptions& options,
                          const Emitted& emitted);
 
-/// The words as an array and the buffers' structs, for C11 and C++. Their names start with the
-/// stem of `source_path`.
-std::string c_header(const mir::Module& module, const Context& cx, const Emitted& emitted,
-                     std::string_view source_path);
+/// The words as an array, the buffers' structs and the needs, for C11 and C++. Their names start
+/// with the stem of `source_path`.
+std::string c_header(const mir::Module& module, const Context& cx, const EmitOptions& options,
+                     const Emitted& emitted, std::string_view source_path);
 
 }  // namespace gpuc::backend

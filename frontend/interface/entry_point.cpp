@@ -101,13 +101,22 @@ class Slots {
   void claim(EntryParameter& parameter);
 
  private:
-  enum class Kind : uint8_t { BuiltIn, Location, Binding, SharedBinding, SpecId, PushConstant };
+  enum class Kind : uint8_t {
+    BuiltIn,
+    Location,
+    Binding,
+    SharedBinding,
+    Attachment,
+    SpecId,
+    PushConstant
+  };
   using Slot = std::tuple<Kind, uint32_t, uint32_t>;
 
   /// Null if the slot was free.
   Diagnostic* take(Slot slot, const Global& global, std::string_view what);
   void claim_locations(EntryParameter& parameter);
   void claim_binding(const Global& global);
+  void claim_attachments(const Global& global);
   bool combine(const Global& a, const Global& b) const;
 
   Context& cx_;
@@ -139,8 +148,11 @@ void Slots::claim(EntryParameter& parameter) {
       }
       break;
     case Storage::StorageBuffer:
-    case Storage::Uniform:
-    case Storage::Opaque: claim_binding(global); break;
+    case Storage::Uniform: claim_binding(global); break;
+    case Storage::Opaque:
+      claim_binding(global);
+      claim_attachments(global);
+      break;
     case Storage::PushConstant:
       if (Diagnostic* error = take({Kind::PushConstant, 0, 0}, global, "the push constants")) {
         error->help("an entry point has one block of them: put both in one struct");
@@ -159,7 +171,7 @@ void Slots::claim_locations(EntryParameter& parameter) {
   const bool is_output = global.storage == Storage::Output;
   uint32_t& next = next_location_[is_output ? 1 : 0];
   if (!parameter.has_location) global.location = next;
-  if (uint64_t{global.location} + parameter.locations > kMostLocations) {
+  if (uint64_t{global.location} + global.location_count > kMostLocations) {
     cx_.diagnostics.report(
         Code::limit_exceeded, global.span,
         fmt::format("`{}` needs a location past the last, {}", global.name, kMostLocations - 1));
@@ -167,7 +179,7 @@ void Slots::claim_locations(EntryParameter& parameter) {
     std::erase_if(owners_, [](const auto& owner) { return get<0>(owner.first) == Kind::Location; });
     return;
   }
-  next = global.location + parameter.locations;
+  next = global.location + global.location_count;
   for (uint32_t location = global.location; location < next; ++location) {
     const std::string what =
         fmt::format("{} location {}", is_output ? "output" : "input", location);
@@ -210,6 +222,27 @@ void Slots::claim_binding(const Global& global) {
   }
 }
 
+void Slots::claim_attachments(const Global& global) {
+  const Type outer = cx_.types[global.type];
+  const bool is_array = outer.kind == TypeKind::Array || outer.kind == TypeKind::RuntimeArray;
+  const TypeId one = is_array ? outer.element : global.type;
+  if (cx_.types.kind(one) != TypeKind::Image) return;
+  const ImageInfo& image = cx_.types.image_info(one);
+  if (image.dim != ImageDim::Subpass) return;
+  // An attachment's stencil is read as `u32`, and may be an input beside its depth.
+  const bool may_be_stencil = image.scalar == ty::kU32;
+  const uint32_t count =
+      outer.kind == TypeKind::Array ? std::min<uint64_t>(outer.count, kMostLocations) : 1;
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t index = global.input_attachment_index + i;
+    const std::string what = fmt::format("input attachment {}", index);
+    if (Diagnostic* error = take({Kind::Attachment, index, may_be_stencil}, global, what)) {
+      error->note("an attachment has one variable, and an array takes an index for each element");
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProgram& typed) {
@@ -234,7 +267,9 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
   Slots slots(reader.cx);
   for (EntryParameter& parameter : parameters) {
     // With one missing, the locations in order are not those that the user meant.
-    if (is_whole || parameter.locations == 0 || parameter.has_location) slots.claim(parameter);
+    if (is_whole || parameter.global.location_count == 0 || parameter.has_location) {
+      slots.claim(parameter);
+    }
   }
   if (!is_whole || reader.cx.diagnostics.error_count() != errors) return;
   for (const EntryParameter& parameter : parameters) {

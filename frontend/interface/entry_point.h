@@ -26,8 +26,6 @@ void name_entry_points(const ast::Program& program, TypedProgram& typed, Context
 
 struct EntryParameter {
   Global global;
-  /// How many it takes, if it is an input or an output and no built-in.
-  uint32_t locations = 0;
   bool has_location = false;
 };
 

@@ -50,8 +50,9 @@ struct Global {
   uint32_t descriptor_set = 0;
   uint32_t binding = 0;
   uint32_t input_attachment_index = 0;
-  /// The first location of an input or output that is no built-in.
+  /// The first location of an input or output that is no built-in, and how many it takes.
   uint32_t location = 0;
+  uint32_t location_count = 0;
   uint32_t spec_id = 0;
   ConstId spec_default;
   bool flat = false;

@@ -323,7 +323,7 @@ bool ParameterReader::read_varying() {
         .fix("Make it flat", {global_.span.begin, global_.span.begin}, "#[spirv(flat)] ");
     return false;
   }
-  result_.locations = contents.locations;
+  global_.location_count = contents.locations;
   result_.has_location = has(Word::location);
   return read_number(Word::location, global_.location);
 }

@@ -14,7 +14,9 @@ Code code_for(Group group) {
 }
 
 std::string describe(const Cause& link, Group group) {
-  const std::string_view who = group == Group::Workgroup ? "invocations" : "fragments";
+  const std::string_view who = group == Group::Workgroup  ? "invocations"
+                               : group == Group::Subgroup ? "lanes"
+                                                          : "fragments";
   switch (link.kind) {
     case Cause::Kind::Input: return fmt::format("`{}` differs between {}", link.name, who);
     case Cause::Kind::Operation:
@@ -85,14 +87,34 @@ void check_stage(const Module& module, Stage stage, Group group, Reach::Wanted w
     if (stage == Stage::Compute && entry.threads == std::array<uint32_t, 3>{1, 1, 1}) continue;
     if (!needs_all) needs_all.emplace(module, wanted, is_allowed);
     if (!needs_all->in(entry.function)) continue;
-    VariationAnalysis analysis(module, cx, entry, group, *needs_all);
+    VariationAnalysis analysis(module, cx, entry, {group}, *needs_all);
     for (const Finding& finding : analysis.run()) report(finding, group, analysis, *needs_all, cx);
+  }
+}
+
+void check_ballot_masks(const Module& module, Context& cx) {
+  const Reach ballots(module, [](const IntrinsicInfo& each) {
+    return &each == &info(Intrinsic::subgroup_inverse_ballot);
+  });
+  for (const EntryPoint& entry : module.entry_points) {
+    if (!ballots.in(entry.function)) continue;
+    VariationAnalysis analysis(module, cx, entry, {Group::Subgroup, Purpose::Operands}, ballots);
+    for (const Finding& finding : analysis.run()) {
+      Diagnostic& error =
+          cx.diagnostics.report(Code::varying_argument, finding.site.span,
+                                "the mask of `subgroup_inverse_ballot` may differ between lanes");
+      error.here("every active lane must pass the same mask");
+      show_chain(analysis.chain(finding.cause), Group::Subgroup, cx.sources, error);
+      error.help("for a mask of each lane's own, use `subgroup_ballot_bit_extract(mask, lane)`")
+          .help("for one that you know to be the same, pass `subgroup_broadcast_first(mask)`");
+    }
   }
 }
 
 }  // namespace
 
 void check_divergence(const Module& module, Context& cx) {
+  check_ballot_masks(module, cx);
   check_stage(
       module, Stage::Compute, Group::Workgroup,
       [](const IntrinsicInfo& each) { return each.effect == Effect::Barrier; }, cx);
@@ -108,7 +130,7 @@ std::vector<Varying> find_variation(const Module& module, const Context& cx) {
     for (const Group group : {Group::Workgroup, Group::Subgroup}) {
       const SameAcross same =
           group == Group::Subgroup ? SameAcross::Invocation : SameAcross::Subgroup;
-      VariationAnalysis(module, cx, entry, group, nothing, [&](Span span) {
+      VariationAnalysis(module, cx, entry, {group}, nothing, [&](Span span) {
         SameAcross& known = found.try_emplace(span, same).first->second;
         known = std::min(known, same);
       }).run();

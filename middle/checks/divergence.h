@@ -1,4 +1,4 @@
-// Which values and branches are the same for all the invocations of a group, and the two warnings
+// Which values and branches are the same for all the invocations of a group, and the diagnostics
 // that follow from it. It runs after references are specialised, while exits are still the user's.
 #pragma once
 
@@ -8,6 +8,7 @@
 namespace gpuc::mir {
 
 /// Warns of a workgroup barrier, or a derivative, that only some of its invocations may reach.
+/// Refuses an inverse ballot whose mask may differ between lanes.
 void check_divergence(const Module& module, Context& cx);
 
 /// An expression or a variable whose value may differ within a workgroup.

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 
 #include "middle/mir/graph.h"
 
 namespace gpuc::mir {
 namespace {
 
-// Bounds on the work, far above what a real shader needs. Past them a warning may be missed.
+// Bounds on the work, far above what a real shader needs. Past them a warning may be missed, and
+// nothing is proved.
 constexpr uint32_t kMostScalars = 256;  // a larger type is followed as a whole
 constexpr uint32_t kMostPasses = 64;
 constexpr uint32_t kMostPatterns = 64;  // of varying arguments, for one function
@@ -21,6 +23,30 @@ constexpr SameAcross kBuiltInScopes[] = {
 };
 
 CauseId either(CauseId first, CauseId second) { return first ? first : second; }
+
+/// Whether a subgroup operation on a value that all lanes have gives one result, however many of
+/// them are active.
+bool keeps_a_common_value(Intrinsic which) {
+  switch (which) {
+    using enum Intrinsic;
+      // clang-format off
+    case subgroup_all: case subgroup_any: case subgroup_all_equal:
+    case subgroup_broadcast: case subgroup_broadcast_first:
+    case subgroup_shuffle: case subgroup_shuffle_xor:
+    case subgroup_quad_broadcast: case subgroup_quad_swap:
+    case subgroup_u_min: case subgroup_inclusive_u_min: case subgroup_clustered_u_min:
+    case subgroup_s_min: case subgroup_inclusive_s_min: case subgroup_clustered_s_min:
+    case subgroup_f_min: case subgroup_inclusive_f_min: case subgroup_clustered_f_min:
+    case subgroup_u_max: case subgroup_inclusive_u_max: case subgroup_clustered_u_max:
+    case subgroup_s_max: case subgroup_inclusive_s_max: case subgroup_clustered_s_max:
+    case subgroup_f_max: case subgroup_inclusive_f_max: case subgroup_clustered_f_max:
+    case subgroup_and: case subgroup_inclusive_and: case subgroup_clustered_and:
+    case subgroup_or: case subgroup_inclusive_or: case subgroup_clustered_or:
+      return true;
+    // clang-format on
+    default: return false;
+  }
+}
 
 /// The cause of each scalar in a function's variables. Every edge copies one, so copies share
 /// pages.
@@ -79,18 +105,24 @@ struct Split {
 /// Passes over a function's blocks in order until no loop's header learns anything new.
 class VariationAnalysis::FunctionRun {
  public:
-  FunctionRun(VariationAnalysis& analysis, const Function& function,
+  FunctionRun(VariationAnalysis& analysis, FunctionId id, const Function& function,
               const std::vector<bool>& varying)
       : analysis_(analysis),
         types_(analysis.cx_.types),
         function_(function),
         enclosing_(enclosing_headers(function)),
+        predecessors_(function),
+        dominator_(dominators(function, predecessors_)),
         header_of_(function.blocks.size()),
         entries_(function.blocks.size()),
         escapes_(function.blocks.size()),
         splits_(function.blocks.size()),
         values_(function.insts.size()),
         declared_(function.locals.size()) {
+    if (analysis.question_.purpose == Purpose::Proof) {
+      varying_values_ = &analysis.varying_values_[id];
+      varying_values_->resize(function.insts.size());
+    }
     uint32_t size = 0;
     for (const Parameter& parameter : function.parameters) {
       parameter_starts_.push_back(std::exchange(size, size + count(parameter.type)));
@@ -115,12 +147,14 @@ class VariationAnalysis::FunctionRun {
   Summary run() {
     for (uint32_t pass = 0; pass < kMostPasses && std::exchange(changed_, false); ++pass) {
       scalars_.clear();
+      stores_apart_.clear();
       summary_.findings.clear();
       flow_into(BlockId(0), start_, {});
       for (const BlockId block : function_.blocks.ids()) {
         if (entries_[block]) run_block(block);
       }
     }
+    analysis_.is_cut_short_ |= changed_;
     return std::move(summary_);
   }
 
@@ -131,6 +165,15 @@ class VariationAnalysis::FunctionRun {
     uint32_t size = 0;
     bool exact = true;
     CauseId index = {};  ///< for which the choice of the part varies
+  };
+
+  /// A store that only some of the group made. What they stored is the same until they meet the
+  /// rest.
+  struct StoreApart {
+    BlockId block;
+    uint32_t slot;
+    LocalId local;
+    CauseId cause;
   };
 
   uint32_t count(TypeId type) { return analysis_.scalar_count(type); }
@@ -151,6 +194,7 @@ class VariationAnalysis::FunctionRun {
     memory_ = *entries_[block];
     if (function_.loop_at(block) == nullptr) entries_[block].reset();
     if (const BlockId header = header_of_[block]) {
+      if (splits_[block].is_inside(header)) meet(header);
       // Everyone who entered the construct is here again, unless some of them left it.
       const LoopMerge* loop = function_.loop_at(header);
       const bool is_loop_merge = loop != nullptr && loop->merge == block;
@@ -162,16 +206,50 @@ class VariationAnalysis::FunctionRun {
     run_terminator(function_.blocks[block]);
   }
 
+  /// The first block whose stores some who arrive at this join may have made, and others not. Those
+  /// that leave a loop may do so in different turns of it.
+  BlockId first_block_apart(BlockId header) const {
+    BlockId first = block_;
+    if (predecessors_[block_].size() > 1) first = BlockId(dominator_[block_].index + 1);
+    for (const BlockId from : predecessors_[block_]) {
+      for (BlockId around = from; around && around >= header; around = enclosing_[around]) {
+        const LoopMerge* loop = function_.loop_at(around);
+        if (loop != nullptr && loop->merge <= block_) first = std::min(first, around);
+      }
+    }
+    return first;
+  }
+
+  /// Invocations that parted inside the construct meet again at this block.
+  void meet(BlockId header) {
+    if (stores_apart_.empty()) return;
+    const BlockId first = first_block_apart(header);
+    for (const StoreApart& store : std::views::reverse(stores_apart_)) {
+      if (store.block < first) break;
+      if (memory_[store.slot]) continue;
+      memory_.set(store.slot, store.cause);
+      // A variable that was declared inside the construct is gone.
+      if (declared_[store.local] <= header) observe(store.local);
+    }
+  }
+
+  bool is_named(LocalId local) const { return local && !function_.locals[local].name.empty(); }
+
+  void observe(LocalId local) const {
+    if (analysis_.observer_ && is_named(local)) analysis_.observer_(function_.locals[local].span);
+  }
+
   /// Notes that those who go to `target`, or nowhere, pass by the joins on the way.
   void escape(BlockId target, Split split) {
+    if (!split.cause) return;
     const BlockId nearest = function_.merge_of(block_) ? block_ : enclosing_[block_];
-    for (BlockId header = nearest; header && split.is_inside(header); header = enclosing_[header]) {
+    for (BlockId header = nearest; header; header = enclosing_[header]) {
       const LoopMerge* loop = function_.loop_at(header);
       for (const BlockId join :
            {loop != nullptr ? loop->continuing : BlockId(), function_.merge_of(header)}) {
         if (!join) continue;
         if (join >= target) return;
-        escapes_[join] = either(escapes_[join], split.cause);
+        if (split.is_inside(header)) escapes_[join] = either(escapes_[join], split.cause);
       }
     }
   }
@@ -241,7 +319,9 @@ class VariationAnalysis::FunctionRun {
     const TypeKind kind = types_.kind(type);
     const bool by_member =
         kind == TypeKind::Struct || kind == TypeKind::Tuple || kind == TypeKind::Vector;
-    if (!by_member || !index || (whole.size == 1 && types_.member_count(type) > 1)) {
+    const bool is_merged =
+        whole.size != count(type) || (whole.size == 1 && types_.member_count(type) != 1);
+    if (!by_member || !index || is_merged) {
       whole.exact = false;
       return whole;
     }
@@ -273,10 +353,8 @@ class VariationAnalysis::FunctionRun {
       const Place& root = function_.places[function_.root_of(place)];
       const bool is_whole = !function_.places[place].base;
       for (uint32_t i = 0; i < size; ++i) {
-        const uint32_t component = is_whole ? i
-                                   : function_.places[place].element
-                                       ? 0
-                                       : function_.places[place].index;
+        std::optional<uint32_t> component = is_whole ? i : function_.places[place].index;
+        if (function_.places[place].element) component.reset();
         const bool is_global = root.kind == Place::Kind::Global;
         out.push_back(either(
             is_global ? analysis_.cause_of_input(GlobalId(root.index), component) : CauseId(),
@@ -293,10 +371,9 @@ class VariationAnalysis::FunctionRun {
     }
   }
 
-  /// What only some invocations assign differs once they meet again, unless it is gone by then.
-  CauseId cause_of_assigning(PlaceId place) {
-    const LocalId local = function_.local_of(place);
-    if (!local || function_.locals[local].name.empty()) return split_.cause;
+  /// Why only some of those who can see the place afterwards may be assigning it.
+  CauseId cause_of_assigning(LocalId local) {
+    if (!is_named(local)) return split_.cause;
     if (!declared_[local]) declared_[local] = block_;
     return split_.is_inside(declared_[local]) ? split_.cause : CauseId();
   }
@@ -305,19 +382,30 @@ class VariationAnalysis::FunctionRun {
   void store(PlaceId place, Span span, Scalar scalar_at) {
     if (!is_own(place)) return;
     const Part part = part_of(place);
-    const CauseId anyway = either(part.index, cause_of_assigning(place));
     const LocalId local = function_.local_of(place);
-    const bool is_named = local && !function_.locals[local].name.empty();
+    const CauseId apart = cause_of_assigning(local);
+    const auto assigned = [&](CauseId cause) {
+      if (!cause || !is_named(local)) return cause;
+      return analysis_.add({Cause::Kind::Assignment, span, function_.locals[local].name, cause});
+    };
+    // Where the part stands for more than the place, each of its scalars gets all that is stored.
     const uint32_t size = count(function_.places[place].type);
+    std::optional<CauseId> all;
+    for (uint32_t i = 0; part.size != size && i < size; ++i) {
+      if (const std::optional<CauseId> one = scalar_at(i)) all = either(all.value_or(*one), *one);
+    }
     for (uint32_t i = 0; i < part.size; ++i) {
-      const std::optional<CauseId> stored = scalar_at(part.size == size ? i : 0);
+      const std::optional<CauseId> stored = part.size == size ? scalar_at(i) : all;
       if (!stored) continue;
-      CauseId cause = either(*stored, anyway);
-      if (cause && is_named) {
-        cause = analysis_.add({Cause::Kind::Assignment, span, function_.locals[local].name, cause});
-        if (analysis_.observer_) analysis_.observer_(function_.locals[local].span);
-      }
       const uint32_t at = part.first + i;
+      // The caller sees a parameter's place after the returns, which are no join of this function.
+      const CauseId cause =
+          assigned(either(either(*stored, part.index), local ? CauseId() : apart));
+      if (cause) {
+        observe(local);
+      } else if (apart) {
+        stores_apart_.push_back({block_, at, local, assigned(apart)});
+      }
       memory_.set(at, part.exact ? cause : either(memory_[at], cause));
       if (at < summary_.written.size()) summary_.written[at] = true;
     }
@@ -352,7 +440,7 @@ class VariationAnalysis::FunctionRun {
       }
       first += count(function_.type_of(operand, analysis_.cx_.constants));
     }
-    if (!split_.cause) {
+    if (!split_.cause || analysis_.question_.purpose == Purpose::Operands) {
       for (const auto& [site, cause] : callee.findings) found(site, returned(cause));
     }
     if (callee.kills_some) split_ = {returned(callee.kills_some), block_};
@@ -369,15 +457,24 @@ class VariationAnalysis::FunctionRun {
     }
   }
 
-  CauseId cause_of_intrinsic(const Inst& inst, CauseId operands) {
+  CauseId cause_of_intrinsic(const Inst& inst, std::span<const Operand> operands, CauseId of_all) {
     const Effect effect = info(inst.intrinsic).effect;
-    if (effect == Effect::SubgroupUniform && analysis_.group_ != Group::Workgroup) return {};
-    if (effect == Effect::Pure || effect == Effect::Read || effect == Effect::SubgroupQuery ||
-        effect == Effect::Derivative) {
-      return operands;
+    const auto [group, purpose, changing] = analysis_.question_;
+    if (effect == Effect::Pure || effect == Effect::Read) return of_all;
+    if (effect == Effect::SubgroupUniform && group <= Group::Subgroup) return {};
+    if (effect == Effect::SubgroupQuery && group <= Group::Subgroup) return of_all;
+    // These hold only while the lanes that they read are active, and subgroups are of one size.
+    if (purpose != Purpose::Proof) {
+      if (effect == Effect::SubgroupQuery || effect == Effect::Derivative) return of_all;
+      if (keeps_a_common_value(inst.intrinsic) && !any(operands[0])) return {};
     }
-    return analysis_.add(
+    const CauseId cause = analysis_.add(
         {Cause::Kind::Operation, inst.span, analysis_.module_.functions[inst.callee()].name});
+    // An atomic may work on a variable of the invocation's own.
+    if (effect == Effect::Write && !operands.empty() && operands[0].place()) {
+      store(operands[0].place(), inst.span, [&](uint32_t) { return cause; });
+    }
+    return cause;
   }
 
   /// Fills `out` with the scalars of an instruction's result, or with one that stands for them all.
@@ -432,7 +529,7 @@ class VariationAnalysis::FunctionRun {
         }
         return;
       case Op::Call: return call(inst, operands, out);
-      case Op::Intrinsic: return out.push_back(cause_of_intrinsic(inst, of_all()));
+      case Op::Intrinsic: return out.push_back(cause_of_intrinsic(inst, operands, of_all()));
       case Op::Undefined:
       case Op::Length:
       case Op::Insert:
@@ -441,22 +538,34 @@ class VariationAnalysis::FunctionRun {
     out.push_back(of_all());
   }
 
+  CauseId disagreement_at(ValueId value) {
+    if (analysis_.question_.purpose != Purpose::Operands) return split_.cause;
+    CauseId cause;
+    if (function_.insts[value].op != Op::Intrinsic) return cause;
+    for (const Operand operand : function_.operands_of(value)) cause = either(cause, any(operand));
+    return cause;
+  }
+
   void run_inst(ValueId value) {
     const Inst& inst = function_.insts[value];
-    if (const Site site = analysis_.needs_all_.at(inst); site && split_.cause)
-      found(site, split_.cause);
+    if (const Site site = analysis_.needs_all_.at(inst)) {
+      if (const CauseId cause = disagreement_at(value)) found(site, cause);
+    }
     result_.clear();
     evaluate(inst, function_.operands_of(value), result_);
     values_[value] = {static_cast<uint32_t>(scalars_.size()),
                       static_cast<uint32_t>(result_.size())};
     scalars_.insert(scalars_.end(), result_.begin(), result_.end());
     if (analysis_.observer_ && inst.type != ty::kUnit && any(value)) analysis_.observer_(inst.span);
+    if (varying_values_ != nullptr && any(value)) (*varying_values_)[value] = true;
   }
 
   VariationAnalysis& analysis_;
   const Types& types_;
   const Function& function_;
   const Store<BlockId, BlockId> enclosing_;
+  const Predecessors predecessors_;
+  const Store<BlockId, BlockId> dominator_;
   /// For a merge or continuing block.
   Store<BlockId, BlockId> header_of_;
   std::vector<uint32_t> parameter_starts_;
@@ -472,6 +581,9 @@ class VariationAnalysis::FunctionRun {
   std::map<BlockId, Split> outside_loops_;
   Store<ValueId, List<CauseId>> values_;
   Store<LocalId, BlockId> declared_;
+  /// Those of this pass, in the order of their blocks.
+  std::vector<StoreApart> stores_apart_;
+  Store<ValueId, bool>* varying_values_ = nullptr;
   Scalars scalars_;
   Scalars result_;
   Summary summary_;
@@ -483,12 +595,12 @@ class VariationAnalysis::FunctionRun {
 };
 
 VariationAnalysis::VariationAnalysis(const Module& module, const Context& cx,
-                                     const EntryPoint& entry, Group group, const Reach& needs_all,
-                                     Observer observer)
+                                     const EntryPoint& entry, Question question,
+                                     const Reach& needs_all, Observer observer)
     : module_(module),
       cx_(cx),
       entry_(entry),
-      group_(group),
+      question_(question),
       needs_all_(needs_all),
       observer_(std::move(observer)),
       scalar_counts_(cx.types.size(), 0) {}
@@ -499,12 +611,13 @@ const VariationAnalysis::Summary& VariationAnalysis::summary(FunctionId function
                                                              std::vector<bool> varying_arguments) {
   auto& known = summaries_[function];
   if (known.size() >= kMostPatterns && !known.contains(varying_arguments)) {
-    varying_arguments.assign(varying_arguments.size(), false);
+    varying_arguments.assign(varying_arguments.size(), question_.purpose == Purpose::Proof);
   }
   const auto [entry, is_new] = known.try_emplace(std::move(varying_arguments));
+  is_cut_short_ |= is_new && call_depth_ == kDeepestCall;
   if (is_new && call_depth_ < kDeepestCall) {
     ++call_depth_;
-    entry->second = FunctionRun(*this, module_.functions[function], entry->first).run();
+    entry->second = FunctionRun(*this, function, module_.functions[function], entry->first).run();
     --call_depth_;
   }
   return entry->second;
@@ -528,23 +641,37 @@ uint32_t VariationAnalysis::scalar_count(TypeId id) {
   return scalar_counts_[id] = count == 0 || count > kMostScalars ? 1 : count;
 }
 
-CauseId VariationAnalysis::cause_of_input(GlobalId id, uint32_t component) {
+bool VariationAnalysis::is_same_builtin(BuiltIn builtin, std::optional<uint32_t> component) const {
+  const Group group = question_.group;
+  if (builtin == BuiltIn::global_invocation_id || builtin == BuiltIn::local_invocation_id) {
+    return component && entry_.threads[*component] == 1;
+  }
+  if (builtin == BuiltIn::front_facing || builtin == BuiltIn::primitive_id ||
+      builtin == BuiltIn::layer || builtin == BuiltIn::viewport_index) {
+    return group == Group::Primitive;
+  }
+  // From SPIR-V 1.6 the subgroups of one draw may be of several sizes.
+  if (builtin == BuiltIn::subgroup_size && group == Group::Draw) return false;
+  return kBuiltInScopes[static_cast<size_t>(builtin)] >=
+         (group >= Group::Workgroup ? SameAcross::Workgroup : SameAcross::Subgroup);
+}
+
+CauseId VariationAnalysis::cause_of_input(GlobalId id, std::optional<uint32_t> component) {
   const Global& global = module_.globals[id];
-  if (global.storage != Storage::Input && global.storage != Storage::Output) return {};
-  bool same = group_ == Group::Primitive && global.storage == Storage::Input &&
-              !Types::is_float(cx_.types.scalar_of(global.type)) && !global.builtin;
-  same |= group_ == Group::Primitive && global.flat && !global.builtin;
-  if (const auto builtin = global.builtin) {
-    const SameAcross scope = kBuiltInScopes[static_cast<size_t>(*builtin)];
-    same = scope >= (group_ == Group::Workgroup ? SameAcross::Workgroup : SameAcross::Subgroup);
-    if (builtin == BuiltIn::global_invocation_id || builtin == BuiltIn::local_invocation_id) {
-      same = entry_.threads[component] == 1;
-    } else if (builtin == BuiltIn::front_facing || builtin == BuiltIn::primitive_id ||
-               builtin == BuiltIn::layer || builtin == BuiltIn::viewport_index) {
-      same = group_ == Group::Primitive;
-    }
+  bool same = false;
+  if (global.storage != Storage::Input && global.storage != Storage::Output) {
+    same = question_.purpose != Purpose::Proof || !(*question_.changing)[id];
+  } else if (global.builtin) {
+    same = global.storage == Storage::Input && is_same_builtin(*global.builtin, component);
+  } else {
+    same = question_.group == Group::Primitive && global.flat;
   }
   return same ? CauseId() : add({Cause::Kind::Input, global.span, global.name});
+}
+
+bool VariationAnalysis::may_vary(FunctionId function, ValueId value) const {
+  const auto found = varying_values_.find(function);
+  return is_cut_short_ || (found != varying_values_.end() && found->second[value]);
 }
 
 std::vector<Cause> VariationAnalysis::chain(CauseId end) const {

@@ -1,10 +1,10 @@
-// The analysis behind the divergence warnings: an abstract run of an entry point, in which each
-// scalar is either the same for a whole group of invocations, or has a cause for which it may not
-// be.
+// The analysis behind the divergence warnings and `NonUniform`: an abstract run of an entry point,
+// in which each scalar is either the same for a whole group of invocations, or has a cause for
+// which it may not be. "The same" is among those that run an instruction together, so a loop's
+// counter is the same inside a loop that they leave one by one, and differs after it.
 //
 // A function is run once for each pattern of varying arguments. Struct fields and vector components
-// are followed one by one, and the elements of an array together. What is read from memory that the
-// group shares, at the same index, is taken to be the same: it could differ only in a data race.
+// are followed one by one, and the elements of an array together.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,24 @@
 
 namespace gpuc::mir {
 
-enum class Group : uint8_t { Primitive, Subgroup, Workgroup };
+enum class Group : uint8_t { Primitive, Subgroup, Workgroup, Draw };
+
+enum class Purpose : uint8_t {
+  /// Finds the operations that only some of the group may reach. What is read from memory that the
+  /// group shares, at the same index, is taken to be the same: it could differ only in a data race.
+  Arrivals,
+  /// Finds, on the same trust, the operations whose operands may differ.
+  Operands,
+  /// Takes nothing on trust, so that code may be made on the answer of `may_vary`.
+  Proof,
+};
+
+struct Question {
+  Group group;
+  Purpose purpose = Purpose::Arrivals;
+  /// A proof needs the globals that may change while the shader runs.
+  const Store<GlobalId, bool>* changing = nullptr;
+};
 
 using CauseId = Id<struct CauseTag>;
 
@@ -42,7 +59,7 @@ struct Cause {
   static constexpr uint32_t kNoSlot = UINT32_MAX;
 };
 
-/// An operation, or a call that leads to one, that only some of the group may reach.
+/// An operation, or a call that leads to one, on which the group may not agree.
 struct Finding {
   Site site;
   CauseId cause;
@@ -53,13 +70,15 @@ class VariationAnalysis {
   /// Is told of each expression and variable that may vary.
   using Observer = std::function<void(Span)>;
 
-  /// `needs_all` says which operations the whole group must reach together.
-  VariationAnalysis(const Module& module, const Context& cx, const EntryPoint& entry, Group group,
-                    const Reach& needs_all, Observer observer = {});
+  /// `needs_all` says on which operations the whole group must agree.
+  VariationAnalysis(const Module& module, const Context& cx, const EntryPoint& entry,
+                    Question question, const Reach& needs_all, Observer observer = {});
 
   std::span<const Finding> run();
   /// From the varying value onwards, without the `Argument` links.
   std::vector<Cause> chain(CauseId end) const;
+  /// After a proof, whether the value may differ in any call of the function from this entry point.
+  bool may_vary(FunctionId function, ValueId value) const;
 
  private:
   class FunctionRun;
@@ -78,18 +97,24 @@ class VariationAnalysis {
   const Summary& summary(FunctionId function, std::vector<bool> varying_arguments);
   CauseId add(Cause cause);
   uint32_t scalar_count(TypeId type);
-  CauseId cause_of_input(GlobalId id, uint32_t component);
+  /// Without a component, it is of any one.
+  CauseId cause_of_input(GlobalId id, std::optional<uint32_t> component);
+  bool is_same_builtin(BuiltIn builtin, std::optional<uint32_t> component) const;
 
   const Module& module_;
   const Context& cx_;
   const EntryPoint& entry_;
-  Group group_;
+  Question question_;
   const Reach& needs_all_;
   Observer observer_;
   Store<CauseId, Cause> causes_;
   Store<TypeId, uint32_t> scalar_counts_;
   std::map<FunctionId, std::map<std::vector<bool>, Summary>> summaries_;
+  /// Only a proof keeps these.
+  std::map<FunctionId, Store<ValueId, bool>> varying_values_;
   uint32_t call_depth_ = 0;
+  /// A bound on the work was passed, so that some causes may be missing.
+  bool is_cut_short_ = false;
 };
 
 }  // namespace gpuc::mir

@@ -58,6 +58,9 @@ struct Place {
   PlaceId base;
   uint32_t index = 0;
   Operand element;
+  /// `element` is proved to be the same throughout the draw or workgroup. Only `prove_uniformity`
+  /// sets this, and a pass that replaces the index may keep it only for one that is as uniform.
+  bool is_uniform = false;
 };
 
 /// A variable is first mentioned by the store that declares it, of `Undefined` if it has no value

@@ -10,6 +10,10 @@ namespace gpuc::mir {
 /// pass is whole local variables and indices. Drops the functions that no entry point reaches.
 void specialize_references(Module& module, Context& cx);
 
+/// Finds the indices and lanes that may differ between invocations where Vulkan cares, and makes
+/// each legal. It runs while exits are still the user's.
+void prove_uniformity(Module& module, const Context& cx);
+
 /// Turns the exits that leave more than SPIR-V allows into flags, tested at each merge on the way.
 /// If `portable`, a loop that holds a subgroup operation is left only from its continuing block.
 void lower_exits(Module& module, bool portable);

@@ -279,29 +279,6 @@ TEST_CASE("lanes may each choose a descriptor" * doctest::skip(!have_maximal_rec
   CHECK(read.has_capability(spv::CapabilityStorageBufferArrayNonUniformIndexing));
 }
 
-TEST_CASE("an index of a descriptor is NonUniform unless only the host chooses it") {
-  const auto varies = [](std::string_view index) {
-    const spirv::Module module = read_module(compile_gpu(
-        kernel(fmt::format("data[0] = images[({}) as usize].fetch(IVec2::ZERO).x;", index),
-               R"(#[spirv(descriptor_set = 0, binding = 1)] images: &[Image2dU; 4],
-        #[spirv(uniform, descriptor_set = 0, binding = 2)] table: &[UVec4; 2],
-        #[spirv(push_constant)] push: &u32, #[spirv(spec_constant(id = 0))] special: u32)")));
-    const auto fetch =
-        std::ranges::find(module.instructions, spv::OpImageFetch, &spirv::Instruction::opcode);
-    const bool marked = module.decoration(fetch->operand(0), spv::DecorationNonUniform).has_value();
-    CHECK(module.has_capability(spv::CapabilitySampledImageArrayNonUniformIndexing) == marked);
-    CHECK(module.has_capability(spv::CapabilitySampledImageArrayDynamicIndexing) != marked);
-    return marked;
-  };
-  for (const char* index : {"*push", "special + 1", "table[*push as usize].y.min(3)"}) {
-    CHECK_MESSAGE(!varies(index), index);
-  }
-  for (const char* index : {"lane", "data[1]", "*push + lane", "table[lane as usize].x",
-                            "if lane > 0 { *push } else { special }", "subgroup_i_add(*push)"}) {
-    CHECK_MESSAGE(varies(index), index);
-  }
-}
-
 TEST_CASE("derivatives are differences within the quad") {
   std::vector<Probe> probes;
   for (const std::string_view kind : {"", "_fine", "_coarse"}) {

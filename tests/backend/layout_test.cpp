@@ -213,6 +213,11 @@ TEST_CASE("reflection lists what the host must bind") {
       "features": ["runtimeDescriptorArray", "shaderInt64", "shaderSharedInt64Atomics"],
       "extensions": ["VK_EXT_descriptor_indexing", "VK_KHR_shader_atomic_int64"],
       "subgroup_operations": ["VK_SUBGROUP_FEATURE_ARITHMETIC_BIT", "VK_SUBGROUP_FEATURE_BASIC_BIT"],
+      "subgroup_stages": ["VK_SHADER_STAGE_COMPUTE_BIT"],
+      "limits": {"maxBoundDescriptorSets": 2, "maxComputeSharedMemorySize": 8,
+        "maxComputeWorkGroupInvocations": 32, "maxComputeWorkGroupSize[0]": 8,
+        "maxComputeWorkGroupSize[1]": 4, "maxComputeWorkGroupSize[2]": 1, "maxPushConstantsSize": 64,
+        "maxFragmentCombinedOutputResources": 2, "maxFragmentOutputAttachments": 4},
       "spirv_extensions": ["SPV_EXT_descriptor_indexing"],
       "entry_points": [
         {"name": "sum", "stage": "compute", "workgroup_size": [8, 4, 1], "maximal_reconvergence": false,
