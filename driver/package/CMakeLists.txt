@@ -33,6 +33,8 @@ endif()
 install(FILES ../capi/include/gpuc.h DESTINATION include)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/stdlib DESTINATION share/gpuc)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/gpuc)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/gpuc)
+install(DIRECTORY notices DESTINATION share/doc/gpuc)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(gpucConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -3,7 +3,8 @@
 # Creates <target>, built by default, which compiles each source to a .spv file, or with C_HEADER to
 # a .h file. A source below the current source directory keeps its relative path in the output
 # directory, which is <target> in the current binary directory unless given. The target's properties
-# GPUC_OUTPUTS and GPUC_OUTPUT_DIRECTORY tell where the files are.
+# GPUC_OUTPUTS and GPUC_OUTPUT_DIRECTORY tell where the files are. OPTIONS and OUTPUT_DIRECTORY may
+# hold generator expressions.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20...3.25)
@@ -23,6 +24,12 @@ function(gpuc_add_shaders target)
     set(extension .h)
     list(APPEND arg_OPTIONS --emit c-header)
   endif()
+  # A generator expression may give several flags or none, so the flags stay one list until then.
+  string(REPLACE "\\;" ";" options "${arg_OPTIONS}")
+  if(arg_SOURCES MATCHES "\\$<")
+    message(FATAL_ERROR "gpuc_add_shaders: an output is named after its source, so SOURCES "
+      "cannot hold a generator expression")
+  endif()
 
   set(outputs)
   foreach(source IN LISTS arg_SOURCES)
@@ -39,11 +46,11 @@ function(gpuc_add_shaders target)
     cmake_path(GET output PARENT_PATH folder)
     add_custom_command(OUTPUT ${output}
       COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
-      COMMAND gpuc::gpuc build ${source} -o ${output} --depfile ${output}.d ${arg_OPTIONS}
+      COMMAND gpuc::gpuc build "${source};-o;${output};--depfile;${output}.d;${options}"
       DEPENDS ${source} gpuc::gpuc
       DEPFILE ${output}.d
       COMMENT "Compiling shader ${name}"
-      VERBATIM)
+      COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND outputs ${output})
   endforeach()
 

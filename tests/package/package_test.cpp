@@ -35,7 +35,8 @@ class Application {
   Application(const std::string& how, const std::string& setting) {
     scratch_.write("my app/CMakeLists.txt",
                    "cmake_minimum_required(VERSION 3.25)\nproject(app C)\n" + how + R"(
-gpuc_add_shaders(shaders SOURCES "my shaders/uses.gpu" "my shaders/alone.gpu" OPTIONS -O)
+gpuc_add_shaders(shaders SOURCES "my shaders/uses.gpu" "my shaders/alone.gpu"
+  OPTIONS -O $<$<CONFIG:Absent>:--absent> "$<$<NOT:$<CONFIG:Absent>>:-g;-w>")
 gpuc_add_shaders(headers SOURCES "my shaders/alone.gpu" C_HEADER OUTPUT_DIRECTORY include)
 add_executable(app app.c)
 add_dependencies(app shaders headers)
@@ -65,6 +66,7 @@ int main(void) {
     const fs::path uses = build_ / "shaders/my shaders/uses.spv";
     const fs::path alone = build_ / "shaders/my shaders/alone.spv";
     const std::string before = read_file(uses);
+    CHECK(contains(before, "util::N"));  // which only `-g` puts there
     const auto built_at = fs::last_write_time(alone);
     CHECK_FALSE(contains(build(), "Compiling shader"));
     set_constant("5");
@@ -82,7 +84,7 @@ int main(void) {
   }
 
   test::ScratchDir scratch_;
-  fs::path build_ = scratch_.path() / "my build";
+  fs::path build_ = scratch_.path() / "my build=%1";
 };
 
 }  // namespace
@@ -105,6 +107,17 @@ TEST_CASE("the archive works wherever it is unpacked") {
     INFO(libraries);
     CHECK_FALSE(contains(libraries, "not found"));
     CHECK_FALSE(contains(libraries, test::source_dir()));
+  }
+  CHECK(contains(read_file(tree / "share/doc/gpuc/LICENSE"), "The gpuc authors"));
+  const std::string notices = read_file(tree / "share/doc/gpuc/notices/README.md");
+  for (const auto& library : fs::directory_iterator(tree / "lib/gpuc")) {
+    // libSPIRV-Tools-opt.so is a part of SPIRV-Tools.
+    const std::string file = library.path().filename();
+    if (!file.starts_with("lib")) continue;
+    CHECK_MESSAGE(contains(notices, file.substr(3, file.find_first_of(".-") - 3)), file);
+  }
+  for (const auto& notice : fs::directory_iterator(tree / "share/doc/gpuc/notices")) {
+    if (notice.path().extension() == ".txt") CHECK(contains(notices, notice.path().filename()));
   }
   CHECK(contains(read_file(tree / "share/man/man1/gpuc.1"), "\\-\\-reconvergence"));
   const std::string completed = succeed(
