@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "driver/compile/deep_stack.h"
+#include "driver/lsp/client.h"
 #include "driver/lsp/completion.h"
 #include "driver/lsp/queries.h"
 #include "driver/lsp/transport.h"
@@ -35,16 +36,8 @@ enum class ErrorCode : int {
 /// For one file. An editor is no help with more, and slow to draw them.
 constexpr size_t kMostDiagnostics = 500;
 
-/// The protocol's numbers for each `Kind`.
-struct KindNumbers {
-  int symbol;
-  int completion;
-};
-constexpr KindNumbers kKindNumbers[] = {{2, 9},  {23, 22}, {8, 5}, {10, 13}, {22, 20}, {26, 25},
-                                        {19, 7}, {12, 3},  {6, 2}, {14, 21}, {13, 6},  {20, 14}};
-KindNumbers numbers_of(Kind kind) { return kKindNumbers[static_cast<size_t>(kind)]; }
-
-Json markdown(const std::string& text) { return {{"kind", "markdown"}, {"value", text}}; }
+/// A fix as a command has this name, and the edit as its one argument.
+constexpr std::string_view kApplyFix = "gpuc.applyFix";
 
 std::string path_in(const Json& params) {
   return path_of_uri(params.at("textDocument").at("uri").get<std::string>());
@@ -65,22 +58,34 @@ std::string library_folder(std::string_view version) {
   return home != nullptr ? normal_path(fmt::format("{}/.cache/gpuc/{}/", home, version)) : "";
 }
 
-Json symbols(const Shader& shader, const SourceFile& file, const std::vector<Declaration>& all) {
+Json symbols(const Shader& shader, const SourceFile& file, const std::vector<Declaration>& all,
+             const Client& client) {
   Json list = Json::array();
   for (const Declaration& each : all) {
-    Json children = symbols(shader, file, each.children);
+    Json children = symbols(shader, file, each.children, client);
     if (&shader.file_of(each.span) != &file) {
       list.insert(list.end(), children.begin(), children.end());
       continue;
     }
     list.push_back({{"name", each.kind == Kind::Impl ? each.signature : each.name},
                     {"detail", each.signature},
-                    {"kind", numbers_of(each.kind).symbol},
+                    {"kind", client.symbol_kind(each.kind)},
                     {"range", shader.range(each.span)},
                     {"selectionRange", shader.range(each.name_span)},
                     {"children", std::move(children)}});
   }
   return list;
+}
+
+/// Appends a tree of symbols in the older form, in which each names its container.
+void flatten(const Json& tree, const Json& uri, const Json& container, Json& list) {
+  for (const Json& each : tree) {
+    list.push_back({{"name", each["name"]},
+                    {"kind", each["kind"]},
+                    {"location", {{"uri", uri}, {"range", each["range"]}}}});
+    if (!container.is_null()) list.back()["containerName"] = container;
+    flatten(each["children"], uri, each["name"], list);
+  }
 }
 
 class Server {
@@ -123,6 +128,8 @@ class Server {
   std::FILE* output_;
   std::string_view version_;
   std::string library_folder_;
+  Client client_;
+  int requests_sent_ = 0;
   Workspace workspace_;
   std::optional<Completer> completer_;
   /// What the editor was last told, by URI.
@@ -145,13 +152,13 @@ void Server::log(std::string_view message) {
 }
 
 bool Server::receive(const std::string& text) {
-  Json message = Json::parse(text, nullptr, false);
+  Json message = Json::parse(with_whole_characters(text), nullptr, false);
   if (!message.is_object()) {
     fail(nullptr, message.is_discarded() ? ErrorCode::Parse : ErrorCode::InvalidRequest,
          "a message must be a JSON object");
     return true;
   }
-  if (message.contains("result") || message.contains("error")) return true;  // we ask nothing
+  if (message.contains("result") || message.contains("error")) return true;  // no reply matters
   const bool is_request = message.contains("id");
   const Json id = message["id"].is_primitive() ? message["id"] : Json();
   if (!message["method"].is_string()) {
@@ -195,6 +202,10 @@ void Server::answer(const Json& id, const std::string& method, const Json& param
     return fail(id, ErrorCode::InvalidRequest, "the server has shut down");
   } else if (method == "shutdown") {
     has_shut_down_ = true;
+  } else if (method == "workspace/executeCommand" && params.at("command") == kApplyFix) {
+    send({{"id", ++requests_sent_},
+          {"method", "workspace/applyEdit"},
+          {"params", {{"edit", params.at("arguments").at(0)}}}});
   } else if (query == std::end(kQueries)) {
     return fail(id, ErrorCode::MethodNotFound, fmt::format("no method `{}`", method));
   } else if (const Shader* shader = workspace_.shader_of(path_in(params))) {
@@ -232,18 +243,25 @@ Json Server::initialize(const Json& params) {
     if (name == kTargetEnvNames.end()) throw Failure("`targetEnv` must be vulkan1.1 to vulkan1.4");
     workspace_.set_target(static_cast<TargetEnv>(name - kTargetEnvNames.begin()));
   }
+  client_ = read_client(params);
   is_initialized_ = true;
   constexpr int kIncremental = 2;
-  return {{"serverInfo", {{"name", "gpuc"}, {"version", version_}}},
-          {"capabilities",
-           {{"positionEncoding", "utf-16"},
-            {"textDocumentSync", {{"openClose", true}, {"change", kIncremental}, {"save", true}}},
-            {"hoverProvider", true},
-            {"definitionProvider", true},
-            {"completionProvider", {{"triggerCharacters", Json::array({".", ":"})}}},
-            {"documentSymbolProvider", true},
-            {"inlayHintProvider", true},
-            {"codeActionProvider", {{"codeActionKinds", Json::array({"quickfix"})}}}}}};
+  Json result = {
+      {"serverInfo", {{"name", "gpuc"}, {"version", version_}}},
+      {"capabilities",
+       {{"positionEncoding", "utf-16"},
+        {"textDocumentSync", {{"openClose", true}, {"change", kIncremental}, {"save", true}}},
+        {"hoverProvider", true},
+        {"definitionProvider", true},
+        {"completionProvider", {{"triggerCharacters", Json::array({".", ":"})}}},
+        {"documentSymbolProvider", true},
+        {"inlayHintProvider", true},
+        {"codeActionProvider", {{"codeActionKinds", Json::array({"quickfix"})}}}}}};
+  if (!client_.code_action_literals) {
+    result["capabilities"]["codeActionProvider"] = client_.applies_edits;
+    result["capabilities"]["executeCommandProvider"]["commands"].push_back(kApplyFix);
+  }
+  return result;
 }
 
 void Server::change(const Json& params) {
@@ -253,12 +271,9 @@ void Server::change(const Json& params) {
     const std::string text = edit.at("text");
     if (!edit.contains("range") || edit.at("range").is_null()) {
       document->text = text;
-      continue;
+    } else {
+      apply_edit(document->text, edit.at("range"), text);
     }
-    const Range range = edit.at("range");
-    const LineIndex lines(document->text);
-    const size_t start = lines.offset(range.start);
-    document->text.replace(start, std::max(lines.offset(range.end), start) - start, text);
   }
   document->version = version_in(params);
 }
@@ -269,7 +284,8 @@ void Server::publish_diagnostics() {
   std::map<std::string, Json> news;
   for (const auto& [uri, old] : published_) news[uri] = {{"diagnostics", Json::array()}};
   for (const auto& [path, document] : workspace_.documents()) {
-    news[document.uri] = {{"diagnostics", Json::array()}, {"version", document.version}};
+    news[document.uri] = {{"diagnostics", Json::array()}};
+    if (client_.diagnostic_versions) news[document.uri]["version"] = document.version;
   }
   std::set<const Shader*> seen;
   for (const auto& [path, document] : workspace_.documents()) {
@@ -287,17 +303,26 @@ void Server::publish_diagnostics() {
       if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(std::move(item));
     }
   }
-  for (auto& [uri, params] : news) {
-    params["uri"] = uri;
-    if (published_[uri] == params) continue;
-    send({{"method", "textDocument/publishDiagnostics"}, {"params", params}});
-    published_[uri] = std::move(params);
+  // Empty lists go first, as one may be for another spelling of a URI that has a list now.
+  for (const bool empty : {true, false}) {
+    for (auto& [uri, params] : news) {
+      params["uri"] = uri;
+      if (params["diagnostics"].empty() != empty || published_[uri] == params) continue;
+      send({{"method", "textDocument/publishDiagnostics"}, {"params", params}});
+      published_[uri] = params;
+    }
   }
 }
 
 Json Server::diagnostic(const Shader& shader, const Diagnostic& source) {
   std::string message = source.message;
   if (!source.primary.text.empty()) message += "\n" + source.primary.text;
+  for (const Label& label : source.labels) {
+    if (client_.related_information || !label.span) continue;
+    const SourceFile& file = shader.file_of(label.span);
+    message += fmt::format("\n{}:{}: {}", std::filesystem::path(file.path()).filename().string(),
+                           file.line_of(label.span.begin), label.text);
+  }
   for (const std::string& note : source.notes) message += "\nnote: " + note;
   for (const std::string& help : source.helps) message += "\nhelp: " + help;
   Json result = {{"range", shader.range(source.primary.span)},
@@ -306,15 +331,15 @@ Json Server::diagnostic(const Shader& shader, const Diagnostic& source) {
                  {"source", "gpuc"},
                  {"message", message}};
   for (const Label& label : source.labels) {
-    const Json place = location(shader, label.span);
+    const Json place = client_.related_information ? location(shader, label.span) : Json();
     if (place.is_null()) continue;
     result["relatedInformation"].push_back({{"location", place}, {"message", label.text}});
   }
   constexpr int kUnnecessary = 1;  // drawn faded
-  if (source.code == Code::unused_variable || source.code == Code::unreachable_code ||
-      source.code == Code::unreachable_pattern) {
-    result["tags"] = Json::array({kUnnecessary});
-  }
+  const bool is_unnecessary = source.code == Code::unused_variable ||
+                              source.code == Code::unreachable_code ||
+                              source.code == Code::unreachable_pattern;
+  if (is_unnecessary && client_.faded_diagnostics) result["tags"] = Json::array({kUnnecessary});
   return result;
 }
 
@@ -346,7 +371,8 @@ Json Server::hover(const Target& target, const Json& params) {
   const auto found =
       lsp::hover(*target.shader, target.shader.variations(), target.offset(params.at("position")));
   if (!found) return nullptr;
-  return {{"contents", markdown(found->markdown)}, {"range", target.shader.range(found->span)}};
+  return {{"contents", markup(found->markdown, client_.hover_markdown)},
+          {"range", target.shader.range(found->span)}};
 }
 
 Json Server::definition(const Target& target, const Json& params) {
@@ -360,10 +386,13 @@ Json Server::completion(const Target&, const Json& params) {
   for (const auto& each :
        completer_->complete(workspace_, path_in(params), params.at("position"))) {
     Json item = {{"label", each.label},
-                 {"kind", numbers_of(each.kind).completion},
+                 {"kind", client_.completion_kind(each.kind)},
                  {"sortText", fmt::format("{:06}", items.size())}};
     if (!each.detail.empty()) item["detail"] = each.detail;
-    if (!each.doc.empty()) item["documentation"] = markdown(each.doc);
+    if (!each.doc.empty()) {
+      Json doc = markup(each.doc, client_.completion_markdown);
+      item["documentation"] = client_.completion_markdown ? doc : doc["value"];
+    }
     items.push_back(std::move(item));
   }
   return items;
@@ -371,7 +400,12 @@ Json Server::completion(const Target&, const Json& params) {
 
 Json Server::document_symbols(const Target& target, const Json&) {
   const Compilation& shader = *target.shader;
-  return symbols(target.shader, target.file, outline(shader.root, shader.ast, *shader.sources));
+  Json tree = symbols(target.shader, target.file, outline(shader.root, shader.ast, *shader.sources),
+                      client_);
+  if (client_.nested_symbols) return tree;
+  Json list = Json::array();
+  flatten(tree, uri_of(target.file), nullptr, list);
+  return list;
 }
 
 Json Server::inlay_hints(const Target& target, const Json& params) {
@@ -395,6 +429,10 @@ Json Server::code_actions(const Target& target, const Json& params) {
   lines.end.character = UINT32_MAX;
   const Span asked{target.offset(lines.start), target.offset(lines.end)};
   Json actions = Json::array();
+  const Json only = params.value(Json::json_pointer("/context/only"), Json());
+  const bool wants_fixes =
+      !only.is_array() || std::find(only.begin(), only.end(), "quickfix") != only.end();
+  if (!wants_fixes || (!client_.code_action_literals && !client_.applies_edits)) return actions;
   for (const Diagnostic& each : target.shader->diagnostics) {
     const Span span = each.primary.span;
     if (!span || span.end < asked.begin || span.begin > asked.end) continue;
@@ -402,6 +440,12 @@ Json Server::code_actions(const Target& target, const Json& params) {
       const Json edit = {{"range", target.shader.range(fix.span)}, {"newText", fix.replacement}};
       Json changes;
       changes[uri_of(target.shader.file_of(fix.span))].push_back(edit);
+      if (!client_.code_action_literals) {
+        actions.push_back({{"title", fix.title},
+                           {"command", kApplyFix},
+                           {"arguments", Json::array({Json{{"changes", changes}}})}});
+        continue;
+      }
       actions.push_back({{"title", fix.title},
                          {"kind", "quickfix"},
                          {"diagnostics", Json::array({diagnostic(target.shader, each)})},

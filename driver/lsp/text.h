@@ -38,6 +38,12 @@ class LineIndex {
   std::vector<bool> is_ascii_;
 };
 
+void apply_edit(std::string& text, Range range, std::string_view replacement);
+
+/// An editor's text may hold half of a surrogate pair, or bytes that are not UTF-8, and a JSON
+/// parser refuses both. This puts U+FFFD for each, so that the editor's positions still hold.
+std::string with_whole_characters(std::string_view json);
+
 bool is_word_character(char c);
 /// The name or number with which the text ends, if any.
 std::string_view last_word(std::string_view text);

@@ -30,12 +30,10 @@ Json at(int line, int character) { return {{"line", line}, {"character", charact
 /// Everything is written first, and `run` then collects what the server said.
 class Session {
  public:
-  explicit Session(const Json& options = Json::object()) {
-    request("initialize", {{"initializationOptions", options}});
-  }
+  explicit Session(const Json& initialize = Json::object()) { request("initialize", initialize); }
 
   std::string uri(std::string_view name = "main.gpu") const {
-    return fmt::format("file://{}/my%20shaders/{}", dir_.path().string(), name);
+    return fmt::format("{}{}/my%20shaders/{}", scheme, dir_.path().string(), name);
   }
   void save(std::string_view name, std::string_view text) const {
     dir_.write(fmt::format("my shaders/{}", name), text);
@@ -96,6 +94,7 @@ class Session {
     return lists;
   }
 
+  std::string scheme = "file://";
   std::vector<Json> messages;
 
  private:
@@ -378,10 +377,90 @@ TEST_CASE("definitions and completion cross files") {
 }
 
 TEST_CASE("the target is an option") {
-  Session session(Json{{"targetEnv", "vulkan1.1"}});
+  Session session(Json{{"initializationOptions", {{"targetEnv", "vulkan1.1"}}}});
   session.open("#[spirv(compute(threads(1)))] fn main() { #[spirv(unroll(2))] for _ in 0..4 {} }");
   session.run();
   CHECK(says(session.diagnostics().at(0), "unroll_count_dropped"));
+}
+
+TEST_CASE("each spelling of a file's URI finds its modules") {
+  for (const char* scheme : {"file:", "FILE://", "file://localhost"}) {
+    Session session;
+    session.scheme = scheme;
+    session.save("part.gpu", "pub const N: u32 = 1;");
+    session.open("mod part;\nconst M: bool = part::N;\n#[spirv(vertex)] fn main() {}");
+    session.run();
+    REQUIRE(session.diagnostics().at(0).size() == 1);
+    CHECK(session.diagnostics().at(0)[0]["code"] == "type_mismatch");
+  }
+}
+
+TEST_CASE("half of a character is kept as one unit of the text") {
+  // The last edit replaces the second half of the face, and the others insert their text.
+  const std::pair<const char*, bool> halves[] = {{"\\ud83d", false},
+                                                 {"\\uDE00", false},
+                                                 {"\xED\xA0\xBD", false},
+                                                 {"\xE9", false},
+                                                 {"\\ude01", true}};
+  for (const auto& [half, replaces] : halves) {
+    Session session;
+    session.open("/*😀 */const A: u32 = true;\n#[spirv(vertex)] fn main() {}");
+    session.frame(fmt::format(
+        R"({{"method":"textDocument/didChange","params":{{"textDocument":{{"uri":"{}","version":2}},)"
+        R"("contentChanges":[{{"text":"{}","range":{}}}]}}}})",
+        session.uri(), half,
+        (replaces ? range(at(0, 3), at(0, 4)) : range(at(0, 5), at(0, 5))).dump()));
+    session.run();
+    REQUIRE(session.diagnostics().size() == 2);
+    CHECK(session.diagnostics()[1][0]["range"]["start"] == at(0, replaces ? 22 : 23));
+  }
+}
+
+TEST_CASE("an editor gets only what it says that it understands") {
+  const std::string text = std::string(kShader) + "fn f() { let unused = 1; }\nfn f() {}";
+  const auto capabilities = Json::parse(R"({"textDocument": {
+    "hover": {"contentFormat": ["markdown", "plaintext"]},
+    "completion": {"completionItem": {"documentationFormat": ["markdown"]},
+                   "completionItemKind": {"valueSet": [19, 20, 21, 22]}},
+    "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+    "publishDiagnostics": {"relatedInformation": true, "tagSupport": {"valueSet": [1]}},
+    "codeAction": {"codeActionLiteralSupport": {}}}})");
+  for (const bool is_rich : {true, false}) {
+    Session session(Json{{"capabilities", is_rich ? capabilities : Json::object()}});
+    session.open(text);
+    const int hover = session.ask("hover", place(text, "ROWS"));
+    const int symbols = session.ask("documentSymbol", at(0, 0));
+    const int names = session.ask("completion", place(text, "Tile { corner: vec2"));
+    const int fixes =
+        session.ask("codeAction", range(place(text, "unused"), place(text, "unused")));
+    session.run();
+    CHECK(session.reply(hover)["contents"]["kind"] == (is_rich ? "markdown" : "plaintext"));
+    CHECK(says(session.reply(hover), "```") == is_rich);
+    CHECK(says(session.reply(hover), "Rows of a tile."));
+    CHECK(says(session.reply(symbols), "selectionRange") == is_rich);
+    CHECK(says(session.reply(symbols), R"("containerName":"Tile")") != is_rich);
+    CHECK_FALSE(says(session.reply(symbols), R"("kind":23)"));
+    CHECK(says(session.reply(names), R"("kind":22)") == is_rich);
+    CHECK(says(session.reply(names), "markdown") == is_rich);
+    CHECK(says(session.diagnostics().at(0), "relatedInformation") == is_rich);
+    CHECK(says(session.diagnostics().at(0), R"("tags")") == is_rich);
+    CHECK(session.reply(fixes).empty() != is_rich);
+  }
+}
+
+TEST_CASE("a fix is a command for an editor that takes no other form") {
+  Session session(Json{{"capabilities", {{"workspace", {{"applyEdit", true}}}}}});
+  session.open("#[spirv(vertex)] fn main() { let unused = 1; }");
+  const int fixes = session.ask("codeAction", range(at(0, 0), at(0, 0)));
+  const Json edit = {{"changes", Json::object()}};
+  session.request("workspace/executeCommand",
+                  {{"command", "gpuc.applyFix"}, {"arguments", Json::array({edit})}});
+  session.run();
+  CHECK(session.reply(fixes).at(0)["command"] == "gpuc.applyFix");
+  CHECK(says(session.reply(fixes).at(0)["arguments"].at(0)["changes"], "_unused"));
+  CHECK(std::ranges::any_of(session.messages, [&](Json& message) {
+    return message["method"] == "workspace/applyEdit" && message["params"]["edit"] == edit;
+  }));
 }
 
 TEST_CASE("a bad message is answered, and those after it are served") {
