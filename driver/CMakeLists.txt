@@ -1,5 +1,6 @@
 add_subdirectory(compile)
 add_subdirectory(render)
+add_subdirectory(output)
 add_subdirectory(lsp)
 add_subdirectory(run)
 add_subdirectory(compare)

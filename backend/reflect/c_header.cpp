@@ -9,6 +9,7 @@
 #include "backend/reflect/c_names.h"
 #include "backend/reflect/device_limits.h"
 #include "backend/reflect/reflect.h"
+#include "frontend/base/hash.h"
 
 namespace gpuc::backend {
 namespace {
@@ -26,30 +27,33 @@ struct Declarator {
 
 class HeaderWriter {
  public:
-  HeaderWriter(const Types& types, std::string_view source_path)
-      : types_(types), layouts_(types), prefix_(stem_of(source_path)) {
+  HeaderWriter(const Types& types, std::string_view prefix)
+      : types_(types), layouts_(types), prefix_(prefix) {
     // Names that start with an underscore are not ours to give outside a struct.
     if (CNames().claim(prefix_).starts_with('_')) prefix_.insert(0, "shader_");
   }
 
   std::string write(const mir::Module& module, std::span<const uint32_t> words, const Needs& needs,
                     TargetEnv target) {
-    const std::string guard = claim("spv_included");
     const std::string array = claim("spv");
-    print("// Made by gpuc. Do not edit.\n#ifndef {0}\n#define {0}\n\n", guard);
     print("#include <assert.h>\n#include <stddef.h>\n#include <stdint.h>\n");
-    guard_ = guard;
     for (const EntryPoint& entry : module.entry_points) {
       for (const GlobalId id : entry.globals) {
         if (is_buffer(module.globals[id].storage)) write_buffer(module.globals[id]);
       }
     }
     write_needs(needs, target);
-    print("\nstatic const uint32_t {}[{}] = {{", array, words.size());
+    print("\nstatic const uint32_t {}[{}] = {{  // gpuc's --c-prefix renames it", array,
+          words.size());
     for (size_t i = 0; i < words.size(); ++i)
       print("{}0x{:08x},", i % 8 == 0 ? "\n    " : " ", words[i]);
-    print("\n}};\n\n#endif\n");
-    return std::move(text_);
+    print("\n}};\n");
+
+    // The guard stands for the contents, so it never hides another shader of the same name.
+    uint64_t hash = 0;
+    for (const unsigned char byte : text_) hash = hash_mix(hash, byte);
+    return fmt::format("// Made by gpuc. Do not edit.\n#ifndef {0}\n#define {0}\n\n{1}\n#endif\n",
+                       claim(fmt::format("spv_{:016x}", hash)), text_);
   }
 
  private:
@@ -150,7 +154,6 @@ class HeaderWriter {
     const TypeId type = layouts_[id].type;
     // The user's fields get their names before the padding does.
     CNames field_names;
-    field_names.claim(guard_);
     std::vector<std::string> names(count);
     for (uint32_t i = 0; i < count; ++i) names[i] = field_names.claim(types_.member_name(type, i));
 
@@ -184,7 +187,6 @@ class HeaderWriter {
   const Types& types_;
   Layouts layouts_;
   std::string prefix_;
-  std::string guard_;
   CNames names_;
   std::unordered_map<LayoutId, std::string> structs_;
   std::string text_;
@@ -193,9 +195,11 @@ class HeaderWriter {
 }  // namespace
 
 std::string c_header(const mir::Module& module, const Context& cx, const EmitOptions& options,
-                     const Emitted& emitted, std::string_view source_path) {
+                     const Emitted& emitted, std::string_view source_path,
+                     std::string_view prefix) {
   const Needs needs = with_interface_limits(emitted.needs, module, cx.types);
-  return HeaderWriter(cx.types, source_path).write(module, emitted.words, needs, options.target);
+  return HeaderWriter(cx.types, prefix.empty() ? stem_of(source_path) : prefix)
+      .write(module, emitted.words, needs, options.target);
 }
 
 }  // namespace gpuc::backend

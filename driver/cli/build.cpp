@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "driver/cli/batch.h"
+#include "driver/cli/depfile.h"
 #include "driver/cli/outputs.h"
 #include "driver/cli/streams.h"
 #include "driver/compile/source_flags.h"
+#include "driver/output/output_files.h"
 #include "driver/render/render.h"
 #include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
@@ -26,6 +28,7 @@ struct Settings {
   std::string output;
   std::string emit = "spv";
   std::string entry;
+  std::string c_prefix;
   SourceFlags source;
   bool optimize = false;
   bool debug_info = false;
@@ -49,6 +52,7 @@ CompileOptions compile_options(const Settings& settings) {
   CompileOptions options = settings.source.compile_options();
   options.emit = find_enumerator<Emit>(kEmitNames, settings.emit).value();
   options.entry = settings.entry;
+  options.c_prefix = settings.c_prefix;
   options.optimize = settings.optimize;
   options.debug_info = settings.debug_info;
   options.validate = !settings.no_validate;
@@ -78,11 +82,11 @@ void print_timings(const CompileResult& result) {
   if (!result.timings.empty()) print_error(line + '\n');
 }
 
-/// The shader's own files, each once.
-std::vector<std::string> sources_of(const CompileResult& result, bool from_stdin) {
+/// The files of the shader's modules, each once.
+std::vector<std::string> modules_of(const CompileResult& result) {
   std::vector<std::string> paths;
   for (const SourceFile& file : result.sources->files()) {
-    if (file.is_library() || std::exchange(from_stdin, false)) continue;
+    if (file.is_library() || &file == &result.sources->files().front()) continue;
     if (std::ranges::count(paths, file.path()) == 0) paths.push_back(file.path());
   }
   return paths;
@@ -96,7 +100,10 @@ class Build {
         outputs_(output_paths(settings.inputs, settings.output, options_.emit)) {}
 
   int run() {
-    refuse_clashes();
+    name_files();
+    if (!settings_.c_prefix.empty() && (options_.emit != Emit::CHeader || outputs_.size() > 1)) {
+      throw UsageError("`--c-prefix` is for one input and `--emit c-header`");
+    }
     if (settings_.timings && settings_.message_format == "json") {
       throw UsageError("`--timings` is for people, and cannot go with `--message-format json`");
     }
@@ -116,60 +123,58 @@ class Build {
   }
 
  private:
-  void refuse_clashes() const {
-    if (const std::string* clash = find_clash(outputs_, settings_.inputs)) {
-      throw UsageError(fmt::format("the output `{}` would overwrite an input", *clash));
-    }
+  OutputKind kind_of(const std::string& output) const {
+    if (options_.emit == Emit::CHeader) return OutputKind::CHeader;
+    if (options_.emit == Emit::SpvAsm) return OutputKind::Assembly;
+    const bool is_in_folder = output != settings_.output;
+    return options_.emit == Emit::Reflect && is_in_folder ? OutputKind::ReflectionInFolder
+                                                          : OutputKind::Other;
+  }
+
+  void name_files() {
+    for (const std::string& input : settings_.inputs) files_.add_input(input);
+    for (const std::string& output : outputs_) files_.add_output(output, kind_of(output));
     if (settings_.depfile.empty() && !settings_.depfile_beside) return;
     const bool lacks_name = settings_.depfile.empty() || settings_.depfile_target.empty();
     if (outputs_.front() == kStandardStream && lacks_name) {
       throw UsageError("a depfile needs an output file for its rule; name one with `-o`");
     }
-    const std::array depfile = {settings_.depfile};
-    if (find_clash(depfile, settings_.inputs) != nullptr ||
-        find_clash(depfile, outputs_) != nullptr) {
-      throw UsageError(
-          fmt::format("the depfile `{}` would overwrite an input or output", depfile[0]));
-    }
+    if (!settings_.depfile.empty()) return files_.add_output(settings_.depfile);
+    for (const std::string& output : outputs_) files_.add_output(output + ".d");
   }
 
   void write(size_t i, const CompileResult& result) {
     const std::string& output = outputs_[i];
-    const std::vector<std::string> sources =
-        sources_of(result, settings_.inputs[i] == kStandardStream);
-    // Only now are the files of its modules known.
-    const std::array written = {output, settings_.depfile};
-    if (const std::string* clash = sources.size() > 1 ? find_clash(written, sources) : nullptr) {
-      throw Failure(fmt::format("cannot write `{}`: it is a module of the shader", *clash));
-    }
+    const std::vector<std::string> modules = modules_of(result);
+    for (const std::string& module : modules) files_.add_input(module);
     if (output != settings_.output && !settings_.output.empty()) {
       // If this fails, so does the writing, with a message that names the file.
       std::error_code ignored;
       std::filesystem::create_directories(settings_.output, ignored);
     }
-    // The rule goes first, so that no output is ever newer than what is known of its sources.
-    write_rule(i, sources);
+    const std::string shader = settings_.inputs[i] == kStandardStream ? "" : settings_.inputs[i];
+    const std::string rules = make_rules({output, settings_.depfile_target, shader, modules});
+
+    // The rules go first, so that no output is ever newer than what is known of its sources.
+    std::vector<FileContents> written;
+    if (!settings_.depfile.empty()) {
+      // One depfile for all the inputs is written with the last, unless any has failed.
+      rules_ += rules;
+      if (i + 1 == outputs_.size() && status_ == kExitDone)
+        written.push_back({settings_.depfile, rules_});
+    } else if (settings_.depfile_beside) {
+      written.push_back({output + ".d", rules});
+    }
     const std::string_view words(reinterpret_cast<const char*>(result.words.data()),
                                  result.words.size() * sizeof(uint32_t));
-    write_file(output, options_.emit == Emit::Spv ? words : result.text);
-  }
-
-  /// One depfile for all the inputs is written with the last, unless any has failed.
-  void write_rule(size_t i, std::span<const std::string> sources) {
-    const std::string rule = make_rule(
-        settings_.depfile_target.empty() ? escape_for_make(outputs_[i]) : settings_.depfile_target,
-        sources);
-    if (!settings_.depfile.empty()) {
-      rules_ += rule;
-      if (i + 1 == outputs_.size() && status_ == kExitDone) write_file(settings_.depfile, rules_);
-    } else if (settings_.depfile_beside) {
-      write_file(outputs_[i] + ".d", rule);
-    }
+    written.push_back({output, options_.emit == Emit::Spv ? words : result.text});
+    files_.write(written);
   }
 
   const Settings& settings_;
   CompileOptions options_;
   std::vector<std::string> outputs_;
+  OutputFiles files_;
   std::string rules_;
   int status_ = kExitDone;
 };
@@ -241,6 +246,8 @@ Command build_command() {
       {"-o,--output", "OUT", "The output file, a folder for several, or - for standard output",
        &s->output},
       {"--emit", "KIND", "What to write (default: spv)", &s->emit, choices(kEmitNames)},
+      {"--c-prefix", "NAME", "What a C header's names start with (default: the file's name)",
+       &s->c_prefix},
       {"-O,--optimize", "", "Optimise the module", &s->optimize},
       {"-g,--debug-info", "", "Keep names, source and lines for a debugger", &s->debug_info},
       {"--no-validate", "", "Do not run the SPIR-V validator on the module", &s->no_validate},

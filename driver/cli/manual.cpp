@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "driver/cli/commands.h"
+#include "driver/output/output_files.h"
 #include "frontend/base/diagnostic.h"
-#include "frontend/base/files.h"
 
 namespace gpuc::cli {
 namespace {
@@ -157,10 +157,12 @@ Command manual_command() {
       {{"format", "FORMAT", "What to write", &given->format, {"man", "bash", "zsh", "fish"}, true},
        {"-o,--output", "OUT", "Where to write it, if not to standard output", &given->output}},
       [given] {
-        write_file(given->output, given->format == "man"    ? man_page()
-                                  : given->format == "bash" ? bash_completion()
-                                  : given->format == "zsh"  ? zsh_completion()
-                                                            : fish_completion());
+        OutputFiles files;
+        files.add_output(given->output);
+        files.write(given->output, given->format == "man"    ? man_page()
+                                   : given->format == "bash" ? bash_completion()
+                                   : given->format == "zsh"  ? zsh_completion()
+                                                             : fish_completion());
         return kExitDone;
       }};
 }

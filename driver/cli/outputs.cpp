@@ -2,18 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
-#include <set>
 
 #include "driver/cli/command.h"
+#include "frontend/base/files.h"
 
 namespace gpuc::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string_view extension_of(Emit emit) {
+std::string_view extension_for(Emit emit) {
   switch (emit) {
     case Emit::Spv: return ".spv";
     case Emit::SpvAsm: return ".spvasm";
@@ -33,7 +34,7 @@ std::string output_path(const std::string& input, const std::string& option, boo
   if (!option.empty() && !names_folder) return option;
   if (input == kStandardStream)
     throw UsageError("standard input has no name, so `-o` must name a file");
-  return fs::path(option) / (fs::path(input).stem() += extension_of(emit));
+  return fs::path(option) / (fs::path(input).stem() += extension_for(emit));
 }
 
 }  // namespace
@@ -47,6 +48,13 @@ std::vector<std::string> output_paths(std::span<const std::string> inputs,
   std::error_code error;
   const bool names_folder =
       !is_stream && (inputs.size() > 1 || option.ends_with('/') || fs::is_directory(option, error));
+  if (std::ranges::count(inputs, "") != 0) throw UsageError("the name of an input file is empty");
+  const bool looks_like_file =
+      fs::exists(option, error) || extension_of(option) == extension_for(emit);
+  if (names_folder && !fs::is_directory(option, error) && looks_like_file) {
+    throw UsageError(fmt::format(
+        "with several inputs `-o` must name a folder, and `{}` is the name of a file", option));
+  }
 
   std::vector<std::string> outputs;
   std::map<std::string, const std::string*> writers;
@@ -60,42 +68,6 @@ std::vector<std::string> output_paths(std::span<const std::string> inputs,
     }
   }
   return outputs;
-}
-
-const std::string* find_clash(std::span<const std::string> outputs,
-                              std::span<const std::string> others) {
-  // Empty for what cannot be harmed, such as a pipe or /dev/null.
-  const auto identity = [](const std::string& path) {
-    std::error_code error;
-    if (path == kStandardStream || fs::is_other(path, error)) return fs::path();
-    return fs::weakly_canonical(fs::absolute(path, error), error);
-  };
-  std::set<fs::path> taken;
-  for (const std::string& other : others) taken.insert(identity(other));
-  taken.erase(fs::path());
-  for (const std::string& output : outputs) {
-    if (taken.contains(identity(output))) return &output;
-  }
-  return nullptr;
-}
-
-std::string escape_for_make(std::string_view path) {
-  std::string escaped;
-  size_t backslashes = 0;
-  for (const char c : path) {
-    // Only before a character that one escapes does a backslash need escaping itself.
-    if (c == ' ' || c == '\t' || c == '#' || c == ':') escaped.append(backslashes + 1, '\\');
-    if (c == '$') escaped += '$';
-    escaped += c;
-    backslashes = c == '\\' ? backslashes + 1 : 0;
-  }
-  return escaped;
-}
-
-std::string make_rule(std::string_view target, std::span<const std::string> sources) {
-  std::string rule = std::string(target) + ':';
-  for (const std::string& source : sources) rule += ' ' + escape_for_make(source);
-  return rule + '\n';
 }
 
 }  // namespace gpuc::cli

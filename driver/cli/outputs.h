@@ -18,12 +18,4 @@ inline constexpr std::string_view kStandardStream = "-";
 std::vector<std::string> output_paths(std::span<const std::string> inputs,
                                       const std::string& option, Emit emit);
 
-/// The first of `outputs` that is one of `others` under any name, or null.
-const std::string* find_clash(std::span<const std::string> outputs,
-                              std::span<const std::string> others);
-
-/// A line of a Makefile. `target` is already in Make's syntax.
-std::string make_rule(std::string_view target, std::span<const std::string> sources);
-std::string escape_for_make(std::string_view path);
-
 }  // namespace gpuc::cli

@@ -84,7 +84,8 @@ class Pipeline {
     emitted_.words = unit_.words;
     if (options_.emit == Emit::Reflect) return backend::reflect_json(module, cx_, emit_, emitted_);
     if (options_.emit != Emit::CHeader) return {};
-    return backend::c_header(module, cx_, emit_, emitted_, unit_.sources->files().front().path());
+    return backend::c_header(module, cx_, emit_, emitted_, unit_.sources->files().front().path(),
+                             options_.c_prefix);
   }
 
   void keep_stages(std::string path, std::string text) {

@@ -30,6 +30,8 @@ struct CompileOptions {
   bool fast_math = false;
   /// Keeps only this entry point, unless empty.
   std::string entry;
+  /// The names in a C header start with this, or with the stem of the shader's path if it is empty.
+  std::string c_prefix;
   bool optimize = false;
   bool debug_info = false;
   bool validate = true;

@@ -1,7 +1,9 @@
-// Whole files in and out. Both throw a `Failure` that names the file and the cause.
+// Whole files in and out. Each function throws a `Failure` that names the file and the cause.
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,8 +11,24 @@ namespace gpuc {
 
 std::string read_file(const std::string& path, size_t max_bytes = size_t{1} << 30);
 
-/// Replaces the file in one step, so a failure or an interrupt leaves the earlier one whole.
-/// "-" is standard output.
+/// The last extension of the file's name in lower case, such as ".comp" for `A.COMP`.
+std::string extension_of(std::string_view path);
+
+/// The absolute name of the file that a write to `path` would create or replace, which is where
+/// its symbolic links lead. A stream has none: "-", `/dev/stdout`, a pipe or a device.
+std::optional<std::string> file_behind(const std::string& path);
+
+struct FileContents {
+  /// "-" is standard output.
+  std::string path;
+  std::string_view bytes;
+};
+
+/// Writes every file beside its place before it renames any, so a failure or an interrupt leaves
+/// all the earlier ones whole. A replaced file keeps its mode. Streams are written first.
+void write_files(std::span<const FileContents> files);
+
+/// A command writes to a name that its user gave through `OutputFiles`, which may refuse it.
 void write_file(const std::string& path, std::string_view contents);
 
 }  // namespace gpuc

@@ -1,0 +1,1 @@
+gpuc_library(gpuc_output gpuc_frontend)
