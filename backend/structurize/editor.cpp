@@ -39,19 +39,19 @@ bool comes_before_new_names(spv::Op opcode) {
   }
 }
 
-Words id_and_text(uint32_t id, std::string_view text) {
-  Words words(2 + text.size() / sizeof(uint32_t));
-  words[0] = id;
-  std::memcpy(&words[1], text.data(), text.size());
-  return words;
-}
-
 bool describes_an_id(spv::Op opcode) {
   return opcode == spv::OpName || opcode == spv::OpDecorate || opcode == spv::OpDecorateId ||
          opcode == spv::OpDecorateString;
 }
 
 }  // namespace
+
+Words id_and_text(uint32_t id, std::string_view text) {
+  Words words(2 + text.size() / sizeof(uint32_t));
+  words[0] = id;
+  std::memcpy(&words[1], text.data(), text.size());
+  return words;
+}
 
 void append(Words& out, spv::Op opcode, std::span<const uint32_t> words) {
   out.push_back(static_cast<uint32_t>(words.size() + 1) << spv::WordCountShift | opcode);

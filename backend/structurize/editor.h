@@ -19,6 +19,9 @@ inline void append(Words& out, spv::Op opcode, std::initializer_list<uint32_t> w
   append(out, opcode, std::span(words.begin(), words.end()));
 }
 
+/// The words after the first of an `OpString` or an `OpName`.
+Words id_and_text(uint32_t id, std::string_view text);
+
 class ModuleEditor {
  public:
   explicit ModuleEditor(const Module& module);

@@ -63,18 +63,28 @@ class Structurizer {
               fmt::format("which lanes run {} together is a guess: the cycle through {} has "
                           "several entries, so nothing says where its iterations begin and end",
                           what, id_name(module_, plan.graph.block(entries.front())->label)),
-              "give the cycle one header, with an OpLoopMerge"};
+              {"give the cycle one header, with an OpLoopMerge"}};
     }
     const std::string name = id_name(module_, declared->label);
-    const std::string_view choice =
-        plan.graph.on_cycle(vertex, header)
-            ? "its several back edges were made one loop, but may have been nested loops"
-            : "it was put after the loop, but may have been on a path that leaves it early";
-    return {
-        in.index,
-        fmt::format("the place of {} is a guess: the loop at {} has no valid OpLoopMerge, so {}",
-                    what, name, choice),
-        fmt::format("to say where the lanes meet again, give {} an OpLoopMerge", name)};
+    const std::string doubt = fmt::format(
+        "the place of {} is a guess: the loop at {} has no valid OpLoopMerge, so ", what, name);
+    if (plan.graph.on_cycle(vertex, header)) {
+      return {in.index,
+              doubt + "its several back edges may be one loop, or nested loops",
+              {fmt::format("for one loop, which is the guess, lead them through one continue "
+                           "target, and give {} an OpLoopMerge",
+                           name),
+               "for nested loops, give each a header of its own, with an OpLoopMerge"}};
+    }
+    const std::string block = id_name(module_, plan.graph.block(vertex)->label);
+    return {in.index,
+            doubt + "it may be after the loop, or on a path that leaves the loop early",
+            {fmt::format("to run it after the loop with all lanes, which is the guess, give {} an "
+                         "OpLoopMerge that names {} or a block before it",
+                         name, block),
+             fmt::format("to run it inside the loop with the lanes that leave together, give {} "
+                         "an OpLoopMerge that names a block after {}",
+                         name, block)}};
   }
 
   const Module& module_;

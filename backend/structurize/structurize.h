@@ -17,7 +17,8 @@ struct Guess {
   /// In the input: the operation, or the call that leads to it.
   InstructionId instruction;
   std::string message;
-  std::string help;
+  /// Each says how the input can ask for one of the possible places.
+  std::vector<std::string> choices;
 };
 
 struct Structurized {

@@ -83,8 +83,8 @@ bool has_outputs(const run::Interface& entry) {
 
 class Trials {
  public:
-  Trials(const Both<Side>& sides, const BehaviourOptions& options)
-      : sides_(sides), options_(options), generator_(sides, options.inputs) {
+  Trials(const Both<Side>& sides, const run::GivenInputs& given, const BehaviourOptions& options)
+      : sides_(sides), options_(options), generator_(sides, given) {
     const auto is_gpu = [&](size_t side) {
       return sides[side].loaded->shader.language == run::Language::Gpu;
     };
@@ -438,8 +438,9 @@ class Trials {
 
 }  // namespace
 
-Behaviour compare_behaviour(const Both<Side>& sides, const BehaviourOptions& options) {
-  return Trials(sides, options).run_all();
+Behaviour compare_behaviour(const Both<Side>& sides, const run::GivenInputs& given,
+                            const BehaviourOptions& options) {
+  return Trials(sides, given, options).run_all();
 }
 
 }  // namespace gpuc::compare

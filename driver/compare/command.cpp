@@ -9,6 +9,7 @@
 
 #include "driver/compare/comparison.h"
 #include "driver/compare/generator.h"
+#include "driver/render/terminal.h"
 #include "driver/run/process.h"
 #include "driver/run/progress.h"
 #include "frontend/base/error.h"
@@ -26,6 +27,7 @@ struct CompareOptions {
   bool strict = false;
   bool show_inputs = false;
   BehaviourOptions behaviour;
+  run::InputOptions inputs;
   run::LoadOptions load;
 };
 
@@ -43,7 +45,7 @@ std::vector<cli::Option> options_of(CompareOptions& options) {
       {"--show-inputs", "", "Print the inputs of a run that differs", &options.show_inputs},
       {"--format", "FORMAT", "Of the report (default text)", &options.format, {"text", "json"}},
   };
-  std::ranges::move(run::input_options(options.behaviour.inputs), std::back_inserter(list));
+  std::ranges::move(run::input_options(options.inputs), std::back_inserter(list));
   std::ranges::move(run::load_options(options.load), std::back_inserter(list));
   return list;
 }
@@ -115,9 +117,9 @@ std::vector<Both<Interface>> take_pairs(Entries& entries) {
 }
 
 /// Sizes that hang on a specialisation constant are compared with one value for both.
-void specialize(Both<Side>& sides, const run::InputOptions& inputs) {
+void specialize(Both<Side>& sides, const run::GivenInputs& given) {
   const Interface merged = merge_interfaces(sides);
-  run::Specialization values = run::given_specialization(inputs, merged);
+  run::Specialization values = given.specialization(merged);
   for (const run::SpecConstant& constant : merged.spec_constants)
     values.emplace(constant.id, constant.default_bits);
   for (Side& side : sides) {
@@ -128,12 +130,13 @@ void specialize(Both<Side>& sides, const run::InputOptions& inputs) {
   }
 }
 
-Comparison compare_pair(Both<Side> sides, CompareOptions options) {
-  specialize(sides, options.behaviour.inputs);
+Comparison compare_pair(const Both<Side>& sides, const run::GivenInputs& given,
+                        CompareOptions options) {
   run::Progress progress("runs");
   options.behaviour.progress = std::ref(progress);
   Comparison result{sides, compare_interfaces(sides), compare_structures(sides),
-                    compare_behaviour(sides, options.behaviour)};
+                    compare_behaviour(sides, given, options.behaviour)};
+  result.made_up = given.missing(merge_interfaces(sides));
   if (!result.behaviour.undecided.empty()) result.verdict = Verdict::Undecided;
   if (std::ranges::any_of(result.interface, &Finding::difference) || result.behaviour.difference ||
       (options.strict && !result.structure.same)) {
@@ -166,9 +169,20 @@ int compare_files(const CompareOptions& options) {
 
   Report report{
       .paths = options.files, .tolerance = options.behaviour.tolerance, .strict = options.strict};
+  const run::GivenInputs given(options.inputs);
+  std::vector<Both<Side>> pairs;
+  std::vector<Interface> paired;
   for (auto& [a, b] : take_pairs(entries)) {
-    report.comparisons.push_back(
-        compare_pair({Side{&*loaded[0], std::move(a)}, Side{&*loaded[1], std::move(b)}}, options));
+    pairs.push_back({Side{&*loaded[0], std::move(a)}, Side{&*loaded[1], std::move(b)}});
+    specialize(pairs.back(), given);
+    for (const Side& side : pairs.back()) paired.push_back(side.entry);
+  }
+  if (!pairs.empty()) report.notes = given.check(paired);
+  for (const std::string& note : report.notes) {
+    if (!json) fmt::print(stderr, "note: {}\n", printable(note));
+  }
+  for (const Both<Side>& sides : pairs) {
+    report.comparisons.push_back(compare_pair(sides, given, options));
     report.verdict = std::max(report.verdict, report.comparisons.back().verdict);
   }
   if (report.comparisons.empty()) report.verdict = Verdict::Different;

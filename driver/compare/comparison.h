@@ -59,7 +59,6 @@ struct BehaviourOptions {
   uint64_t seed = 1;
   /// Floats match if `|a - b| <= tolerance * max(|a|, |b|, kSmallestScale)`.
   double tolerance = 1e-4;
-  run::InputOptions inputs;
   std::function<void(uint64_t done, uint64_t total)> progress;
 };
 
@@ -104,7 +103,8 @@ struct Behaviour {
   Both<std::string> faults;
 };
 
-Behaviour compare_behaviour(const Both<Side>& sides, const BehaviourOptions& options);
+Behaviour compare_behaviour(const Both<Side>& sides, const run::GivenInputs& given,
+                            const BehaviourOptions& options);
 
 enum class Verdict : uint8_t { NoDifference, Undecided, Different };
 
@@ -116,6 +116,7 @@ struct Comparison {
   Verdict verdict = Verdict::NoDifference;
   /// The command that repeats the run which differed.
   std::string repeat;
+  std::vector<run::MadeUp> made_up;
 };
 
 struct Report {
@@ -123,6 +124,8 @@ struct Report {
   std::vector<Comparison> comparisons;
   /// Entry points that have no twin, as "A's `main_vs` (vertex)".
   std::vector<std::string> unpaired;
+  /// These remark on given numbers that no shader reads.
+  std::vector<std::string> notes;
   Verdict verdict = Verdict::NoDifference;
   double tolerance = 0;
   bool strict = false;

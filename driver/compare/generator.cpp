@@ -107,7 +107,7 @@ class JobMaker {
       }
     }
     fill_inputs();
-    run::set_given_data(generator_.given_, entry_, job_);
+    generator_.given_.set_data(entry_, job_);
     return std::move(job_);
   }
 
@@ -132,7 +132,7 @@ class JobMaker {
       if (axis == 0 || entry_.workgroup_size[axis] > 1)
         job_.groups[axis] = random_.between(1, axis == 0 ? 3 : 2);
     }
-    run::set_given_shape(generator_.given_, entry_, job_);
+    generator_.given_.set_shape(entry_, job_);
 
     grid_ = generator_.grid_of(job_);
     invocations_ = std::max<uint64_t>(uint64_t{grid_[0]} * grid_[1] * grid_[2], 1);
@@ -296,7 +296,7 @@ class JobMaker {
                                              ? draw(style, constant.scalar)
                                              : constant.default_bits;
     }
-    for (const auto& [id, bits] : run::given_specialization(generator_.given_, entry_))
+    for (const auto& [id, bits] : generator_.given_.specialization(entry_))
       job_.spec_constants[id] = bits;
   }
 
@@ -389,9 +389,15 @@ run::Interface merge_interfaces(const Both<Side>& sides) {
               [](const Resource& r) { return Slot{r.set, r.binding}; });
   add_missing(merged.inputs, b.inputs, &run::Varying::location);
   add_missing(merged.spec_constants, b.spec_constants, &run::SpecConstant::id);
-  if (!merged.push_constants) merged.push_constants = b.push_constants;
+  if (!merged.push_constants || (b.push_constants && !merged.push_constants->any_accessed()))
+    merged.push_constants = b.push_constants;
+  for (run::Varying& input : merged.inputs) {
+    const auto twin = std::ranges::find(b.inputs, input.location, &run::Varying::location);
+    input.used |= twin != b.inputs.end() && twin->used;
+  }
   for (Resource& resource : merged.resources) {
     const Resource* twin = b.resource(resource.set, resource.binding);
+    if (twin && twin->used) resource.used = true;
     if (twin && resource.image.format == spv::ImageFormatUnknown)
       resource.image.format = twin->image.format;
   }
@@ -408,7 +414,7 @@ run::Interface merge_interfaces(const Both<Side>& sides) {
   return merged;
 }
 
-Generator::Generator(const Both<Side>& sides, const run::InputOptions& given)
+Generator::Generator(const Both<Side>& sides, const run::GivenInputs& given)
     : sides_(sides), given_(given), merged_(merge_interfaces(sides)), integers_{1}, floats_{1} {
   for (const Side& side : sides) {
     const spirv::Module& module = side.loaded->module;

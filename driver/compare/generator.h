@@ -28,7 +28,7 @@ enum class Temper : uint8_t {
 class Generator {
  public:
   /// What the user gave is kept in every job.
-  Generator(const Both<Side>& sides, const run::InputOptions& given);
+  Generator(const Both<Side>& sides, const run::GivenInputs& given);
 
   /// The same seed and temper give the same job on any machine.
   /// Each `jitter` but 0 moves the floats by a few units in the last place, except the round ones,
@@ -45,7 +45,7 @@ class Generator {
   friend class JobMaker;
 
   const Both<Side>& sides_;
-  const run::InputOptions& given_;
+  const run::GivenInputs& given_;
   run::Interface merged_;
   uint64_t wild_steps_ = 0;
   /// The constants of both modules: the thresholds at which behaviour changes are among them.

@@ -8,6 +8,7 @@
 #include "driver/compare/comparison.h"
 #include "driver/compare/generator.h"
 #include "driver/render/terminal.h"
+#include "driver/run/made_up_json.h"
 #include "driver/run/results.h"
 
 namespace gpuc::compare {
@@ -206,6 +207,7 @@ Json json_of(const Comparison& comparison) {
   return {{"stage", run::name_of(comparison.sides[0].entry.stage)},
           {"entry", both(comparison.sides, [](const Side& side) { return side.entry.name; })},
           {"verdict", name_of(comparison.verdict)},
+          {"made_up", run::made_up_json(comparison.made_up)},
           {"interface", findings},
           {"structure", {{"same", comparison.structure.same}, {"rows", rows}}},
           {"behaviour",
@@ -236,6 +238,7 @@ std::string render_json(const Report& report) {
                {"tolerance", report.tolerance},
                {"strict", report.strict},
                {"unpaired", report.unpaired},
+               {"notes", report.notes},
                {"comparisons", Json::array()}};
   for (const Comparison& comparison : report.comparisons)
     json["comparisons"].push_back(json_of(comparison));

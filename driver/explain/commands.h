@@ -16,7 +16,4 @@ cli::Command structurize_command();
 /// For `gpuc help`, if the code is one that only these two commands report.
 std::optional<std::string> describe_code(std::string_view code);
 
-/// Throws a `UsageError` if `output` is the file `input`, under any name.
-void refuse_to_overwrite(const std::string& input, const std::string& output);
-
 }  // namespace gpuc::explain

@@ -3,13 +3,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 
 #include "driver/explain/commands.h"
 #include "driver/explain/figures.h"
 #include "driver/explain/page.h"
 #include "driver/explain/text.h"
+#include "driver/output/output_files.h"
 #include "frontend/base/files.h"
 
 namespace gpuc::explain {
@@ -22,13 +22,13 @@ struct ExplainArguments {
   std::string file;
   std::string output;
   std::string dot;
+  run::InputOptions inputs;
   ExplainOptions options;
 };
 
 int run_explain(ExplainArguments& arguments) {
   const std::string& output = arguments.output;
-  refuse_to_overwrite(arguments.file, output);
-  const bool is_picture = output.ends_with(".svg");
+  const bool is_picture = extension_of(output) == ".svg";
   const bool is_page = !output.empty() && !is_picture;
   ExplainOptions& options = arguments.options;
   options.forget_merges |= is_page;
@@ -36,13 +36,20 @@ int run_explain(ExplainArguments& arguments) {
     options.timeline.most_steps = is_page ? kStepsOnPage : kStepsInTerminal;
   }
 
-  std::optional<Subject> subject = load_subject(arguments.file, options.load);
+  std::optional<Subject> subject = load_subject(
+      arguments.file, options.load, output.empty() ? Naming::AsGiven : Naming::FromShader);
   if (!subject) {
     fmt::print(stderr,
                "note: there is no module to explain: that takes an entry point, and no error but "
                "`subgroup_op_in_early_exit`\n");
     return cli::kExitFailed;
   }
+  options.timeline.inputs = run::GivenInputs(arguments.inputs);
+  OutputFiles files;
+  for (const std::string& file : subject->files) files.add_input(file);
+  for (const std::string& file : options.timeline.inputs.files()) files.add_input(file);
+  if (!output.empty()) files.add_output(output);
+
   const Explanation explanation = explain(std::move(*subject), options);
   if (!explanation.other_entries.empty()) {
     fmt::print(stderr, "note: this is the {}; --entry chooses another: `{}`\n", explanation.title,
@@ -51,19 +58,12 @@ int run_explain(ExplainArguments& arguments) {
   if (output.empty()) {
     write_file("-", terminal_text(explanation));
   } else {
-    write_file(output, (is_picture ? picture : page)(explanation, arguments.dot));
+    files.write(output, (is_picture ? picture : page)(explanation, arguments.dot));
   }
   return cli::kExitDone;
 }
 
 }  // namespace
-
-void refuse_to_overwrite(const std::string& input, const std::string& output) {
-  std::error_code missing;
-  if (std::filesystem::equivalent(input, output, missing)) {
-    throw cli::UsageError(fmt::format("{} is the shader, and would be overwritten", output));
-  }
-}
 
 cli::Command explain_command() {
   const auto arguments = std::make_shared<ExplainArguments>();
@@ -82,7 +82,7 @@ cli::Command explain_command() {
        &options.timeline.most_steps},
       {"--dot", "PATH", "Graphviz's program, which lays out the graph", &arguments->dot},
   };
-  std::ranges::move(run::input_options(options.timeline.inputs), std::back_inserter(list));
+  std::ranges::move(run::input_options(arguments->inputs), std::back_inserter(list));
   std::ranges::move(run::load_options(options.load), std::back_inserter(list));
   return {
       std::move(list), [arguments] { return run_explain(*arguments); },

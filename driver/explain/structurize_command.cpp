@@ -9,6 +9,7 @@
 #include "backend/tools/spirv_tools.h"
 #include "driver/explain/assembly.h"
 #include "driver/explain/commands.h"
+#include "driver/output/output_files.h"
 #include "driver/render/terminal.h"
 #include "driver/run/report.h"
 #include "driver/run/results.h"
@@ -22,16 +23,26 @@ struct StructurizeArguments {
   std::string input;
   std::string output;
   bool forget_merges = false;
+  bool guess = false;
+  bool debug_info = false;
   bool no_validate = false;
   bool deny_warnings = false;
   run::LoadOptions load;
+
+  bool refuses_guesses() const { return !guess || deny_warnings; }
 };
 
-void warn(const spirv::Guess& guess, const spirv::Module& module, const std::string& path) {
+void report(const spirv::Guess& guess, const spirv::Module& module,
+            const StructurizeArguments& arguments) {
   const spirv::SourceLine line = module.instructions[guess.instruction.index].line;
-  const std::string place = line ? fmt::format("{}:{}", module.string(line.file), line.line) : path;
-  fmt::print(stderr, "warning[guessed_merge]: {}\n --> {}\n  = help: {}\n",
-             printable(guess.message), printable(place), printable(guess.help));
+  const std::string place =
+      line ? fmt::format("{}:{}", module.string(line.file), line.line) : arguments.input;
+  fmt::print(stderr, "{}[guessed_merge]: {}\n --> {}\n",
+             arguments.refuses_guesses() ? "error" : "warning", printable(guess.message),
+             printable(place));
+  for (const std::string& choice : guess.choices)
+    fmt::print(stderr, "  = help: {}\n", printable(choice));
+  if (!arguments.guess) fmt::print(stderr, "  = help: `--guess` accepts the guess\n");
 }
 
 spirv::Structurized structurize_checked(const spirv::Module& module,
@@ -50,38 +61,63 @@ spirv::Structurized structurize_checked(const spirv::Module& module,
                             arguments.input, *complaint));
 }
 
+spirv::Module prepared(const spirv::Module& module, const StructurizeArguments& arguments) {
+  std::vector<uint32_t> words(module.words().begin(), module.words().end());
+  return spirv::Module::read(
+      arguments.input, arguments.forget_merges ? spirv::strip_merges(module) : std::move(words));
+}
+
+/// `loaded` has the lines of its source, which serve messages. Only `-g` lets them into the output.
+spirv::Module module_to_mend(const run::Loaded& loaded, const StructurizeArguments& arguments) {
+  const run::Language language = loaded.shader.language;
+  if (arguments.debug_info || (language != run::Language::Gpu && language != run::Language::Glsl)) {
+    return prepared(loaded.module, arguments);
+  }
+  run::LoadOptions bare = arguments.load;
+  bare.debug_info = false;
+  return prepared(
+      spirv::Module::read(arguments.input, run::load_shader(arguments.input, bare).words),
+      arguments);
+}
+
+/// Finds the guesses again in a module that has the names and lines of the input.
+void report_guesses(const run::Loaded& loaded, const spirv::Module& mended,
+                    std::span<const spirv::Guess> guesses, const StructurizeArguments& arguments) {
+  const std::string& path = arguments.input;
+  const spirv::Module named =
+      loaded.shader.language == run::Language::SpirvAssembly
+          ? prepared(annotated(loaded.module, run::read_text(path), path), arguments)
+          : prepared(loaded.module, arguments);
+  const std::vector<spirv::Guess> placed = spirv::structurize(named).guesses;
+  for (const spirv::Guess& guess : placed.empty() ? guesses : placed) {
+    report(guess, placed.empty() ? mended : named, arguments);
+  }
+}
+
 int run_structurize(StructurizeArguments& arguments) {
   const std::string& path = arguments.input;
-  // SPIR-V may be mended in place, but source would be lost.
-  if (!path.ends_with(".spv") && !path.ends_with(".spvasm"))
-    refuse_to_overwrite(path, arguments.output);
   arguments.load.validate = false;
   const std::optional<run::Loaded> loaded = run::load_and_report(path, arguments.load, false);
   if (!loaded) return cli::kExitFailed;
-  const auto prepared = [&](const spirv::Module& module) {
-    std::vector<uint32_t> words(module.words().begin(), module.words().end());
-    return spirv::Module::read(
-        path, arguments.forget_merges ? spirv::strip_merges(module) : std::move(words));
-  };
-  spirv::Module module = prepared(loaded->module);
+  const bool as_text = extension_of(arguments.output) == ".spvasm";
+  OutputFiles files;
+  for (const std::string& file : loaded->shader.files()) files.add_input(file);
+  files.add_output(arguments.output, as_text ? OutputKind::Assembly : OutputKind::Other);
+
+  const spirv::Module module = module_to_mend(*loaded, arguments);
   spirv::Structurized result = structurize_checked(module, arguments);
-
-  // The names and lines of assembly serve its author, but are no part of a binary.
-  const bool is_assembly = loaded->shader.language == run::Language::SpirvAssembly;
-  const bool as_text = arguments.output.ends_with(".spvasm");
-  const std::string assembly = is_assembly ? run::read_text(path) : "";
-  if (is_assembly && as_text) {
-    result.words = with_names(spirv::Module::read(path, result.words), loaded->module, assembly);
+  if (!result.guesses.empty()) {
+    report_guesses(*loaded, module, result.guesses, arguments);
+    if (arguments.refuses_guesses()) return cli::kExitFailed;
   }
-  if (is_assembly && !result.guesses.empty()) {
-    module = prepared(annotated(loaded->module, assembly, path));
-    result.guesses = spirv::structurize(module).guesses;
+  // The names in assembly serve its author, but are no part of a binary.
+  if (loaded->shader.language == run::Language::SpirvAssembly &&
+      (as_text || arguments.debug_info)) {
+    result.words =
+        with_names(spirv::Module::read(path, result.words), loaded->module, run::read_text(path));
   }
-
-  for (const spirv::Guess& guess : result.guesses) warn(guess, module, path);
-  if (arguments.deny_warnings && !result.guesses.empty()) return cli::kExitFailed;
-  write_file(arguments.output,
-             as_text ? spirv::disassemble(result.words) : std::string(run::bytes_of(result.words)));
+  files.write(arguments.output, as_text ? spirv::disassemble(result.words)
+                                        : std::string(run::bytes_of(result.words)));
   return cli::kExitDone;
 }
 
@@ -89,11 +125,12 @@ int run_structurize(StructurizeArguments& arguments) {
 
 std::optional<std::string> describe_code(std::string_view code) {
   if (code == "guessed_merge") {
-    return "warning[guessed_merge]\n\n"
+    return "error[guessed_merge]\n\n"
            "A loop has no valid OpLoopMerge, and its bare graph does not say whether a subgroup\n"
-           "operation is inside it or after it. `gpuc structurize` chose, and the choice decides "
-           "which\n"
-           "lanes the operation sees. Give the loop an OpLoopMerge, which is then kept.\n";
+           "operation is inside it or after it. The choice decides which lanes the operation "
+           "sees.\n"
+           "Give the loop an OpLoopMerge, which `gpuc structurize` then keeps. With `--guess` it\n"
+           "puts the operation after the loop, and this is a warning.\n";
   }
   for (const spirv::RuleInfo& rule : spirv::all_rules()) {
     if (rule.name != code) continue;
@@ -121,9 +158,11 @@ cli::Command structurize_command() {
        {},
        true},
       {"--forget-merges", "", "Remove every merge instruction first", &arguments->forget_merges},
-      {"--deny-warnings", "",
-       "Fail, and write nothing, where a subgroup operation's place is a guess",
-       &arguments->deny_warnings},
+      {"--guess", "", "Choose, with a warning, where a subgroup operation's place is in doubt",
+       &arguments->guess},
+      {"--deny-warnings", "", "Refuse such a choice even with --guess", &arguments->deny_warnings},
+      {"-g,--debug-info", "", "Keep the names, text, paths and lines of source",
+       &arguments->debug_info},
       {"--no-validate", "", "Do not run the validator", &arguments->no_validate},
   };
   std::ranges::move(run::load_options(arguments->load), std::back_inserter(list));

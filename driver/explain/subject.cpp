@@ -50,34 +50,44 @@ Problem problem_of(const spirv::Violation& violation, const Subject& subject) {
 }
 
 /// The files that the module's lines name. The one that was asked for comes first.
-void add_sources(Subject& subject, const run::Shader& shader) {
+void add_sources(Subject& subject, const run::Shader& shader, FileNames& names) {
   std::set<std::string_view> named;
   for (const spirv::Instruction& in : subject.module.instructions) {
     if (in.line) named.insert(subject.module.string(in.line.file));
   }
   for (const bool is_main : {true, false}) {
     for (const auto& [path, text] : shader.sources) {
-      if (named.contains(path) && is_main == (path == shader.path)) subject.source.add(path, text);
+      const std::string& name = names.of(path);
+      if (named.contains(name) && is_main == (path == shader.path)) subject.source.add(name, text);
     }
   }
 }
 
-void load_spirv(Subject& subject, run::LoadOptions options) {
+void load_spirv(Subject& subject, const std::string& path, run::LoadOptions options,
+                Naming naming) {
   options.validate = false;
-  run::Shader shader = run::load_shader(subject.path, options);
+  const run::Shader shader = run::load_shader(path, options);
   const std::optional<std::string> complaint = run::complaint_about(shader.words, options);
-  subject.module = spirv::Module::read(subject.path, std::move(shader.words));
-  if (shader.language != run::Language::SpirvAssembly) add_sources(subject, shader);
+  subject.files = shader.files();
+  const spirv::Module module = spirv::Module::read(path, shader.words);
+  // A binary names its source by where that was when it was built.
+  const auto main = std::ranges::find_if(module.sources, &spirv::Source::file);
+  const bool has_source = shader.language != run::Language::Glsl && main != module.sources.end();
+  FileNames names(naming, has_source ? main->path : path);
 
   if (shader.language == run::Language::SpirvAssembly) {
-    const std::string assembly = run::read_text(subject.path);
-    subject.module = annotated(subject.module, assembly, subject.path);
+    const std::string assembly = run::read_text(path);
+    subject.module = annotated(module, assembly, subject.path);
     subject.source.add(subject.path, assembly);
     subject.source.is_assembly = true;
-  } else if (subject.source.files.empty()) {
+  } else {
+    subject.module = names.renamed(module);
+    add_sources(subject, shader, names);
+  }
+  if (subject.source.files.empty()) {
     const std::string assembly = spirv::disassemble(subject.module.words());
     const std::string name = subject.path + " (disassembled)";
-    subject.module = spirv::Module::read(subject.path, with_lines(subject.module, assembly, name));
+    subject.module = spirv::Module::read(path, with_lines(subject.module, assembly, name));
     subject.source.add(name, assembly);
     subject.source.is_assembly = true;
   }
@@ -88,7 +98,7 @@ void load_spirv(Subject& subject, run::LoadOptions options) {
     subject.problems.push_back(problem_of(violation, subject));
   }
   if (subject.problems.empty()) {
-    throw Failure(fmt::format("{}: invalid SPIR-V: {}", subject.path, *complaint));
+    throw Failure(fmt::format("{}: invalid SPIR-V: {}", path, *complaint));
   }
 }
 
@@ -138,18 +148,24 @@ void find_errors_in_graph(Subject& subject) {
 }
 
 /// Returns false if the errors left no module.
-bool load_gpu(Subject& subject, const run::LoadOptions& options) {
-  const std::unique_ptr<Compilation> stages = compile_stages(
-      subject.path, read_file(subject.path, limits::kSourceBytes), run::compile_options(options));
-  const SourceMap& sources = *stages->sources;
-  fmt::print(stderr, "{}",
-             render_diagnostics(stages->diagnostics, sources, {.color = stderr_wants_color()}));
+bool load_gpu(Subject& subject, const std::string& path, const run::LoadOptions& options,
+              Naming naming) {
+  const std::unique_ptr<Compilation> stages =
+      compile_stages(path, read_file(path, limits::kSourceBytes), run::compile_options(options));
+  fmt::print(
+      stderr, "{}",
+      render_diagnostics(stages->diagnostics, *stages->sources, {.color = stderr_wants_color()}));
   if (stages->words.empty()) {
     if (std::ranges::count(stages->diagnostics, Severity::Error, &Diagnostic::severity) != 0)
       return false;
-    throw Failure(fmt::format("{}: there is no entry point to explain", subject.path));
+    throw Failure(fmt::format("{}: there is no entry point to explain", path));
   }
-  subject.module = spirv::Module::read(subject.path, std::move(stages->words));
+  for (const SourceFile& file : stages->sources->files()) {
+    if (!file.is_library()) subject.files.push_back(file.path());
+  }
+  FileNames names(naming, path);
+  const SourceMap sources = names.renamed(*stages->sources);
+  subject.module = names.renamed(spirv::Module::read(path, std::move(stages->words)));
   for (const SourceFile& file : sources.files()) {
     if (!file.is_library()) subject.source.add(file.path(), file.text());
   }
@@ -254,11 +270,12 @@ std::string shortened(std::string_view text, size_t columns) {
 
 bool Subject::is_rejected() const { return std::ranges::any_of(problems, &Problem::is_error); }
 
-std::optional<Subject> load_subject(const std::string& path, const run::LoadOptions& options) {
-  Subject subject{.path = path, .language = run::language_of(path)};
+std::optional<Subject> load_subject(const std::string& path, const run::LoadOptions& options,
+                                    Naming naming) {
+  Subject subject{.path = FileNames(naming, path).of(path), .language = run::language_of(path)};
   if (subject.language != run::Language::Gpu) {
-    load_spirv(subject, options);
-  } else if (!load_gpu(subject, options)) {
+    load_spirv(subject, path, options, naming);
+  } else if (!load_gpu(subject, path, options, naming)) {
     return std::nullopt;
   }
   return subject;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/read/module.h"
+#include "driver/explain/file_names.h"
 #include "driver/run/load.h"
 #include "frontend/base/id.h"
 
@@ -79,7 +80,10 @@ struct Problem {
 };
 
 struct Subject {
+  /// This is the name to show, as are those in `source` and in `module`.
   std::string path;
+  /// These are the paths by which the shader's files were read.
+  std::vector<std::string> files;
   run::Language language = run::Language::Spirv;
   Source source;
   std::vector<StageLine> thir;
@@ -94,7 +98,8 @@ struct Subject {
 
 /// Prints a `.gpu` file's diagnostics, and gives nothing if they left no module to explain. Throws
 /// a `Failure` for a module that is invalid for some reason other than its control flow.
-std::optional<Subject> load_subject(const std::string& path, const run::LoadOptions& options);
+std::optional<Subject> load_subject(const std::string& path, const run::LoadOptions& options,
+                                    Naming naming);
 
 /// The text, cut with an ellipsis if it takes more columns than this.
 std::string shortened(std::string_view text, size_t columns);

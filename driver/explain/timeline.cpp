@@ -146,21 +146,22 @@ std::string ranges_of(const std::vector<size_t>& lanes) {
 
 Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
                            const TimelineOptions& options) {
-  const run::InputOptions& inputs = options.inputs;
+  const run::GivenInputs& inputs = options.inputs;
   const auto entry_with = [&](const run::Specialization& values) {
     return run::choose_entry(run::read_interfaces(module, values), entry);
   };
   Experiment experiment;
   run::Job& job = experiment.job;
-  job.spec_constants = run::given_specialization(inputs, entry_with({}));
+  job.spec_constants = inputs.specialization(entry_with({}));
   experiment.entry = entry_with(job.spec_constants);
   job.entry = experiment.entry.name;
   job.subgroup_size = job.vertex_count = kDefaultLanes;
   job.width = kDefaultLanes / 2;
   job.height = 2;
   job.max_steps = kDefaultMaxSteps;
-  run::set_given_shape(inputs, experiment.entry, job);
-  run::set_given_data(inputs, experiment.entry, job);
+  inputs.check({&experiment.entry, 1});
+  inputs.set_shape(experiment.entry, job);
+  inputs.set_data(experiment.entry, job);
 
   make_up_push_constants(experiment);
   make_up_stage_inputs(experiment);

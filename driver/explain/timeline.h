@@ -14,7 +14,7 @@ namespace gpuc::explain {
 inline constexpr uint32_t kDefaultLanes = 8;
 
 struct TimelineOptions {
-  run::InputOptions inputs;
+  run::GivenInputs inputs;
   /// Counted through the whole run.
   uint32_t subgroup = 0;
   uint32_t most_steps = 0;

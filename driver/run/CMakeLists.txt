@@ -7,7 +7,7 @@ set(ZLIB_USE_STATIC_LIBS ON)
 find_library(PNG_LIBRARY NAMES libpng16.a png16 png REQUIRED)
 find_package(PNG REQUIRED)
 
-gpuc_library(gpuc_run gpuc_compile gpuc_render PNG::PNG Threads::Threads ${CMAKE_DL_LIBS})
+gpuc_library(gpuc_run gpuc_compile gpuc_output gpuc_render PNG::PNG Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(gpuc_run SYSTEM PRIVATE ${GPUC_VULKAN_INCLUDE})
 set_source_files_properties(load.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPUC_GLSLANG=\"${GPUC_GLSLANG}\"")

@@ -4,9 +4,10 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <filesystem>
+#include <deque>
 #include <memory>
 
+#include "driver/output/output_files.h"
 #include "driver/render/terminal.h"
 #include "driver/run/data.h"
 #include "driver/run/inputs.h"
@@ -25,7 +26,6 @@ using cli::UsageError;
 
 constexpr uint32_t kImageSize = 256;
 constexpr uint32_t kPrintedSize = 4;
-constexpr uint32_t kMostStandIns = 4096;
 
 struct RunOptions {
   std::string file;
@@ -46,10 +46,11 @@ Texel floats(float x, float y, float z, float w) {
 class Run {
  public:
   Run(const RunOptions& options, const Loaded& loaded) : options_(options), loaded_(loaded) {
+    const GivenInputs given(options.inputs);
     const auto entry_with = [&](const Specialization& values) {
       return choose_entry(read_interfaces(loaded.module, values), options.entry);
     };
-    job_.spec_constants = given_specialization(options.inputs, entry_with({}));
+    job_.spec_constants = given.specialization(entry_with({}));
     entry_ = entry_with(job_.spec_constants);
     if (entry_.stage == Stage::Other) {
       throw Failure(fmt::format("{}: `{}` is not a compute, vertex or fragment shader",
@@ -57,16 +58,22 @@ class Run {
     }
     job_.entry = entry_.name;
     job_.width = job_.height = options.image.empty() ? kPrintedSize : kImageSize;
-    set_given_shape(options.inputs, entry_, job_);
-    set_given_data(options.inputs, entry_, job_);
-    add_stand_ins();
-    check_destinations();
+    const std::vector<std::string> notes = given.check({&entry_, 1});
+    given.set_shape(entry_, job_);
+    given.set_data(entry_, job_);
+    for (const std::string& text : notes) note_on_inputs(text);
+    check_buffer_sizes();
+    remarks_.made_up = given.missing(entry_);
+    for (const MadeUp& input : remarks_.made_up) make_up(input);
+    for (const std::string& file : loaded.shader.files()) files_.add_input(file);
+    for (const std::string& file : given.files()) files_.add_input(file);
+    name_destinations();
   }
 
   int execute() const {
-    if (options_.device == "vulkan" || !options_.gpu.empty()) {
+    if (is_on_driver()) {
       vulkan::Device device(options_.gpu);
-      deliver(device.run(loaded_.module, job_), device.name());
+      deliver(with_unwritten_marked(device.run(loaded_.module, job_)), device.name());
       return cli::kExitDone;
     }
     sim::Outcome outcome;
@@ -89,80 +96,93 @@ class Run {
     if (options_.format != "json") fmt::print(stderr, "note: {}\n", printable(text));
   }
 
-  void note_if_short(const std::string& what, const DataType& block, const Words& words) const {
-    if (4 * words.size() >= fixed_size(block)) return;
-    note(fmt::format("{} takes {} bytes, and is given {}", what, fixed_size(block),
-                     4 * words.size()));
+  void note_on_inputs(const std::string& text) {
+    note(text);
+    remarks_.notes.push_back(text);
   }
 
-  void add_stand_in(const Resource& resource, Slot slot) {
-    const std::string what = fmt::format("`{}` at {}", resource.name, name_of(slot));
-    if (resource.is_buffer() && !job_.buffers.contains(slot)) {
-      if (has_runtime_array(resource.block)) {
-        throw Failure(fmt::format(
-            "{}: the buffer {} has no fixed size, so it must be given: --buffer {}=zeros:WORDS",
-            options_.file, what, name_of(slot)));
-      }
-      job_.buffers[slot] = zeroed_buffer(resource, fixed_size(resource.block));
-      if (!resource.writable) note(fmt::format("no --buffer gives {}, so it holds zeros", what));
-    } else if (resource.has_image() && !job_.images.contains(slot)) {
-      job_.images[slot] = stand_in_image(resource.image, entry_, job_);
-      if (resource.image.storage) return;
-      note(fmt::format("no --texture gives {}, so it is white", what));
-    }
-  }
+  bool is_on_driver() const { return options_.device == "vulkan" || !options_.gpu.empty(); }
 
-  void add_stand_ins() {
+  /// The simulator stops at a word that a buffer lacks, but a driver would read anything there.
+  void check_buffer_sizes() {
     for (const auto& [slot, words] : job_.buffers) {
-      if (const Resource* resource = entry_.resource(slot.set, slot.binding)) {
-        note_if_short(fmt::format("`{}` at {}", resource->name, name_of(slot)), resource->block,
-                      words);
-      } else {
-        note(fmt::format("`{}` uses no buffer at {}", entry_.name, name_of(slot)));
-      }
+      const Resource& resource = *entry_.resource(slot.set, slot.binding);
+      if (4 * words.size() >= fixed_size(resource.block)) continue;
+      const std::string text =
+          fmt::format("`{}` at {} takes {} bytes, and is given {}", resource.name, name_of(slot),
+                      fixed_size(resource.block), 4 * words.size());
+      if (is_on_driver()) throw UsageError("--buffer: " + text);
+      note_on_inputs(text);
     }
-    for (const Resource& resource : entry_.resources) {
-      for (uint32_t element = 0;
-           resource.used && element < std::clamp(resource.count, 1U, kMostStandIns); ++element) {
-        add_stand_in(resource, {resource.set, resource.binding, element});
-      }
+  }
+
+  void make_up_descriptor(Slot slot) {
+    const Resource& resource = *entry_.resource(slot.set, slot.binding);
+    const std::string what = fmt::format("`{}` at {}", resource.name, name_of(slot));
+    if (resource.has_image()) {
+      job_.images[slot] = stand_in_image(resource.image, entry_, job_);
+      if (!resource.image.storage) note(fmt::format("no --texture gives {}, so it is white", what));
+      return;
     }
-    if (entry_.push_constants && entry_.push_constants->any_accessed() &&
-        job_.push_constants.empty()) {
-      note("no --push gives the push constants, so they are zeros");
-    } else if (!job_.push_constants.empty() && !entry_.push_constants) {
-      note(fmt::format("`{}` uses no push constants", entry_.name));
-    } else if (!job_.push_constants.empty()) {
-      note_if_short("the block of push constants", *entry_.push_constants, job_.push_constants);
+    if (has_runtime_array(resource.block)) {
+      throw Failure(fmt::format(
+          "{}: the buffer {} has no fixed size, so it must be given: --buffer {}=zeros:WORDS",
+          options_.file, what, name_of(slot)));
     }
-    for (const Varying& input : entry_.inputs) {
-      if (entry_.stage != Stage::Vertex || !input.used ||
-          job_.vertex_inputs.contains(input.location))
-        continue;
-      note(fmt::format("no --input gives `{}` at location {}, so it is zero", input.name,
-                       input.location));
-    }
+    job_.buffers[slot] = zeroed_buffer(resource, fixed_size(resource.block));
+    if (!resource.writable) note(fmt::format("no --buffer gives {}, so it holds zeros", what));
+  }
+
+  void make_up_stage_input(const MadeUp& input) {
     // Texture coordinates are what a lone fragment shader most often wants.
-    for (const Varying& input : entry_.inputs) {
-      if (entry_.stage != Stage::Fragment || input.flat) continue;
-      job_.fragment_inputs.try_emplace(
-          input.location, Plane{floats(0, 0, 1, 1), {1.0F / job_.width}, {0, 1.0F / job_.height}});
+    const bool slopes = entry_.stage == Stage::Fragment &&
+                        !std::ranges::find(entry_.inputs, input.location, &Varying::location)->flat;
+    if (slopes) {
+      job_.fragment_inputs[input.location] = {
+          floats(0, 0, 1, 1), {1.0F / job_.width}, {0, 1.0F / job_.height}};
+    }
+    note(fmt::format("no --input gives `{}` at location {}, so it is {}", input.name,
+                     input.location, slopes ? "(u, v, 1, 1)" : "zero"));
+  }
+
+  void make_up(const MadeUp& input) {
+    switch (input.kind) {
+      case MadeUp::Kind::Buffer:
+      case MadeUp::Kind::Image: return make_up_descriptor(input.slot);
+      case MadeUp::Kind::Input: return make_up_stage_input(input);
+      case MadeUp::Kind::PushConstants:
+        return note("no --push gives the push constants, so they are zeros");
     }
   }
 
-  void check_destination(const std::filesystem::path& path) const {
-    if (path.empty()) throw UsageError("--dump needs a file after the `=`");
-    std::error_code missing;
-    if (std::filesystem::equivalent(path, options_.file, missing)) {
-      throw UsageError(fmt::format("{} is the shader, and would be overwritten", path.string()));
+  /// A driver gives some value for an output that was never written, so the simulator is asked
+  /// which those are. The outputs of a `.gpu` shader always have a value.
+  Outputs with_unwritten_marked(Outputs outputs) const {
+    if (entry_.stage == Stage::Compute || loaded_.shader.language == Language::Gpu) return outputs;
+    std::string obstacle;
+    try {
+      sim::Outcome outcome = sim::simulate(loaded_.module, job_, {.stop_at_undefined = false});
+      if (!outcome.fault) {
+        outputs.unwritten_locations = std::move(outcome.outputs.unwritten_locations);
+        outputs.unwritten_built_ins = std::move(outcome.outputs.unwritten_built_ins);
+        outputs.locations.merge(outcome.outputs.locations);
+        outputs.built_ins.merge(outcome.outputs.built_ins);
+        return outputs;
+      }
+      obstacle = outcome.fault->message;
+    } catch (const Failure& failure) {
+      obstacle = failure.what();
     }
+    note("outputs that were never written are not marked, as the simulator stopped: " + obstacle);
+    return outputs;
   }
 
-  /// Before the run, which may be long.
-  void check_destinations() const {
+  /// This comes before the run, which may be long.
+  void name_destinations() {
     for (const std::string& dump : options_.dumps) {
       const auto [slot, path] = parse_assignment(dump);
-      check_destination(path);
+      if (path.empty()) throw UsageError("--dump needs a file after the `=`");
+      files_.add_output(std::string(path));
       const Resource* resource = entry_.resource(slot.set, slot.binding);
       const bool image =
           resource && resource->used && resource->image.storage && job_.images.contains(slot);
@@ -172,7 +192,7 @@ class Run {
       }
     }
     if (options_.image.empty()) return;
-    check_destination(options_.image);
+    files_.add_output(options_.image);
     if (entry_.stage != Stage::Fragment || entry_.outputs.empty()) {
       throw UsageError(
           fmt::format("--image needs a fragment shader with an output, and `{}` is not one; --dump "
@@ -193,7 +213,7 @@ class Run {
     return texel;
   }
 
-  void write_image(const Outputs& outputs) const {
+  std::string picture(const Outputs& outputs) const {
     const Varying& output = entry_.outputs[0];
     std::vector<Texel> pixels(outputs.killed.size());
     const auto values = outputs.locations.find(output.location);
@@ -201,29 +221,42 @@ class Run {
       if (!outputs.killed[index])
         pixels[index] = colour(values->second[index], output.scalar.number, output.count);
     }
-    write_png(options_.image, job_.width, job_.height, pixels);
+    return encode_png(job_.width, job_.height, pixels);
   }
 
-  void dump(const Outputs& outputs, Slot slot, const std::string& path) const {
-    if (outputs.buffers.contains(slot)) return write_file(path, bytes_of(outputs.buffers.at(slot)));
+  std::string dump(const Outputs& outputs, Slot slot, std::string_view path) const {
+    if (outputs.buffers.contains(slot)) return std::string(bytes_of(outputs.buffers.at(slot)));
     const Image& image = outputs.images.at(slot);
-    if (!path.ends_with(".png")) return write_file(path, bytes_of(image.levels[0]));
+    if (extension_of(path) != ".png") return std::string(bytes_of(image.levels[0]));
     // Layers and slices stand one below another.
     std::vector<Texel> pixels = image.levels[0];
     const Number number = entry_.resource(slot.set, slot.binding)->image.texel;
     for (Texel& pixel : pixels) pixel = colour(pixel, number, 4);
     const uint32_t width = image.extent[0] * image.samples;
-    write_png(path, width, pixels.size() / width, pixels);
+    return encode_png(width, pixels.size() / width, pixels);
+  }
+
+  void save(const Outputs& outputs) const {
+    std::deque<std::string> contents;
+    std::vector<FileContents> files;
+    if (!options_.image.empty())
+      files.push_back({options_.image, contents.emplace_back(picture(outputs))});
+    for (const std::string& text : options_.dumps) {
+      const auto [slot, path] = parse_assignment(text);
+      files.push_back({std::string(path), contents.emplace_back(dump(outputs, slot, path))});
+    }
+    files_.write(files);
   }
 
   void deliver(const Outputs& outputs, std::string_view device) const {
-    if (!options_.image.empty()) write_image(outputs);
-    for (const std::string& text : options_.dumps) {
-      const auto [slot, path] = parse_assignment(text);
-      dump(outputs, slot, std::string(path));
+    save(outputs);
+    if (options_.format == "raw" || !options_.image.empty()) {
+      for (const std::string& name : undefined_outputs(entry_, outputs))
+        note(fmt::format("`{}` is undefined where it was never written; text and JSON show where",
+                         name));
     }
     if (options_.format == "json")
-      return write_file("-", results_json(entry_, job_, outputs, device));
+      return write_file("-", results_json(entry_, job_, outputs, device, remarks_));
     if (options_.format == "raw") return write_file("-", results_raw(entry_, outputs));
     const bool saved = !options_.image.empty() || !options_.dumps.empty();
     if (options_.format == "text" || !saved) write_file("-", results_text(entry_, job_, outputs));
@@ -233,6 +266,8 @@ class Run {
   const Loaded& loaded_;
   Interface entry_;
   Job job_;
+  Remarks remarks_;
+  OutputFiles files_;
 };
 
 int run_shader(const RunOptions& options) {

@@ -1,6 +1,9 @@
 // The options that give a run its inputs, which `run` and `compare` share.
 #pragma once
 
+#include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,13 +12,12 @@
 #include "driver/cli/command.h"
 #include "driver/run/interface.h"
 #include "driver/run/job.h"
+#include "driver/run/textures.h"
+#include "driver/run/values.h"
 
 namespace gpuc::run {
 
-/// The most words in one buffer: 1 GiB.
-inline constexpr uint64_t kMaxBufferWords = 1 << 28;
-
-/// As the user typed them. Empty, or 0, where nothing was given.
+/// As the user typed them. Each is empty where nothing was given.
 struct InputOptions {
   std::vector<std::string> buffers;
   std::vector<std::string> textures;
@@ -28,36 +30,83 @@ struct InputOptions {
   std::string filter;
   std::string wrap;
   std::string instance;
-  uint32_t vertices = 0;
-  uint64_t max_steps = 0;
+  std::string vertices;
+  std::string max_steps;
 };
 
 std::vector<cli::Option> input_options(InputOptions& options);
 /// How values are written, for help.
 extern const std::string_view kValueSyntax;
 
-/// These throw a `UsageError` for text that they cannot read, and a `Failure` for a file.
-/// "0:1=rest" or "0:1[2]=rest".
+/// The text is "0:1=rest" or "0:1[2]=rest". Throws a `UsageError` if it is neither.
 std::pair<Slot, std::string_view> parse_assignment(std::string_view text);
-/// "u32:1,2,f32:0.5,zeros:4" or "@file".
-Words parse_words(std::string_view text);
 
-/// The values of `--spec`. They come first, as they can change the rest of the interface.
-Specialization given_specialization(const InputOptions& options, const Interface& entry);
-/// Overwrites the job's workgroups, pixels, vertices, sampler and limits with those given.
-void set_given_shape(const InputOptions& options, const Interface& entry, Job& job);
-/// Overwrites its buffers, images, push constants and stage inputs with those given.
-void set_given_data(const InputOptions& options, const Interface& entry, Job& job);
+/// Something that an entry point reads, and that no option gives.
+struct MadeUp {
+  enum class Kind : uint8_t { Buffer, Image, PushConstants, Input };
+  Kind kind;
+  std::string name;
+  /// A buffer or an image has a slot, and a stage's input a location.
+  Slot slot;
+  uint32_t location = 0;
+};
+
+/// What the options give, with each file read once. Anything here may throw a `UsageError` for
+/// text that makes no sense, and a `Failure` for a file.
+class GivenInputs {
+ public:
+  GivenInputs() = default;
+  explicit GivenInputs(InputOptions options);
+
+  /// The files that were read.
+  std::vector<std::string> files() const;
+
+  /// The values of `--spec`. They come first, as they can change the rest of the interface.
+  Specialization specialization(const Interface& entry) const;
+
+  /// Refuses what none of these entry points takes, or what they would misread. Gives remarks on
+  /// numbers that they pass over.
+  std::vector<std::string> check(std::span<const Interface> entries) const;
+
+  /// Overwrites the job's workgroups, pixels, vertices, sampler and limits with those given.
+  void set_shape(const Interface& entry, Job& job) const;
+  /// Overwrites those of its buffers, images, push constants and stage inputs that the entry point
+  /// takes and that are given.
+  void set_data(const Interface& entry, Job& job) const;
+
+  /// What is left for the command to make up.
+  std::vector<MadeUp> missing(const Interface& entry) const;
+
+ private:
+  friend class InputChecker;
+
+  /// A texture is either blank or read from files.
+  struct Texture {
+    std::optional<Extent> blank;
+    std::vector<Layer> layers;
+  };
+
+  void add_texture(std::string_view text);
+  /// The values of each `--input`, cut to the width of its location.
+  std::map<uint32_t, std::vector<Texel>> stage_inputs(const Interface& entry) const;
+
+  InputOptions options_;
+  std::map<Slot, Values> buffers_;
+  std::optional<Values> push_;
+  std::map<Slot, Texture> textures_;
+  std::map<uint32_t, Values> inputs_;
+  /// Each is a name or an id, and the text of its value.
+  std::vector<std::pair<std::string, std::string>> constants_;
+};
+
+/// The constant that has this name or id, or null.
+const SpecConstant* find_constant(const Interface& entry, std::string_view name);
+
+/// The inputs at a location, as a block that ends in a slice with an element for each vertex. The
+/// stride is 0 if there are none.
+DataType input_block(const Interface& entry, uint32_t location);
 
 /// Throws a `Failure` that names the resource if it would be past the limit.
 Words zeroed_buffer(const Resource& resource, uint64_t bytes);
-
-/// An image that suits the declaration, as near to `extent` as that allows, with every mip level
-/// if it can be sampled. Its texels are 0.
-Image blank_image(const ImageType& type, Extent extent, uint32_t layers, uint32_t samples = 4);
-
-/// For an image that was not given: a white one to read, or a blank one to store to, with a texel
-/// for each invocation of the job.
-Image stand_in_image(const ImageType& type, const Interface& entry, const Job& job);
 
 }  // namespace gpuc::run

@@ -114,7 +114,7 @@ struct Job {
   uint32_t view = 0;
 };
 
-/// Invocations are numbered by vertex, or by `y * width + x`. What was never written is 0.
+/// Invocations are numbered by vertex, or by `y * width + x`.
 struct Outputs {
   /// Every buffer of the job, and its storage images, as the run left them.
   std::map<Slot, Words> buffers;
@@ -123,6 +123,10 @@ struct Outputs {
   std::map<uint32_t, std::vector<Texel>> locations;
   /// By the number of the `BuiltIn`, each invocation's words in turn: four each for `Position`.
   std::map<uint32_t, Words> built_ins;
+  /// For each word of `locations` and of `built_ins`, whether it was never written, and so is
+  /// undefined. Only the simulator can tell.
+  std::map<uint32_t, std::vector<uint8_t>> unwritten_locations;
+  std::map<uint32_t, std::vector<uint8_t>> unwritten_built_ins;
   /// For each pixel, whether it was killed or demoted. Its outputs then mean nothing.
   std::vector<bool> killed;
 };

@@ -50,9 +50,15 @@ class TemporaryFile {
 std::vector<uint32_t> compile_glsl(const std::string& path, const LoadOptions& options) {
   read_text(path);  // for our words about a missing file, not glslang's
   const TemporaryFile output;
-  std::vector<std::string> command = {
-      glslang_program(options),  "-V", "-g",         "--quiet", "--target-env",
-      options.source.target_env, "-o", output.path()};
+  std::vector<std::string> command = {glslang_program(options),  "-V", "--quiet",    "--target-env",
+                                      options.source.target_env, "-o", output.path()};
+  if (options.debug_info) command.emplace_back("-g");
+  // glslang knows a stage's extension only in lower case. It may stand before `.glsl`.
+  const std::string stage =
+      extension_of(extension_of(path) == ".glsl" ? fs::path(path).stem().string() : path);
+  if (stage != ".glsl" && std::ranges::count(kGlslExtensions, stage) != 0) {
+    command.insert(command.end(), {"-S", stage.substr(1)});
+  }
   for (const std::string& folder : options.include_folders) command.push_back("-I" + folder);
   for (const std::string& define : options.defines) command.push_back("-D" + define);
   command.push_back(path.starts_with('-') ? "./" + path : path);
@@ -146,6 +152,13 @@ void compile_gpu(Shader& shader, const LoadOptions& options) {
 
 }  // namespace
 
+std::vector<std::string> Shader::files() const {
+  std::vector<std::string> paths = {path};
+  if (language == Language::Spirv || language == Language::SpirvAssembly) return paths;
+  for (const auto& [source, text] : sources) paths.push_back(source);
+  return paths;
+}
+
 std::string read_text(const std::string& path) {
   std::string text = read_file(path, limits::kSourceBytes);
   if (const std::string_view cause = why_not_text(text); !cause.empty()) {
@@ -158,12 +171,12 @@ std::string read_text(const std::string& path) {
 CompileOptions compile_options(const LoadOptions& options) {
   CompileOptions compile = options.source.compile_options();
   compile.optimize = options.optimize;
-  compile.debug_info = true;
+  compile.debug_info = options.debug_info;
   return compile;
 }
 
 Language language_of(std::string_view path) {
-  const std::string extension = fs::path(path).extension();
+  const std::string extension = extension_of(path);
   if (extension == ".gpu" || extension == ".rs") return Language::Gpu;
   if (extension == ".spv") return Language::Spirv;
   if (extension == ".spvasm") return Language::SpirvAssembly;

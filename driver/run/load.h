@@ -28,12 +28,14 @@ struct LoadOptions {
   /// For a `.gpu` file only.
   bool optimize = false;
   bool validate = true;
+  /// Source is compiled with its text, its paths and its lines.
+  bool debug_info = true;
 };
 
 /// `--glslang`, `-I`, `-D`, `-O` and the source flags, which fill `options`.
 std::vector<cli::Option> load_options(LoadOptions& options);
 
-/// For a `.gpu` file, which always gets its source lines.
+/// The options with which a `.gpu` file is compiled.
 CompileOptions compile_options(const LoadOptions& options);
 
 /// A source file, less its byte order mark.
@@ -49,6 +51,8 @@ struct Shader {
   /// For a `.gpu` file: its errors and warnings, which the caller renders.
   CompileResult compiled;
 
+  /// The files that were read: the shader, and its modules or what it includes.
+  std::vector<std::string> files() const;
   bool rejected() const { return words.empty(); }
 };
 

@@ -1,8 +1,11 @@
-// PNG files as images of floats from 0 to 1, with no conversion between sRGB and linear light.
+// PNG files as the samples that they hold. Like a texture that a host uploads, they are not
+// converted for any gamma, colour profile or linear light that the file names.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "driver/run/job.h"
 
@@ -11,11 +14,22 @@ namespace gpuc::run {
 /// The most texels that an image may have in one level.
 inline constexpr uint64_t kMaxTexels = 1 << 24;
 
-/// One level and one layer. Throws a `Failure` that names the file.
-Image read_png(const std::string& path);
+struct Picture {
+  uint32_t width = 0;
+  uint32_t height = 0;
+  /// Each sample has 8 or 16 bits.
+  uint32_t depth = 8;
+  /// Red, green, blue and alpha, row by row.
+  std::vector<std::array<uint16_t, 4>> pixels;
 
-/// Clamps each component, and keeps 8 bits of it.
-void write_png(const std::string& path, uint32_t width, uint32_t height,
-               std::span<const Texel> texels);
+  /// The pixel as floats from 0 to 1.
+  Texel normalised(size_t pixel) const;
+};
+
+/// Throws a `Failure` that names the file.
+Picture read_png(const std::string& path);
+
+/// The bytes of a file. It clamps each float, and keeps 8 bits of it.
+std::string encode_png(uint32_t width, uint32_t height, std::span<const Texel> texels);
 
 }  // namespace gpuc::run

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "driver/render/terminal.h"
 #include "driver/run/data.h"
+#include "driver/run/made_up_json.h"
 
 namespace gpuc::run {
 namespace {
@@ -19,6 +22,8 @@ struct Value {
   const DataType& type;
   std::span<const uint32_t> words;
   uint64_t offset = 0;
+  /// This marks the words that are undefined, and may be empty.
+  std::span<const uint8_t> unwritten = {};
 
   /// Members, components, or the elements that begin within the words.
   uint64_t size() const {
@@ -30,9 +35,10 @@ struct Value {
   }
   Value operator[](uint64_t index) const {
     if (type.kind == Kind::Struct)
-      return {type.parts[index], words, offset + type.parts[index].offset};
-    return {type.parts[0], words, offset + index * type.stride};
+      return {type.parts[index], words, offset + type.parts[index].offset, unwritten};
+    return {type.parts[0], words, offset + index * type.stride, unwritten};
   }
+  bool is_undefined() const { return offset / 4 < unwritten.size() && unwritten[offset / 4] != 0; }
   /// Of a scalar. Nothing if the words end before it does.
   std::optional<uint64_t> bits() const {
     if (offset + type.scalar.bytes > words.size_bytes()) return std::nullopt;
@@ -49,9 +55,10 @@ struct Column {
   std::span<const uint32_t> words;
   uint32_t first = 0;
   size_t stride = 4;
+  std::span<const uint8_t> unwritten = {};
 
   Value operator[](size_t invocation) const {
-    return {type, words, 4 * (invocation * stride + first)};
+    return {type, words, 4 * (invocation * stride + first), unwritten};
   }
 };
 
@@ -60,33 +67,48 @@ size_t invocation_count(const Interface& entry, const Job& job) {
   return entry.stage == Stage::Vertex ? job.vertex_count : size_t{job.width} * job.height;
 }
 
+using Marks = std::map<uint32_t, std::vector<uint8_t>>;
+
+std::span<const uint8_t> marks_at(const Marks& marks, uint32_t place) {
+  const auto found = marks.find(place);
+  return found == marks.end() ? std::span<const uint8_t>() : found->second;
+}
+
+/// With `unwritten` they are outputs, of which one that the code never names is shown too.
 std::vector<Column> columns_of(const std::vector<Varying>& varyings,
-                               const std::map<uint32_t, std::vector<Texel>>& values) {
+                               const std::map<uint32_t, std::vector<Texel>>& values,
+                               const Marks& unwritten = {}) {
   std::vector<Column> columns;
   for (const Varying& varying : varyings) {
     const auto found = values.find(varying.location);
-    if (!varying.used || found == values.end()) continue;
+    if (found == values.end() || (!varying.used && !unwritten.contains(varying.location))) continue;
     columns.push_back(
         {varying.name.empty() ? fmt::format("location {}", varying.location) : varying.name,
          varying.location,
          vector_of(varying.scalar, varying.count),
          {reinterpret_cast<const uint32_t*>(found->second.data()), 4 * found->second.size()},
-         varying.component});
+         varying.component,
+         4,
+         marks_at(unwritten, varying.location)});
   }
   return columns;
 }
 
 std::vector<Column> output_columns(const Interface& entry, const Outputs& outputs) {
-  std::vector<Column> columns = columns_of(entry.outputs, outputs.locations);
+  std::vector<Column> columns =
+      columns_of(entry.outputs, outputs.locations, outputs.unwritten_locations);
   for (const BuiltInVarying& output : entry.built_in_outputs) {
     const auto found = outputs.built_ins.find(output.built_in);
-    if (!output.used || found == outputs.built_ins.end()) continue;
+    // GLSL declares all of `gl_PerVertex` for any shader, and only the position is always needed.
+    const bool matters = output.used || output.built_in == spv::BuiltInPosition;
+    if (!matters || found == outputs.built_ins.end()) continue;
     columns.push_back({name_of(output.built_in),
                        {},
                        vector_of(output.scalar, output.count),
                        found->second,
                        0,
-                       output.count});
+                       output.count,
+                       marks_at(outputs.unwritten_built_ins, output.built_in)});
   }
   return columns;
 }
@@ -111,6 +133,7 @@ std::vector<Bound> buffers_of(const Interface& entry, const std::map<Slot, Words
 
 std::string inline_text(const Value& value) {
   if (value.type.kind == Kind::Scalar) {
+    if (value.is_undefined()) return "undefined";
     const auto bits = value.bits();
     return bits ? value_text(value.type.scalar, *bits) : "_";
   }
@@ -155,6 +178,7 @@ void append_row(std::string& text, const std::vector<Column>& columns, size_t in
 Json json_of(const Value& value) {
   const DataType& type = value.type;
   if (type.kind == Kind::Scalar) {
+    if (value.is_undefined()) return "undefined";
     const auto bits = value.bits();
     if (!bits) return nullptr;
     const std::string text = value_text(type.scalar, *bits);
@@ -197,8 +221,32 @@ std::string results_text(const Interface& entry, const Job& job, const Outputs& 
   return text;
 }
 
+Json made_up_json(std::span<const MadeUp> inputs) {
+  constexpr std::array<std::string_view, 4> kKinds = {"buffer", "image", "push_constants", "input"};
+  Json list = Json::array();
+  for (const auto& [kind, name, slot, location] : inputs) {
+    Json json = {{"kind", kKinds.at(static_cast<size_t>(kind))}, {"name", name}};
+    if (kind == MadeUp::Kind::Input) {
+      json["location"] = location;
+    } else if (kind != MadeUp::Kind::PushConstants) {
+      json.update({{"set", slot.set}, {"binding", slot.binding}, {"element", slot.element}});
+    }
+    list.push_back(std::move(json));
+  }
+  return list;
+}
+
+std::vector<std::string> undefined_outputs(const Interface& entry, const Outputs& outputs) {
+  std::vector<std::string> names;
+  for (const Column& column :
+       columns_of(entry.outputs, outputs.locations, outputs.unwritten_locations)) {
+    if (std::ranges::count(column.unwritten, 1) != 0) names.push_back(column.name);
+  }
+  return names;
+}
+
 std::string results_json(const Interface& entry, const Job& job, const Outputs& outputs,
-                         std::string_view device) {
+                         std::string_view device, const Remarks& remarks) {
   Json json = {{"entry", entry.name},
                {"stage", name_of(entry.stage)},
                {"device", device},
@@ -225,6 +273,7 @@ std::string results_json(const Interface& entry, const Job& job, const Outputs& 
   }
   if (pixels)
     json.update({{"width", job.width}, {"height", job.height}, {"killed", outputs.killed}});
+  json.update({{"made_up", made_up_json(remarks.made_up)}, {"notes", remarks.notes}});
   return line_of(json);
 }
 

@@ -3,20 +3,31 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "driver/run/inputs.h"
 #include "driver/run/interface.h"
 #include "driver/run/job.h"
 #include "driver/run/report.h"
 
 namespace gpuc::run {
 
+/// What a person is told in notes on standard error, and a program in the results.
+struct Remarks {
+  std::vector<MadeUp> made_up;
+  std::vector<std::string> notes;
+};
+
 /// The storage buffers and the stage's outputs. Images are left to `--dump`.
 std::string results_text(const Interface& entry, const Job& job, const Outputs& outputs);
 /// One object on one line.
 std::string results_json(const Interface& entry, const Job& job, const Outputs& outputs,
-                         std::string_view device);
+                         std::string_view device, const Remarks& remarks);
 /// The bytes of the storage buffers in turn, then four words for each invocation of each location.
 std::string results_raw(const Interface& entry, const Outputs& outputs);
+
+/// The names of the output locations that some invocation left unwritten.
+std::vector<std::string> undefined_outputs(const Interface& entry, const Outputs& outputs);
 
 /// The job's buffers, constants and stage inputs, in the manner of `results_text`.
 std::string inputs_text(const Interface& entry, const Job& job);

@@ -230,13 +230,72 @@ OpReturn
 OpFunctionEnd
 )");
   const std::string out = dir.path() / "out.spvasm";
-  CHECK(gpuc({"structurize", path, "-o", out, "--deny-warnings"}).status == 1);
+  CHECK(gpuc({"structurize", path, "-o", out, "--guess", "--deny-warnings"}).status == 1);
   CHECK(!std::filesystem::exists(out));
-  const Run run = gpuc({"structurize", path, "-o", out});
+  const Run run = gpuc({"structurize", path, "-o", out, "--guess"});
   CHECK(run.status == 0);
   CHECK(run.errors == Contains("in block %leave is a guess: the loop at %again"));
   CHECK(run.errors == Contains("a.spvasm:18\n"));
   CHECK(String(read_file(out).c_str()) == Contains("OpLoopMerge %leave"));
+}
+
+TEST_CASE("structurize refuses to guess, and names the choices") {
+  const ScratchDir dir;
+  const Run run = gpuc({"structurize", source_dir() / "tests/cases/driver/ambiguous_merge.spvasm",
+                        "-o", dir.path() / "a.spv"});
+  CHECK(run.status == 1);
+  for (const char* part : {"error[guessed_merge]", "ambiguous_merge.spvasm:53",
+                           "run it after the loop", "run it inside the loop", "--guess"}) {
+    CHECK(run.errors == Contains(part));
+  }
+  CHECK(std::filesystem::is_empty(dir.path()));
+}
+
+TEST_CASE("only -g puts source or its path into what structurize writes") {
+  const ScratchDir dir;
+  const std::string gpu =
+      dir.write("private/a.gpu", read_file(lesson("1_lanes.gpu")) + "// private");
+  const std::string glsl = dir.write("private/a.comp", std::string(kGlsl) + "// private");
+  const std::string out = dir.path() / "a.spv";
+  for (const std::string& path : {glsl, gpu}) {
+    REQUIRE(gpuc({"structurize", path, "-o", out, "-g"}).status == 0);
+    CHECK(read_file(out).find("// private") != std::string::npos);
+    REQUIRE(gpuc({"structurize", path, "-o", out}).status == 0);
+    CHECK(read_file(out).find("private") == std::string::npos);
+  }
+  REQUIRE(gpuc({"build", gpu, "-o", dir.path() / "built.spv"}).status == 0);
+  CHECK(read_file(out) == read_file(dir.path() / "built.spv"));
+}
+
+TEST_CASE("a page or picture names files from the shader's folder") {
+  const ScratchDir dir;
+  dir.write("private/lib/part.gpu", "pub fn f(x: u32) -> u32 { let unused = 1; 7 / x }");
+  dir.write("private/lib/part.h", "uint f(uint x) { return 7 / x; }\n");
+  const std::string gpu = dir.write("private/a.gpu", R"(#[path = "lib/part.gpu"] mod part;
+#[spirv(compute(threads(2)))]
+pub fn main(#[spirv(local_invocation_index)] i: u32,
+            #[spirv(storage_buffer, descriptor_set = 0, binding = 0)] out: &mut u32) {
+    *out = part::f(i);
+})");
+  const std::string glsl = dir.write("private/a.comp", R"(#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "lib/part.h"
+layout(binding = 0) buffer B { uint result; };
+void main() { result = f(gl_LocalInvocationIndex); })");
+  const std::string binary = dir.path() / "built.spv";
+  REQUIRE(gpuc({"build", gpu, "-g", "-o", binary}).status == 0);
+  const std::string broken = dir.write("private/a.spvasm", read_file(lesson("2_selection.spvasm")));
+  for (const std::string& path : {gpu, glsl, binary, broken}) {
+    for (const char* name : {"out.svg", "out.html"}) {
+      INFO(path, " to ", std::string(name));
+      REQUIRE(gpuc({"explain", path, "-o", dir.path() / name}).status == 0);
+      const std::string written = read_file(dir.path() / name);
+      CHECK(written.find("private/") == std::string::npos);
+      CHECK(written.find(dir.path().filename()) == std::string::npos);
+    }
+    if (path != broken)
+      CHECK(read_file(dir.path() / "out.html").find(">lib/part.") != std::string::npos);
+  }
 }
 
 }  // namespace gpuc::test

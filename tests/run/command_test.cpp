@@ -50,7 +50,14 @@ struct Runner : Workspace {
     write("stages.gpu", kStages);
     const std::vector texels = {texel(1, 0, 0, 1), texel(0, 1, 0, 1), texel(0, 0, 1, 1),
                                 texel(1, 1, 1, 0)};
-    run::write_png(path() / "in.png", 2, 2, texels);
+    write("in.png", run::encode_png(2, 2, texels));
+  }
+
+  std::vector<run::Texel> texels_of(std::string_view name) const {
+    const run::Picture picture = run::read_png(path() / name);
+    std::vector<run::Texel> texels(picture.pixels.size());
+    for (size_t at = 0; at < texels.size(); ++at) texels[at] = picture.normalised(at);
+    return texels;
   }
 
   /// What a run prints, which must be the same on both devices.
@@ -71,12 +78,14 @@ TEST_CASE_FIXTURE(Runner, "buffers come out as text, JSON or raw, typed by the s
   CHECK(printed(arguments) ==
         "buffer 0:0\n  data = [200, 100, 50, 40, 0]\n"
         "buffer 1:2\n  body.place = (1.5, 0.1)\n  body.id = -7\n");
-  CHECK(gpuc("run --format json " + arguments).output ==
-        R"({"entry":"main","stage":"compute","device":"sim","buffers":[)"
-        R"({"set":0,"binding":0,"element":0,"name":"data","value":[200,100,50,40,0]},)"
-        R"({"set":1,"binding":2,"element":0,"name":"body","value":{"place":[1.5,0.1],"id":-7}}],)"
-        R"("outputs":[]})"
-        "\n");
+  CHECK(
+      gpuc("run --format json " + arguments).output ==
+      R"({"entry":"main","stage":"compute","device":"sim","buffers":[)"
+      R"({"set":0,"binding":0,"element":0,"name":"data","value":[200,100,50,40,0]},)"
+      R"({"set":1,"binding":2,"element":0,"name":"body","value":{"place":[1.5,0.1],"id":-7}}],)"
+      R"("outputs":[],"made_up":[{"kind":"buffer","name":"body","set":1,"binding":2,"element":0}],)"
+      R"("notes":[]})"
+      "\n");
   CHECK(printed("--format raw " + arguments) ==
         run::bytes_of(Words{200, 100, 50, 40, 0, bits(1.5), bits(0.1), -7U}));
 }
@@ -84,7 +93,8 @@ TEST_CASE_FIXTURE(Runner, "buffers come out as text, JSON or raw, typed by the s
 TEST_CASE_FIXTURE(Runner, "a dump can be the next run's input, and survives a failed run") {
   CHECK(printed("k.gpu --buffer 0:0=u32:5,200 --dump 0:0=out.bin") == "");
   CHECK(read("out.bin") == run::bytes_of(Words{20, 0}));
-  CHECK(gpuc("run k.gpu --buffer 0:0=@out.bin --dump 0:0=out.bin").status == 1);
+  CHECK(gpuc("run k.gpu --buffer 0:0=@out.bin --dump 0:0=next.bin").status == 1);
+  CHECK(gpuc("run k.gpu --buffer 0:0=u32:0,0 --dump 0:0=out.bin").status == 1);
   CHECK(read("out.bin") == run::bytes_of(Words{20, 0}));
 }
 
@@ -115,7 +125,7 @@ TEST_CASE_FIXTURE(Runner, "a fragment shader turns one PNG into another") {
   const std::string arguments = "stages.gpu --entry fs --texture 0:0=in.png --filter nearest ";
   for (const std::string device : {"--device sim", "--gpu lavapipe"}) {
     REQUIRE(gpuc("run " + arguments + device + " --size 2x2 --image out.png").status == 0);
-    CHECK(run::read_png(path() / "out.png").levels[0] ==
+    CHECK(texels_of("out.png") ==
           std::vector{texel(0, 0, 1, 1), texel(0, 1, 0, 1), texel(1, 0, 0, 1), texel(0, 0, 0, 0)});
   }
   const std::string outside = arguments + "--size 1x1 --input 0=f32:1.25,0.75 --wrap ";
@@ -130,7 +140,7 @@ TEST_CASE_FIXTURE(Runner, "a storage image is saved as a PNG") {
         "void main() { imageStore(picture, ivec2(gl_GlobalInvocationID), "
         "vec4(gl_GlobalInvocationID, 1)); }\n");
   printed("paint.comp --groups 1,2 --dump 0:0=out.png");
-  CHECK(run::read_png(path() / "out.png").levels[0] ==
+  CHECK(texels_of("out.png") ==
         std::vector{texel(0, 0, 0, 1), texel(1, 0, 0, 1), texel(0, 1, 0, 1), texel(1, 1, 0, 1)});
 }
 

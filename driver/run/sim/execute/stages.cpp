@@ -149,12 +149,15 @@ void collect_word(Subgroup& subgroup, const StageWord& word, LaneMask lanes) {
   uint32_t* words = word.is_built_in ? outputs.built_ins.at(word.place).data()
                                      : outputs.locations.at(word.place)[0].data();
   auto& writers = word.is_built_in ? run.outcome.writers.built_ins : run.outcome.writers.locations;
+  auto& unwritten =
+      (word.is_built_in ? outputs.unwritten_built_ins : outputs.unwritten_locations).at(word.place);
   for (const uint32_t lane : EachLane{lanes}) {
     const size_t at = output_index(subgroup, lane) * word.place_words + word.index;
     words[at] = subgroup[word.reg][lane];
     const InstructionId cause = subgroup.cause(word.reg, lane);
     subgroup.instruction =
         subgroup.output_writers[(word.reg - run.code.first_output) * subgroup.size + lane];
+    unwritten[at] = subgroup.instruction ? 0 : 1;
     if (cause) subgroup.report_output(cause, lane, "is an output");
     if (run.options.record_writers) {
       writers.at(word.place)[at] = {subgroup.instruction, subgroup.ids[lane], cause};
@@ -204,6 +207,9 @@ void make_room_for_outputs(Run& run) {
     } else {
       outcome.outputs.locations[word.place].resize(count);
     }
+    auto& unwritten = word.is_built_in ? outcome.outputs.unwritten_built_ins
+                                       : outcome.outputs.unwritten_locations;
+    unwritten[word.place].resize(count * word.place_words);
     if (!run.options.record_writers) continue;
     auto& writers = word.is_built_in ? outcome.writers.built_ins : outcome.writers.locations;
     writers[word.place].resize(count * word.place_words);
