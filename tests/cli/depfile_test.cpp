@@ -29,12 +29,10 @@ TEST_CASE("Make and Ninja rebuild when a module changes or is renamed, and only 
                           (binary_dir() / "gpuc").string(), name));
       dir.write("build.ninja", "rule go\n command = sh go\n depfile = out.d\n deps = gcc\nbuild " +
                                    for_ninja + "/out.spv: go\n");
-      dir.write("Makefile", "%/out.spv: ; @sh go\n-include out.d\n");
+      dir.write("Makefile", "all: */out.spv\n%/out.spv: ; @sh go\n-include out.d\n");
       const auto builds = [&] {
         dir.write("log", "");
-        // Make takes an argument with `=` for a variable. Its goal is then the depfile's target.
-        const run::ProcessResult result =
-            dir.run_here({tool, name.find('=') != name.npos ? "-j1" : name + "/out.spv"});
+        const run::ProcessResult result = dir.run_here({tool});
         CHECK_MESSAGE(result.status == 0, result.output, result.errors);
         return dir.read("log") == "x";
       };
