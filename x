@@ -35,7 +35,7 @@ conda_packages=(
 conda_headers=spirv-headers=1.4.350.0
 debian_packages=(
   g++ cmake ninja-build bison re2c libcli11-dev doctest-dev libfmt-dev nlohmann-json3-dev libpng-dev
-  spirv-tools spirv-headers glslang-tools glslc graphviz mesa-vulkan-drivers libvulkan-dev
+  make spirv-tools spirv-headers glslang-tools glslc graphviz mesa-vulkan-drivers libvulkan-dev
 )
 
 have() { command -v "$1" >/dev/null; }
@@ -43,6 +43,7 @@ have() { command -v "$1" >/dev/null; }
 wants_conda() { [ "${GPUC_DEPS:-}" != system ] && conda_client >/dev/null; }
 
 use_conda() {
+  have make || conda_packages+=(make)
   have cmake || conda_packages+=(cmake=3.31)
   have "${CXX:-c++}" || conda_packages+=(gxx=13)
   if [ "$(cat "$deps/packages" 2>/dev/null)" != "${conda_packages[*]} $conda_headers" ]; then

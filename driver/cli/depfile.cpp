@@ -41,10 +41,11 @@ std::string make_rules(const Dependencies& files) {
   if (!files.target.empty() || target == plain) {
     rules = std::string(files.target.empty() ? plain : files.target) + ':' + sources + '\n';
   } else {
-    // The first rule is for CMake and Ninja, and its `./` keeps Make from setting a variable that
-    // matters. They pass over the second, as no blank follows its colon.
+    // This rule is for CMake and Ninja. Its `./` keeps Make from setting a variable that matters.
     rules = (plain.starts_with('/') ? "" : "./") + plain + ':' + sources + '\n';
-    if (!sources.empty()) rules += target + ':' + sources.substr(1) + '\n';
+    // This one is for Make. The others see a colon only before a blank, so to them it is a list of
+    // targets that need nothing, and CMake drops the first colon when it resolves the `..`.
+    rules += target + ":/../dev/null" + sources + " #:\n";
   }
   for (const std::string& module : files.modules) rules += target_for_make(module) + ":\n";
   return rules;
