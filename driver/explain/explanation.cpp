@@ -151,17 +151,27 @@ Forgotten forget_merges(const View& view, const Subject& subject, const Experime
   return forgotten;
 }
 
-/// Sets `words` to the structurized module, and returns what is still wrong with it, if anything.
-std::string mend(std::vector<uint32_t>& words, const spirv::Module& module,
+/// Sets `mended` to the structurized module, and returns what is still wrong with it, if anything.
+std::string mend(spirv::Structurized& mended, const spirv::Module& module,
                  const run::LoadOptions& options) {
   try {
-    words = spirv::structurize(module).words;
+    mended = spirv::structurize(module);
   } catch (const Failure& failure) {
     return failure.what();
   }
-  const std::optional<std::string> complaint = run::complaint_about(words, options);
+  const std::optional<std::string> complaint = run::complaint_about(mended.words, options);
   if (!complaint) return "";
   return "with its control flow mended, it would still be invalid: " + *complaint;
+}
+
+/// What is shown of a mended module may be a guess, which `structurize` makes only on request.
+Problem problem_of(const spirv::Guess& guess, const Subject& subject) {
+  const LineId line =
+      subject.source.line_of(subject.module, subject.module.instructions[guess.instruction.index]);
+  std::string text = fmt::format("warning[guessed_merge]: {}\n --> {}\n", printable(guess.message),
+                                 line ? subject.source.place(line) : printable(subject.path));
+  for (const std::string& choice : guess.choices) text += "  = help: " + printable(choice) + "\n";
+  return {.is_error = false, .code = "guessed_merge", .text = std::move(text), .line = line};
 }
 
 /// The first entry point that reaches an error, or else the first.
@@ -194,8 +204,13 @@ Explanation explain(Subject subject, const ExplainOptions& options) {
   std::vector<uint32_t> words(original.words().begin(), original.words().end());
   if (!explanation.subject.is_structured) {
     explanation.title = "not structured";
-    explanation.obstacle = mend(words, original, options.load);
+    spirv::Structurized mended;
+    explanation.obstacle = mend(mended, original, options.load);
     if (!explanation.obstacle.empty()) return explanation;
+    words = std::move(mended.words);
+    for (const spirv::Guess& guess : mended.guesses) {
+      explanation.subject.problems.push_back(problem_of(guess, explanation.subject));
+    }
   }
   spirv::Module module = spirv::Module::read(explanation.subject.path, std::move(words));
   const std::string entry =

@@ -249,6 +249,8 @@ TEST_CASE("structurize refuses to guess, and names the choices") {
     CHECK(run.errors == Contains(part));
   }
   CHECK(std::filesystem::is_empty(dir.path()));
+  CHECK(gpuc({"explain", source_dir() / "tests/cases/driver/ambiguous_merge.spvasm"}).output ==
+        Contains("warning[guessed_merge]"));
 }
 
 TEST_CASE("only -g puts source or its path into what structurize writes") {
