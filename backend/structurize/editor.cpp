@@ -39,6 +39,11 @@ bool comes_before_new_names(spv::Op opcode) {
   }
 }
 
+/// The variables that an `OpEntryPoint` lists after its name.
+std::span<const uint32_t> listed_variables(const Instruction& entry) {
+  return entry.operands.subspan(3 + entry.string(2).size() / sizeof(uint32_t));
+}
+
 bool describes_an_id(spv::Op opcode) {
   return opcode == spv::OpName || opcode == spv::OpDecorate || opcode == spv::OpDecorateId ||
          opcode == spv::OpDecorateString;
@@ -61,7 +66,8 @@ void append(Words& out, spv::Op opcode, std::span<const uint32_t> words) {
 ModuleEditor::ModuleEditor(const Module& module) : module_(module), bound_(module.id_bound()) {
   for (const Instruction& in : module.instructions) {
     const bool may_be_needed = in.opcode == spv::OpTypeBool || in.opcode == spv::OpTypeInt ||
-                               in.opcode == spv::OpTypePointer || in.opcode == spv::OpConstant;
+                               in.opcode == spv::OpTypeFloat || in.opcode == spv::OpTypePointer ||
+                               in.opcode == spv::OpConstant;
     if (!may_be_needed) continue;
     Words key = {in.opcode};
     if (in.type != 0) key.push_back(in.type);
@@ -85,7 +91,8 @@ uint32_t ModuleEditor::add_declaration(const Words& key) {
   const auto opcode = static_cast<spv::Op>(key.front());
   const uint32_t id = new_id();
   Words words(key.begin() + 1, key.end());
-  words.insert(words.begin() + (opcode == spv::OpConstant ? 1 : 0), id);
+  const bool has_type = opcode == spv::OpConstant || opcode == spv::OpVariable;
+  words.insert(words.begin() + (has_type ? 1 : 0), id);
   append(declarations_, opcode, words);
   return id;
 }
@@ -117,8 +124,29 @@ void ModuleEditor::name(uint32_t id, std::string_view name) {
   append(names_, spv::OpName, id_and_text(id, name));
 }
 
-void ModuleEditor::decorate(uint32_t id, spv::Decoration decoration) {
-  append(decorations_, spv::OpDecorate, {id, static_cast<uint32_t>(decoration)});
+void ModuleEditor::decorate(uint32_t id, spv::Decoration decoration,
+                            std::optional<uint32_t> operand) {
+  Words words = {id, static_cast<uint32_t>(decoration)};
+  if (operand) words.push_back(*operand);
+  append(decorations_, spv::OpDecorate, words);
+}
+
+void ModuleEditor::decorate_member(uint32_t id, uint32_t member, spv::Decoration decoration,
+                                   uint32_t operand) {
+  append(decorations_, spv::OpMemberDecorate,
+         {id, member, static_cast<uint32_t>(decoration), operand});
+}
+
+void ModuleEditor::add_capability(spv::Capability capability) {
+  append(capabilities_, spv::OpCapability, {static_cast<uint32_t>(capability)});
+}
+
+void ModuleEditor::add_mode(uint32_t function, spv::ExecutionMode mode) {
+  append(modes_, spv::OpExecutionMode, {function, static_cast<uint32_t>(mode)});
+}
+
+void ModuleEditor::add_to_interface(uint32_t function, uint32_t variable) {
+  interfaces_[function].push_back(variable);
 }
 
 Words ModuleEditor::finish() const {
@@ -131,14 +159,22 @@ Words ModuleEditor::finish() const {
   const auto copy_while = [&](auto goes_on) {
     for (; !rest.empty() && goes_on(rest.front().opcode); rest = rest.subspan(1)) {
       const Instruction& in = rest.front();
-      if (!describes_an_id(in.opcode) || !forgotten_.contains(in.operand(0))) {
+      if (in.opcode == spv::OpEntryPoint && interfaces_.contains(in.operand(1))) {
+        Words words(in.operands.begin(), in.operands.end());
+        for (const uint32_t variable : interfaces_.at(in.operand(1))) {
+          if (std::ranges::count(listed_variables(in), variable) == 0) words.push_back(variable);
+        }
+        append(out, in.opcode, words);
+      } else if (!describes_an_id(in.opcode) || !forgotten_.contains(in.operand(0))) {
         add(module_.words_of(in));
       }
     }
   };
   const auto is_no_function = [](spv::Op opcode) { return opcode != spv::OpFunction; };
 
+  add(capabilities_);
   copy_while(comes_before_new_strings);
+  add(modes_);
   add(strings_);
   copy_while(comes_before_new_names);
   add(names_);

@@ -30,6 +30,11 @@ class ModuleEditor {
 
   /// Throws a `Failure` if the module has no id left.
   uint32_t new_id();
+  /// The id of a scalar type, pointer or constant, which is declared only if the module lacks it.
+  /// `key` is its opcode and its words but for the result.
+  uint32_t declare(const Words& key);
+  /// The id of a new type, constant or global variable, with the same kind of `key`.
+  uint32_t add_declaration(const Words& key);
   uint32_t bool_type() { return declare({spv::OpTypeBool}); }
   uint32_t uint_type() { return declare({spv::OpTypeInt, 32, 0}); }
   uint32_t uint_constant(uint32_t value) { return declare({spv::OpConstant, uint_type(), value}); }
@@ -43,23 +48,27 @@ class ModuleEditor {
   /// The id of a new `OpString`.
   uint32_t add_string(std::string_view text);
   void name(uint32_t id, std::string_view name);
-  void decorate(uint32_t id, spv::Decoration decoration);
+  void decorate(uint32_t id, spv::Decoration decoration, std::optional<uint32_t> operand = {});
+  void decorate_member(uint32_t id, uint32_t member, spv::Decoration decoration, uint32_t operand);
+  void add_capability(spv::Capability capability);
+  /// These two change each entry point that has this function.
+  void add_mode(uint32_t function, spv::ExecutionMode mode);
+  void add_to_interface(uint32_t function, uint32_t variable);
   /// Drops the names and decorations of an id that is no longer defined.
   void forget(uint32_t id) { forgotten_.insert(id); }
-  /// `words` go from `OpFunction` to `OpFunctionEnd`.
+  /// `words` go from `OpFunction` to `OpFunctionEnd`, and new functions may follow.
   void replace(const Function& function, Words words) { bodies_[function.id] = std::move(words); }
 
   Words finish() const;
 
  private:
-  /// The id of a type or constant, given as its opcode and its words but for the result.
-  uint32_t declare(const Words& key);
-  uint32_t add_declaration(const Words& key);
-
   const Module& module_;
   uint32_t bound_;
   std::map<Words, uint32_t> declared_;
   std::map<uint32_t, uint32_t> local_types_;
+  Words capabilities_;
+  std::map<uint32_t, Words> interfaces_;
+  Words modes_;
   Words strings_;
   Words names_;
   Words decorations_;

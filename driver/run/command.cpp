@@ -15,7 +15,7 @@
 #include "driver/run/progress.h"
 #include "driver/run/report.h"
 #include "driver/run/results.h"
-#include "driver/run/vulkan/device.h"
+#include "driver/run/vulkan/isolated.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 
@@ -32,6 +32,7 @@ struct RunOptions {
   std::string entry;
   std::string device;
   std::string gpu;
+  double timeout = 60;
   std::string format;
   std::string image;
   std::vector<std::string> dumps;
@@ -72,8 +73,9 @@ class Run {
 
   int execute() const {
     if (is_on_driver()) {
-      vulkan::Device device(options_.gpu);
-      deliver(with_unwritten_marked(device.run(loaded_.module, job_)), device.name());
+      auto [device, outputs] =
+          vulkan::run_isolated(options_.gpu, loaded_.module, job_, options_.timeout);
+      deliver(with_unwritten_marked(std::move(outputs)), device);
       return cli::kExitDone;
     }
     sim::Outcome outcome;
@@ -259,7 +261,9 @@ class Run {
       return write_file("-", results_json(entry_, job_, outputs, device, remarks_));
     if (options_.format == "raw") return write_file("-", results_raw(entry_, outputs));
     const bool saved = !options_.image.empty() || !options_.dumps.empty();
-    if (options_.format == "text" || !saved) write_file("-", results_text(entry_, job_, outputs));
+    if (options_.format != "text" && saved) return;
+    const std::string heading = device == "sim" ? "" : fmt::format("device {}\n", device);
+    write_file("-", heading + results_text(entry_, job_, outputs));
   }
 
   const RunOptions& options_;
@@ -273,6 +277,7 @@ class Run {
 int run_shader(const RunOptions& options) {
   if (options.device == "sim" && !options.gpu.empty())
     throw UsageError("--gpu is for --device vulkan");
+  if (!(options.timeout >= 0)) throw UsageError("--timeout takes seconds, or 0 for no limit");
   const auto loaded = load_and_report(options.file, options.load, options.format == "json");
   return loaded ? Run(options, *loaded).execute() : cli::kExitFailed;
 }
@@ -290,6 +295,8 @@ cli::Command run_command() {
        &options->device,
        {"sim", "vulkan"}},
       {"--gpu", "NAME|INDEX", "Which Vulkan device; implies --device vulkan", &options->gpu},
+      {"--timeout", "SECONDS", "How long a Vulkan driver may take (default 60; 0 for no limit)",
+       &options->timeout},
       {"--format",
        "FORMAT",
        "How to print the results (default text, unless they are saved)",

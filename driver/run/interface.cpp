@@ -73,7 +73,7 @@ class Reader {
       if (instruction.opcode == spv::OpVariable) {
         read_variable(instruction);
       } else if (instruction.opcode == spv::OpTypeArray) {
-        evaluate(instruction.operand(1));
+        result_.array_lengths[instruction.result] = evaluate(instruction.operand(1));
       } else if (instruction.result != 0) {
         read_constant(instruction);
       }

@@ -141,6 +141,8 @@ struct Interface {
   std::vector<Varying> outputs;
   std::vector<BuiltInVarying> built_in_inputs;
   std::vector<BuiltInVarying> built_in_outputs;
+  /// By the id of each array type of the module.
+  std::map<uint32_t, uint32_t> array_lengths;
 
   const Resource* resource(uint32_t set, uint32_t binding) const;
 };

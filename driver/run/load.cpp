@@ -209,13 +209,13 @@ std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
   const auto asked = options.source.target();
   const TargetEnv target = target_for(words, asked);
   // SPIRV-Tools follows null pointers in some modules that are far from valid.
-  const std::optional<std::string> complaint = run_apart([&] {
-    return spirv::validate(words, target,
-                           {.uniform_buffer_standard_layout = true, .scalar_block_layout = true})
-        .value_or("");
+  const Apart validator = run_apart([&](const Say& say) {
+    const auto complaint = spirv::validate(
+        words, target, {.uniform_buffer_standard_layout = true, .scalar_block_layout = true});
+    if (complaint) say(*complaint);
   });
-  if (!complaint) return "the validator crashed on it";
-  return complaint->empty() ? std::nullopt : complaint;
+  if (!validator.is_finished) return "the validator crashed on it";
+  return validator.said.empty() ? std::nullopt : std::optional(validator.said[0]);
 }
 
 Shader load_shader(const std::string& path, const LoadOptions& options) {

@@ -1,4 +1,4 @@
-// Finds the loader and a device, and works out which modules that device can take.
+// Finds the loader and a device, and enables all that a shader could use.
 #include "driver/run/vulkan/context.h"
 
 #include <dlfcn.h>
@@ -7,7 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <deque>
+#include <map>
+#include <sstream>
 #include <vector>
 
 #include "frontend/base/error.h"
@@ -22,34 +23,56 @@ struct Extension {
   /// The `VkStructureType` of its features, if it has any. As numbers, these need no header as new
   /// as the driver.
   uint32_t features;
+  /// The first members of that structure, as far as anything asks for them.
+  const char* names = "";
 };
 
+constexpr const char* kImageRobustness = "VK_EXT_image_robustness";
+
 constexpr Extension kExtensions[] = {
-    {"VK_EXT_subgroup_size_control", "", 1000225002},
-    {"VK_EXT_transform_feedback", "", 1000028000},
-    {"VK_EXT_image_robustness", "", 1000335000},
-    {"VK_KHR_maintenance4", "", 1000413000},
-    {"VK_KHR_zero_initialize_workgroup_memory", "", 1000325000},
+    {"VK_EXT_subgroup_size_control", "", 1000225002, "subgroupSizeControl"},
+    {"VK_EXT_transform_feedback", "", 1000028000, "transformFeedback geometryStreams"},
+    {kImageRobustness, "", 1000335000},
+    {"VK_KHR_pipeline_executable_properties", "", 1000269000, "pipelineExecutableInfo"},
+    {"VK_KHR_maintenance4", "", 1000413000, "maintenance4"},
+    {"VK_KHR_zero_initialize_workgroup_memory", "", 1000325000,
+     "shaderZeroInitializeWorkgroupMemory"},
     {"VK_KHR_shader_maximal_reconvergence", "SPV_KHR_maximal_reconvergence", 1000434000},
     {"VK_KHR_shader_subgroup_uniform_control_flow", "SPV_KHR_subgroup_uniform_control_flow",
      1000323000},
-    {"VK_KHR_shader_subgroup_rotate", "SPV_KHR_subgroup_rotate", 1000416000},
+    {"VK_KHR_shader_subgroup_rotate", "SPV_KHR_subgroup_rotate", 1000416000,
+     "shaderSubgroupRotate shaderSubgroupRotateClustered"},
     {"VK_KHR_shader_quad_control", "SPV_KHR_quad_control", 1000235000},
     {"VK_EXT_shader_demote_to_helper_invocation", "SPV_EXT_demote_to_helper_invocation",
      1000276000},
     {"VK_KHR_shader_terminate_invocation", "SPV_KHR_terminate_invocation", 1000215000},
-    {"VK_EXT_shader_atomic_float", "SPV_EXT_shader_atomic_float_add", 1000260000},
-    {"VK_EXT_shader_atomic_float2", "SPV_EXT_shader_atomic_float_min_max", 1000273000},
+    {"VK_EXT_shader_atomic_float", "SPV_EXT_shader_atomic_float_add", 1000260000,
+     "shaderBufferFloat32Atomics shaderBufferFloat32AtomicAdd shaderBufferFloat64Atomics "
+     "shaderBufferFloat64AtomicAdd shaderSharedFloat32Atomics shaderSharedFloat32AtomicAdd "
+     "shaderSharedFloat64Atomics shaderSharedFloat64AtomicAdd shaderImageFloat32Atomics "
+     "shaderImageFloat32AtomicAdd"},
+    {"VK_EXT_shader_atomic_float2", "SPV_EXT_shader_atomic_float_min_max", 1000273000,
+     "shaderBufferFloat16Atomics shaderBufferFloat16AtomicAdd shaderBufferFloat16AtomicMinMax "
+     "shaderBufferFloat32AtomicMinMax shaderBufferFloat64AtomicMinMax shaderSharedFloat16Atomics "
+     "shaderSharedFloat16AtomicAdd shaderSharedFloat16AtomicMinMax "
+     "shaderSharedFloat32AtomicMinMax shaderSharedFloat64AtomicMinMax "
+     "shaderImageFloat32AtomicMinMax"},
     {"VK_KHR_shader_integer_dot_product", "SPV_KHR_integer_dot_product", 1000280000},
     {"VK_KHR_shader_float_controls2", "SPV_KHR_float_controls2", 1000528000},
     {"VK_KHR_shader_expect_assume", "SPV_KHR_expect_assume", 1000544000},
-    {"VK_KHR_shader_clock", "SPV_KHR_shader_clock", 1000181000},
+    {"VK_KHR_shader_clock", "SPV_KHR_shader_clock", 1000181000,
+     "shaderSubgroupClock shaderDeviceClock"},
     {"VK_KHR_fragment_shader_barycentric", "SPV_KHR_fragment_shader_barycentric", 1000203000},
-    {"VK_EXT_fragment_shader_interlock", "SPV_EXT_fragment_shader_interlock", 1000251000},
+    {"VK_EXT_fragment_shader_interlock", "SPV_EXT_fragment_shader_interlock", 1000251000,
+     "fragmentShaderSampleInterlock fragmentShaderPixelInterlock "
+     "fragmentShaderShadingRateInterlock"},
     {"VK_KHR_workgroup_memory_explicit_layout", "SPV_KHR_workgroup_memory_explicit_layout",
-     1000336000},
+     1000336000,
+     "workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout "
+     "workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess"},
     {"VK_KHR_shader_non_semantic_info", "SPV_KHR_non_semantic_info", 0},
     {"VK_EXT_shader_stencil_export", "SPV_EXT_shader_stencil_export", 0},
+    {"VK_EXT_shader_viewport_index_layer", "SPV_EXT_shader_viewport_index_layer", 0},
     {"VK_EXT_shader_subgroup_ballot", "SPV_KHR_shader_ballot", 0},
     {"VK_EXT_shader_subgroup_vote", "SPV_KHR_subgroup_vote", 0},
     {"VK_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_hlsl_functionality1", 0},
@@ -69,7 +92,6 @@ constexpr std::string_view kCoreExtensions[] = {"SPV_KHR_storage_buffer_storage_
                                                 "SPV_KHR_physical_storage_buffer",
                                                 "SPV_KHR_no_integer_wrap_decoration",
                                                 "SPV_EXT_descriptor_indexing",
-                                                "SPV_EXT_shader_viewport_index_layer",
                                                 "SPV_GOOGLE_decorate_string"};
 
 /// The shape that all feature structures share, with room for the longest.
@@ -78,6 +100,14 @@ struct AnyFeatures {
   void* next;
   std::array<VkBool32, 16> flags;
 };
+
+template <class Properties>
+Properties properties_of(const vk::raii::PhysicalDevice& physical) {
+  Properties wanted;
+  vk::PhysicalDeviceProperties2 all{.pNext = &wanted};
+  (*physical).getProperties2(&all, *physical.getDispatcher());
+  return wanted;
+}
 
 /// The loader is never closed, as drivers leave threads and exit handlers behind.
 PFN_vkGetInstanceProcAddr open_loader() {
@@ -142,7 +172,7 @@ uint32_t choose_family(const std::vector<vk::QueueFamilyProperties>& families) {
 
 }  // namespace
 
-Context::Context(std::string_view choice)
+Context::Context(std::string_view choice, Robustness robustness)
     : loader(open_loader()),
       instance(open_instance(loader)),
       physical(choose_device(instance, choice)) {
@@ -151,40 +181,45 @@ Context::Context(std::string_view choice)
   version = properties.apiVersion;
   limits = properties.limits;
   require(version >= VK_API_VERSION_1_2, "Vulkan 1.2");
-  subgroups =
-      physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>()
-          .get<vk::PhysicalDeviceSubgroupProperties>();
-  open_device();
+  properties11 = properties_of<decltype(properties11)>(physical);
+  properties12 = properties_of<decltype(properties12)>(physical);
+  open_device(robustness);
+  if (has("subgroupSizeControl")) size_control = properties_of<decltype(size_control)>(physical);
+  if (has("transformFeedback")) feedback = properties_of<decltype(feedback)>(physical);
 }
 
-void Context::open_device() {
-  const auto offered = physical.enumerateDeviceExtensionProperties();
-  const auto offers = [&](std::string_view wanted) {
-    return std::ranges::any_of(offered, [&](auto& e) { return wanted == e.extensionName.data(); });
-  };
+void Context::open_device(Robustness robustness) {
+  std::set<std::string> offered;
+  for (const vk::ExtensionProperties& extension : physical.enumerateDeviceExtensionProperties()) {
+    offered.insert(extension.extensionName.data());
+  }
+  if (robustness == Robustness::Off) offered.erase(kImageRobustness);
   std::vector<const char*> enabled;
-  std::deque<AnyFeatures> chain;
+  std::map<const Extension*, AnyFeatures> chain;
   void* next = nullptr;
   for (const Extension& extension : kExtensions) {
-    if (!offers(extension.vulkan)) {
-      missing_for_extension_[extension.spirv] = extension.vulkan;
-      continue;
-    }
+    if (!offered.contains(extension.vulkan)) continue;
     enabled.push_back(extension.vulkan);
-    if (extension.features != 0)
-      next = &chain.emplace_back(AnyFeatures{extension.features, next, {}});
+    if (extension.features != 0) next = &(chain[&extension] = {extension.features, next, {}});
   }
-  vk::PhysicalDeviceVulkan12Features v12{.pNext = next};
-  vk::PhysicalDeviceVulkan11Features v11{.pNext = &v12};
-  vk::PhysicalDeviceFeatures2 all{.pNext = &v11};
+  features12.pNext = next;
+  features11.pNext = &features12;
+  vk::PhysicalDeviceFeatures2 all{.pNext = &features11};
   (*physical).getFeatures2(&all, *physical.getDispatcher());
+  if (robustness == Robustness::Off) all.features.robustBufferAccess = false;
+  // Some devices may not have these together with robust buffers, and no run needs them.
+  features12.descriptorBindingUniformBufferUpdateAfterBind = false;
+  features12.descriptorBindingStorageBufferUpdateAfterBind = false;
+  features12.descriptorBindingUniformTexelBufferUpdateAfterBind = false;
+  features12.descriptorBindingStorageTexelBufferUpdateAfterBind = false;
   features = all.features;
-  note_capabilities(v11, v12);
-
-  transform_feedback = offers("VK_EXT_transform_feedback");
-  if (offers("VK_EXT_subgroup_size_control")) {
-    using Control = vk::PhysicalDeviceSubgroupSizeControlProperties;
-    size_control = physical.getProperties2<vk::PhysicalDeviceProperties2, Control>().get<Control>();
+  enabled_.insert(enabled.begin(), enabled.end());
+  for (const auto& [extension, found] : chain) {
+    std::istringstream names(extension->names);
+    size_t at = 0;
+    for (std::string feature; names >> feature;) {
+      if (found.flags.at(at++)) enabled_.insert(feature);
+    }
   }
 
   const auto families = physical.getQueueFamilyProperties();
@@ -196,103 +231,37 @@ void Context::open_device() {
   device = physical.createDevice({.pNext = &all,
                                   .queueCreateInfoCount = 1,
                                   .pQueueCreateInfos = &queues,
-                                  .enabledExtensionCount = static_cast<uint32_t>(enabled.size()),
+                                  .enabledExtensionCount = count_of(enabled),
                                   .ppEnabledExtensionNames = enabled.data()});
+  features11.pNext = features12.pNext = nullptr;
   queue = device.getQueue(family, 0);
   command_pool = device.createCommandPool({.queueFamilyIndex = family});
 }
 
-void Context::note_capabilities(const vk::PhysicalDeviceVulkan11Features& v11,
-                                const vk::PhysicalDeviceVulkan12Features& v12) {
-  const auto needs = [&](spv::Capability capability, bool has, std::string_view feature) {
-    if (!has) missing_for_capability_[capability] = feature;
-  };
-#define GPUC_NEEDS(capability, group, feature) \
-  needs(spv::Capability##capability, (group).feature, "the feature " #feature)
-  GPUC_NEEDS(Float64, features, shaderFloat64);
-  GPUC_NEEDS(Int64, features, shaderInt64);
-  GPUC_NEEDS(Int16, features, shaderInt16);
-  GPUC_NEEDS(Geometry, features, geometryShader);
-  GPUC_NEEDS(Tessellation, features, tessellationShader);
-  GPUC_NEEDS(ClipDistance, features, shaderClipDistance);
-  GPUC_NEEDS(CullDistance, features, shaderCullDistance);
-  GPUC_NEEDS(SampleRateShading, features, sampleRateShading);
-  GPUC_NEEDS(InterpolationFunction, features, sampleRateShading);
-  GPUC_NEEDS(ImageGatherExtended, features, shaderImageGatherExtended);
-  GPUC_NEEDS(ImageCubeArray, features, imageCubeArray);
-  GPUC_NEEDS(SampledCubeArray, features, imageCubeArray);
-  GPUC_NEEDS(MinLod, features, shaderResourceMinLod);
-  GPUC_NEEDS(SparseResidency, features, shaderResourceResidency);
-  GPUC_NEEDS(StorageImageMultisample, features, shaderStorageImageMultisample);
-  GPUC_NEEDS(StorageImageExtendedFormats, features, shaderStorageImageExtendedFormats);
-  GPUC_NEEDS(StorageImageWriteWithoutFormat, features, shaderStorageImageWriteWithoutFormat);
-  if (version < VK_API_VERSION_1_3) {  // since then, each format says so for itself
-    GPUC_NEEDS(StorageImageReadWithoutFormat, features, shaderStorageImageReadWithoutFormat);
-  }
-  GPUC_NEEDS(StorageBuffer16BitAccess, v11, storageBuffer16BitAccess);
-  GPUC_NEEDS(UniformAndStorageBuffer16BitAccess, v11, uniformAndStorageBuffer16BitAccess);
-  GPUC_NEEDS(StoragePushConstant16, v11, storagePushConstant16);
-  GPUC_NEEDS(MultiView, v11, multiview);
-  GPUC_NEEDS(DrawParameters, v11, shaderDrawParameters);
-  GPUC_NEEDS(VariablePointers, v11, variablePointers);
-  GPUC_NEEDS(VariablePointersStorageBuffer, v11, variablePointersStorageBuffer);
-  GPUC_NEEDS(Float16, v12, shaderFloat16);
-  GPUC_NEEDS(Int8, v12, shaderInt8);
-  GPUC_NEEDS(Int64Atomics, v12, shaderBufferInt64Atomics);
-  GPUC_NEEDS(StorageBuffer8BitAccess, v12, storageBuffer8BitAccess);
-  GPUC_NEEDS(VulkanMemoryModel, v12, vulkanMemoryModel);
-  GPUC_NEEDS(PhysicalStorageBufferAddresses, v12, bufferDeviceAddress);
-  GPUC_NEEDS(ShaderLayer, v12, shaderOutputLayer);
-  GPUC_NEEDS(ShaderViewportIndex, v12, shaderOutputViewportIndex);
-  GPUC_NEEDS(RuntimeDescriptorArray, v12, runtimeDescriptorArray);
-  GPUC_NEEDS(UniformBufferArrayNonUniformIndexing, v12, shaderUniformBufferArrayNonUniformIndexing);
-  GPUC_NEEDS(StorageBufferArrayNonUniformIndexing, v12, shaderStorageBufferArrayNonUniformIndexing);
-  GPUC_NEEDS(SampledImageArrayNonUniformIndexing, v12, shaderSampledImageArrayNonUniformIndexing);
-  GPUC_NEEDS(StorageImageArrayNonUniformIndexing, v12, shaderStorageImageArrayNonUniformIndexing);
-#undef GPUC_NEEDS
-
-  using enum vk::SubgroupFeatureFlagBits;
-  const auto has = [&](auto bit) { return static_cast<bool>(subgroups.supportedOperations & bit); };
-  needs(spv::CapabilityGroupNonUniformVote, has(eVote), "subgroup votes");
-  needs(spv::CapabilityGroupNonUniformArithmetic, has(eArithmetic), "subgroup arithmetic");
-  needs(spv::CapabilityGroupNonUniformBallot, has(eBallot), "subgroup ballots");
-  needs(spv::CapabilityGroupNonUniformShuffle, has(eShuffle), "subgroup shuffles");
-  needs(spv::CapabilityGroupNonUniformShuffleRelative, has(eShuffleRelative),
-        "relative subgroup shuffles");
-  needs(spv::CapabilityGroupNonUniformClustered, has(eClustered), "clustered subgroup operations");
-  needs(spv::CapabilityGroupNonUniformQuad, has(eQuad), "subgroup quad operations");
-}
-
-bool Context::supports(std::string_view spirv_extension) const {
-  return !missing_for_extension_.contains(spirv_extension) &&
-         (std::ranges::count(kCoreExtensions, spirv_extension) != 0 ||
-          std::ranges::count(kExtensions, spirv_extension, &Extension::spirv) != 0);
-}
-
 void Context::require(bool has, std::string_view what) const {
-  if (!has) throw Failure(fmt::format("the Vulkan device `{}` lacks {}", name, what));
+  if (!has) throw Lack(fmt::format("the Vulkan device `{}` lacks {}", name, what));
 }
 
-void Context::check(const spirv::Module& module) const {
-  require(module.version() < 0x10600 || version >= VK_API_VERSION_1_3,
-          "Vulkan 1.3, which SPIR-V 1.6 needs");
-  for (const std::string_view extension : module.extensions) {
-    if (supports(extension)) continue;
-    const auto missing = missing_for_extension_.find(extension);
-    if (missing == missing_for_extension_.end()) {
-      throw Failure(fmt::format("the Vulkan runner cannot enable {}", extension));
-    }
-    require(false, fmt::format("{}, which {} needs", missing->second, extension));
+void Context::require_room(uint64_t needed, std::string_view what, uint64_t most,
+                           std::string_view limit) const {
+  if (needed <= most) return;
+  require(false, fmt::format("room for {} {}: its {} is {}", needed, what, limit, most));
+}
+
+void Context::require_extension(std::string_view spirv) const {
+  if (std::ranges::count(kCoreExtensions, spirv) != 0) return;
+  const Extension* const extension = std::ranges::find(kExtensions, spirv, &Extension::spirv);
+  if (extension == std::end(kExtensions)) {
+    throw Failure(fmt::format("the Vulkan runner cannot enable {}", spirv));
   }
-  for (const spv::Capability capability : module.capabilities) {
-    const auto missing = missing_for_capability_.find(capability);
-    if (missing != missing_for_capability_.end()) require(false, missing->second);
-  }
+  require(has(extension->vulkan), fmt::format("{}, which {} needs", extension->vulkan, spirv));
 }
 
 vk::raii::DeviceMemory Context::allocate(const vk::MemoryRequirements& needs,
                                          vk::MemoryPropertyFlags flags) const {
   const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
+  require_room(needs.size, "bytes in one allocation",
+               GPUC_LIMIT(properties11, maxMemoryAllocationSize));
   uint32_t type = 0;
   const auto suits = [&] {
     return (needs.memoryTypeBits >> type & 1) != 0 &&

@@ -9,26 +9,33 @@
 #define VULKAN_HPP_NO_SMART_HANDLE
 #define VULKAN_HPP_NO_SPACESHIP_OPERATOR
 
-#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vulkan/vulkan_raii.hpp>
 
-#include "backend/read/module.h"
+#include "driver/run/vulkan/device.h"
 
 namespace gpuc::vulkan {
+
+inline uint32_t count_of(const auto& list) { return static_cast<uint32_t>(list.size()); }
 
 /// Every feature that a shader can use and the device has is enabled, so that one device serves
 /// any module.
 class Context {
  public:
-  explicit Context(std::string_view choice);
+  Context(std::string_view choice, Robustness robustness);
 
-  /// Throws a `Failure` that names a feature or extension which the module needs and this lacks.
-  void check(const spirv::Module& module) const;
-  bool supports(std::string_view spirv_extension) const;
-  /// Throws a `Failure` that says that the device lacks `what`, unless `has`.
+  /// Whether it has this Vulkan extension, or this feature of one, among those that are enabled
+  /// where they exist.
+  bool has(std::string_view name) const { return enabled_.contains(name); }
+  /// Throws a `Lack` that says that the device lacks `what`, unless `has`.
   void require(bool has, std::string_view what) const;
+  /// Throws a `Lack` that names the limit if `needed` is past it. `what` is what is counted.
+  void require_room(uint64_t needed, std::string_view what, uint64_t most,
+                    std::string_view limit) const;
+  /// Throws a `Failure` unless modules may declare this SPIR-V extension.
+  void require_extension(std::string_view spirv) const;
 
   vk::raii::DeviceMemory allocate(const vk::MemoryRequirements& needs,
                                   vk::MemoryPropertyFlags flags) const;
@@ -43,21 +50,23 @@ class Context {
   std::string name;
   uint32_t version = 0;
   vk::PhysicalDeviceLimits limits;
-  vk::PhysicalDeviceFeatures features;
-  vk::PhysicalDeviceSubgroupProperties subgroups;
-  /// All zero unless the size can be chosen.
+  vk::PhysicalDeviceVulkan11Properties properties11;
+  vk::PhysicalDeviceVulkan12Properties properties12;
+  /// These two are all zero without their extensions.
   vk::PhysicalDeviceSubgroupSizeControlProperties size_control;
+  vk::PhysicalDeviceTransformFeedbackPropertiesEXT feedback;
+  vk::PhysicalDeviceFeatures features;
+  vk::PhysicalDeviceVulkan11Features features11;
+  vk::PhysicalDeviceVulkan12Features features12;
   bool can_draw = false;
-  bool transform_feedback = false;
 
  private:
-  void open_device();
-  void note_capabilities(const vk::PhysicalDeviceVulkan11Features& v11,
-                         const vk::PhysicalDeviceVulkan12Features& v12);
+  void open_device(Robustness robustness);
 
-  /// The Vulkan feature or extension that is missing, by what a module would declare.
-  std::map<uint32_t, std::string_view> missing_for_capability_;
-  std::map<std::string_view, std::string_view> missing_for_extension_;
+  std::set<std::string, std::less<>> enabled_;
 };
+
+/// The last two arguments of `require_room`, for a member of a struct of limits.
+#define GPUC_LIMIT(group, limit) (group).limit, #limit
 
 }  // namespace gpuc::vulkan

@@ -2,17 +2,38 @@
 // whatever is missing (the loader, a device, a feature, a descriptor) is a `Failure` that names it.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "backend/read/module.h"
+#include "driver/run/interface.h"
 #include "driver/run/job.h"
+#include "frontend/base/error.h"
 
 namespace gpuc::vulkan {
 
 class Context;
+
+/// The device has no feature, or no room, for what is asked of it. Another device may have.
+struct Lack : Failure {
+  using Failure::Failure;
+};
+
+/// Whether the driver guards accesses to buffers and images. A run wants that, as its shader may be
+/// wrong. Most programs do without, and so get other code from the driver's compiler.
+enum class Robustness : uint8_t { On, Off };
+
+/// What a driver's compiler tells of its code for each stage, under the driver's own names.
+using Statistics = std::map<run::Stage, std::map<std::string, uint64_t>>;
+
+struct SubgroupSizes {
+  uint32_t least;
+  uint32_t most;
+};
 
 /// A list of triangles through a vertex and a fragment shader. Both windings are drawn, and
 /// counter-clockwise is the front.
@@ -30,12 +51,14 @@ struct Draw {
 class Device {
  public:
   /// `choice` is an index, or part of a name in any case. Empty prefers a real GPU.
-  explicit Device(std::string_view choice = {});
+  explicit Device(std::string_view choice = {}, Robustness robustness = Robustness::On);
   ~Device();
 
   const std::string& name() const;
-  /// What a job gets if it does not choose.
-  uint32_t subgroup_size() const;
+  /// The driver's name and version.
+  std::string driver() const;
+  /// The lanes that a job may ask for in this stage.
+  SubgroupSizes subgroup_sizes(run::Stage stage) const;
   /// Whether modules may declare this SPIR-V extension.
   bool supports(std::string_view extension) const;
 
@@ -50,8 +73,17 @@ class Device {
   /// stages. In the result, a pixel that nothing covered is 0 and counts as killed.
   run::Outputs draw(const Draw& draw, const run::Job& job);
 
+  /// These build the pipeline of a compute job or of a draw and run nothing, so the job needs no
+  /// buffers or images, and the device no memory.
+  Statistics compile(const spirv::Module& module, const run::Job& job = {});
+  Statistics compile(const Draw& draw, const run::Job& job = {});
+
  private:
+  /// Whether the driver would end the module's loops early, if they were long.
+  bool may_cut_loops(const spirv::Module& module);
+
   std::unique_ptr<Context> context_;
+  std::optional<bool> cuts_loops_;
 };
 
 }  // namespace gpuc::vulkan

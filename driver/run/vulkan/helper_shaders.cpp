@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <bit>
-#include <map>
 #include <string>
 
 #include "backend/tools/spirv_tools.h"
@@ -13,13 +11,6 @@ namespace gpuc::vulkan {
 namespace {
 
 using run::Words;
-
-void append(Words& words, spv::Op op, std::initializer_list<uint32_t> operands) {
-  words.push_back(static_cast<uint32_t>(operands.size() + 1) << 16 | op);
-  words.insert(words.end(), operands);
-}
-
-bool is_type(spv::Op op) { return op >= spv::OpTypeVoid && op <= spv::OpTypeForwardPointer; }
 
 std::string_view scalar_type(run::Number number) {
   return number == run::Number::Float ? "float" : number == run::Number::Int ? "int" : "uint";
@@ -106,63 +97,6 @@ PlaneShader::Corners corners(float first, float below, float right) {
 
 }  // namespace
 
-Capture capture_outputs(const spirv::Module& module, const run::Interface& vertex) {
-  // The parts of one declaration have rising locations, so they come in its order.
-  std::map<run::Declaration, uint32_t> sizes;
-  for (const auto& output : vertex.outputs) {
-    if (output.used) sizes[output.declaration] += output.count;
-  }
-  for (const auto& output : vertex.built_in_outputs) {
-    if (output.used) sizes[output.declaration] += output.count;
-  }
-  Capture capture;
-  Words decorations;
-  std::map<run::Declaration, uint32_t> next;
-  for (const auto& [place, size] : sizes) {
-    next[place] = capture.stride;
-    if (place.member == run::Declaration::kWhole) {
-      append(decorations, spv::OpDecorate,
-             {place.variable, spv::DecorationOffset, 4 * capture.stride});
-    } else {
-      append(decorations, spv::OpMemberDecorate,
-             {place.block_type, place.member, spv::DecorationOffset, 4 * capture.stride});
-    }
-    capture.stride += size;
-  }
-  uint32_t last = 0;
-  for (const auto& [place, size] : sizes) {
-    if (std::exchange(last, place.variable) == place.variable) continue;
-    append(decorations, spv::OpDecorate, {place.variable, spv::DecorationXfbBuffer, 0});
-    append(decorations, spv::OpDecorate,
-           {place.variable, spv::DecorationXfbStride, 4 * capture.stride});
-  }
-  const auto take = [&](const auto& output) {
-    return std::exchange(next[output.declaration], next[output.declaration] + output.count);
-  };
-  for (const auto& output : vertex.outputs) capture.outputs.push_back(take(output));
-  for (const auto& output : vertex.built_in_outputs) capture.built_ins.push_back(take(output));
-
-  const auto entry = std::ranges::find_if(module.entry_points, [&](const spirv::EntryPoint& e) {
-    return e.name == vertex.name && e.model == spv::ExecutionModelVertex;
-  });
-  Words& words = capture.module;
-  words.assign(module.words().begin(), module.words().begin() + module.instructions[0].offset);
-  append(words, spv::OpCapability, {spv::CapabilityTransformFeedback});
-  spv::Op previous = spv::OpNop;
-  for (const spirv::Instruction& instruction : module.instructions) {
-    if (previous == spv::OpEntryPoint && instruction.opcode != spv::OpEntryPoint) {
-      append(words, spv::OpExecutionMode, {entry->function, spv::ExecutionModeXfb});
-    }
-    if (is_type(instruction.opcode) || instruction.opcode == spv::OpLine) {
-      words.insert(words.end(), decorations.begin(), decorations.end());
-      decorations.clear();
-    }
-    std::ranges::copy(module.words_of(instruction), std::back_inserter(words));
-    previous = instruction.opcode;
-  }
-  return capture;
-}
-
 Words plane_shader(const run::Interface& fragment, const run::Job& job) {
   // The corners are at the pixels (0, 0), (0, 2 * height) and (2 * width, 0): a front face.
   PlaneShader shader;
@@ -187,6 +121,22 @@ Words plane_shader(const run::Interface& fragment, const run::Job& job) {
                       input.scalar.number, components);
   }
   return shader.finish();
+}
+
+Words empty_shader() {
+  return spirv::assemble("empty shader",
+                         fmt::format(R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    {}
+    %main = OpFunction %void None %function
+    %start = OpLabel
+    OpReturn
+    OpFunctionEnd)",
+                                     kCommonTypes),
+                         TargetEnv::Vulkan11);
 }
 
 Words sample_copy_shader(run::Number texel, const run::Image& image, bool to_image) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "driver/run/data.h"
 #include "driver/run/vulkan/helper_shaders.h"
 #include "frontend/base/error.h"
 
@@ -16,22 +15,6 @@ using run::Resource;
 using run::ResourceKind;
 using run::Slot;
 using run::TexelFormat;
-
-/// Only a depth format is sure to allow comparison.
-constexpr TexelFormat kDepth = {
-    spv::ImageFormatUnknown, "d32f", VK_FORMAT_D32_SFLOAT, run::Encoding::Float, {32}};
-
-vk::DescriptorType descriptor_type(const Resource& resource) {
-  using enum vk::DescriptorType;
-  if (resource.kind == ResourceKind::UniformBuffer) return eUniformBuffer;
-  if (resource.kind == ResourceKind::StorageBuffer) return eStorageBuffer;
-  if (resource.kind == ResourceKind::Sampler) return eSampler;
-  const run::ImageType& image = resource.image;
-  if (image.dim == spv::DimBuffer) return image.storage ? eStorageTexelBuffer : eUniformTexelBuffer;
-  if (image.dim == spv::DimSubpassData) return eInputAttachment;
-  if (image.storage) return eStorageImage;
-  return resource.kind == ResourceKind::SampledImage ? eCombinedImageSampler : eSampledImage;
-}
 
 vk::ImageViewType view_type(const run::ImageType& image) {
   using enum vk::ImageViewType;
@@ -49,6 +32,7 @@ vk::ImageCreateInfo image_info(const run::ImageType& type, const run::Image& ima
   vk::ImageUsageFlags usage = eTransferSrc | eTransferDst;
   usage |= type.dim == spv::DimSubpassData ? eInputAttachment : type.storage ? eStorage : eSampled;
   if (type.multisampled) usage |= eStorage;
+  const bool has_levels = !type.storage && !type.multisampled && type.dim != spv::DimSubpassData;
   vk::ImageCreateFlags flags;
   if (type.dim == spv::DimCube) flags = vk::ImageCreateFlagBits::eCubeCompatible;
   return {.flags = flags,
@@ -57,16 +41,10 @@ vk::ImageCreateInfo image_info(const run::ImageType& type, const run::Image& ima
                                                 : vk::ImageType::e2D,
           .format = static_cast<vk::Format>(format.vulkan),
           .extent = {image.extent[0], image.extent[1], image.extent[2]},
-          .mipLevels = type.storage ? 1 : static_cast<uint32_t>(image.levels.size()),
+          .mipLevels = has_levels ? count_of(image.levels) : 1,
           .arrayLayers = image.layers,
           .samples = static_cast<vk::SampleCountFlagBits>(image.samples),
           .usage = usage};
-}
-
-const TexelFormat& format_for(const Resource& resource) {
-  if (resource.compared) return kDepth;
-  if (resource.image.format == spv::ImageFormatUnknown) return full_precision(resource.image.texel);
-  return run::texel_format(resource.image.format);
 }
 
 template <class Value>
@@ -77,20 +55,7 @@ const Value& given(const std::map<Slot, Value>& values, Slot slot, const Resourc
                             run::name_of(slot), resource.name));
 }
 
-/// For an array whose length is set at run time.
-uint32_t elements_given(const auto& values, const Resource& resource) {
-  uint32_t count = 1;
-  while (values.contains({resource.set, resource.binding, count})) ++count;
-  return count;
-}
-
 }  // namespace
-
-const TexelFormat& full_precision(run::Number number) {
-  return run::texel_format(number == run::Number::Float ? spv::ImageFormatRgba32f
-                           : number == run::Number::Int ? spv::ImageFormatRgba32i
-                                                        : spv::ImageFormatRgba32ui);
-}
 
 run::Words Buffer::words() const {
   run::Words words(bytes.size() / 4);
@@ -107,6 +72,11 @@ std::vector<run::Texel> Buffer::texels(const TexelFormat& format, size_t count) 
   return texels;
 }
 
+Submission::Helper::Helper(const Context& context, run::Words words)
+    : module(spirv::Module::read("a helper", std::move(words))),
+      shader(module, "", {}),
+      pipeline(context, {&shader}, {}) {}
+
 Submission::Submission(const Context& context, const run::Job& job)
     : context_(context),
       job_(job),
@@ -119,7 +89,7 @@ const Buffer& Submission::add_buffer(size_t bytes, const void* contents) {
   using enum vk::BufferUsageFlagBits;
   vk::BufferUsageFlags usage = eTransferSrc | eTransferDst | eUniformBuffer | eStorageBuffer |
                                eUniformTexelBuffer | eStorageTexelBuffer | eVertexBuffer;
-  if (context_.transform_feedback) usage |= eTransformFeedbackBufferEXT;
+  if (context_.has("transformFeedback")) usage |= eTransformFeedbackBufferEXT;
   auto handle = context_.device.createBuffer({.size = std::max<size_t>(bytes, 1), .usage = usage});
   auto memory = context_.allocate(
       handle.getMemoryRequirements(),
@@ -178,11 +148,6 @@ const Picture& Submission::add_picture(const vk::ImageCreateInfo& info, vk::Imag
       Picture{std::move(memory), std::move(handle), std::move(view), info});
 }
 
-vk::ShaderModule Submission::add_shader(std::span<const uint32_t> words) {
-  return *shaders_.emplace_back(
-      context_.device.createShaderModule({.codeSize = words.size_bytes(), .pCode = words.data()}));
-}
-
 vk::Sampler Submission::add_sampler(const Resource& resource) {
   const bool linear = job_.sampler.filter == run::Filter::Linear && !resource.samples_integers;
   const vk::Filter filter = linear ? vk::Filter::eLinear : vk::Filter::eNearest;
@@ -221,30 +186,23 @@ void Submission::copy_samples(const Picture& picture, const Buffer& buffer, Slot
        .viewType = vk::ImageViewType::e2DArray,
        .format = picture.info.format,
        .subresourceRange = {vk::ImageAspectFlagBits::eColor, 0, 1, 0, image.layers}}));
-  constexpr auto kCompute = vk::ShaderStageFlagBits::eCompute;
-  const vk::PipelineLayout layout =
-      bind_sets({{{.binding = {0, vk::DescriptorType::eStorageBuffer, 1, kCompute},
-                   .buffer = {*buffer.handle, 0, VK_WHOLE_SIZE}},
-                  {.binding = {1, vk::DescriptorType::eStorageImage, 1, kCompute},
-                   .image = {.imageView = layers, .imageLayout = kGeneral}}}},
-                0, vk::PipelineBindPoint::eCompute);
-  const vk::ShaderModule shader = add_shader(sample_copy_shader(texel, image, to_image));
-  pipelines_.push_back(context_.device.createComputePipeline(
-      nullptr,
-      {.stage = {.stage = kCompute, .module = shader, .pName = "main"}, .layout = layout}));
-  commands_.bindPipeline(vk::PipelineBindPoint::eCompute, *pipelines_.back());
+  bind_with(helpers_.emplace_back(context_, sample_copy_shader(texel, image, to_image)).pipeline,
+            {{Slot{0, 0}, {.buffer = {*buffer.handle, 0, VK_WHOLE_SIZE}}},
+             {Slot{0, 1}, {.image = {.imageView = layers, .imageLayout = kGeneral}}}});
   commands_.dispatch(image.extent[0], image.extent[1], image.layers);
 }
 
 void Submission::upload_buffer(const Resource& resource, Slot slot, Descriptor& descriptor) {
   const run::Words& words = given(job_.buffers, slot, resource);
+  const std::string what = fmt::format("bytes at {}", run::name_of(slot));
+  if (resource.kind == ResourceKind::UniformBuffer) {
+    context_.require_room(4 * words.size(), what,
+                          GPUC_LIMIT(context_.limits, maxUniformBufferRange));
+  } else {
+    context_.require_room(4 * words.size(), what,
+                          GPUC_LIMIT(context_.limits, maxStorageBufferRange));
+  }
   const Buffer& buffer = add_buffer(4 * words.size(), words.data());
-  const bool uniform = resource.kind == ResourceKind::UniformBuffer;
-  const size_t most =
-      uniform ? context_.limits.maxUniformBufferRange : context_.limits.maxStorageBufferRange;
-  context_.require(buffer.bytes.size() <= most,
-                   fmt::format("room for the {} bytes at {}: its limit is {}", buffer.bytes.size(),
-                               run::name_of(slot), most));
   bound_buffers_[slot] = &buffer;
   descriptor.buffer = vk::DescriptorBufferInfo{*buffer.handle, 0, VK_WHOLE_SIZE};
 }
@@ -253,7 +211,15 @@ void Submission::upload_image(const Resource& resource, Slot slot, Descriptor& d
   const run::Image& image = given(job_.images, slot, resource);
   const run::ImageType& type = resource.image;
   const TexelFormat& format = format_for(resource);
+  using enum vk::FormatFeatureFlagBits;
+  const vk::FormatProperties can =
+      context_.physical.getFormatProperties(static_cast<vk::Format>(format.vulkan));
   if (type.dim == spv::DimBuffer) {
+    context_.require(static_cast<bool>(can.bufferFeatures &
+                                       (type.storage ? eStorageTexelBuffer : eUniformTexelBuffer)),
+                     fmt::format("texel buffers of the format {}", format.name));
+    context_.require_room(image.texel_count(0), fmt::format("texels at {}", run::name_of(slot)),
+                          GPUC_LIMIT(context_.limits, maxTexelBufferElements));
     const Buffer& buffer = add_texels(format, image.levels.at(0));
     descriptor.texels = *buffer_views_.emplace_back(
         context_.device.createBufferView({.buffer = *buffer.handle,
@@ -262,19 +228,19 @@ void Submission::upload_image(const Resource& resource, Slot slot, Descriptor& d
     if (type.storage) storage_images_.push_back({slot, type.texel, &format, nullptr, &buffer});
     return;
   }
+  const bool may_be_filtered = job_.sampler.filter == run::Filter::Linear && !type.storage &&
+                               !type.multisampled && type.dim != spv::DimSubpassData &&
+                               type.texel == run::Number::Float && !resource.compared;
+  context_.require(
+      !may_be_filtered || (can.optimalTilingFeatures & eSampledImageFilterLinear),
+      fmt::format("a linear filter for the format {}: use `--filter nearest`", format.name));
   const auto aspect =
       resource.compared ? vk::ImageAspectFlagBits::eDepth : vk::ImageAspectFlagBits::eColor;
   const Picture& picture = add_picture(image_info(type, image, format), view_type(type), aspect);
   descriptor.image.imageView = *picture.view;
   descriptor.image.imageLayout = kGeneral;
   if (type.storage) storage_images_.push_back({slot, type.texel, &format, &picture, nullptr});
-  if (type.dim == spv::DimSubpassData) {
-    const size_t index = size_t{resource.input_attachment} + slot.element;
-    context_.require(index < context_.limits.maxPerStageDescriptorInputAttachments,
-                     fmt::format("an input attachment {}", index));
-    input_attachments_.resize(std::max(input_attachments_.size(), index + 1));
-    input_attachments_[index] = &picture;
-  }
+  bound_pictures_[slot] = &picture;
   if (type.multisampled) {
     const Buffer& texels = add_texels(full_precision(type.texel), image.levels.at(0));
     return copy_samples(picture, texels, slot, type.texel, true);
@@ -288,110 +254,69 @@ void Submission::upload_image(const Resource& resource, Slot slot, Descriptor& d
   }
 }
 
-void Submission::add_descriptors(const Resource& resource, std::vector<Descriptor>& set) {
-  uint32_t count = resource.count;
-  if (count == 0) {
-    // Samplers are all alike and the job names none, so there are as many as there are images.
-    count = resource.is_buffer()   ? elements_given(job_.buffers, resource)
-            : resource.has_image() ? elements_given(job_.images, resource)
-                                   : std::max<uint32_t>(job_.images.size(), 1);
-  }
-  Descriptor descriptor{.binding = {resource.binding, descriptor_type(resource), count,
-                                    vk::ShaderStageFlagBits::eAll}};
-  if (descriptor.binding.descriptorType == vk::DescriptorType::eInputAttachment) {
-    descriptor.binding.stageFlags = vk::ShaderStageFlagBits::eFragment;
-  }
-  if (resource.kind == ResourceKind::Sampler || resource.kind == ResourceKind::SampledImage) {
-    descriptor.image.sampler = add_sampler(resource);
-  }
-  for (; descriptor.element < count; ++descriptor.element) {
-    const Slot slot{resource.set, resource.binding, descriptor.element};
-    if (resource.is_buffer()) upload_buffer(resource, slot, descriptor);
-    if (resource.has_image()) upload_image(resource, slot, descriptor);
-    set.push_back(descriptor);
-  }
-}
-
-vk::PipelineLayout Submission::bind_sets(const std::vector<std::vector<Descriptor>>& sets,
-                                         uint32_t push_bytes, vk::PipelineBindPoint point) {
+void Submission::bind_with(const Pipeline& pipeline, const Descriptors& descriptors) {
+  commands_.bindPipeline(pipeline.point, *pipeline.handle);
+  if (pipeline.sets.empty()) return;
   const vk::raii::Device& device = context_.device;
-  std::vector<vk::DescriptorSetLayout> set_layouts;
+  std::vector<vk::DescriptorSetLayout> layouts;
   std::vector<vk::DescriptorPoolSize> sizes;
-  for (const std::vector<Descriptor>& set : sets) {
-    std::vector<vk::DescriptorSetLayoutBinding> bindings;
-    for (const Descriptor& descriptor : set) {
-      if (descriptor.element != 0) continue;
-      bindings.push_back(descriptor.binding);
-      sizes.push_back({descriptor.binding.descriptorType, descriptor.binding.descriptorCount});
+  for (size_t set = 0; set < pipeline.sets.size(); ++set) {
+    layouts.push_back(*pipeline.set_layouts[set]);
+    for (const Pipeline::Binding& binding : pipeline.sets[set]) {
+      sizes.push_back({binding.info.descriptorType, binding.info.descriptorCount});
     }
-    set_layouts.push_back(*set_layouts_.emplace_back(device.createDescriptorSetLayout(
-        {.bindingCount = static_cast<uint32_t>(bindings.size()), .pBindings = bindings.data()})));
   }
-  const auto set_count = static_cast<uint32_t>(sets.size());
-  const vk::PushConstantRange push{vk::ShaderStageFlagBits::eAll, 0, push_bytes};
-  const vk::PipelineLayout layout = *layouts_.emplace_back(
-      device.createPipelineLayout({.setLayoutCount = set_count,
-                                   .pSetLayouts = set_layouts.data(),
-                                   .pushConstantRangeCount = push_bytes == 0 ? 0U : 1U,
-                                   .pPushConstantRanges = &push}));
-  if (sets.empty()) return layout;
-
-  const vk::DescriptorPool pool = *pools_.emplace_back(
-      device.createDescriptorPool({.maxSets = set_count,
-                                   .poolSizeCount = static_cast<uint32_t>(sizes.size()),
-                                   .pPoolSizes = sizes.data()}));
+  const vk::DescriptorPool pool =
+      *pools_.emplace_back(device.createDescriptorPool({.maxSets = count_of(layouts),
+                                                        .poolSizeCount = count_of(sizes),
+                                                        .pPoolSizes = sizes.data()}));
   // These go with their pool.
-  const std::vector<vk::DescriptorSet> handles = (*device).allocateDescriptorSets(
-      {.descriptorPool = pool, .descriptorSetCount = set_count, .pSetLayouts = set_layouts.data()},
-      *device.getDispatcher());
-  for (uint32_t set = 0; set < set_count; ++set) {
-    for (const Descriptor& descriptor : sets[set]) {
-      device.updateDescriptorSets(
-          vk::WriteDescriptorSet{.dstSet = handles[set],
-                                 .dstBinding = descriptor.binding.binding,
-                                 .dstArrayElement = descriptor.element,
-                                 .descriptorCount = 1,
-                                 .descriptorType = descriptor.binding.descriptorType,
-                                 .pImageInfo = &descriptor.image,
-                                 .pBufferInfo = &descriptor.buffer,
-                                 .pTexelBufferView = &descriptor.texels},
-          {});
+  const std::vector<vk::DescriptorSet> handles =
+      (*device).allocateDescriptorSets({.descriptorPool = pool,
+                                        .descriptorSetCount = count_of(layouts),
+                                        .pSetLayouts = layouts.data()},
+                                       *device.getDispatcher());
+  for (uint32_t set = 0; set < handles.size(); ++set) {
+    for (const auto& [resource, info] : pipeline.sets[set]) {
+      for (uint32_t element = 0; element < info.descriptorCount; ++element) {
+        const Descriptor& descriptor = descriptors.at({set, info.binding, element});
+        device.updateDescriptorSets(vk::WriteDescriptorSet{.dstSet = handles[set],
+                                                           .dstBinding = info.binding,
+                                                           .dstArrayElement = element,
+                                                           .descriptorCount = 1,
+                                                           .descriptorType = info.descriptorType,
+                                                           .pImageInfo = &descriptor.image,
+                                                           .pBufferInfo = &descriptor.buffer,
+                                                           .pTexelBufferView = &descriptor.texels},
+                                    {});
+      }
     }
   }
-  commands_.bindDescriptorSets(point, layout, 0, handles, {});
-  return layout;
+  commands_.bindDescriptorSets(pipeline.point, *pipeline.layout, 0, handles, {});
 }
 
-vk::PipelineLayout Submission::bind(std::span<const run::Interface* const> stages,
-                                    vk::PipelineBindPoint point) {
-  std::map<Slot, const Resource*> used;
-  uint32_t push_bytes = 0;
-  for (const run::Interface* stage : stages) {
-    for (const Resource& resource : stage->resources) {
-      if (resource.used) used.emplace(Slot{resource.set, resource.binding}, &resource);
+void Submission::bind(const Pipeline& pipeline) {
+  Descriptors descriptors;
+  for (const std::vector<Pipeline::Binding>& set : pipeline.sets) {
+    for (const auto& [resource, info] : set) {
+      Descriptor descriptor;
+      if (resource->kind == ResourceKind::Sampler || resource->kind == ResourceKind::SampledImage) {
+        descriptor.image.sampler = add_sampler(*resource);
+      }
+      for (uint32_t element = 0; element < info.descriptorCount; ++element) {
+        const Slot slot{resource->set, resource->binding, element};
+        if (resource->is_buffer()) upload_buffer(*resource, slot, descriptor);
+        if (resource->has_image()) upload_image(*resource, slot, descriptor);
+        descriptors[slot] = descriptor;
+      }
     }
-    if (stage->push_constants) {
-      const uint64_t bytes = (run::fixed_size(*stage->push_constants) + 3) / 4 * 4;
-      context_.require(bytes <= context_.limits.maxPushConstantsSize,
-                       fmt::format("room for {} bytes of push constants", bytes));
-      push_bytes = std::max<uint32_t>(push_bytes, bytes);
-    }
-  }
-  std::vector<std::vector<Descriptor>> sets;
-  for (const auto& [slot, resource] : used) {
-    context_.require(slot.set < context_.limits.maxBoundDescriptorSets,
-                     fmt::format("a descriptor set {}", slot.set));
-    sets.resize(slot.set + 1);
-    add_descriptors(*resource, sets[slot.set]);
   }
   barrier();
-  const vk::PipelineLayout layout = bind_sets(sets, push_bytes, point);
-  if (push_bytes != 0) {
-    run::Words words = job_.push_constants;
-    words.resize(push_bytes / 4);
-    commands_.pushConstants<uint32_t>(layout, vk::ShaderStageFlagBits::eAll, 0, words);
-  }
-  return layout;
+  bind_with(pipeline, descriptors);
+  if (pipeline.push_bytes == 0) return;
+  run::Words words = job_.push_constants;
+  words.resize(pipeline.push_bytes / 4);
+  commands_.pushConstants<uint32_t>(*pipeline.layout, vk::ShaderStageFlagBits::eAll, 0, words);
 }
 
 void Submission::barrier() {
