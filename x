@@ -14,7 +14,8 @@ usage: ./x build             build build/gpuc
        ./x package           build an archive of the installed tree
 
 Dependencies come from conda-forge, into .deps/, if micromamba, mamba or conda is on PATH, and
-otherwise from the system's packages. GPUC_DEPS=system chooses the latter.
+otherwise from the system's packages. GPUC_DEPS=system chooses the latter. With the former,
+`test` also puts rustc and Vulkan's validation layer into .deps-test/.
 END
   exit "$1"
 }
@@ -33,6 +34,8 @@ conda_packages=(
 )
 # SPIRV-Tools shares a prefix only with headers of its own date, which conda-forge does not have.
 conda_headers=spirv-headers=1.4.350.0
+# Only the tests need these, and they are large.
+conda_test_packages=(rust=1.95.0 vulkan-validation-layers=1.4.341)
 debian_packages=(
   g++ cmake ninja-build bison re2c libcli11-dev doctest-dev libfmt-dev nlohmann-json3-dev libpng-dev
   make spirv-tools spirv-headers glslang-tools glslc graphviz mesa-vulkan-drivers libvulkan-dev
@@ -57,19 +60,26 @@ use_conda() {
   configure+=("-DCMAKE_PREFIX_PATH=$deps;$deps/headers")
 }
 
+use_test_tools() {
+  export GPUC_TEST_TOOLS=
+  wants_conda || return 0
+  GPUC_TEST_TOOLS=$root/.deps-test
+  [ "$(cat "$GPUC_TEST_TOOLS/packages" 2>/dev/null)" != "${conda_test_packages[*]}" ] || return 0
+  echo "x: installing the tests' tools from conda-forge into $GPUC_TEST_TOOLS" >&2
+  rm -rf "$GPUC_TEST_TOOLS"
+  conda_create "$GPUC_TEST_TOOLS" "${conda_test_packages[@]}" >&2
+  # The layer's manifest names its library as if that were on the system's path.
+  sed -i 's|"library_path": "lib|"library_path": "../../../lib/lib|' \
+    "$GPUC_TEST_TOOLS"/share/vulkan/explicit_layer.d/*.json
+  echo "${conda_test_packages[*]}" >"$GPUC_TEST_TOOLS/packages"
+}
+
 use_system() {
-  if ! have apt-get; then
-    [ -f "$build/build.ninja" ] || echo "x: expecting this system's own: ${debian_packages[*]}" >&2
-    return
+  if have apt-get; then
+    apt_install_missing "${debian_packages[@]}" >&2
+  elif [ ! -f "$build/build.ninja" ]; then
+    echo "x: expecting this system's own: ${debian_packages[*]}" >&2
   fi
-  local missing=()
-  for package in "${debian_packages[@]}"; do
-    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
-      missing+=("$package")
-  done
-  [ ${#missing[@]} -gt 0 ] || return 0
-  echo "x: installing ${missing[*]}" >&2
-  apt_install "${missing[@]}" >&2
 }
 
 # libFuzzer is part of clang. CXX may name one; otherwise it comes from conda-forge.
@@ -105,7 +115,13 @@ case $command in
     ;;
   test)
     make_targets all
-    exec ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@"
+    use_test_tools
+    rm -rf "$build/tests/ledgers"
+    status=0
+    ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@" || status=$?
+    # ctest shows nothing of a suite that passes.
+    grep -rhs '^skipped' "$build/tests/ledgers" || true
+    exit "$status"
     ;;
   bench)
     make_targets gpuc gpuc_bench

@@ -1,9 +1,7 @@
 gpuc_test(backend gpuc_test_device nlohmann_json::nlohmann_json)
 
-# The judges of `#[repr(C)]` and of the C header, and someone else's optimiser.
-find_program(GPUC_RUSTC rustc)
+# The judges of the C header, and someone else's optimiser.
 find_program(GPUC_SPIRV_OPT spirv-opt REQUIRED)
 target_compile_definitions(test_backend PRIVATE
-  GPUC_RUSTC="$<$<BOOL:${GPUC_RUSTC}>:${GPUC_RUSTC}>"
   GPUC_SPIRV_OPT="${GPUC_SPIRV_OPT}"
   GPUC_CC="${CMAKE_C_COMPILER}" GPUC_CXX="${CMAKE_CXX_COMPILER}")

@@ -18,10 +18,10 @@ std::string kernel(std::string_view body, std::string_view parameters, uint32_t 
 
 void on_both(const Words& module, const run::Job& job,
              const std::function<void(const run::Outputs&)>& check) {
-  {
-    INFO("on lavapipe");
+  unless_lacking("", [&] {
+    INFO("on the device");
     check(run_on_lavapipe(module, job));
-  }
+  });
   INFO("in the simulator");
   check(run_in_simulator(module, job));
 }
@@ -47,7 +47,9 @@ size_t count(const Words& module, spv::Op opcode) {
 
 std::string codes_of(std::string text, const CompileOptions& options) {
   std::string codes;
-  for (const Diagnostic& diagnostic : compile("test.gpu", std::move(text), options).diagnostics) {
+  const CompileResult result = compile("test.gpu", std::move(text), options);
+  note_diagnostics(result.diagnostics);
+  for (const Diagnostic& diagnostic : result.diagnostics) {
     if (info(diagnostic.code).name.starts_with("unused")) continue;
     codes += fmt::format("{}{}", codes.empty() ? "" : " ", info(diagnostic.code).name);
   }

@@ -248,7 +248,7 @@ TEST_CASE("a sample of a multisampled input attachment is read") {
   CHECK(run_in_simulator(module, job).locations.at(0)[1] == texel(1, 0, 0, 2));
 }
 
-TEST_CASE("lanes may each choose a descriptor" * doctest::skip(!have_maximal_reconvergence())) {
+TEST_CASE("lanes may each choose a descriptor") {
   const Words module = compile_gpu(kernel(
       R"(let i = lane as usize;
       data[i] = images.index(i).fetch(ivec2(0, 0)).x + pair[1 - i].fetch(ivec2(0, 0)).x
@@ -281,13 +281,23 @@ TEST_CASE("lanes may each choose a descriptor" * doctest::skip(!have_maximal_rec
 
 TEST_CASE("derivatives are differences within the quad") {
   std::vector<Probe> probes;
-  for (const std::string_view kind : {"", "_fine", "_coarse"}) {
-    probes.push_back({fmt::format("{{ let w = 3.0 * p.x - 5.0 * p.y; vec4(w.dfdx{0}(), "
-                                  "w.dfdy{0}(), w.fwidth{0}(), 0.0) }}",
-                                  kind),
-                      {3, -5, 8, 0}});
-    probes.push_back(
-        {fmt::format("Vec4::from((p.ddx{0}(), (2.0 * p).ddy{0}()))", kind), {1, 0, 0, 2}});
+  // Each type has `w` as its first component, and twice that as its last.
+  for (const auto& [value, first, last] : {std::array{"w", "d", "2.0 * d"},
+                                           {"vec2(w, 2.0 * w)", "d.x", "d.y"},
+                                           {"vec3(w, 0.0, 2.0 * w)", "d.x", "d.z"},
+                                           {"vec4(w, 0.0, 0.0, 2.0 * w)", "d.x", "d.w"}}) {
+    for (const std::string_view kind : {"", "_fine", "_coarse"}) {
+      for (const auto& [name, slope] : {std::pair{"dfdx", 3.0F},
+                                        {"ddx", 3.0F},
+                                        {"dfdy", -5.0F},
+                                        {"ddy", -5.0F},
+                                        {"fwidth", 8.0F}}) {
+        probes.push_back({fmt::format("{{ let w = 3.0 * p.x - 5.0 * p.y; let d = {}.{}{}(); "
+                                      "vec4({}, {}, 0.0, 0.0) }}",
+                                      value, name, kind, first, last),
+                          {slope, 2 * slope, 0, 0}});
+      }
+    }
   }
   probes.push_back(
       {"{ let w = p.x * p.y; vec4(w.dfdx_fine(), w.dfdy_fine(), w.fwidth_fine(), 0.0) }",

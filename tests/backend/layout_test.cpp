@@ -137,8 +137,7 @@ TEST_CASE("a plain struct lies as glslang lays it") {
   }
 }
 
-TEST_CASE("a repr(C) struct lies as rustc lays it" *
-          doctest::skip(std::string_view(GPUC_RUSTC).empty())) {
+TEST_CASE("a repr(C) struct lies as rustc lays it" * doctest::skip(!is_on_path("rustc"))) {
   const RandomStructs structs(2, 80, true);
   const json bindings = reflect(structs.shader("uniform"))["entry_points"][0]["bindings"];
   std::string rust = "#![allow(dead_code)]\n#[repr(C, align(16))] struct Simd([f32; 4]);\n" +
@@ -161,7 +160,7 @@ TEST_CASE("a repr(C) struct lies as rustc lays it" *
   const ScratchDir folder;
   const std::string program = folder.path() / "offsets";
   const run::ProcessResult built =
-      run::run_process({GPUC_RUSTC, folder.write("offsets.rs", rust + "}"), "-o", program});
+      run::run_process({"rustc", folder.write("offsets.rs", rust + "}"), "-o", program});
   REQUIRE_MESSAGE(built.status == 0, built.errors);
   CHECK(ours == run::run_process({program}).output);
 }

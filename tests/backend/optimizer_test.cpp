@@ -32,7 +32,7 @@ TEST_CASE("-O leaves a subgroup operation the lanes that it had") {
   }
   for (const Reconvergence mode :
        {Reconvergence::Auto, Reconvergence::Maximal, Reconvergence::Portable}) {
-    if (mode != Reconvergence::Portable && !have_maximal_reconvergence()) continue;
+    if (mode != Reconvergence::Portable && !have_maximal_reconvergence_for("a mode")) continue;
     const Words module = compile_gpu(text, {.reconvergence = mode, .optimize = true});
     CHECK(count(module, spv::OpFunctionCall) == 0);
     check_buffer(module, Words(expected.size()), expected);

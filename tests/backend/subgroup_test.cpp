@@ -112,8 +112,7 @@ TEST_CASE("scans combine the active lanes below") {
   check_reductions("exclusive_", "", [](U lane) { return (1U << lane) - 1; });
 }
 
-// The drivers that lack the extension are also too old for clusters.
-TEST_CASE("clusters combine their own lanes" * doctest::skip(!have_maximal_reconvergence())) {
+TEST_CASE("clusters combine their own lanes") {
   check_reductions("clustered_", "::<4, _>", [](U lane) { return 0xFU << (lane & 4); });
 }
 
@@ -163,6 +162,10 @@ TEST_CASE("a lane reads the value of the lane that it names") {
           {"subgroup_quad_broadcast(u, 2)", from([](U lane) { return (lane & 4) | 2; })},
           {"subgroup_quad_swap::<{ QuadDirection::Vertical as u32 }, _>(u)",
            from([](U lane) { return lane ^ 2; })},
+          {"subgroup_quad_swap::<{ QuadDirection::Horizontal as u32 }, _>(u)",
+           from([](U lane) { return lane ^ 1; })},
+          {"subgroup_quad_swap::<{ QuadDirection::Diagonal as u32 }, _>(u)",
+           from([](U lane) { return lane ^ 3; })},
           {"subgroup_quad_swap_horizontal(u)", from([](U lane) { return lane ^ 1; })},
           {"subgroup_quad_swap_vertical(u)", from([](U lane) { return lane ^ 2; })},
           {"subgroup_quad_swap_diagonal(u)", from([](U lane) { return lane ^ 3; })},

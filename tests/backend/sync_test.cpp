@@ -33,8 +33,8 @@ constexpr AtomicCase kIntegerAtomics[] = {
     {"u32", "atomic_and(&mut @, v)", 4, 0},
     {"u32", "atomic_or(&mut @, v)", 13, 31},
     {"u32", "atomic_xor(&mut @, v)", 9, 28},
-    {"u64", "atomic_i_add(&mut @, v)", 17, 212},
 };
+constexpr AtomicCase kWideAtomics[] = {{"u64", "atomic_i_add(&mut @, v)", 17, 212}};
 constexpr AtomicCase kFloatAtomics[] = {
     {"f32", "atomic_f_add(&mut @, v)", 17, 212},
     {"f32", "atomic_f_min(&mut @, -v)", -5, -20},
@@ -89,15 +89,12 @@ void check_atomics(std::span<const AtomicCase> cases) {
   });
 }
 
-// The drivers that lack the extension are also too old for 64-bit and float atomics.
 TEST_CASE("integer atomics give the old value and leave the new") {
-  const std::span all = kIntegerAtomics;
-  check_atomics(all.first(all.size() - (have_maximal_reconvergence() ? 0 : 1)));
+  check_atomics(kIntegerAtomics);
+  check_atomics(kWideAtomics);
 }
 
-TEST_CASE("float atomics do too" * doctest::skip(!have_maximal_reconvergence())) {
-  check_atomics(kFloatAtomics);
-}
+TEST_CASE("float atomics do too") { check_atomics(kFloatAtomics); }
 
 /// The scopes and semantics of the module's one barrier or atomic, in hexadecimal.
 std::string scopes_and_semantics(const Words& words) {
@@ -166,6 +163,44 @@ TEST_CASE("after each barrier a lane sees what another wrote") {
   check_buffer(compile_gpu(kernel(body + "data[own] = v;",
                                   "#[spirv(workgroup)] shared: &mut [u32; 16]", kTeam)),
                Words(kTeam), expected);
+}
+
+TEST_CASE("scopes and semantics have SPIR-V's numbers") {
+  std::string body;
+  Words expected;
+  const auto expect = [&](const std::string& expression, uint32_t number) {
+    body += fmt::format("data[{}] = {};\n", expected.size(), expression);
+    expected.push_back(number);
+  };
+  for (const auto& [name, scope] : {std::pair{"CrossDevice", spv::ScopeCrossDevice},
+                                    {"Device", spv::ScopeDevice},
+                                    {"Workgroup", spv::ScopeWorkgroup},
+                                    {"Subgroup", spv::ScopeSubgroup},
+                                    {"Invocation", spv::ScopeInvocation},
+                                    {"QueueFamily", spv::ScopeQueueFamily}}) {
+    expect(fmt::format("Scope::{} as u32", name), scope);
+  }
+  for (const auto& [name, mask] :
+       {std::pair{"NONE", spv::MemorySemanticsMaskNone},
+        {"ACQUIRE", spv::MemorySemanticsAcquireMask},
+        {"RELEASE", spv::MemorySemanticsReleaseMask},
+        {"ACQUIRE_RELEASE", spv::MemorySemanticsAcquireReleaseMask},
+        {"SEQUENTIALLY_CONST", spv::MemorySemanticsSequentiallyConsistentMask},
+        {"UNIFORM_MEMORY", spv::MemorySemanticsUniformMemoryMask},
+        {"SUBGROUP_MEMORY", spv::MemorySemanticsSubgroupMemoryMask},
+        {"WORKGROUP_MEMORY", spv::MemorySemanticsWorkgroupMemoryMask},
+        {"CROSS_WORKGROUP_MEMORY", spv::MemorySemanticsCrossWorkgroupMemoryMask},
+        {"ATOMIC_COUNTER_MEMORY", spv::MemorySemanticsAtomicCounterMemoryMask},
+        {"IMAGE_MEMORY", spv::MemorySemanticsImageMemoryMask},
+        {"OUTPUT_MEMORY", spv::MemorySemanticsOutputMemoryMask},
+        {"MAKE_AVAILABLE", spv::MemorySemanticsMakeAvailableMask},
+        {"MAKE_VISIBLE", spv::MemorySemanticsMakeVisibleMask},
+        {"VOLATILE", spv::MemorySemanticsVolatileMask}}) {
+    expect(fmt::format("Semantics::{}.bits()", name), mask);
+  }
+  expect("Semantics::ACQUIRE.union(Semantics::IMAGE_MEMORY).bits()",
+         spv::MemorySemanticsAcquireMask | spv::MemorySemanticsImageMemoryMask);
+  check_buffer(compile_gpu(kernel(body)), Words(expected.size()), expected);
 }
 
 TEST_CASE("scopes and semantics take the form that Vulkan allows") {

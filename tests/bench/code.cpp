@@ -9,6 +9,7 @@
 
 #include "frontend/base/files.h"
 #include "tests/bench/sections.h"
+#include "tests/support/device/amd.h"
 #include "tests/support/device/device.h"
 #include "tests/support/paths.h"
 
@@ -27,6 +28,16 @@ spirv::Module module_from(auto command, const std::string& input, const auto&...
   const std::string output = folder.path() / "out.spv";
   measure(command(input, output, options...));
   return spirv::Module::read(input, spirv::words_from_bytes(input, read_file(output)));
+}
+
+/// A GLSL file without its request for maximal reconvergence, which AMD's compiler here lacks.
+spirv::Module portable_twin(const std::filesystem::path& path) {
+  constexpr std::string_view kRequest = "[[maximally_reconverges]]";
+  std::string text = read_file(path);
+  if (const size_t at = text.find(kRequest); at != std::string::npos)
+    text.erase(at, kRequest.size());
+  const test::ScratchDir folder;
+  return module_from(glslang_command, folder.write(path.filename().string(), text));
 }
 
 /// Names do not count: glslang always emits them, and gpuc only with `-g`.
@@ -76,7 +87,8 @@ std::vector<Workload> workloads() {
   };
 }
 
-/// Lavapipe, and the best device there is if that is another. `VK_ICD_FILENAMES` chooses drivers.
+/// The tests' device, and the best device there is if that is another. `VK_ICD_FILENAMES` chooses
+/// drivers.
 std::vector<vulkan::Device*> devices() {
   vulkan::Device* const lavapipe = &test::lavapipe();
   static auto* const preferred = new vulkan::Device();
@@ -143,6 +155,35 @@ void bench_instructions() {
     }
   }
   print("All", total);
+}
+
+void bench_amd() {
+  if (!test::have_amd_compiler()) return fmt::print("\nMesa's driver for AMD is not installed.\n");
+  const std::array<CommandLine, 4> options = {
+      {{}, {"--unchecked"}, {"--fast-math"}, {"--unchecked", "--fast-math"}}};
+  print_head({"AMD's instructions", "gpuc", "`--unchecked`", "`--fast-math`", "Both", "glslang"});
+  for (const std::filesystem::path& gpu : test::files_under("examples", ".gpu")) {
+    const std::string name = gpu.stem();
+    const bool draws = std::filesystem::exists(example(name, "frag"));
+    if (!draws && !std::filesystem::exists(example(name, "comp"))) continue;
+    vulkan::Device& amd = test::amd_compiler();
+    std::vector<vulkan::Statistics> columns;
+    for (CommandLine flags : options) {
+      flags.insert(flags.end(), {"--reconvergence", "portable"});
+      const spirv::Module module = module_from(gpuc_command, gpu, flags);
+      columns.push_back(draws ? amd.compile(vulkan::Draw{module, module}) : amd.compile(module));
+    }
+    const auto twin = [&](const char* stage) { return portable_twin(example(name, stage)); };
+    columns.push_back(draws ? amd.compile(vulkan::Draw{twin("vert"), twin("frag")})
+                            : amd.compile(twin("comp")));
+    for (const auto& [stage, first] : columns[0]) {
+      std::vector row = {fmt::format("{}.{}", name, run::name_of(stage).substr(0, 4))};
+      for (const vulkan::Statistics& column : columns) {
+        row.push_back(fmt::to_string(column.at(stage).at("Instructions")));
+      }
+      print_row(row);
+    }
+  }
 }
 
 void bench_run_time() {

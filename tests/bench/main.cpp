@@ -20,12 +20,13 @@ struct Section {
   std::string_view name;
   void (*run)();
 };
-constexpr std::array<Section, 8> kSections = {{
+constexpr std::array<Section, 9> kSections = {{
     {"compile", bench_compile},
     {"scaling", bench_scaling},
     {"batch", bench_batch},
     {"refusals", bench_refusals},
     {"instructions", bench_instructions},
+    {"amd", bench_amd},
     {"run-time", bench_run_time},
     {"portable", bench_portable},
     {"simulator", bench_simulator},

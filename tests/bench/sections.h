@@ -17,6 +17,7 @@ void bench_batch();
 void bench_refusals();
 // code.cpp
 void bench_instructions();
+void bench_amd();
 void bench_run_time();
 void bench_portable();
 void bench_simulator();

@@ -87,8 +87,7 @@ TEST_CASE_FIXTURE(Workspace, "each example passes against its twin") {
     for (const fs::path& twin : files_under("examples", stage)) {
       if (twin.parent_path().filename() != "examples") continue;
       if (read_file(twin).find("maximally_reconverges") != std::string::npos &&
-          !have_maximal_reconvergence()) {
-        MESSAGE("skipped, as these tools lack maximal reconvergence: ", twin.string());
+          !have_maximal_reconvergence_for(twin.filename().string())) {
         continue;
       }
       check_report(gpuc(fmt::format("compare examples/{0}.gpu examples/{0}{1}",

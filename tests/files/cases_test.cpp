@@ -15,6 +15,7 @@
 #include "frontend/base/files.h"
 #include "tests/support/case_file.h"
 #include "tests/support/case_options.h"
+#include "tests/support/ledger.h"
 #include "tests/support/paths.h"
 
 using namespace gpuc;
@@ -63,6 +64,7 @@ std::vector<Diagnostic> check_marks(const CaseFile& file, const CompileResult& r
     }
   }
   for (const std::string& mark : unmet) FAIL_CHECK("marked, but not reported: " << mark);
+  note_diagnostics(relevant);
   return relevant;
 }
 

@@ -52,7 +52,7 @@ struct Way {
 /// Every mode, and one of them again with the optimiser, which takes most of the time.
 std::vector<Way> ways_for(uint64_t seed, bool on_lavapipe) {
   std::vector<Way> ways = {{Reconvergence::Portable, false, on_lavapipe}};
-  if (!on_lavapipe || test::have_maximal_reconvergence()) {
+  if (!on_lavapipe || test::have_maximal_reconvergence_for("a mode")) {
     ways.push_back({Reconvergence::Auto, false, on_lavapipe});
     ways.push_back({Reconvergence::Maximal, false, on_lavapipe});
   }

@@ -1,5 +1,5 @@
 // Runs every case that has an `//@ expect:` line (tests/support/case_file.h), in each way that it
-// can be compiled, in the simulator and on lavapipe. A `.comp` beside it must give the same words.
+// can be compiled, in the simulator and on a device. A `.comp` beside it must give the same words.
 //
 //     GPUC_CASES=loops/ build/tests/test_run -tc='each case*'     only cases with this in their
 //     name
@@ -25,11 +25,22 @@ void check_words(const Words& got, const Words& expected, std::string_view devic
                          device, at, fmt::join(got, " "), fmt::join(expected, " ")));
 }
 
+/// A case is written for `kLanes`. With other subgroups, the simulator says what it should give.
+Words expected_on_device(const CaseFile& file, const Words& module, const Words& input) {
+  if (device_lanes() == kLanes) return *file.expect;
+  run::Job job = compute_job({input});
+  job.subgroup_size = device_lanes();
+  return sim::simulate(read_module(module), job).outputs.buffers.at({});
+}
+
 void check_module(const CaseFile& file, const Words& module) {
   Words input = file.input;
   input.resize(file.expect->size());
   CHECK_NOTHROW(check_words(run_in_simulator(module, input), *file.expect, "in the simulator"));
-  check_words(run_on_lavapipe(module, input), *file.expect, "on lavapipe");
+  unless_lacking(file.name, [&] {
+    check_words(run_on_lavapipe(module, input), expected_on_device(file, module, input),
+                "on the device");
+  });
 }
 
 /// In each mode and with -O, but for what its flags fix.
@@ -42,7 +53,7 @@ void check_case(const CaseFile& file) {
     if (given.reconvergence != Reconvergence::Auto && mode != given.reconvergence) continue;
     const bool declares =
         mode == Reconvergence::Maximal || (mode == Reconvergence::Auto && opts_in);
-    if (declares && !have_maximal_reconvergence()) continue;
+    if (declares && !have_maximal_reconvergence_for("a mode")) continue;
     for (const bool optimize : {false, true}) {
       INFO(fmt::format("--reconvergence {}{}", kReconvergenceNames[static_cast<size_t>(mode)],
                        optimize ? " -O" : ""));
@@ -69,8 +80,7 @@ TEST_CASE("each case's GLSL twin gives those words too") {
     if (!file.expect || !std::filesystem::exists(twin)) continue;
     INFO(twin);
     if (read_file(twin).find("maximally_reconverges") != std::string::npos &&
-        !have_maximal_reconvergence()) {
-      MESSAGE("skipped, as these tools lack maximal reconvergence");
+        !have_maximal_reconvergence_for(file.name)) {
       continue;
     }
     CHECK_NOTHROW(check_module(file, compile_file(twin)));

@@ -1,5 +1,6 @@
 // `gpuc run` from the command line: what goes in, what comes out, and what it says when it cannot.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <string>
 
@@ -63,11 +64,15 @@ struct Runner : Workspace {
   /// What a run prints, which must be the same on both devices.
   std::string printed(const std::string& arguments) const {
     const run::ProcessResult simulated = gpuc("run " + arguments);
-    const run::ProcessResult driven = gpuc("run --gpu lavapipe " + arguments);
+    const run::ProcessResult driven =
+        gpuc(fmt::format("run --gpu {} {}", device_choice(), arguments));
     INFO(arguments, "\n", simulated.errors, driven.errors);
     CHECK(simulated.status == 0);
     CHECK(driven.status == 0);
-    CHECK(driven.output == simulated.output);
+    const bool is_text = !simulated.output.empty() && arguments.find("raw") == std::string::npos &&
+                         arguments.find("--dump") == std::string::npos;
+    CHECK(driven.output ==
+          (is_text ? "device " + lavapipe().name() + "\n" : "") + simulated.output);
     return simulated.output;
   }
 };
@@ -123,7 +128,7 @@ TEST_CASE_FIXTURE(Runner, "a vertex shader takes a value for each vertex") {
 
 TEST_CASE_FIXTURE(Runner, "a fragment shader turns one PNG into another") {
   const std::string arguments = "stages.gpu --entry fs --texture 0:0=in.png --filter nearest ";
-  for (const std::string device : {"--device sim", "--gpu lavapipe"}) {
+  for (const std::string& device : {std::string("--device sim"), "--gpu " + device_choice()}) {
     REQUIRE(gpuc("run " + arguments + device + " --size 2x2 --image out.png").status == 0);
     CHECK(texels_of("out.png") ==
           std::vector{texel(0, 0, 1, 1), texel(0, 1, 0, 1), texel(1, 0, 0, 1), texel(0, 0, 0, 0)});
@@ -219,7 +224,7 @@ TEST_CASE_FIXTURE(Runner, "what is wrong or missing is named") {
       {"stages.gpu --entry fs --texture 0:0=cut.png", 1, "cut.png: not a usable PNG"},
       {"stages.gpu --entry fs --texture 0:1=in.png", 2, "no image at 0:1; it has `picture` at 0:0"},
       {"k.gpu --buffer 0:0=u32:1,1 --gpu 99", 1, "no Vulkan device is `99`"},
-      {"k.gpu --buffer 0:0=u32:1,1 --gpu lavapipe --subgroup-size 128", 1,
+      {"k.gpu --buffer 0:0=u32:1,1 --subgroup-size 128 --gpu " + device_choice(), 1,
        "lacks subgroups of 128"},
       {"k.gpu --buffer 0:0=u32:1,1 --device vulkan", 1, "finds no driver",
        "VK_ICD_FILENAMES=none.json VK_DRIVER_FILES=none.json"},

@@ -19,10 +19,10 @@ Words glsl(const std::string& text, std::string_view stage = "comp") {
 
 void on_both(const Words& module, const Job& job,
              const std::function<void(const Outputs&)>& check) {
-  {
-    INFO("on lavapipe");
+  unless_lacking("", [&] {
+    INFO("on the device");
     check(run_on_lavapipe(module, job));
-  }
+  });
   INFO("in the simulator");
   check(run_in_simulator(module, job));
 }
@@ -201,8 +201,8 @@ TEST_CASE("a draw keeps the nearest triangle") {
 }
 
 TEST_CASE("what a device lacks is named") {
-  lavapipe();
-  CHECK_THROWS_WITH(vulkan::Device("no such thing"), doctest::Contains("0: llvmpipe"));
+  const std::string listed = ": " + lavapipe().name();
+  CHECK_THROWS_WITH(vulkan::Device("no such thing"), doctest::Contains(listed.c_str()));
   Job job;
   job.subgroup_size = 128;
   CHECK_THROWS_WITH(run_on_lavapipe(glsl("void main() {}"), job),

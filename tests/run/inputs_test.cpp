@@ -125,8 +125,7 @@ TEST_CASE_FIXTURE(Given, "JSON lists the inputs that were made up") {
 }
 
 TEST_CASE_FIXTURE(Given, "a texture holds the samples of its PNG") {
-  lavapipe();
-  for (const std::string command : {"run", "run --gpu lavapipe"}) {
+  for (const std::string& command : {std::string("run"), "run --gpu " + device_choice()}) {
     const std::string wide = " in/png_16bit.gpu --texture 0:1=in/png_16bit_1000_1100.png --entry ";
     check_says(command + wide + "main", 0, "d = [1000.0, 1100.0]");
     check_says(command + wide + "ids", 0, "d = [1000, 1100]");
@@ -141,17 +140,17 @@ TEST_CASE_FIXTURE(Given, "a texture holds the samples of its PNG") {
 }
 
 TEST_CASE_FIXTURE(Given, "an output that was never written is undefined, on any device") {
-  lavapipe();
   write("A.FRAG", R"(#version 450
 layout(location = 0) out vec2 part;
 layout(location = 1) out float sometimes;
 layout(location = 2) out float never;
 void main() { part.x = 0.0; if (gl_FragCoord.x > 1.0) sometimes = 2.0; })");
   write("b.Vert.GLSL", "#version 450\nvoid main() { gl_PointSize = 1.0; }");
-  for (const std::string command : {"run ", "run --gpu lavapipe "}) {
-    CHECK(gpuc(command + "A.FRAG --size 2x1").output ==
-          "pixel (0, 0)\n  part = (0.0, undefined)\n  sometimes = undefined\n  never = undefined\n"
-          "pixel (1, 0)\n  part = (0.0, undefined)\n  sometimes = 2.0\n  never = undefined\n");
+  for (const std::string& command : {std::string("run "), "run --gpu " + device_choice() + " "}) {
+    check_says(
+        command + "A.FRAG --size 2x1", 0,
+        "pixel (0, 0)\n  part = (0.0, undefined)\n  sometimes = undefined\n  never = undefined\n"
+        "pixel (1, 0)\n  part = (0.0, undefined)\n  sometimes = 2.0\n  never = undefined\n");
     check_says(command + "A.FRAG --size 2x1 --format json", 0, R"("values":["undefined",2.0])");
     check_says(command + "A.FRAG --image out.png", 0, "`part` is undefined where");
     check_says(command + "b.Vert.GLSL", 0, "position = (undefined, undefined,");

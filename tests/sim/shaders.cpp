@@ -151,8 +151,12 @@ std::string Simulation::fault() const {
 }
 
 void check_agreement(const Words& module, const run::Job& job, std::optional<double> tolerance) {
-  const run::Outputs theirs = run_on_lavapipe(module, job);
-  const run::Outputs ours = run_in_simulator(module, job);
+  run::Job sized = job;
+  if (read_module(module).entry_points[0].model == spv::ExecutionModelGLCompute) {
+    sized.subgroup_size = device_lanes();
+  }
+  const run::Outputs theirs = run_on_lavapipe(module, sized);
+  const run::Outputs ours = run_in_simulator(module, sized);
   REQUIRE(ours.killed == theirs.killed);
   const Words expected = all_words(theirs);
   const Words actual = all_words(ours);

@@ -97,9 +97,10 @@ class Reader {
       const Group group{place.owner.empty() ? name : place.owner + "::" + name};
       for (const ast::ItemId member : items_of(id)) add(member, group);
     } else {
-      const bool is_function = std::holds_alternative<ast::Function>(item.kind);
-      group_for(place).entries.push_back(
-          {name, declaration_of(item), one_line(text_of(item.doc)), is_function});
+      const bool is_type = !std::holds_alternative<ast::Function>(item.kind) &&
+                           !std::holds_alternative<ast::Const>(item.kind);
+      group_for(place).entries.push_back({name, declaration_of(item), one_line(text_of(item.doc)),
+                                          sources_.position(item.name.span).line, is_type});
       add_variants(item);
       note_bounds(item);
     }
@@ -111,7 +112,8 @@ class Reader {
     for (const ast::Variant& variant : program_[enumeration->variants]) {
       const std::string name = text_of(variant.name.span);
       group_for({text_of(item.name.span)})
-          .entries.push_back({name, name, one_line(text_of(variant.doc))});
+          .entries.push_back({name, name, one_line(text_of(variant.doc)),
+                              sources_.position(variant.name.span).line});
     }
   }
 

@@ -1,6 +1,7 @@
 // The public items of stdlib/, as the compiler's own parser reads them.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -13,7 +14,9 @@ struct Entry {
   std::string declaration;
   /// On one line.
   std::string doc;
-  bool is_function = false;
+  /// The line of its name.
+  uint32_t line = 0;
+  bool is_type = false;
 };
 
 /// Items that share a module, or the types of their `impl`.

@@ -1,5 +1,5 @@
-// What must hold of every public item of the library: it has a comment, a line in docs/stdlib.md,
-// and a test.
+// What must hold of every public item of the library: it has a comment and a line in
+// docs/stdlib.md. tests/coverage holds that a test ran it.
 #include "tests/stdlib/catalogue.h"
 
 #include <doctest/doctest.h>
@@ -9,11 +9,9 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
-#include <set>
-#include <sstream>
+#include <span>
 
 #include "frontend/base/files.h"
-#include "tests/stdlib/table.h"
 #include "tests/support/paths.h"
 
 namespace gpuc::test::library {
@@ -111,40 +109,6 @@ std::string render(const Catalogue& catalogue) {
   return std::string(kPreface) + contents + chapters;
 }
 
-using Names = std::set<std::string>;
-
-/// Adds the identifiers of the text, and each also with the one before it, as in `Mat3::col`.
-void add_names(std::string text, Names& names) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
-  std::istringstream words(text);
-  for (std::string word, last; words >> word; last = word) names.insert({word, last + "::" + word});
-}
-
-/// Tests of a family of functions put each name together, as from `subgroup_`, `inclusive_` and
-/// `or`.
-bool is_joined_from(const Names& parts, const std::string& name) {
-  for (size_t cut = 1; cut < name.size(); ++cut) {
-    if (name[cut - 1] != '_' && name[cut] != '_') continue;
-    if (parts.contains(name.substr(0, cut)) && is_joined_from(parts, name.substr(cut))) return true;
-  }
-  return parts.contains(name);
-}
-
-/// By the type under test. The empty name has those of all types.
-std::map<std::string, Names> names_in_tables() {
-  std::map<std::string, Names> names;
-  for (const Suite& suite : all_suites()) {
-    for (const Type type : suite.types) {
-      for (const Table::Row& row : rows_for(suite, cases_for(type).back())) {
-        add_names(row.expression, names[type.name()]);
-        add_names(row.expression, names[""]);
-      }
-    }
-  }
-  return names;
-}
-
 }  // namespace
 
 TEST_CASE("docs/stdlib.md is what stdlib/ says") {
@@ -163,38 +127,6 @@ TEST_CASE("every public item has a comment") {
     CHECK_MESSAGE(!chapter.title.empty(), chapter.file);
     for (const Group& group : chapter.groups) {
       for (const Entry& entry : group.entries) CHECK_MESSAGE(!entry.doc.empty(), entry.declaration);
-    }
-  }
-}
-
-TEST_CASE("a table tests every mathematical item, for each type that it serves") {
-  const Catalogue catalogue = read_catalogue();
-  std::map<std::string, Names> names = names_in_tables();
-  for (const std::string_view file : kMathFiles) {
-    for (const Group& group : chapter_of(catalogue, file).groups) {
-      // Any other owner is a module, or a slice, an array or a tuple of anything.
-      const std::vector owner = {names.contains(group.owner) ? group.owner : ""};
-      for (const std::string& type : group.types.empty() ? owner : group.types) {
-        for (const Entry& entry : group.entries) {
-          const std::string path = type + "::" + entry.name;
-          CHECK_MESSAGE((names[type].contains(entry.name) || names[""].contains(path)), path);
-        }
-      }
-    }
-  }
-}
-
-TEST_CASE("a test that runs shaders names every subgroup, barrier, atomic and image function") {
-  const Catalogue catalogue = read_catalogue();
-  for (const std::string_view file : kDeviceFiles) {
-    Names names;
-    add_names(read_file(source_dir() / fmt::format("tests/backend/{}_test.cpp",
-                                                   file == "fragment" ? "image" : file)),
-              names);
-    for (const Group& group : chapter_of(catalogue, file).groups) {
-      for (const Entry& entry : group.entries) {
-        if (entry.is_function) CHECK_MESSAGE(is_joined_from(names, entry.name), entry.name);
-      }
     }
   }
 }

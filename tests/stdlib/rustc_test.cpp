@@ -59,7 +59,7 @@ Results run_rust(const std::string& program, size_t function, const std::vector<
 }  // namespace
 
 TEST_CASE("Rust computes what the tables of its numbers say" *
-          doctest::skip(std::string_view(GPUC_RUSTC).empty())) {
+          doctest::skip(!is_on_path("rustc"))) {
   std::vector<std::pair<Suite, std::vector<Inputs>>> tables;
   std::string functions;
   std::string arms;
@@ -85,7 +85,7 @@ TEST_CASE("Rust computes what the tables of its numbers say" *
   const ScratchDir scratch;
   const std::string program = scratch.path() / "tables";
   const run::ProcessResult built =
-      run::run_process({GPUC_RUSTC, "--edition=2021", "-Cdebug-assertions=off", "-Awarnings", "-o",
+      run::run_process({"rustc", "--edition=2021", "-Cdebug-assertions=off", "-Awarnings", "-o",
                         program, scratch.write("tables.rs", rust_program(functions, arms))});
   REQUIRE_MESSAGE(built.status == 0, built.errors);
   for (size_t index = 0; const auto& [suite, cases] : tables) {

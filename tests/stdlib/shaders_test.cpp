@@ -36,6 +36,7 @@ for w in 0..{2} {{ output[case * {2} + w] = out[w]; }}
 Results simulate(std::string_view source, const Words& module, run::Job job) {
   job.subgroup_size = kLanes;
   const spirv::Module read = read_module(module);
+  note_library_use(module);
   sim::Outcome outcome =
       sim::simulate(read, job, {.stop_at_undefined = false, .record_writers = true, .threads = 1});
   if (outcome.fault) throw Failure(sim::describe(read, *outcome.fault));
@@ -53,7 +54,7 @@ void check_at_run_time(const Suite& suite, const std::vector<Inputs>& cases) {
   job.groups[0] = static_cast<uint32_t>((cases.size() + 7) / 8);
   std::vector<Results> devices = {simulate("in the simulator", module, job)};
   // Debian 12's lavapipe loses NaNs, as Vulkan allows, so the tables do not hold there.
-  if (have_maximal_reconvergence()) {
+  if (has_or_skips(have_maximal_reconvergence(), "a newer device than Debian 12's lavapipe")) {
     devices.push_back({"on lavapipe", run_on_lavapipe(module, job).buffers.at(kOutput)});
   }
   check_results(suite, cases, devices);

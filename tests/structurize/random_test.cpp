@@ -11,6 +11,7 @@
 #include "frontend/base/error.h"
 #include "tests/structurize/modules.h"
 #include "tests/structurize/random_graph.h"
+#include "tests/support/ledger.h"
 
 namespace gpuc::test {
 namespace {
@@ -27,6 +28,11 @@ RandomGraph graph_for(uint32_t seed, bool wrong_merges) {
                                         .backward = seed % 4 * 12,
                                         .near = seed % 3 * 45,
                                         .wrong_merges = wrong_merges});
+}
+
+bool is_maximal(uint32_t seed) {
+  return seed % 2 == 0 &&
+         has_or_skips(spirv::tools_know_maximal_reconvergence(), "maximal reconvergence");
 }
 
 /// Returns false if no lane of the graph was seen to end, so that nothing could be run.
@@ -92,7 +98,7 @@ TEST_CASE("a random graph becomes a valid module that computes the same") {
   for (uint32_t seed = 0; seed < graphs; ++seed) {
     CAPTURE(seed);
     const RandomGraph graph = graph_for(seed, seed % 5 < 2);
-    const bool maximal = seed % 2 == 0 && spirv::tools_know_maximal_reconvergence();
+    const bool maximal = is_maximal(seed);
     const spirv::Module output = structurize_and_validate(assemble(graph.assembly(maximal)));
     ran += check_behaviour(graph, output) ? 1 : 0;
 
@@ -104,7 +110,9 @@ TEST_CASE("a random graph becomes a valid module that computes the same") {
 }
 
 TEST_CASE("loop merges are kept when selection merges are missing") {
-  for (uint32_t seed = 0; seed < graph_count(150); ++seed) {
+  const uint32_t graphs = graph_count(150);
+  uint32_t ran = 0;
+  for (uint32_t seed = 0; seed < graphs; ++seed) {
     CAPTURE(seed);
     const RandomGraph graph = graph_for(seed, false);
     std::mt19937 random(seed);
@@ -115,18 +123,20 @@ TEST_CASE("loop merges are kept when selection merges are missing") {
     });
     const spirv::Module output = structurize_and_validate(input);
     CHECK(loop_merges(output) == loop_merges(input));
-    check_behaviour(graph, output);
+    ran += check_behaviour(graph, output) ? 1 : 0;
   }
+  CHECK(ran > graphs / 2);
 }
 
 TEST_CASE("a damaged merge is diagnosed if the validator rejects it, and is mended") {
   uint32_t rejected = 0;
+  uint32_t ran = 0;
   const uint32_t graphs = graph_count(300);
   for (uint32_t seed = 0; seed < graphs; ++seed) {
     CAPTURE(seed);
     const RandomGraph graph = graph_for(seed, false);
     std::mt19937 random(seed);
-    const bool maximal = seed % 2 == 0 && spirv::tools_know_maximal_reconvergence();
+    const bool maximal = is_maximal(seed);
     const spirv::Module valid = read(spirv::structurize(assemble(graph.assembly(maximal))).words);
     const auto& blocks = valid.functions[spirv::FunctionId(0)].blocks;
     size_t countdown =
@@ -144,8 +154,9 @@ TEST_CASE("a damaged merge is diagnosed if the validator rejects it, and is mend
       INFO(complaint(input.words()), control_flow(input));
       CHECK(!spirv::find_violations(input).empty());
     }
-    check_behaviour(graph, structurize_and_validate(input));
+    ran += check_behaviour(graph, structurize_and_validate(input)) ? 1 : 0;
   }
+  CHECK(ran > graphs / 2);
   CHECK(rejected > graphs / 2);
 }
 
@@ -169,7 +180,7 @@ TEST_CASE("graphs that tempt a structurizer to copy or to nest stay linear") {
       CHECK(spirv::find_violations(output).empty());
       // The validator takes seconds over deep nests.
       if (size < 100) CHECK(complaint(output.words()) == "");
-      check_behaviour(graph, output);
+      CHECK(check_behaviour(graph, output));
       CHECK(output.words().size() < 2 * input.words().size());
     };
     check_size(40);

@@ -6,6 +6,7 @@
 #include "backend/tools/spirv_tools.h"
 #include "tests/structurize/modules.h"
 #include "tests/structurize/sketch.h"
+#include "tests/support/ledger.h"
 
 namespace gpuc::test {
 
@@ -72,7 +73,9 @@ TEST_CASE("each broken rule is named, with its blocks and its edge, and can be m
     CAPTURE(broken.sketch);
     const spirv::Module module = from_sketch(broken.sketch);
     // Debian 12's validator lets a loop's header branch two ways inside the loop.
-    if (spirv::tools_know_maximal_reconvergence()) CHECK(complaint(module.words()) != "");
+    if (has_or_skips(spirv::tools_know_maximal_reconvergence(), "a newer validator")) {
+      CHECK(complaint(module.words()) != "");
+    }
     const std::vector<spirv::Violation> found = spirv::find_violations(module);
     REQUIRE(found.size() == 1);
     CAPTURE(found[0].message);

@@ -114,18 +114,25 @@ TEST_CASE("images and pointers are computed again, and a laid-out struct is conv
 
 TEST_CASE("the cases compute the same without their merges, unless a guess is reported") {
   size_t ran = 0;
+  size_t guessed = 0;
   for (const CaseFile& file : all_cases()) {
     if (file.is_module || file.is_rejected() || !file.expect) continue;
     CAPTURE(file.name);
     const Words original = compile_gpu(file.text, {}, file.path);
     const spirv::Structurized result = rebuilt(original);
-    if (!result.guesses.empty()) continue;
+    if (!result.guesses.empty()) {
+      // Its words may differ, but only an operation across lanes can be the reason.
+      CHECK(read(original).has_capability(spv::CapabilityGroupNonUniform));
+      ++guessed;
+      continue;
+    }
     Words input = file.input;
     input.resize(file.expect->size());
     CHECK(run_in_simulator(result.words, input) == *file.expect);
     ++ran;
   }
   CHECK(ran > 10);
+  CHECK(guessed < ran / 5);
 }
 
 TEST_CASE("the examples, from both compilers, get back as many loops as they had") {
@@ -134,7 +141,7 @@ TEST_CASE("the examples, from both compilers, get back as many loops as they had
     for (const std::filesystem::path& path : files_under("examples", extension)) {
       const bool needs_extension = read_file(path).find("maximal") != std::string::npos;
       if (path.parent_path().filename() == "lessons" ||
-          (needs_extension && !have_maximal_reconvergence()))
+          (needs_extension && !have_maximal_reconvergence_for(path.filename().string())))
         continue;
       CAPTURE(path.string());
       const Words original = compile_file(path);

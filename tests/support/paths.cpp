@@ -1,7 +1,10 @@
 #include "tests/support/paths.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 #include <system_error>
 
 #include "frontend/base/files.h"
@@ -12,6 +15,15 @@ namespace fs = std::filesystem;
 
 fs::path source_dir() { return GPUC_SOURCE_DIR; }
 fs::path binary_dir() { return GPUC_BINARY_DIR; }
+
+bool is_on_path(std::string_view program) {
+  const char* const path = std::getenv("PATH");
+  std::istringstream folders(path == nullptr ? "" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((fs::path(folder) / program).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
 
 std::vector<fs::path> files_under(std::string_view folder, std::string_view extension) {
   std::vector<fs::path> files;

@@ -11,6 +11,9 @@ namespace gpuc::test {
 std::filesystem::path source_dir();
 std::filesystem::path binary_dir();
 
+/// Whether a program of this name is on PATH, where `launch` puts the pinned rustc.
+bool is_on_path(std::string_view program);
+
 /// The files under `source_dir() / folder` with this extension (".gpu"), sorted.
 std::vector<std::filesystem::path> files_under(std::string_view folder, std::string_view extension);
 

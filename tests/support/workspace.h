@@ -8,6 +8,7 @@
 
 #include "driver/run/process.h"
 #include "frontend/base/files.h"
+#include "tests/support/ledger.h"
 #include "tests/support/paths.h"
 
 namespace gpuc::test {
@@ -16,7 +17,9 @@ namespace gpuc::test {
 struct Workspace : ScratchDir {
   run::ProcessResult run_here(std::vector<std::string> command, std::string_view input = {}) const {
     command.insert(command.begin(), {"env", "-C", path()});
-    return run::run_process(command, input);
+    run::ProcessResult result = run::run_process(command, input);
+    note_diagnostics(result.errors);
+    return result;
   }
 
   /// `arguments` and `environment` (`NAME=VALUE ...`) are split at spaces.

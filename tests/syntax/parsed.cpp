@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "frontend/syntax/dump.h"
+#include "tests/support/ledger.h"
 
 namespace gpuc::test {
 namespace {
@@ -31,6 +32,7 @@ Parsed::Parsed(std::string text, const std::map<std::string, std::string>& files
   Diagnostics reported;
   root = parse_shader(std::move(path), std::move(text), sources, program, reported, read);
   diagnostics = reported.finish();
+  note_diagnostics(diagnostics);
 }
 
 std::string Parsed::errors() const {

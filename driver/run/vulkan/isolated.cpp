@@ -25,9 +25,10 @@ template <bool kReads>
 class Wire {
  public:
   void pass(Report& report) {
-    auto& [buffers, images, locations, built_ins, killed] = report.outputs;
+    auto& [buffers, images, locations, built_ins, unwritten_locations, unwritten_built_ins,
+           killed] = report.outputs;
     pass_each(report.device, report.driver, report.failure, buffers, images, locations, built_ins,
-              killed);
+              unwritten_locations, unwritten_built_ins, killed);
   }
 
   std::string bytes;

@@ -6,3 +6,7 @@ find_file(GPUC_LAVAPIPE NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.jso
 if(GPUC_LAVAPIPE)
   target_compile_definitions(gpuc_test_device PRIVATE GPUC_LAVAPIPE="${GPUC_LAVAPIPE}")
 endif()
+
+set(GPUC_RADV /usr/share/vulkan/icd.d/radeon_icd.${CMAKE_SYSTEM_PROCESSOR}.json CACHE FILEPATH
+  "The manifest of Mesa's driver for AMD, whose compiler the tests use if it is there")
+target_compile_definitions(gpuc_test_device PRIVATE GPUC_RADV="${GPUC_RADV}")

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "backend/tools/spirv_tools.h"
 #include "driver/run/load.h"
 #include "tests/support/paths.h"
 
@@ -21,33 +23,61 @@ Words words_of(const CompileResult& result, std::string_view path) {
   throw Failure(message);
 }
 
+bool glslang_knows_maximal_reconvergence() {
+  try {
+    compile_glsl(
+        "#version 450\n#extension GL_EXT_maximal_reconvergence : require\n"
+        "void main() [[maximally_reconverges]] {}\n");
+    return true;
+  } catch (const Failure& failure) {
+    const std::string_view message = failure.what();
+    if (message.find("extension not supported") == std::string_view::npos) throw;
+    return false;
+  }
+}
+
 }  // namespace
 
-vulkan::Device& lavapipe() {
-  // Never destroyed, as the order in which a driver and this program clean up at exit is unknown.
-  static vulkan::Device* const device = [] {
+const std::string& device_choice() {
+  static const std::string choice = [] {
+    if (const char* const chosen = std::getenv("GPUC_DEVICE")) return chosen;
 #ifdef GPUC_LAVAPIPE
     setenv("VK_ICD_FILENAMES", GPUC_LAVAPIPE, 0);
 #endif
-    return new vulkan::Device("lavapipe");
+    return "lavapipe";
   }();
+  return choice;
+}
+
+vulkan::Device& lavapipe() {
+  // Never destroyed, as the order in which a driver and this program clean up at exit is unknown.
+  static auto* const device = new vulkan::Device(device_choice());
   return *device;
 }
 
+uint32_t device_lanes() {
+  const auto [least, most] = lavapipe().subgroup_sizes(run::Stage::Compute);
+  return std::clamp(kLanes, least, most);
+}
+
 bool have_maximal_reconvergence() {
-  // This is asked before `main`, where an exception would hide the cause. Without any driver or
-  // glslang, the tests that always run fail and say why.
-  static const bool have = [] {
-    try {
-      compile_glsl(
-          "#version 450\n#extension GL_EXT_maximal_reconvergence : require\n"
-          "void main() [[maximally_reconverges]] {}\n");
-      return lavapipe().supports("SPV_KHR_maximal_reconvergence");
-    } catch (const Failure&) {
-      return false;
-    }
-  }();
+  static const bool have = lavapipe().supports("SPV_KHR_maximal_reconvergence") &&
+                           spirv::tools_know_maximal_reconvergence() &&
+                           glslang_knows_maximal_reconvergence();
   return have;
+}
+
+bool have_maximal_reconvergence_for(std::string_view part) {
+  if (!have_maximal_reconvergence()) skip(fmt::format("{} needs maximal reconvergence", part));
+  return have_maximal_reconvergence();
+}
+
+void unless_lacking(std::string_view part, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const vulkan::Lack& lack) {
+    skip(fmt::format("{}{}{}", part, part.empty() ? "" : ": ", lack.what()));
+  }
 }
 
 Words compile_glsl(std::string_view text, std::string_view stage) {
@@ -62,12 +92,24 @@ Words compile_file(const std::string& path) {
 
 Words compile_gpu(std::string text, CompileOptions options, const std::string& path) {
   options.verify = true;
-  const CompileResult result = compile(path, std::move(text), options);
-  return words_of(result, path);
+  Words words = words_of(compile(path, text, options), path);
+  remember_source(words, path, std::move(text), options);
+  return words;
 }
 
 run::Outputs run_on_lavapipe(const Words& module, const run::Job& job) {
-  return lavapipe().run(read_module(module), job);
+  const spirv::Module read = read_module(module);
+  run::Job sized = job;
+  const auto [least, most] = lavapipe().subgroup_sizes(run::Stage::Compute);
+  const auto is_compute = [](const auto& entry) {
+    return entry.model == spv::ExecutionModelGLCompute;
+  };
+  if (job.subgroup_size == 0 && least != most &&
+      std::ranges::all_of(read.entry_points, is_compute)) {
+    sized.subgroup_size = device_lanes();
+  }
+  note_library_use(module);
+  return lavapipe().run(read, sized);
 }
 
 run::Job compute_job(const std::vector<Words>& buffers) {

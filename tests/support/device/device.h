@@ -1,9 +1,11 @@
-// Compiles shaders and runs them on lavapipe or in the simulator, for tests (gpuc_test_device).
-// Whatever goes wrong, a missing driver included, throws, and so fails the test.
+// Compiles shaders and runs them on a Vulkan device or in the simulator, for tests
+// (gpuc_test_device). Whatever goes wrong, a missing driver included, throws, and so fails the
+// test.
 #pragma once
 
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,20 +16,34 @@
 #include "driver/run/sim/simulator.h"
 #include "driver/run/vulkan/device.h"
 #include "frontend/base/error.h"
+#include "tests/support/device/library_use.h"
+#include "tests/support/ledger.h"
 
 namespace gpuc::test {
 
 using run::Words;
 
-/// lavapipe's lanes in a subgroup, which the simulator is given too unless the job says otherwise.
+/// The lanes in a subgroup that tests are written for, and that the simulator is given unless the
+/// job says otherwise.
 inline constexpr uint32_t kLanes = 8;
 
-/// Opened once. Programs that the test starts afterwards find the same driver.
+/// The device as `--gpu` names it: `GPUC_DEVICE`, or else the lavapipe that came with the other
+/// dependencies. Programs that the test starts afterwards find the same drivers.
+const std::string& device_choice();
+/// That device, which is opened once.
 vulkan::Device& lavapipe();
+/// The size of a compute shader's subgroups on it, which is as near to `kLanes` as it allows.
+uint32_t device_lanes();
 
-/// Whether the validator, glslang and lavapipe all know SPV_KHR_maximal_reconvergence. A test that
-/// needs them says `* doctest::skip(!have_maximal_reconvergence())`.
+/// Whether the validator, glslang and the device all know SPV_KHR_maximal_reconvergence. Any other
+/// trouble with them throws. A test that needs it says
+/// `* doctest::skip(!have_maximal_reconvergence())`.
 bool have_maximal_reconvergence();
+/// The same for a part of a test, which is skipped under the name `part` if they do not.
+bool have_maximal_reconvergence_for(std::string_view part);
+
+/// Does the work, which is skipped under the name `part` if the device lacks what it needs.
+void unless_lacking(std::string_view part, const std::function<void()>& work);
 
 /// `stage` is "comp", "vert" or "frag".
 Words compile_glsl(std::string_view text, std::string_view stage = "comp");
@@ -39,12 +55,14 @@ Words compile_gpu(std::string text, CompileOptions options = {},
 
 inline spirv::Module read_module(const Words& words) { return spirv::Module::read("test", words); }
 
+/// A compute shader gets `device_lanes()` unless the job says otherwise.
 run::Outputs run_on_lavapipe(const Words& module, const run::Job& job);
 
 /// A fault throws.
 inline run::Outputs run_in_simulator(const Words& words, run::Job job) {
   if (job.subgroup_size == 0) job.subgroup_size = kLanes;
   const spirv::Module module = read_module(words);
+  note_library_use(words);
   sim::Outcome outcome = sim::simulate(module, job);
   if (outcome.fault) throw Failure(sim::describe(module, *outcome.fault));
   return std::move(outcome.outputs);

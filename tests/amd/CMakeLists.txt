@@ -1,0 +1,1 @@
+gpuc_test(amd gpuc_test_device)
