@@ -4,7 +4,7 @@
 #include <memory>
 #include <ranges>
 
-#include "middle/mir/graph.h"
+#include "middle/mir/early_exit.h"
 
 namespace gpuc::mir {
 namespace {
@@ -16,37 +16,7 @@ constexpr uint32_t kMostPasses = 64;
 constexpr uint32_t kMostPatterns = 64;  // of varying arguments, for one function
 constexpr uint32_t kDeepestCall = 2000;
 
-constexpr SameAcross kBuiltInScopes[] = {
-#define GPUC_BUILTIN(name, spirv, capability, type, inputs, outputs, same) SameAcross::same,
-#include "frontend/interface/builtins.def"
-#undef GPUC_BUILTIN
-};
-
 CauseId either(CauseId first, CauseId second) { return first ? first : second; }
-
-/// Whether a subgroup operation on a value that all lanes have gives one result, however many of
-/// them are active.
-bool keeps_a_common_value(Intrinsic which) {
-  switch (which) {
-    using enum Intrinsic;
-      // clang-format off
-    case subgroup_all: case subgroup_any: case subgroup_all_equal:
-    case subgroup_broadcast: case subgroup_broadcast_first:
-    case subgroup_shuffle: case subgroup_shuffle_xor:
-    case subgroup_quad_broadcast: case subgroup_quad_swap:
-    case subgroup_u_min: case subgroup_inclusive_u_min: case subgroup_clustered_u_min:
-    case subgroup_s_min: case subgroup_inclusive_s_min: case subgroup_clustered_s_min:
-    case subgroup_f_min: case subgroup_inclusive_f_min: case subgroup_clustered_f_min:
-    case subgroup_u_max: case subgroup_inclusive_u_max: case subgroup_clustered_u_max:
-    case subgroup_s_max: case subgroup_inclusive_s_max: case subgroup_clustered_s_max:
-    case subgroup_f_max: case subgroup_inclusive_f_max: case subgroup_clustered_f_max:
-    case subgroup_and: case subgroup_inclusive_and: case subgroup_clustered_and:
-    case subgroup_or: case subgroup_inclusive_or: case subgroup_clustered_or:
-      return true;
-    // clang-format on
-    default: return false;
-  }
-}
 
 /// The cause of each scalar in a function's variables. Every edge copies one, so copies share
 /// pages.
@@ -113,6 +83,7 @@ class VariationAnalysis::FunctionRun {
         enclosing_(enclosing_headers(function)),
         predecessors_(function),
         dominator_(dominators(function, predecessors_)),
+        reachable_(reachable_blocks(function)),
         header_of_(function.blocks.size()),
         entries_(function.blocks.size()),
         escapes_(function.blocks.size()),
@@ -194,7 +165,7 @@ class VariationAnalysis::FunctionRun {
     memory_ = *entries_[block];
     if (function_.loop_at(block) == nullptr) entries_[block].reset();
     if (const BlockId header = header_of_[block]) {
-      if (splits_[block].is_inside(header)) meet(header);
+      if (splits_[block].is_inside(header)) meet(header, first_block_apart(header));
       // Everyone who entered the construct is here again, unless some of them left it.
       const LoopMerge* loop = function_.loop_at(header);
       const bool is_loop_merge = loop != nullptr && loop->merge == block;
@@ -203,6 +174,8 @@ class VariationAnalysis::FunctionRun {
     }
     split_ = splits_[block];
     for (const ValueId value : function_.insts_of(block)) run_inst(value);
+    if (const BlockId header = header_of_[block]; header && turns_may_mix(header))
+      meet(header, header);
     run_terminator(function_.blocks[block]);
   }
 
@@ -220,10 +193,30 @@ class VariationAnalysis::FunctionRun {
     return first;
   }
 
-  /// Invocations that parted inside the construct meet again at this block.
-  void meet(BlockId header) {
-    if (stores_apart_.empty()) return;
-    const BlockId first = first_block_apart(header);
+  /// Whether this block ends a turn of a loop whose counters a proof cannot rely on. A driver may
+  /// move an early-exit path after its loop, where those who left in different turns run it
+  /// together.
+  bool turns_may_mix(BlockId header) {
+    const LoopMerge* loop = function_.loop_at(header);
+    if (analysis_.question_.purpose != Purpose::Proof || loop == nullptr ||
+        loop->continuing != block_ || !split_.is_inside(header)) {
+      return false;
+    }
+    for (const EarlyExit& path : early_exit_paths(function_, header, predecessors_, reachable_)) {
+      for (const ValueId value : function_.insts_of(path.block)) {
+        if (function_.insts[value].op == Op::Call) return true;
+        for (const Operand operand : function_.operands_of(value)) {
+          for (PlaceId place = operand.place(); place; place = function_.places[place].base) {
+            if (wants_uniform_index(analysis_.module_, types_, function_, place)) return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
+  /// Invocations that parted inside the construct meet again, with their stores since `first`.
+  void meet(BlockId header, BlockId first) {
     for (const StoreApart& store : std::views::reverse(stores_apart_)) {
       if (store.block < first) break;
       if (memory_[store.slot]) continue;
@@ -566,6 +559,7 @@ class VariationAnalysis::FunctionRun {
   const Store<BlockId, BlockId> enclosing_;
   const Predecessors predecessors_;
   const Store<BlockId, BlockId> dominator_;
+  const Store<BlockId, bool> reachable_;
   /// For a merge or continuing block.
   Store<BlockId, BlockId> header_of_;
   std::vector<uint32_t> parameter_starts_;
@@ -641,28 +635,13 @@ uint32_t VariationAnalysis::scalar_count(TypeId id) {
   return scalar_counts_[id] = count == 0 || count > kMostScalars ? 1 : count;
 }
 
-bool VariationAnalysis::is_same_builtin(BuiltIn builtin, std::optional<uint32_t> component) const {
-  const Group group = question_.group;
-  if (builtin == BuiltIn::global_invocation_id || builtin == BuiltIn::local_invocation_id) {
-    return component && entry_.threads[*component] == 1;
-  }
-  if (builtin == BuiltIn::front_facing || builtin == BuiltIn::primitive_id ||
-      builtin == BuiltIn::layer || builtin == BuiltIn::viewport_index) {
-    return group == Group::Primitive;
-  }
-  // From SPIR-V 1.6 the subgroups of one draw may be of several sizes.
-  if (builtin == BuiltIn::subgroup_size && group == Group::Draw) return false;
-  return kBuiltInScopes[static_cast<size_t>(builtin)] >=
-         (group >= Group::Workgroup ? SameAcross::Workgroup : SameAcross::Subgroup);
-}
-
 CauseId VariationAnalysis::cause_of_input(GlobalId id, std::optional<uint32_t> component) {
   const Global& global = module_.globals[id];
   bool same = false;
   if (global.storage != Storage::Input && global.storage != Storage::Output) {
     same = question_.purpose != Purpose::Proof || !(*question_.changing)[id];
   } else if (global.builtin) {
-    same = global.storage == Storage::Input && is_same_builtin(*global.builtin, component);
+    same = global.storage == Storage::Input && is_same_builtin(*global.builtin, entry_, question_.group, component);
   } else {
     same = question_.group == Group::Primitive && global.flat;
   }

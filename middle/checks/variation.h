@@ -11,11 +11,10 @@
 #include <map>
 
 #include "frontend/context.h"
+#include "middle/checks/uniformity_rules.h"
 #include "middle/mir/reach.h"
 
 namespace gpuc::mir {
-
-enum class Group : uint8_t { Primitive, Subgroup, Workgroup, Draw };
 
 enum class Purpose : uint8_t {
   /// Finds the operations that only some of the group may reach. What is read from memory that the
@@ -99,7 +98,6 @@ class VariationAnalysis {
   uint32_t scalar_count(TypeId type);
   /// Without a component, it is of any one.
   CauseId cause_of_input(GlobalId id, std::optional<uint32_t> component);
-  bool is_same_builtin(BuiltIn builtin, std::optional<uint32_t> component) const;
 
   const Module& module_;
   const Context& cx_;

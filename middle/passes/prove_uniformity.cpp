@@ -52,7 +52,7 @@ class UniformityPass {
     }
     for (const auto& [function, value, place, varies] : indices_) {
       module_.functions[function].places[place].is_uniform = !varies;
-      if (varies && is_in_push_constants(module_.functions[function], place)) {
+      if (varies && is_in_push_constants(module_, module_.functions[function], place)) {
         copy_array(function, place);
       }
     }
@@ -71,21 +71,6 @@ class UniformityPass {
     bool varies = false;
   };
 
-  const Global* global_at(const Place& root) const {
-    return root.kind == Place::Kind::Global ? &module_.globals[GlobalId(root.index)] : nullptr;
-  }
-
-  bool is_in_push_constants(const Function& function, PlaceId place) const {
-    const Global* global = global_at(function.places[function.root_of(place)]);
-    return global != nullptr && global->storage == Storage::PushConstant;
-  }
-
-  bool wants_one_index(const Function& function, PlaceId array) const {
-    const TypeId type = function.places[array].type;
-    if (cx_.types.kind(type) == TypeKind::RuntimeArray || cx_.types.is_opaque(type)) return true;
-    return cx_.types.kind(type) == TypeKind::Array && is_in_push_constants(function, array);
-  }
-
   static bool is_broadcast(Intrinsic which) {
     return which == Intrinsic::subgroup_broadcast || which == Intrinsic::subgroup_quad_broadcast;
   }
@@ -95,9 +80,8 @@ class UniformityPass {
     for (const FunctionId id : module_.callees_first) {
       const Function& function = module_.functions[id];
       for (const PlaceId place : function.places.ids()) {
-        const ValueId index = function.places[place].element.value();
-        if (index && wants_one_index(function, function.places[place].base)) {
-          indices_.push_back({id, index, place});
+        if (wants_uniform_index(module_, cx_.types, function, place)) {
+          indices_.push_back({id, function.places[place].element.value(), place});
         }
       }
       if (!has_broadcast) continue;

@@ -53,6 +53,7 @@ TEST_CASE("an index of a descriptor that is the same for the workgroup is not No
   for (const char* body : {
            "sum = through(images, push) + through(images, &2);",
            "sum = texel(&images[*push as usize]);",
+           "for i in 0..4 { if i == *push { sum = pick(images, i); break; } }",
            "for i in 0..*push { sum += pick(images, i); }",
            "for i in 0..*push { if lane == i { continue; } sum += pick(images, i); }",
            "for i in 0..*push { sum += pick(images, i); if sum > lane { break; } }",
@@ -74,6 +75,9 @@ TEST_CASE("any other index of a descriptor is NonUniform") {
   }
   for (const char* body : {
            "sum = through(images, &1) + through(images, &lane);",
+           "for i in 0..*push { if i == lane { sum = pick(images, i); break; } }",
+           "for i in 0..4 { let j = 3 - i; if i == lane as usize { data[0] = "
+           "images[j].fetch(IVec2::ZERO).x; return; } }",
            "let mut i = 0; while i < lane { i += 1; } sum = pick(images, i);",
            "let mut i = 0; loop { i += 1; if lane > 3 { if *push < i { break; } } if i > 9 { "
            "break; } } sum = pick(images, i);",
@@ -107,16 +111,16 @@ TEST_CASE("what is the same only for a primitive, an instance or a view is NonUn
 /// agree on that value.
 class ProbedProgram {
  public:
-  static constexpr uint32_t kMostProbes = 64;
+  static constexpr uint32_t kMostProbes = 256;
 
   explicit ProbedProgram(uint32_t seed) : random_(seed) {}
 
   std::string text() {
     constexpr std::string_view kLocals =
         "let mut c = 0u32; let mut p = uvec2(1, 2); let mut q = [0u32; 2];";
-    const std::string helper = block(0);
+    const std::string helper = body();
     has_helper_ = true;
-    const std::string main = block(0);
+    const std::string main = body();
     return fmt::format(
         R"(#[spirv(maximal_reconvergence)]
         fn helper(a: &mut u32, mut b: u32, lane: u32, data: &mut [u32], tables: &RuntimeArray<[u32; {0}]>) -> u32 {{
@@ -130,29 +134,48 @@ class ProbedProgram {
   }
 
  private:
+  static constexpr std::string_view kNames[] = {
+      "*a", "b", "c", "p.x", "p.y", "q[0]", "q[c as usize % 2]"};
+
   uint32_t below(uint32_t count) { return random_() % count; }
 
-  std::string variable() {
-    constexpr std::string_view kNames[] = {
-        "*a", "b", "c", "p.x", "p.y", "q[0]", "q[c as usize % 2]"};
-    return std::string(kNames[below(std::size(kNames))]);
-  }
+  std::string variable() { return std::string(kNames[below(std::size(kNames))]); }
 
   std::string condition() {
     const std::string left = below(3) == 0 ? "lane + " : "";
     const std::string right = variable();
-    return fmt::format("({}{}) % 3 == {}", left, right, below(3));
+    return fmt::format("({}{}) % 2 == {}", left, right, below(2));
+  }
+
+  std::string probe(std::string_view value) {
+    if (probes_ == kMostProbes) return "";
+    return fmt::format(
+        "atomic_or(&mut data[{0}], tables[{1} as usize % 2][{0}] + !subgroup_all_equal({1}) as "
+        "u32);\n",
+        probes_++, value);
+  }
+
+  /// The variables are the same for all again after each construct, so that one cause hides no
+  /// other.
+  std::string body() {
+    std::string text;
+    for (int i = 0; i < 4; ++i) {
+      text += construct(0, below(4) != 0);
+      for (const std::string_view name : kNames) text += probe(name);
+      text += "*a = 0; b = 1; c = 0; p = uvec2(1, 2); q = [0; 2];\n";
+    }
+    return text;
   }
 
   std::string block(uint32_t depth) {
+    if (depth > 1 && below(5) == 0) return exit();
     std::string statements;
-    for (uint32_t left = depth == 0 ? 8 : 1 + below(3); left != 0; --left)
-      statements += statement(depth);
+    for (uint32_t left = 1 + below(3); left != 0; --left) statements += statement(depth);
     return statements;
   }
 
   std::string exit() {
-    if (labels_.empty() || below(6) == 0) return has_helper_ ? "return;" : "return c;";
+    if (labels_.empty() || below(12) == 0) return has_helper_ ? "return;" : "return c;";
     const auto [label, is_loop] = labels_[below(labels_.size())];
     return fmt::format("{} 'l{};", is_loop && below(2) == 0 ? "continue" : "break", label);
   }
@@ -178,12 +201,7 @@ class ProbedProgram {
         if (has_helper_) return "c = helper(a, b, lane, data, tables);\n";
         [[fallthrough]];
       case 5:
-      case 6:
-        if (probes_ == kMostProbes) return "";
-        return fmt::format(
-            "atomic_or(&mut data[{0}], tables[{1} as usize % 2][{0}] + !subgroup_all_equal({1}) as "
-            "u32);\n",
-            probes_++, source);
+      case 6: return probe(source);
       case 7: return fmt::format("if {} {{ {} }}\n", test, block(depth + 1));
       case 8: {
         const std::string taken = block(depth + 1);
