@@ -260,9 +260,10 @@ Value select(Body& body, Value condition, Value if_true, Value if_false) {
   if (!body.emitter.has_spirv_1_4()) {
     if (is_aggregate(body.cx.types, type)) {
       const SpvId operand_type = body.declarations.type(type);
+      const SpvId condition_type = body.declarations.type(ty::kBool);
       return {type,
               call_helper(body, Helper::Select, operand_type,
-                          {body.declarations.type(ty::kBool), operand_type, operand_type},
+                          {condition_type, operand_type, operand_type},
                           {body.id(condition), body.id(if_true), body.id(if_false)}, write_select)};
     }
     condition = widen(body, condition, type);

@@ -11,7 +11,8 @@ constexpr SameAcross kBuiltInScopes[] = {
 
 }  // namespace
 
-bool is_same_builtin(BuiltIn builtin, const EntryPoint& entry, Group group, std::optional<uint32_t> component) {
+bool is_same_builtin(BuiltIn builtin, const EntryPoint& entry, Group group,
+                     std::optional<uint32_t> component) {
   if (builtin == BuiltIn::global_invocation_id || builtin == BuiltIn::local_invocation_id) {
     return component && entry.threads[*component] == 1;
   }

@@ -8,7 +8,8 @@ namespace gpuc::mir {
 enum class Group : uint8_t { Primitive, Subgroup, Workgroup, Draw };
 
 /// Without a component, it asks about them all.
-bool is_same_builtin(BuiltIn builtin, const EntryPoint& entry, Group group, std::optional<uint32_t> component);
+bool is_same_builtin(BuiltIn builtin, const EntryPoint& entry, Group group,
+                     std::optional<uint32_t> component);
 
 /// Whether a subgroup operation on a value that all lanes have gives one result, however many of
 /// them are active.

@@ -641,7 +641,8 @@ CauseId VariationAnalysis::cause_of_input(GlobalId id, std::optional<uint32_t> c
   if (global.storage != Storage::Input && global.storage != Storage::Output) {
     same = question_.purpose != Purpose::Proof || !(*question_.changing)[id];
   } else if (global.builtin) {
-    same = global.storage == Storage::Input && is_same_builtin(*global.builtin, entry_, question_.group, component);
+    same = global.storage == Storage::Input &&
+           is_same_builtin(*global.builtin, entry_, question_.group, component);
   } else {
     same = question_.group == Group::Primitive && global.flat;
   }
