@@ -12,7 +12,7 @@ find_package(SPIRV-Tools-opt REQUIRED)
 set(GPUC_OPTIMIZER_FOLDER lib/gpuc CACHE INTERNAL "")
 add_library(gpuc_optimizer MODULE optimizer/optimizer.cpp)
 target_include_directories(gpuc_optimizer PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(gpuc_optimizer PRIVATE SPIRV-Tools-opt)
+target_link_libraries(gpuc_optimizer PRIVATE SPIRV-Tools-opt SPIRV-Headers::SPIRV-Headers)
 set_target_properties(gpuc_optimizer PROPERTIES
   PREFIX "" OUTPUT_NAME optimizer
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GPUC_OPTIMIZER_FOLDER})

@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <spirv/unified1/spirv.hpp>
 #include <unordered_map>
@@ -12,12 +13,14 @@
 
 #include "backend/optimizer/optimizer.h"
 #include "backend/tools/spirv_tools.h"
+#include "backend/tools/non_uniform.h"
+#include "backend/tools/words.h"
+#include "frontend/base/apart.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::spirv {
 namespace {
 
-constexpr size_t kHeaderWords = 5;
 /// Calls are inlined only if the module then has at most this many instructions, or twice what it
 /// had, and constructs that nest no deeper than this, past which the validator is slow.
 constexpr uint64_t kInlinedInstructions = 50'000;
@@ -25,14 +28,6 @@ constexpr uint32_t kInlinedDepth = 128;
 /// To share values between blocks, the optimiser copies a table of them for each block. This bounds
 /// a function's blocks times its instructions.
 constexpr uint64_t kSharingWork = 50'000'000;
-
-template <class Visit>
-void for_each_instruction(std::span<const uint32_t> words, Visit visit) {
-  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift) {
-    visit(static_cast<spv::Op>(words[at] & spv::OpCodeMask),
-          words.subspan(at, words[at] >> spv::WordCountShift));
-  }
-}
 
 /// What decides which passes a module may have.
 class Survey {
@@ -151,17 +146,12 @@ auto load_optimizer() {
     path = folder.parent_path() / GPUC_OPTIMIZER_PATH;
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* function = library != nullptr ? dlsym(library, "gpuc_run_optimizer") : nullptr;
-  if (function == nullptr)
-    throw Failure(fmt::format("`-O` cannot load the optimiser: {}", dlerror()));
+  if (function == nullptr) throw Failure(fmt::format("it cannot be loaded: {}", dlerror()));
   return reinterpret_cast<decltype(&gpuc_run_optimizer)>(function);
 }
 
-}  // namespace
-
-std::vector<uint32_t> optimize(std::span<const uint32_t> words, TargetEnv env) {
-  static const auto run = load_optimizer();
+OptimizerJob job_for(std::span<const uint32_t> words, const std::string& target) {
   Survey survey(words);
-  const std::string target(name_of(nearest_known(env)));
   OptimizerJob job{target.c_str()};
   job.share_across_blocks = survey.can_share_across_blocks();
   job.inline_calls = survey.has_calls && survey.can_inline();
@@ -174,13 +164,39 @@ std::vector<uint32_t> optimize(std::span<const uint32_t> words, TargetEnv env) {
   job.words.assign(words.begin(), words.end());
   job.words.insert(job.words.begin() + kHeaderWords, std::begin(kStrictFloats),
                    std::end(kStrictFloats));
+  return job;
+}
 
-  run(&job);
-  if (!job.error.empty()) throw InternalError("the optimiser failed: " + job.error);
-  const auto lent = std::ranges::search(job.words.begin() + kHeaderWords, job.words.end(),
-                                        std::begin(kStrictFloats), std::end(kStrictFloats));
+/// The answer of the optimiser's process is one of these, and then the module or the complaint.
+constexpr char kModuleFollows = '+';
+constexpr char kComplaintFollows = '-';
+
+std::string answer_to(OptimizerJob& job) {
+  if (!job.error.empty()) return kComplaintFollows + job.error;
+  const auto lent = std::ranges::search(job.words, kStrictFloats);
   job.words.erase(lent.begin(), lent.end());
-  return std::move(job.words);
+  restore_non_uniform(job.words);
+  return kModuleFollows + std::string(reinterpret_cast<const char*>(job.words.data()),
+                                      job.words.size() * sizeof(uint32_t));
+}
+
+}  // namespace
+
+Optimized optimize(std::span<const uint32_t> words, TargetEnv env) try {
+  static const auto run = load_optimizer();
+  const std::string target(name_of(nearest_known(env)));
+  OptimizerJob job = job_for(words, target);
+  const std::optional<std::string> answer = run_apart([&] {
+    run(&job);
+    return answer_to(job);
+  });
+  if (!answer) return {{}, "it crashed"};
+  if (answer->front() == kComplaintFollows) return {{}, answer->substr(1)};
+  std::vector<uint32_t> result((answer->size() - 1) / sizeof(uint32_t));
+  std::memcpy(result.data(), answer->data() + 1, answer->size() - 1);
+  return {std::move(result)};
+} catch (const Failure& failure) {
+  return {{}, failure.what()};
 }
 
 }  // namespace gpuc::spirv

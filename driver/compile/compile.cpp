@@ -197,11 +197,28 @@ class Pipeline {
     if (cx_.diagnostics.has_errors()) return;
     unit_.words = std::move(emitted_.words);
     if (options_.only_check || (is_slow && !give_warnings_early())) return;
-    validate("as emitted", "validate");
-    if (!options_.optimize) return;
-    unit_.words = spirv::optimize(unit_.words, options_.target);
+    if (const auto fault = fault_in(unit_.words, "validate")) {
+      throw InternalError(fmt::format("the module for `{}` is invalid as emitted: {}",
+                                      unit_.sources->files().front().path(), *fault));
+    }
+    if (options_.optimize) optimize();
+  }
+
+  /// Keeps the plain module unless the optimiser gives a valid one.
+  void optimize() {
+    spirv::Optimized result = spirv::optimize(unit_.words, options_.target);
     finished("optimize");
-    validate("after optimisation", "revalidate");
+    if (result.failure.empty()) {
+      const auto fault = fault_in(result.words, "revalidate");
+      if (!fault) {
+        unit_.words = std::move(result.words);
+        return;
+      }
+      result.failure = "its module is invalid: " + fault->substr(0, fault->find('\n'));
+    }
+    cx_.diagnostics
+        .report(Code::not_optimized, whole_file(), "the optimiser failed, so `-O` is left out")
+        .note(std::move(result.failure));
   }
 
   /// False if a denied warning rejects the shader, so that there is nothing to wait for.
@@ -216,14 +233,11 @@ class Pipeline {
     return true;
   }
 
-  void validate(std::string_view when, std::string_view stage) {
-    if (!options_.validate) return;
-    if (const auto fault =
-            spirv::validate(unit_.words, options_.target, emitted_.layout_features)) {
-      throw InternalError(fmt::format("the module for `{}` is invalid {}: {}",
-                                      unit_.sources->files().front().path(), when, *fault));
-    }
+  std::optional<std::string> fault_in(std::span<const uint32_t> words, std::string_view stage) {
+    if (!options_.validate) return std::nullopt;
+    auto fault = spirv::validate(words, options_.target, emitted_.layout_features);
     finished(stage);
+    return fault;
   }
 
   Compilation& unit_;

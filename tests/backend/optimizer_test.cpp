@@ -1,5 +1,6 @@
 // What `-O` must keep, and what a stock `spirv-opt -O` must not be led to break.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -7,6 +8,7 @@
 
 #include "driver/run/process.h"
 #include "tests/backend/harness.h"
+#include "tests/support/workspace.h"
 
 namespace gpuc::test {
 namespace {
@@ -101,6 +103,69 @@ TEST_CASE("-O leaves a call that may kill out of the continue construct when it 
     CHECK((&module.def(inst.operand(1)) + 1)->opcode == spv::OpBranch);
   }
   CHECK(loops == 1);
+}
+
+/// The variable that a pointer leads into.
+uint32_t variable_behind(const spirv::Module& module, uint32_t pointer) {
+  while (module.def(pointer).opcode == spv::OpAccessChain) pointer = module.def(pointer).operand(0);
+  return pointer;
+}
+
+TEST_CASE("-O keeps NonUniform on every access through a varying descriptor") {
+  const std::string items = R"(
+      struct Inner { a: u32, list: [UVec4; 2] }
+      struct Table { inner: Inner, more: [Inner; 2], m: Mat2 }
+      fn first(inner: Inner) -> u32 { inner.a }
+      fn copy(table: &Table) -> Inner { table.inner })";
+  for (const std::string_view storage : {"storage_buffer", "uniform"}) {
+    for (const std::string_view value :
+         {"{ let x = tables[i].inner; x.a }", "{ let x = tables[i]; x.more[1].list[0].y }",
+          "{ let x = tables[i].more; x[1].a + x[0].a }", "first(tables[i].inner)",
+          "copy(&tables[i]).list[1].x", "(tables[i].inner == tables[i].more[i]) as u32",
+          "{ let x = tables[i].m; x.y_axis.x as u32 }"}) {
+      for (const TargetEnv target : known_targets()) {
+        INFO(value, " from a ", storage, " for ", name_of(target));
+        const spirv::Module module = read_module(compile_gpu(
+            items + kernel(fmt::format("let i = lane as usize % 2; data[i] = {};", value),
+                           fmt::format("#[spirv({}, descriptor_set = 0, binding = 1)] tables: "
+                                       "&RuntimeArray<Table>",
+                                       storage),
+                           kLanes),
+            {.target = target, .optimize = true}));
+        size_t loads = 0;
+        for (const spirv::Instruction& inst : module.instructions) {
+          if (inst.opcode != spv::OpLoad ||
+              module.decoration(variable_behind(module, inst.operand(0)), spv::DecorationBinding) !=
+                  1)
+            continue;
+          ++loads;
+          CHECK(module.decoration(inst.operand(0), spv::DecorationNonUniform).has_value());
+        }
+        CHECK(loads > 0);
+      }
+    }
+  }
+}
+
+TEST_CASE("if the optimiser goes wrong, -O writes the plain module and warns") {
+  const Workspace folder;
+  folder.write("a.gpu", kernel("data[0] = lane;"));
+  std::filesystem::copy(binary_dir() / "gpuc", folder.path());
+  REQUIRE(folder.gpuc("build a.gpu -o plain.spv").status == 0);
+  const auto check = [&](const std::string& fault, std::string_view reason) {
+    const run::ProcessResult result = folder.run_here(
+        {"GPUC_FAULT=" + fault, "./gpuc", "build", "-O", "a.gpu", "-o", fault + ".spv"});
+    INFO(result.errors);
+    REQUIRE(result.status == 0);
+    CHECK(result.errors.find("warning[not_optimized]") != std::string::npos);
+    CHECK(result.errors.find(reason) != std::string::npos);
+    CHECK(folder.read(fault + ".spv") == folder.read("plain.spv"));
+  };
+  check("missing", "cannot be loaded");
+  folder.write("lib/gpuc/optimizer.so", read_file(GPUC_FAULTY_OPTIMIZER));
+  check("crash", "it crashed");
+  check("error", "it gave up");
+  check("invalid", "its module is invalid");
 }
 
 Words after_stock_optimizer(const Words& module) {

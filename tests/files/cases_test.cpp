@@ -91,7 +91,10 @@ void check_other_options(const CaseFile& file, const CompileOptions& given) {
     options.debug_info = given.debug_info || debug_info;
     INFO(fmt::format("{}{}{}", name_of(target), optimize ? " -O" : "", debug_info ? " -g" : ""));
     const CompileResult result = compile(file.name, file.text, options);
-    if (!result.ok()) FAIL_CHECK(render_diagnostics(result.diagnostics, *result.sources));
+    const bool fell_back =
+        std::ranges::count(result.diagnostics, Code::not_optimized, &Diagnostic::code) != 0;
+    if (!result.ok() || fell_back)
+      FAIL_CHECK(render_diagnostics(result.diagnostics, *result.sources));
   };
   check(given.target, true, false);
   check(given.target, false, true);

@@ -43,7 +43,7 @@ void check_module(const CaseFile& file, const Words& module) {
   });
 }
 
-/// In each mode and with -O, but for what its flags fix.
+/// In each mode and with -O, and with -O for vulkan1.1, but for what its flags fix.
 void check_case(const CaseFile& file) {
   const CompileOptions given = options_of(file);
   const bool opts_in = file.text.find("maximal_reconvergence") != std::string::npos;
@@ -65,6 +65,13 @@ void check_case(const CaseFile& file) {
       if (seen.insert(module).second) check_module(file, module);
     }
   }
+  if (given.target != CompileOptions().target) return;
+  INFO("-O --target-env vulkan1.1");
+  CompileOptions oldest = given;
+  oldest.emit = Emit::Spv;
+  oldest.target = TargetEnv::Vulkan11;
+  oldest.optimize = true;
+  check_module(file, compile_gpu(file.text, oldest, file.name));
 }
 
 TEST_CASE("each case gives the words that it expects") {

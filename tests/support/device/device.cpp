@@ -13,7 +13,10 @@ namespace gpuc::test {
 namespace {
 
 Words words_of(const CompileResult& result, std::string_view path) {
-  if (result.ok()) return result.words;
+  // Otherwise a test of `-O` could pass on the plain module.
+  const bool fell_back =
+      std::ranges::count(result.diagnostics, Code::not_optimized, &Diagnostic::code) != 0;
+  if (result.ok() && !fell_back) return result.words;
   std::string message = fmt::format("{} is rejected", path);
   for (const Diagnostic& diagnostic : result.diagnostics) {
     const Span span = diagnostic.primary.span;
