@@ -34,23 +34,6 @@ Value assemble(Body& body, TypeId type, Words members) {
           })};
 }
 
-/// Calls the helper for these types, which `write(body)` fills and returns from if it is new.
-template <class Write>
-SpvId call_helper(Body& caller, Helper kind, SpvId result_type, WordList parameter_types,
-                  WordList arguments, Write write) {
-  Emitter& emitter = caller.emitter;
-  SpvId& function = emitter.helpers[{kind, result_type, *std::rbegin(parameter_types)}];
-  if (function == 0) {
-    constexpr std::string_view kNames[] = {"copy", "equal", "select"};
-    function = emitter.writer.fresh();
-    emitter.writer.name(function, fmt::format("gpuc.{}", kNames[static_cast<size_t>(kind)]));
-    Body body(emitter, function, result_type, parameter_types, emitter.writer.fresh());
-    write(body);
-    body.finish();
-  }
-  return caller.raw(spv::OpFunctionCall, result_type, {function}, arguments);
-}
-
 /// An array in a variable, since only there can it be indexed at run time.
 class ArrayVariable {
  public:

@@ -1,10 +1,18 @@
 #include "backend/emit/body.h"
 
+#include <fmt/format.h>
+#include <spirv/unified1/GLSL.std.450.h>
+
 namespace gpuc::backend {
 namespace {
 
 constexpr uint32_t kParameters = 255;
 constexpr uint32_t kLocalVariables = 524287;
+
+bool is_float_arithmetic(spv::Op op) {
+  return op == spv::OpFNegate || op == spv::OpFAdd || op == spv::OpFSub || op == spv::OpFMul ||
+         op == spv::OpFDiv || (spv::OpVectorTimesScalar <= op && op <= spv::OpDot);
+}
 
 }  // namespace
 
@@ -23,6 +31,7 @@ Body::Body(Emitter& emitter, SpvId function, SpvId result_type, Words parameter_
     head_.add(spv::OpFunctionParameter, {parameter_types[i], parameter(i)});
   }
   head_.add(spv::OpLabel, {entry});
+  if (emitter.options.fast_math) floats = FloatRules::Fast;
 }
 
 void Body::finish() {
@@ -64,15 +73,23 @@ Words Body::ids(Values values) {
   return scratch_;
 }
 
+// Unlike SPV_KHR_float_controls2, this decoration needs no device feature.
+Value Body::keep_order(Value result) {
+  if (floats != FloatRules::Fast) emitter.writer.decorate(result.id, spv::DecorationNoContraction);
+  return result;
+}
+
 Value Body::op(spv::Op op, TypeId type, Values operands) {
   const SpvId result_type = declarations.type(type);
-  return {type, raw(op, result_type, {}, ids(operands))};
+  const Value result{type, raw(op, result_type, {}, ids(operands))};
+  return is_float_arithmetic(op) ? keep_order(result) : result;
 }
 
 Value Body::glsl(uint32_t instruction, TypeId type, Values operands) {
   const SpvId result_type = declarations.type(type);
   const SpvId set = emitter.writer.glsl();
-  return {type, raw(spv::OpExtInst, result_type, {set, instruction}, ids(operands))};
+  const Value result{type, raw(spv::OpExtInst, result_type, {set, instruction}, ids(operands))};
+  return instruction == GLSLstd450Fma ? keep_order(result) : result;
 }
 
 uint32_t Body::width(TypeId type) const {
@@ -81,6 +98,21 @@ uint32_t Body::width(TypeId type) const {
 
 TypeId Body::shaped_like(TypeId like, TypeId scalar) const {
   return width(like) == 1 ? scalar : cx.types.vector(scalar, width(like));
+}
+
+SpvId call_helper(Body& caller, Helper kind, SpvId result_type, WordList parameter_types,
+                  WordList arguments, const std::function<void(Body&)>& write) {
+  Emitter& emitter = caller.emitter;
+  SpvId& function = emitter.helpers[{kind, result_type, *std::rbegin(parameter_types)}];
+  if (function == 0) {
+    constexpr std::string_view kNames[] = {"copy", "equal", "select", "remainder"};
+    function = emitter.writer.fresh();
+    emitter.writer.name(function, fmt::format("gpuc.{}", kNames[static_cast<size_t>(kind)]));
+    Body body(emitter, function, result_type, parameter_types, emitter.writer.fresh());
+    write(body);
+    body.finish();
+  }
+  return caller.raw(spv::OpFunctionCall, result_type, {function}, arguments);
 }
 
 }  // namespace gpuc::backend

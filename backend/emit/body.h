@@ -1,6 +1,7 @@
 // One SPIR-V function as it is being written, and the values that its instructions pass around.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <span>
 #include <vector>
@@ -19,6 +20,13 @@ struct Value {
   uint32_t at_most = UINT32_MAX;
 };
 using Values = std::span<const Value>;
+
+/// What a driver may do to float arithmetic.
+enum class FloatRules : uint8_t {
+  Fast,     ///< whatever Vulkan allows
+  Ordered,  ///< nothing but fuse a product into a sum
+  Precise,  ///< not even that
+};
 
 /// Bodies may be open at once: each joins the module when it is finished.
 class Body {
@@ -62,12 +70,20 @@ class Body {
   Context& cx;
   Declarations& declarations;
   Section code;
+  /// The rules for the instructions that are added next.
+  FloatRules floats = FloatRules::Ordered;
 
  private:
+  Value keep_order(Value result);
+
   Section head_;
   SpvId first_parameter_;
   uint32_t variable_count_ = 0;
   std::vector<SpvId> scratch_;
 };
+
+/// Calls the helper for these types, which `write` fills and returns from if it is new.
+SpvId call_helper(Body& caller, Helper kind, SpvId result_type, WordList parameter_types,
+                  WordList arguments, const std::function<void(Body&)>& write);
 
 }  // namespace gpuc::backend

@@ -16,6 +16,7 @@ namespace gpuc::backend {
 struct EmitOptions {
   TargetEnv target = TargetEnv::Vulkan12;
   bool debug_info = false;
+  bool fast_math = false;
   /// For each entry point, whether it declares SPV_KHR_maximal_reconvergence. Empty: none does.
   std::vector<bool> maximal_reconvergence;
 

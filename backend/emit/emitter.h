@@ -39,8 +39,8 @@ struct Effects {
   }
 };
 
-/// The functions that the emitter adds for work on a whole aggregate.
-enum class Helper : uint8_t { Copy, Equal, Select };
+/// The functions that the emitter adds: for work on a whole aggregate, and for `%` of floats.
+enum class Helper : uint8_t { Copy, Equal, Select, Remainder };
 
 struct Emitter {
   Emitter(const mir::Module& module, Context& cx, const EmitOptions& options)

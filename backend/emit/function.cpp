@@ -7,6 +7,7 @@
 
 #include "backend/emit/aggregates.h"
 #include "backend/emit/debug_info.h"
+#include "backend/emit/float_forms.h"
 #include "backend/emit/intrinsics.h"
 #include "backend/emit/operators.h"
 #include "backend/emit/places.h"
@@ -42,6 +43,7 @@ class FunctionEmitter {
         first_label_(emitter.writer.fresh(function_.blocks.size())),
         body_(emitter, emitter.functions[id], result_type, parameter_types, first_label_),
         places_(body_, function_, [this](Operand operand) { return value(operand); }),
+        forms_(body_, function_, [this](Operand operand) { return value(operand); }),
         lines_(emitter),
         values_(function_.insts.size()) {}
 
@@ -95,9 +97,10 @@ class FunctionEmitter {
       const mir::Op op = function_.insts[inst].op;
       if (op == mir::Op::Phi) {
         open_phi(inst, id);
-      } else if (op != mir::Op::Parameter && op != mir::Op::Undefined) {
+      } else if (op != mir::Op::Parameter && op != mir::Op::Undefined && !forms_.is_fused(inst)) {
         move_to(function_.insts[inst].span);
-        values_[inst] = emit_inst(function_.insts[inst], function_.operands_of(inst));
+        values_[inst] = forms_.emit(
+            inst, [&] { return emit_inst(function_.insts[inst], function_.operands_of(inst)); });
       }
     }
     move_to(block.span);
@@ -281,6 +284,7 @@ class FunctionEmitter {
   SpvId first_label_;
   Body body_;
   Places places_;
+  FloatForms forms_;
   LineMarker lines_;
   Store<ValueId, Value> values_;
   std::vector<OpenPhi> phis_;

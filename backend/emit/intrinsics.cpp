@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include "backend/emit/float_bits.h"
 #include "backend/emit/images.h"
 #include "backend/emit/operators.h"
+#include "backend/emit/products.h"
 #include "backend/emit/subgroups.h"
 #include "backend/emit/sync.h"
 
@@ -35,12 +37,29 @@ bool lacks_64_bits(const IntrinsicCall& call) {
          (GLSLstd450FindILsb <= instruction && instruction <= GLSLstd450FindUMsb);
 }
 
+/// What the rules for floats make of the call, or a value with no type if it is one instruction.
+Value emit_by_float_rules(Body& body, const IntrinsicCall& call) {
+  const Values in = call.values;
+  switch (call.which) {
+    case Intrinsic::is_nan: return test_class(body, FloatClass::Nan, in[0]);
+    case Intrinsic::is_inf: return test_class(body, FloatClass::Infinite, in[0]);
+    case Intrinsic::is_finite: return test_class(body, FloatClass::Finite, in[0]);
+    case Intrinsic::f_equal: return compare_with_infinity(body, BinaryOp::Eq, in[0], in[1]);
+    case Intrinsic::f_not_equal: return compare_with_infinity(body, BinaryOp::Ne, in[0], in[1]);
+    case Intrinsic::f_less: return compare_with_infinity(body, BinaryOp::Lt, in[0], in[1]);
+    case Intrinsic::f_less_equal: return compare_with_infinity(body, BinaryOp::Le, in[0], in[1]);
+    case Intrinsic::dot: return dot_product(body, in[0], in[1]);
+    default: return body.floats == FloatRules::Precise ? spell_out(body, call.which, in) : Value();
+  }
+}
+
 Value emit_plain(Body& body, const IntrinsicCall& call) {
   if (lacks_64_bits(call) && is_64_bit(body, call.values[0].type)) {
     body.emitter.report(Code::unsupported,
                         fmt::format("Vulkan has no `{}` for 64-bit numbers", call.name));
     return no_result(body, call.result);
   }
+  if (const Value result = emit_by_float_rules(body, call); result.type) return result;
   if (call.form == Form::Glsl) return body.glsl(call.opcode, call.result, call.values);
   if (call.opcode == OpBitcast) return bit_cast(body, call.result, call.values[0]);
   Needs& needs = body.emitter.needs;

@@ -7,6 +7,9 @@
 #include <cmath>
 
 #include "backend/emit/aggregates.h"
+#include "backend/emit/float_bits.h"
+#include "backend/emit/products.h"
+#include "backend/emit/remainder.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::backend {
@@ -69,11 +72,7 @@ Value from_members(Body& body, TypeId type, Make make) {
 Value matrix_arithmetic(Body& body, BinaryOp op, TypeId result, Value left, Value right) {
   if (op == BinaryOp::Mul) {
     if (Types::is_scalar(left.type)) std::swap(left, right);
-    const Op product = Types::is_scalar(right.type)   ? OpMatrixTimesScalar
-                       : !is_matrix(body, right.type) ? OpMatrixTimesVector
-                       : !is_matrix(body, left.type)  ? OpVectorTimesMatrix
-                                                      : OpMatrixTimesMatrix;
-    return body.op(product, result, {left, right});
+    return matrix_product(body, result, left, right);
   }
   const TypeId column = body.cx.types[result].element;
   left = widen(body, left, column);
@@ -107,10 +106,13 @@ Value compare(Body& body, BinaryOp op, TypeId result, Value left, Value right) {
   }
   left = widen(body, left, right.type);
   right = widen(body, right, left.type);
-  const Value each = types.scalar_of(left.type) == ty::kBool && !is_equality
-                         ? order_booleans(body, op, left, right)
-                         : body.op(opcode(types, op, left.type),
-                                   body.shaped_like(left.type, ty::kBool), {left, right});
+  Value each = types.scalar_of(left.type) == ty::kBool && !is_equality
+                   ? order_booleans(body, op, left, right)
+                   : compare_with_infinity(body, op, left, right);
+  if (!each.type) {
+    each = body.op(opcode(types, op, left.type), body.shaped_like(left.type, ty::kBool),
+                   {left, right});
+  }
   if (each.type == result) return each;
   return body.op(op == BinaryOp::Ne ? OpAny : OpAll, ty::kBool, {each});
 }
@@ -143,6 +145,7 @@ Value arithmetic(Body& body, BinaryOp op, TypeId result, Value left, Value right
   }
   left = widen(body, left, result);
   right = widen(body, right, result);
+  if (op == BinaryOp::Rem && Types::is_float(scalar)) return float_remainder(body, left, right);
   if (op == BinaryOp::Rem && Types::is_signed(scalar)) {
     // Vulkan leaves `OpSRem` undefined for negative operands.
     const Value quotient = body.op(OpSDiv, result, {left, right});
@@ -189,7 +192,7 @@ Value saturate_to_integer(Body& body, TypeId result, Value real) {
   }
   if (!is_signed) return value;
   return body.op(OpSelect, result,
-                 {body.op(OpIsNan, mask, {real}), body.integer(result, 0), value});
+                 {test_class(body, FloatClass::Nan, real), body.integer(result, 0), value});
 }
 
 Value convert_integer(Body& body, TypeId result, Value operand) {

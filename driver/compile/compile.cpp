@@ -175,12 +175,13 @@ class Pipeline {
   }
 
   void generate(mir::Module& module) {
-    emit_ = {options_.target, options_.debug_info};
+    emit_ = {options_.target, options_.debug_info, options_.fast_math};
     const bool portable = options_.reconvergence == Reconvergence::Portable;
     for (const Span opt_in : find_opt_ins(module)) {
       emit_.maximal_reconvergence.push_back(
           !portable && (opt_in || options_.reconvergence == Reconvergence::Maximal));
     }
+    mir::spread_precision(module);
     mir::lower_exits(module, portable);
     verify(module, mir::Exits::Lowered);
     for (const FunctionId id : module.callees_first) {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -199,6 +200,7 @@ struct TypedFunction {
   /// It is in an `impl`.
   bool is_associated = false;
   bool maximal_reconvergence = false;
+  bool is_precise = false;
   Body body;
 };
 
@@ -227,6 +229,8 @@ struct TypedProgram {
   std::vector<EntryPoint> entry_points;
   /// The loops that have attributes.
   std::unordered_map<ast::ExprId, LoopAttributes> loops;
+  /// The pattern of each `let` that has `#[spirv(precise)]`.
+  std::unordered_set<ast::PatId> precise_lets;
   /// Empty unless `CheckOptions::record_names`.
   std::vector<NameUse> names;
 

@@ -195,6 +195,7 @@ ConstId float_intrinsic(const Folder& fold, Intrinsic which, std::span<const Con
   switch (which) {
     case Intrinsic::is_nan: return Constants::boolean(std::isnan(x));
     case Intrinsic::is_inf: return Constants::boolean(std::isinf(x));
+    case Intrinsic::is_finite: return Constants::boolean(std::isfinite(x));
     case Intrinsic::f_equal: return Constants::boolean(x == operand(1));
     case Intrinsic::f_not_equal: return Constants::boolean(x != operand(1));
     case Intrinsic::f_less: return Constants::boolean(x < operand(1));

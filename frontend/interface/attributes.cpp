@@ -12,7 +12,7 @@ namespace {
 
 using Place = AttributeReader::Place;
 
-enum class Home : uint8_t { Function, FunctionOrLoop, Loop, Stage, Parameter };
+enum class Home : uint8_t { Function, FunctionOrLoop, FunctionOrLet, Loop, Stage, Parameter };
 /// `name`, `name = value`, `name(arguments)`, or either of the first and the last.
 enum class Form : uint8_t { Flag, Value, Arguments, Any };
 
@@ -68,9 +68,11 @@ const Entry* find_named(const Entry (&table)[N], std::string_view name) {
 }
 
 bool belongs(Home home, Place place) {
+  if (place == Place::LetOfLoop) return belongs(home, Place::Let) || belongs(home, Place::Loop);
   switch (home) {
     case Home::Function: return place == Place::Function;
     case Home::FunctionOrLoop: return place == Place::Function || place == Place::Loop;
+    case Home::FunctionOrLet: return place == Place::Function || place == Place::Let;
     case Home::Loop: return place == Place::Loop;
     case Home::Stage: return place == Place::Stage;
     case Home::Parameter: break;
@@ -80,7 +82,10 @@ bool belongs(Home home, Place place) {
 
 std::string_view describe(Home home) {
   constexpr std::string_view kHomes[] = {
-      "on a function", "on a loop or a function", "on a loop, or on the `let` whose value is one",
+      "on a function",
+      "on a loop or a function",
+      "on a function or a `let`",
+      "on a loop, or on the `let` whose value is one",
       "between the parentheses of a stage, as in `compute(threads(64))`",
       "on a parameter of an entry point"};
   return kHomes[static_cast<size_t>(home)];

@@ -38,6 +38,8 @@ class AttributeReader {
   enum class Place : uint8_t {
     Function,
     Loop,
+    Let,
+    LetOfLoop,  ///< a `let` whose value is a loop, which takes the attributes of both
     Parameter,
     Stage,  ///< between the parentheses of `compute(..)`
     Type,   ///< a struct or an enum

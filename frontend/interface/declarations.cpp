@@ -32,14 +32,14 @@ class Declarations {
 
   /// The span that the attributes' lint levels apply to.
   Span scope_of(List<ast::Attr> attrs, Span node) const;
-  void read_plain(List<ast::Attr> attrs, Span node, Place place = Place::Other);
+  Settings read_plain(List<ast::Attr> attrs, Span node, Place place = Place::Other);
   void read_module(const ast::Item& item, const ast::Module& module);
   void read_function(const ast::Item& item, FunctionId id);
   /// False if they are an entry point's.
   bool read_helper_parameters(const ast::Item& item);
   void read_body(Owner& owner);
   void read_statement(const ast::Stmt& statement, Owner& owner);
-  void read_loop(List<ast::Attr> attrs, Span node, ast::ExprId loop, const Owner& owner);
+  void read_loop(const Settings& settings, ast::ExprId loop, const Owner& owner);
   std::optional<Unroll> read_unroll(const Setting& setting, FunctionId function);
 
   const ast::Program& program_;
@@ -64,11 +64,12 @@ Span Declarations::scope_of(List<ast::Attr> attrs, Span node) const {
   return node;
 }
 
-void Declarations::read_plain(List<ast::Attr> attrs, Span node, Place place) {
-  if (attrs.empty()) return;
+Settings Declarations::read_plain(List<ast::Attr> attrs, Span node, Place place) {
+  if (attrs.empty()) return {};
   const size_t mark = attributes_.lints().mark();
-  attributes_.read(attrs, place, scope_of(attrs, node));
+  Settings settings = attributes_.read(attrs, place, scope_of(attrs, node));
   attributes_.lints().leave(mark);
+  return settings;
 }
 
 void Declarations::read_item(ast::ItemId id) {
@@ -126,6 +127,7 @@ void Declarations::read_function(const ast::Item& item, FunctionId id) {
       attributes_.one_of(settings, {Word::compute, Word::vertex, Word::fragment});
   const bool is_understood = cx_.diagnostics.error_count() == errors;
   function.maximal_reconvergence = settings.find(Word::maximal_reconvergence) != nullptr;
+  function.is_precise = settings.find(Word::precise) != nullptr;
   if (const Setting* old = settings.find(Word::unroll_loops)) {
     cx_.diagnostics
         .report(Code::misplaced_attribute, old->span(),
@@ -170,7 +172,7 @@ void Declarations::read_body(Owner& owner) {
   for (const ast::ExprId id : owner.body.constructs) {
     const ast::Expr& expr = program_[id];
     if (const auto head = head_of_loop(expr)) {
-      read_loop(program_[*head].attrs, expr.span, id, owner);
+      read_loop(read_plain(program_[*head].attrs, expr.span, Place::Loop), id, owner);
     } else if (const auto* match = std::get_if<ast::Match>(&expr.kind)) {
       for (const ast::Arm& arm : program_[match->arms]) read_plain(arm.attrs, arm.span);
     } else if (const auto* block = std::get_if<ast::Block>(&expr.kind)) {
@@ -187,20 +189,20 @@ void Declarations::read_statement(const ast::Stmt& statement, Owner& owner) {
   }
   if (statement.attrs.empty()) return;
   const auto* let = std::get_if<ast::Let>(&statement.kind);
-  if (let != nullptr && let->value && head_of_loop(program_[let->value])) {
-    read_loop(statement.attrs, statement.span, let->value, owner);
-  } else {
+  if (let == nullptr) {
     read_plain(statement.attrs, statement.span);
+    return;
   }
+  const bool is_loop = let->value && head_of_loop(program_[let->value]);
+  const Settings settings =
+      read_plain(statement.attrs, statement.span, is_loop ? Place::LetOfLoop : Place::Let);
+  if (settings.find(Word::precise) != nullptr) typed_.precise_lets.insert(let->pattern);
+  if (is_loop) read_loop(settings, let->value, owner);
 }
 
-void Declarations::read_loop(List<ast::Attr> attrs, Span node, ast::ExprId loop,
-                             const Owner& owner) {
-  if (attrs.empty()) return;
-  const size_t mark = attributes_.lints().mark();
-  const Settings settings = attributes_.read(attrs, Place::Loop, scope_of(attrs, node));
-  attributes_.lints().leave(mark);
-  if (!owner.function) return;  // a constant's loop runs here, and reaches no driver
+void Declarations::read_loop(const Settings& settings, ast::ExprId loop, const Owner& owner) {
+  // A constant's loop runs here, and reaches no driver.
+  if (settings.all.empty() || !owner.function) return;
 
   LoopAttributes& known = typed_.loops[loop];
   if (settings.find(Word::maximal_reconvergence) != nullptr) known.maximal_reconvergence = true;

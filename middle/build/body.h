@@ -85,6 +85,7 @@ class Body {
   Operand read(Operand source, TypeId type, Span span);
   Operand writable(thir::ExprId id);
   size_t push_values(List<thir::ExprId> list);
+  Operand lower_precise(const thir::Block& node);
   Operand inline_call(FunctionId callee, size_t first_argument, Span span);
   Span at(Span span) const { return inlined_.span ? inlined_.span : span; }
   Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }

@@ -11,6 +11,7 @@ namespace {
 
 Function declare(const thir::Function& source) {
   Function function{source.name, source.span, {}, source.result, source.is_library};
+  function.is_precise = source.is_precise;
   if (source.maximal_reconvergence) function.maximal_reconvergence = source.span;
   for (const thir::Scope& scope : source.scopes) {
     if (!function.maximal_reconvergence && scope.merge && scope.merge->maximal_reconvergence) {

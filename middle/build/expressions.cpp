@@ -181,7 +181,27 @@ Operand Body::lower(const thir::CompoundAssign& node, TypeId, Span span) {
   return Constants::kUnit;
 }
 
+/// Marks what a `let` computes and declares. `spread_precision` goes on from there.
+Operand Body::lower_precise(const thir::Block& node) {
+  Function& function = build_.function;
+  const uint32_t insts = function.insts.size();
+  const uint32_t locals = function.locals.size();
+  const size_t names = function.names.size();
+  for (const ExprId statement : source_.expr_lists[node.statements]) value(statement);
+  for (uint32_t i = insts; i < function.insts.size(); ++i) {
+    function.insts[ValueId(i)].is_precise = true;
+  }
+  for (uint32_t i = locals; i < function.locals.size(); ++i) {
+    function.locals[LocalId(i)].is_precise = true;
+  }
+  for (const auto& bound : std::span(function.names).subspan(names)) {
+    function.insts[bound.first].is_precise = true;
+  }
+  return Constants::kUnit;
+}
+
 Operand Body::lower(const thir::Block& node, TypeId, Span) {
+  if (node.is_precise) return lower_precise(node);
   Span previous;
   const auto reached = [&](ExprId id) {
     const Span span = source_.exprs[id].span;

@@ -70,6 +70,8 @@ struct Local {
   TypeId type;
   Span span;
   bool is_mutable = true;
+  /// A `let` with `#[spirv(precise)]` declares it.
+  bool is_precise = false;
 };
 
 struct Parameter {
@@ -102,6 +104,8 @@ enum class Op : uint8_t {
 
 struct Inst {
   Op op;
+  /// `#[spirv(precise)]` covers it, so its float arithmetic is done exactly as written.
+  bool is_precise = false;
   Intrinsic intrinsic = {};
   uint32_t detail = 0;
   TypeId type;
@@ -175,6 +179,7 @@ struct Function {
   bool is_library = false;
   /// The function or one of its loops has `#[spirv(maximal_reconvergence)]` here.
   Span maximal_reconvergence;
+  bool is_precise = false;
 
   /// A variable is declared without a value.
   bool has_undefined = false;
@@ -224,7 +229,7 @@ struct Function {
 
   /// Makes an instruction that no block lists yet.
   ValueId add(Op op, TypeId type, Span at, std::span<const Operand> operands, uint32_t detail = 0) {
-    return insts.add({op, {}, detail, type, at, operand_lists.add(operands)});
+    return insts.add({op, false, {}, detail, type, at, operand_lists.add(operands)});
   }
   ValueId add(Op op, TypeId type, Span at, std::initializer_list<Operand> operands,
               uint32_t detail = 0) {

@@ -14,6 +14,9 @@ void specialize_references(Module& module, Context& cx);
 /// each legal. It runs while exits are still the user's.
 void prove_uniformity(Module& module, const Context& cx);
 
+/// Extends `#[spirv(precise)]` to all that feeds what it marks, and to the functions that it calls.
+void spread_precision(Module& module);
+
 /// Turns the exits that leave more than SPIR-V allows into flags, tested at each merge on the way.
 /// If `portable`, a loop that holds a subgroup operation is left only from its continuing block.
 void lower_exits(Module& module, bool portable);

@@ -263,7 +263,10 @@ void Printer::expression(ExprId id) {
                  [&](const CompoundAssign& e) { assignment(e.place, spelling(e.op), e.value); },
                  [&](const Let& e) { binding(e.pattern, e.value); },
                  [&](const Matches& e) { binding(e.pattern, e.value); },
-                 [&](const Block&) { braced(id); },
+                 [&](const Block& e) {
+                   if (e.is_precise) write("#[precise] ");
+                   braced(id);
+                 },
                  [&](const LabelledBlock& e) {
                    write(labels_[e.scope] + ": ");
                    braced(e.body);

@@ -60,6 +60,7 @@ Function lower_function(const ast::Program& program, const TypedProgram& typed,
   function.is_library = source.is_library;
   function.is_inline = source.is_library && !is_inline_never(program, item);
   function.maximal_reconvergence = source.maximal_reconvergence;
+  function.is_precise = source.is_precise;
   return function;
 }
 
@@ -356,6 +357,10 @@ ExprId Lowering::lower_block(const Site& at, const ast::Block& block) {
   for (const ast::Stmt& statement : program_[block.statements]) {
     if (const auto* let = std::get_if<ast::Let>(&statement.kind)) {
       pending_.push_back(lower_let(*let, statement.span));
+      if (typed_.precise_lets.contains(let->pattern)) {
+        const Block around{take_pending(pending_.size() - 1), {}, true};
+        pending_.push_back(add(ty::kUnit, statement.span, around));
+      }
     } else if (const auto* expression = std::get_if<ast::ExprStmt>(&statement.kind)) {
       pending_.push_back(lower(expression->expr));
     }

@@ -169,6 +169,8 @@ struct Matches {
 struct Block {
   List<ExprId> statements;
   ExprId result;
+  /// It stands around a `let` with `#[spirv(precise)]`, whose variables outlive it.
+  bool is_precise = false;
 };
 struct LabelledBlock {
   ScopeId scope;
@@ -239,6 +241,7 @@ struct Function {
   /// A library function without `#[inline(never)]`: MIR puts its body in place of each call.
   bool is_inline = false;
   bool maximal_reconvergence = false;
+  bool is_precise = false;
 
   Store<ExprId, Expr> exprs;
   Store<PatternId, Pattern> patterns;

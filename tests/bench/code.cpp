@@ -146,9 +146,11 @@ void bench_instructions() {
       const std::filesystem::path glsl = example(gpu.stem().string(), extension);
       if (!exists(glsl)) continue;
       const Counts counts = {
-          count_instructions(module_from(gpuc_command, gpu, CommandLine{"--entry", entry})),
+          count_instructions(
+              module_from(gpuc_command, gpu, CommandLine{"--entry", entry, "--fast-math"})),
           count_instructions(module_from(glslang_command, glsl)),
-          count_instructions(module_from(gpuc_command, gpu, CommandLine{"--entry", entry, "-O"})),
+          count_instructions(
+              module_from(gpuc_command, gpu, CommandLine{"--entry", entry, "--fast-math", "-O"})),
           count_instructions(module_from(glslc_command, glsl, CommandLine{"-O"}))};
       print(glsl.filename(), counts);
       for (size_t i = 0; i < total.size(); ++i) total[i] += counts[i];
