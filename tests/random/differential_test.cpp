@@ -10,6 +10,7 @@
 #include "backend/structurize/structurize.h"
 #include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
+#include "frontend/base/files.h"
 #include "tests/random/shrink.h"
 #include "tests/support/device/device.h"
 #include "tests/support/paths.h"
@@ -24,11 +25,14 @@ uint64_t setting(const char* name, uint64_t usual) {
   return text != nullptr ? std::stoull(text) : usual;
 }
 
-/// Calls `visit(seed, program)` for `count` programs that the model can run.
+Program with_subgroups(uint64_t seed) { return generate(seed, true); }
+Program without_subgroups(uint64_t seed) { return generate(seed, false); }
+
+/// Calls `visit(seed, program)` for `count` programs from `make` that the model can run.
 template <class Visit>
-void for_each_program(uint64_t count, bool subgroup_operations, Visit visit) {
+void for_each_program(uint64_t count, Program (*make)(uint64_t), Visit visit) {
   for (uint64_t seed = setting("GPUC_SEED", 1); count > 0; ++seed) {
-    const Program program = generate(seed, subgroup_operations);
+    const Program program = make(seed);
     if (!evaluate(program, inputs_for(seed))) continue;
     visit(seed, program);
     --count;
@@ -43,30 +47,40 @@ struct Way {
   /// The module's merges are removed, and guessed again from the bare graph.
   bool forget_merges = false;
 
+  TargetEnv target = TargetEnv::Vulkan12;
+  bool fast_math = false;
+
   std::string name() const {
-    return fmt::format("--reconvergence {}{} on {}", kReconvergenceNames[static_cast<size_t>(mode)],
-                       optimize ? " -O" : "", on_lavapipe ? "lavapipe" : "the simulator");
+    return fmt::format("--reconvergence {} --target-env {}{}{} on {}",
+                       kReconvergenceNames[static_cast<size_t>(mode)], gpuc::name_of(target),
+                       optimize ? " -O" : "", fast_math ? " --fast-math" : "",
+                       on_lavapipe ? "lavapipe" : "the simulator");
   }
 };
 
-/// Every mode, and one of them again with the optimiser, which takes most of the time.
-std::vector<Way> ways_for(uint64_t seed, bool on_lavapipe) {
+/// Every mode, and one of them again with the optimiser, which takes most of the time. The targets
+/// take turns, and a program that is all precise must not notice `--fast-math`.
+std::vector<Way> ways_for(uint64_t seed, const Program& program, bool on_lavapipe) {
   std::vector<Way> ways = {{Reconvergence::Portable, false, on_lavapipe}};
   if (!on_lavapipe || test::have_maximal_reconvergence_for("a mode")) {
     ways.push_back({Reconvergence::Auto, false, on_lavapipe});
     ways.push_back({Reconvergence::Maximal, false, on_lavapipe});
   }
   ways.push_back({ways[seed % ways.size()].mode, true, on_lavapipe});
+  for (uint64_t turn = seed / 3; Way& way : ways) {
+    way.target = static_cast<TargetEnv>(turn++ % kTargetEnvNames.size());
+    way.fast_math = program.is_precise && turn % 3 == 0;
+  }
   return ways;
 }
 
 /// Opts in only if the early-exit rule demands it, so that what the rule accepts is tested bare.
 std::string source_of(const Program& program) {
-  const std::string bare = print_shader(program, false);
+  const std::string bare = print_shader(program, Dialect::Gpu);
   const auto diagnostics = compile("random.gpu", bare, {.emit = Emit::Mir}).diagnostics;
   const bool rejected =
       std::ranges::count(diagnostics, Code::subgroup_op_in_early_exit, &Diagnostic::code) != 0;
-  return rejected ? print_shader(program, true) : bare;
+  return rejected ? print_shader(program, Dialect::OptedIn) : bare;
 }
 
 std::string words_text(const Words& words) {
@@ -79,7 +93,10 @@ using Runner = std::function<Words(const std::string& source, const Words& buffe
 
 Runner runner_for(const Way& way) {
   return [way](const std::string& source, const Words& buffer) {
-    Words module = test::compile_gpu(source, {.reconvergence = way.mode, .optimize = way.optimize});
+    Words module = test::compile_gpu(source, {.target = way.target,
+                                              .reconvergence = way.mode,
+                                              .fast_math = way.fast_math,
+                                              .optimize = way.optimize});
     if (way.forget_merges) {
       const Words bare = spirv::strip_merges(test::read_module(module));
       module = spirv::structurize(test::read_module(bare)).words;
@@ -135,11 +152,11 @@ void check(const Program& program, const std::string& source, uint64_t seed,
 void check_batch(uint64_t count, bool on_lavapipe) {
   const auto visit = [&](uint64_t seed, const Program& program) {
     const std::string source = source_of(program);
-    for (const Way& way : ways_for(seed, on_lavapipe))
+    for (const Way& way : ways_for(seed, program, on_lavapipe))
       check(program, source, seed, way.name(), runner_for(way));
   };
-  for_each_program(count - count / 4, true, visit);
-  for_each_program(count / 4, false, visit);
+  for_each_program(count - count / 4, with_subgroups, visit);
+  for_each_program(count / 4, without_subgroups, visit);
 }
 
 bool have(const std::string& program) {
@@ -158,6 +175,14 @@ TEST_CASE("random programs agree with the model on lavapipe") {
   check_batch(setting("GPUC_PROGRAMS", 16), true);
 }
 
+TEST_CASE("-O folds operators as the model does") {
+  for_each_program(
+      setting("GPUC_PROGRAMS", 150), generate_foldable, [](uint64_t seed, const Program& program) {
+        const Way way = ways_for(seed, program, false).back();
+        check(program, print_shader(program, Dialect::Gpu), seed, way.name(), runner_for(way));
+      });
+}
+
 TEST_CASE("portable loops keep their lanes after a stock spirv-opt -O") {
   const Runner run = [](const std::string& source, const Words& buffer) {
     const Words module = test::compile_gpu(source, {.reconvergence = Reconvergence::Portable});
@@ -169,17 +194,19 @@ TEST_CASE("portable loops keep their lanes after a stock spirv-opt -O") {
     result.output.copy(reinterpret_cast<char*>(optimized.data()), optimized.size() * 4);
     return test::run_on_lavapipe(optimized, buffer);
   };
-  for_each_program(setting("GPUC_PROGRAMS", 20), true, [&](uint64_t seed, const Program& program) {
-    check(program, source_of(program), seed, "spirv-opt -O", run);
-  });
+  for_each_program(setting("GPUC_PROGRAMS", 20), with_subgroups,
+                   [&](uint64_t seed, const Program& program) {
+                     check(program, source_of(program), seed, "spirv-opt -O", run);
+                   });
 }
 
 TEST_CASE("structurize rebuilds the merges of random programs") {
-  for_each_program(setting("GPUC_PROGRAMS", 60), false, [](uint64_t seed, const Program& program) {
-    const Way way{seed % 2 == 0 ? Reconvergence::Auto : Reconvergence::Portable, seed % 3 == 0,
-                  false, true};
-    check(program, source_of(program), seed, way.name(), runner_for(way));
-  });
+  for_each_program(setting("GPUC_PROGRAMS", 60), without_subgroups,
+                   [](uint64_t seed, const Program& program) {
+                     const Way way{seed % 2 == 0 ? Reconvergence::Auto : Reconvergence::Portable,
+                                   seed % 3 == 0, false, true};
+                     check(program, source_of(program), seed, way.name(), runner_for(way));
+                   });
 }
 
 // With an old validator every loop is portable, and so survives the fault.
@@ -188,7 +215,7 @@ TEST_CASE("a planted miscompile is caught and shrunk" *
   // Guessing the merges moves what stands before a `break` out of its loop.
   const Runner planted = runner_for({.forget_merges = true});
   std::string report;
-  for_each_program(50, true, [&](uint64_t seed, const Program& program) {
+  for_each_program(50, with_subgroups, [&](uint64_t seed, const Program& program) {
     if (report.empty() &&
         fault_of(program, source_of(program), seed, planted).starts_with(kWrongResult)) {
       report = shrunk_case(program, seed, planted);
@@ -202,24 +229,29 @@ TEST_CASE("a planted miscompile is caught and shrunk" *
 
 TEST_CASE("the model agrees with rustc" * doctest::skip(!have("rustc"))) {
   // rustc takes the literal of `-(-2147483648i32)` for one that is out of range.
-  std::string rust = "#![allow(warnings, arithmetic_overflow, overflowing_literals)]\n";
+  std::string rust =
+      "#![allow(warnings, arithmetic_overflow, overflowing_literals)]\nmod vectors;\n";
   std::string calls;
   std::vector<std::string> expected;
-  for_each_program(setting("GPUC_PROGRAMS", 30), false, [&](uint64_t seed, const Program& program) {
+  const auto add = [&](uint64_t seed, const Program& program) {
+    const size_t index = expected.size();
     const Results inputs = inputs_for(seed);
     rust += fmt::format(
-        "mod seed{} {{\n{}\npub fn show(inputs: &str) {{\n"
+        "mod program{} {{\nuse crate::vectors::*;\n{}\npub fn show(inputs: &str) {{\n"
         "    for (lane, input) in inputs.split_whitespace().enumerate() {{\n"
         "        let mut both = (0, 0);\n"
         "        run(lane as u32, input.parse().unwrap(), &mut both.0, &mut both.1);\n"
         "        print!(\" {{}}\", both.0);\n"
         "    }}\n}}\n}}\n",
-        seed, print_functions(program, false).value());
-    calls += fmt::format("print!(\"{0}:\"); seed{0}::show(\"{1}\"); println!();\n", seed,
+        index, print_functions(program, Dialect::Rust).value());
+    calls += fmt::format("print!(\"{0}:\"); program{1}::show(\"{2}\"); println!();\n", seed, index,
                          words_text(inputs));
     expected.push_back(fmt::format("{}:{}", seed, words_text(evaluate(program, inputs).value())));
-  });
+  };
+  for_each_program(setting("GPUC_PROGRAMS", 30), without_subgroups, add);
+  for_each_program(setting("GPUC_PROGRAMS", 30), generate_foldable, add);
   const test::ScratchDir scratch;
+  scratch.write("vectors.rs", read_file(test::source_dir() / "tests/random/vectors.rs"));
   const std::string file = scratch.write("random.rs", rust + "fn main() {\n" + calls + "}\n");
   const std::string executable = scratch.path() / "random";
   const auto built = run::run_process(

@@ -5,65 +5,31 @@
 #include <map>
 #include <utility>
 
-#include "tests/random/program.h"
+#include "tests/random/arithmetic.h"
 
 namespace gpuc::random {
 namespace {
 
 using Mask = uint32_t;
-using Scalars = std::array<uint32_t, 7>;
 using Value = std::array<Scalars, kLanes>;
 using Address = std::array<uint32_t, kLanes>;
 
 /// Older lavapipe stops a shader after 65,535 iterations.
 constexpr uint32_t kMostSteps = 60'000;
 
-uint32_t size_of(Type type) {
-  constexpr uint32_t kSizes[] = {0, 1, 1, 1, 2, 4, 7};
-  return kSizes[static_cast<size_t>(type)];
-}
-
 uint32_t offset_of(Type type, uint32_t member) {
   return type != Type::Record ? member : member * (member + 1) / 2;
 }
 
-template <class Int>
-uint32_t compute(const std::string& op, Int left, Int right) {
-  const auto a = static_cast<uint32_t>(left);
-  const auto b = static_cast<uint32_t>(right);
-  const Int divisor = std::is_signed_v<Int> ? (b & 12) - 7 : b | 1;
-  if (op == "+") return a + b;
-  if (op == "-") return a - b;
-  if (op == "*") return a * b;
-  if (op == "/") return left / divisor;
-  if (op == "%") return left % divisor;
-  if (op == "&") return a & b;
-  if (op == "|") return a | b;
-  if (op == "^") return a ^ b;
-  if (op == "<<") return a << (b & 31);
-  if (op == ">>") return left >> (b & 31);
-  if (op == "<") return left < right;
-  if (op == "<=") return left <= right;
-  if (op == ">") return left > right;
-  return left >= right;
-}
-
-uint32_t compute(const std::string& op, Type type, const Scalars& left, const Scalars& right) {
-  if (op == "==" || op == "!=") {
-    return std::equal(left.begin(), left.begin() + size_of(type), right.begin()) == (op == "==");
-  }
-  return type == Type::I32 ? compute<int32_t>(op, left[0], right[0])
-                           : compute(op, left[0], right[0]);
-}
-
 class Model {
  public:
-  explicit Model(const Program& program) : program_(program) {}
+  explicit Model(const Program& program) : program_(program), arithmetic_(program.is_precise) {}
 
   std::optional<Results> run(const Results& inputs) {
+    lanes_ = scalar([](uint32_t lane) { return lane; });
     const Address spare = allocate(Type::U32, {});
     call(program_.functions.back(), scalar([&](uint32_t lane) { return inputs[lane]; }), spare);
-    if (steps_ > kMostSteps) return std::nullopt;
+    if (steps_ > kMostSteps || !arithmetic_.is_settled) return std::nullopt;
     each([&](uint32_t lane) { results_[lane] ^= memory_[lane][spare[lane]]; });
     return results_;
   }
@@ -168,12 +134,37 @@ class Model {
   Value call(const Function& function, const Value& argument, const Address& borrowed) {
     Frame frame;
     Frame* caller = std::exchange(frame_, &frame);
-    define(kLane, Type::U32, scalar([](uint32_t lane) { return lane; }));
+    define(kLane, Type::U32, lanes_);
     define(kArgument, function.argument, argument);
     frame.variables[kBorrowed] = borrowed;
     wait(frame.returned, run(function.body));
     frame_ = caller;
     return resume(frame.returned);
+  }
+
+  /// The call observes into a result of its own, which is then observed.
+  Value constant(const Node& node) {
+    const Value lanes = std::exchange(lanes_, run(node.children[0]));
+    Results outer = std::exchange(results_, Results(kLanes));
+    const Value argument = run(node.children[1]);
+    const Value value = call(program_.functions[node.id], argument, place(node.children[2]));
+    const Results inner = std::exchange(results_, std::move(outer));
+    lanes_ = lanes;
+    observe(scalar([&](uint32_t lane) { return inner[lane]; }));
+    return value;
+  }
+
+  Value operation(const Node& node) {
+    std::vector<Value> operands;
+    operands.reserve(node.children.size());
+    for (const Node& child : node.children) operands.push_back(run(child));
+    Value value = {};
+    std::vector<Scalars> own(operands.size());
+    each([&](uint32_t lane) {
+      for (size_t i = 0; i < own.size(); ++i) own[i] = operands[i][lane];
+      value[lane] = arithmetic_.apply(node, own);
+    });
+    return value;
   }
 
   Value subgroup(const Node& node) {
@@ -304,7 +295,7 @@ class Model {
     const Address address = place(node.children[0]);
     const Value before = load(address, type);
     store(address, type, node.op.empty() ? value : scalar([&](uint32_t lane) {
-            return compute(node.op, type, before[lane], value[lane]);
+            return arithmetic_.binary(node.op, type, before[lane][0], value[lane][0]);
           }));
   }
 
@@ -322,20 +313,15 @@ class Model {
       case Kind::Variable:
       case Kind::Member:
       case Kind::Index: return load(place(node), node.type);
-      case Kind::Unary: {
-        const Value operand = child(0);
-        return scalar([&](uint32_t lane) {
-          const uint32_t bits = operand[lane][0];
-          return node.op == "-" ? 0 - bits : bits ^ (node.type == Type::Bool ? 1 : ~0U);
-        });
-      }
-      case Kind::Binary: {
-        const Value left = child(0);
-        const Value right = child(1);
-        return scalar([&](uint32_t lane) {
-          return compute(node.op, node.children[0].type, left[lane], right[lane]);
-        });
-      }
+      case Kind::Unary:
+      case Kind::Binary:
+      case Kind::Cast:
+      case Kind::Method:
+      case Kind::Reverse:
+      case Kind::Compare:
+      case Kind::Select:
+      case Kind::Hidden:
+      case Kind::Digest: return operation(node);
       case Kind::Logical: {
         const Value left = child(0);
         Waiting end;
@@ -344,13 +330,13 @@ class Model {
         wait(end, left);
         return resume(end);
       }
-      case Kind::Cast: return child(0);
       case Kind::Aggregate: return aggregate(node);
       case Kind::Subgroup: return subgroup(node);
       case Kind::Call: {
         const Value argument = child(0);
         return call(program_.functions[node.id], argument, place(node.children[1]));
       }
+      case Kind::Constant: return constant(node);
       case Kind::Block:
         for (size_t i = 0; i + 1 < node.children.size(); ++i) child(i);
         return run(node.children.back());
@@ -381,9 +367,12 @@ class Model {
   }
 
   const Program& program_;
+  Arithmetic arithmetic_;
+  /// What each lane's functions are given as `kLane`.
+  Value lanes_ = {};
   Mask active_ = (1U << kLanes) - 1;
   Frame* frame_ = nullptr;
-  std::array<std::vector<uint32_t>, kLanes> memory_;
+  std::array<std::vector<uint64_t>, kLanes> memory_;
   Results results_ = Results(kLanes);
   uint32_t steps_ = 0;
 };

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <cctype>
+#include <cmath>
 #include <set>
 
 #include "tests/random/program.h"
@@ -9,23 +11,44 @@
 namespace gpuc::random {
 namespace {
 
-constexpr const char* kTypeNames[] = {"()",         "bool",     "u32",   "i32",
-                                      "(u32, u32)", "[u32; 4]", "Record"};
 constexpr const char* kFieldNames[] = {"signed", "pair", "array"};
+constexpr std::string_view kComponents = "xyzw";
 
-const char* name_of(Type type) { return kTypeNames[static_cast<size_t>(type)]; }
+std::string lower_name(Type type) {
+  std::string name(name_of(type));
+  for (char& c : name) c = static_cast<char>(std::tolower(c));
+  return name;
+}
 
 std::string aggregate(Type type, const std::vector<std::string>& m) {
+  if (is_vector(type)) return fmt::format("{}::new({})", name_of(type), fmt::join(m, ", "));
   if (type == Type::Pair) return fmt::format("({}, {})", m[0], m[1]);
   if (type == Type::Array) return fmt::format("[{}, {}, {}, {}]", m[0], m[1], m[2], m[3]);
   return fmt::format("(Record {{ array: {}, pair: {}, signed: {} }})", m[2], m[1], m[0]);
 }
 
-std::string literal_text(Type type, uint32_t bits) {
+std::string member_name(Type type, uint64_t index) {
+  if (is_vector(type)) return {kComponents[index]};
+  return type == Type::Record ? kFieldNames[index] : std::to_string(index);
+}
+
+std::string float_text(Type type, double value) {
+  if (std::isfinite(value)) return fmt::format("({}{})", value, name_of(type));
+  return fmt::format("{}::{}", name_of(type),
+                     std::isnan(value) ? "NAN"
+                     : value < 0       ? "NEG_INFINITY"
+                                       : "INFINITY");
+}
+
+std::string literal_text(Type type, uint64_t bits) {
   if (type == Type::Unit) return "()";
   if (type == Type::Bool) return bits % 2 != 0 ? "true" : "false";
-  if (type == Type::U32) return fmt::format("{}u32", bits);
+  if (is_vector(type))
+    return fmt::format("{}::splat({})", name_of(type), literal_text(scalar_of(type), bits));
+  if (is_float(type)) return float_text(type, real_of(type, bits));
   if (type == Type::I32) return fmt::format("({}i32)", static_cast<int32_t>(bits));
+  if (type == Type::I64) return fmt::format("({}i64)", static_cast<int64_t>(bits));
+  if (is_number(type)) return fmt::format("{}{}", bits, name_of(type));
   if (type == Type::Array) return fmt::format("[{}u32; 4]", bits);
   std::vector<std::string> members;
   for (const Type member : members_of(type)) members.push_back(literal_text(member, bits));
@@ -38,14 +61,20 @@ std::string observation(const std::string& value) {
 
 class Printer {
  public:
+  explicit Printer(Dialect dialect) : dialect_(dialect) {}
+
   std::string function(uint32_t id, const Function& function) {
     in_scope_ = {kLane, kArgument, kBorrowed};
-    return fmt::format("fn f{}(v0: u32, mut v1: {}, v2: &mut {}, result: &mut u32) -> {} {}\n", id,
-                       name_of(function.argument), name_of(function.borrowed),
-                       name_of(function.body.type), braced(function.body));
+    return fmt::format("{}{}fn f{}(v0: u32, mut v1: {}, v2: &mut {}, result: &mut u32) -> {} {}\n",
+                       dialect_ == Dialect::OptedIn ? "#[spirv(maximal_reconvergence)]\n" : "",
+                       function.is_const ? constness() : "", id, name_of(function.argument),
+                       name_of(function.borrowed), name_of(function.body.type),
+                       braced(function.body));
   }
 
   std::set<uint32_t> called;
+  /// The text of each small function that the others use.
+  std::set<std::string> helpers;
   bool is_well_formed = true;
 
  private:
@@ -89,15 +118,44 @@ class Printer {
     return is_tight ? bare(node) : "(" + bare(node) + ")";
   }
 
-  std::string right_operand(const Node& node) {
-    const Node& right = node.children[1];
-    if (node.op != "/" && node.op != "%") return print(right);
-    return fmt::format(fmt::runtime(right.type == Type::U32 ? "({} | 1)" : "(({} & 12) - 7)"),
-                       print(right));
+  std::string binary(const Node& node, const std::string& left) {
+    return fmt::format("{} {} {}", left, node.op, print(node.children[1]));
   }
 
-  std::string binary(const Node& node, const std::string& left) {
-    return fmt::format("{} {} {}", left, node.op, right_operand(node));
+  /// rustc would refuse a `for` or a vector's operator in a `const fn`, so there they all run late.
+  const char* constness() const { return dialect_ == Dialect::Rust ? "" : "const "; }
+
+  /// The call of a function of one argument, `x`.
+  std::string helper(std::string_view stem, Type from, Type to, std::string_view body,
+                     std::string_view argument) {
+    const std::string name = fmt::format("{}_{}", stem, lower_name(from));
+    helpers.insert(fmt::format("{}fn {}(x: {}) -> {} {{ {} }}\n", constness(), name, name_of(from),
+                               name_of(to), body));
+    return fmt::format("{}({})", name, argument);
+  }
+
+  std::string digest(Type type, std::string_view value) {
+    std::string body = is_wide(type) ? "x as u32 + (x >> 32) as u32 * 3" : "x as u32";
+    if (is_vector(type)) {
+      body = "0";
+      for (const char component : kComponents.substr(0, size_of(type))) {
+        body = fmt::format("({}) * 5 + {}", body,
+                           digest(scalar_of(type), fmt::format("x.{}", component)));
+      }
+    } else if (is_float(type)) {
+      body = fmt::format("if x.is_nan() {{ 1 }} else if x == 0.0 {{ 0 }} else {{ {} }}",
+                         digest(is_wide(type) ? Type::U64 : Type::U32, "x.to_bits()"));
+    }
+    return helper("digest", type, Type::U32, body, value);
+  }
+
+  std::string constant(const Node& node) {
+    called.insert(node.id);
+    return fmt::format(
+        "{{ {} C: ({}, u32) = {{ let (mut place, mut seen) = ({}, 0u32); "
+        "let value = f{}({}, {}, &mut place, &mut seen); (value, seen) }}; {}; C.0 }}",
+        dialect_ == Dialect::Rust ? "let" : "const", name_of(node.type), print(node.children[2]),
+        node.id, print(node.children[0]), print(node.children[1]), observation("C.1"));
   }
 
   std::string branches(const Node& node) {
@@ -198,10 +256,7 @@ class Printer {
     switch (node.kind) {
       case Kind::Literal: return literal_text(node.type, node.id);
       case Kind::Variable: return node.op + named('v', node.id, in_scope_);
-      case Kind::Member:
-        return child(0) + "." +
-               (node.children[0].type == Type::Record ? kFieldNames[node.id]
-                                                      : std::to_string(node.id));
+      case Kind::Member: return child(0) + "." + member_name(node.children[0].type, node.id);
       case Kind::Index: return fmt::format("{}[({} % 4) as usize]", child(0), child(1));
       case Kind::Unary: return node.op + child(0);
       case Kind::Binary:
@@ -209,7 +264,24 @@ class Printer {
         if (members_of(node.children[0].type).empty()) return binary(node, child(0));
         return binary(node, "({ " + child(0) + " })");
       case Kind::Logical: return binary(node, child(0));
-      case Kind::Cast: return fmt::format("{} as {}", child(0), name_of(node.type));
+      case Kind::Cast:
+        if (is_vector(node.type)) return fmt::format("{}.as_{}()", child(0), lower_name(node.type));
+        return fmt::format("{} as {}", child(0), name_of(node.type));
+      case Kind::Method:
+        return fmt::format("{}.{}({})", child(0), node.op,
+                           node.children.size() > 1 ? child(1) : "");
+      case Kind::Reverse:
+        return fmt::format("{}.{}()", child(0),
+                           std::string_view("wzyx").substr(4 - size_of(node.type)));
+      case Kind::Compare:
+        return fmt::format("{}.{}({}).{}()", child(0), node.op, child(1),
+                           node.id != 0 ? "all" : "any");
+      case Kind::Select:
+        return fmt::format("{}::select({}.{}({}), {}, {})", name_of(node.type), child(0), node.op,
+                           child(1), child(2), child(3));
+      case Kind::Hidden: return helper("hide", node.type, node.type, "x", child(0));
+      case Kind::Digest: return digest(node.children[0].type, child(0));
+      case Kind::Constant: return constant(node);
       case Kind::Aggregate: {
         std::vector<std::string> members;
         members.reserve(node.children.size());
@@ -241,7 +313,7 @@ class Printer {
       case Kind::Borrow:
         return with_variable(node.id, node.children[1],
                              fmt::format("let v{} = &mut {};", node.id, child(0)));
-      case Kind::Assign: return fmt::format("{} {}= {}", child(0), node.op, right_operand(node));
+      case Kind::Assign: return fmt::format("{} {}= {}", child(0), node.op, child(1));
       case Kind::Observe: return observation(child(0));
     }
     return {};
@@ -250,39 +322,39 @@ class Printer {
   std::vector<uint32_t> in_scope_;
   std::vector<uint32_t> labels_;
   size_t depth_ = 0;
+  Dialect dialect_;
 };
 
 }  // namespace
 
-std::optional<std::string> print_functions(const Program& program, bool opt_in) {
+std::optional<std::string> print_functions(const Program& program, Dialect dialect) {
   const uint32_t last = program.functions.size() - 1;
   std::string text = fmt::format(
-      "fn run(lane: u32, input: u32, result: &mut u32, spare: &mut u32) {{\n"
+      "{}fn run(lane: u32, input: u32, result: &mut u32, spare: &mut u32) {{\n"
       "    f{}(lane, input, spare, result);\n"
       "    *result ^= *spare;\n"
       "}}\n",
-      last);
-  Printer printer;
+      program.is_precise && dialect != Dialect::Rust ? "#[spirv(precise)]\n" : "", last);
+  Printer printer(dialect);
   printer.called = {last};
   for (uint32_t id = last + 1; id-- > 0;) {
     if (!printer.called.contains(id)) continue;
-    const std::string attribute = opt_in ? "#[spirv(maximal_reconvergence)]\n" : "";
-    text.insert(0, attribute + printer.function(id, program.functions[id]) + "\n");
+    text.insert(0, printer.function(id, program.functions[id]) + "\n");
   }
   if (!printer.is_well_formed) return std::nullopt;
   return "#[derive(Clone, Copy, PartialEq)]\n"
          "struct Record { signed: i32, pair: (u32, u32), array: [u32; 4] }\n\n" +
-         text;
+         fmt::format("{}\n", fmt::join(printer.helpers, "")) + text;
 }
 
-std::string print_shader(const Program& program, bool opt_in) {
+std::string print_shader(const Program& program, Dialect dialect) {
   const char* body = program.in_buffer ? "    let input = data[i];\n"
                                          "    data[i] = 0;\n"
                                          "    run(lane, input, &mut data[i], &mut data[i + 8]);\n"
                                        : "    let mut both = (0, 0);\n"
                                          "    run(lane, data[i], &mut both.0, &mut both.1);\n"
                                          "    data[i] = both.0;\n";
-  return print_functions(program, opt_in).value() +
+  return print_functions(program, dialect).value() +
          "\n#[spirv(compute(threads(8)))]\n"
          "pub fn main(\n"
          "    #[spirv(local_invocation_index)] lane: u32,\n"

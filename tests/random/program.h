@@ -1,27 +1,15 @@
 // Random programs as trees of the tests' own, which share nothing with the compiler. Each prints as
-// text that is both .gpu and Rust.
+// .gpu, and as Rust that differs only in its attributes and in what is `const`.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "tests/random/types.h"
+
 namespace gpuc::random {
-
-enum class Type : uint8_t {
-  Unit,
-  Bool,
-  U32,
-  I32,
-  Pair,    ///< (u32, u32)
-  Array,   ///< [u32; 4]
-  Record,  ///< struct { signed: i32, pair: Pair, array: Array }
-};
-
-/// The types of an aggregate's members.
-std::vector<Type> members_of(Type type);
 
 /// What a node's `children` are. `id` names a variable, a label, a member or a function.
 enum class Kind : uint8_t {
@@ -30,12 +18,20 @@ enum class Kind : uint8_t {
   Member,     ///< base
   Index,      ///< base, index modulo 4
   Unary,      ///< operand
-  Binary,     ///< left, right; a divisor is first made one that cannot panic
-  Logical,    ///< left, right
+  Binary,     ///< left, right
   Cast,       ///< operand
+  Method,     ///< receiver, and perhaps an argument, of the method `op`
+  Reverse,    ///< a vector, whose components are swizzled last to first
+  Compare,    ///< two vectors: whether the method `op` holds for any component, or if `id` for all
+  Select,     ///< four vectors: the third where `op` holds for the first two, else the fourth
+  Hidden,     ///< operand, passed through a function so that only an optimiser can see it
+  Digest,     ///< a number or a vector, boiled down to a `u32`
+  Logical,    ///< left, right
   Aggregate,  ///< members; a record's are written last to first
   Subgroup,   ///< operand of the operation `op`
   Call,       ///< a value, and a place to borrow
+  Constant,   ///< a call of a `const fn` in a `const`: literals for the lane, the value and the
+              ///< place
   Block,      ///< statements, result
   Labelled,   ///< block
   If,         ///< condition and block for each branch, then the `else` block
@@ -67,7 +63,7 @@ struct Alternative {
 struct Node {
   Kind kind = Kind::Literal;
   Type type = Type::Unit;
-  uint32_t id = 0;
+  uint64_t id = 0;
   std::string op = {};
   std::vector<Node> children = {};
   std::vector<Alternative> pattern = {};
@@ -82,6 +78,8 @@ struct Function {
   Type argument;
   Type borrowed;
   Node body;
+  /// It is a `const fn`, so it has no subgroup operation and calls only its like.
+  bool is_const = false;
 };
 
 /// A function calls only earlier ones, and each lane calls the last with its input.
@@ -89,23 +87,33 @@ struct Program {
   std::vector<Function> functions;
   /// The lanes' results, and the last function's reference, are in the buffer rather than locals.
   bool in_buffer = false;
+  /// It is all under `#[spirv(precise)]`, so no product fuses with a sum.
+  bool is_precise = false;
 };
 
 inline constexpr uint32_t kLanes = 8;
 using Results = std::vector<uint32_t>;
 
 Program generate(uint64_t seed, bool subgroup_operations);
+/// A row of observations of operators whose operands an optimiser can work out.
+Program generate_foldable(uint64_t seed);
 Results inputs_for(uint64_t seed);
 
 /// What each lane must compute, by the language's rules for which lanes run what. Nothing if the
-/// program runs too long for a software driver.
+/// program runs too long for a software driver, or if the language allows it several results.
 std::optional<Results> evaluate(const Program& program, const Results& inputs);
+
+enum class Dialect : uint8_t {
+  Gpu,
+  OptedIn,  ///< .gpu, with `#[spirv(maximal_reconvergence)]` on each function
+  Rust,     ///< for a module that uses vectors.rs
+};
 
 /// The functions, ending with `run(lane, input, &mut result, &mut spare)`. Nothing if a variable or
 /// label is out of scope, as shrinking can leave one.
-std::optional<std::string> print_functions(const Program& program, bool opt_in);
+std::optional<std::string> print_functions(const Program& program, Dialect dialect);
 
 /// A compute shader that replaces the first `kLanes` words of its buffer, and uses as many more.
-std::string print_shader(const Program& program, bool opt_in);
+std::string print_shader(const Program& program, Dialect dialect);
 
 }  // namespace gpuc::random

@@ -33,7 +33,7 @@ std::vector<Node> simpler_than(const Node& node) {
 class Shrinker {
  public:
   Shrinker(Program& program, const std::function<bool(const Program&)>& fails)
-      : program_(program), fails_(fails), text_(print_functions(program, false).value()) {}
+      : program_(program), fails_(fails), text_(print_functions(program, Dialect::Gpu).value()) {}
 
   /// Whether the node or something in it was made simpler. A place stays a place.
   bool shrink(Node& node, bool is_place = false) {
@@ -50,7 +50,7 @@ class Shrinker {
   bool replace(Node& node) {
     for (Node& candidate : simpler_than(node)) {
       std::swap(node, candidate);
-      const auto text = print_functions(program_, false);
+      const auto text = print_functions(program_, Dialect::Gpu);
       // The text is the same after a change to a function that nothing calls.
       if (text && (*text == text_ || fails_(program_))) {
         text_ = *text;
