@@ -12,8 +12,8 @@
 #include <utility>
 
 #include "backend/optimizer/optimizer.h"
-#include "backend/tools/spirv_tools.h"
 #include "backend/tools/non_uniform.h"
+#include "backend/tools/spirv_tools.h"
 #include "backend/tools/words.h"
 #include "frontend/base/apart.h"
 #include "frontend/base/error.h"
@@ -161,7 +161,7 @@ OptimizerJob job_for(std::span<const uint32_t> words, const std::string& target)
   const bool calls_may_kill = survey.has_kill && survey.has_calls && !job.inline_calls;
   job.merge_blocks = !survey.has_subgroup_operation && !calls_may_kill;
   job.strip_names = !survey.has_source;
-  job.words.assign(words.begin(), words.end());
+  job.words = for_any_parser(words);
   job.words.insert(job.words.begin() + kHeaderWords, std::begin(kStrictFloats),
                    std::end(kStrictFloats));
   return job;
@@ -175,6 +175,7 @@ std::string answer_to(OptimizerJob& job) {
   if (!job.error.empty()) return kComplaintFollows + job.error;
   const auto lent = std::ranges::search(job.words, kStrictFloats);
   job.words.erase(lent.begin(), lent.end());
+  restore_maximal_modes(job.words);
   restore_non_uniform(job.words);
   return kModuleFollows + std::string(reinterpret_cast<const char*>(job.words.data()),
                                       job.words.size() * sizeof(uint32_t));

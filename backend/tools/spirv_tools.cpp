@@ -7,6 +7,7 @@
 #include <ranges>
 #include <spirv/unified1/spirv.hpp>
 
+#include "backend/tools/words.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::spirv {
@@ -32,19 +33,13 @@ constexpr uint32_t kMaximallyReconvergesMode = 6023;
 constexpr uint32_t kStandIn = spv::ExecutionModeContractionOff;
 constexpr uint32_t kBareModeWords = 3;
 
-/// Where each `OpExecutionMode` of SPV_KHR_maximal_reconvergence starts.
-std::vector<size_t> find_maximal_modes(std::span<const uint32_t> words) {
-  constexpr size_t kFirstInstruction = 5;
+/// Where each `OpExecutionMode` of a mode without operands starts.
+std::vector<size_t> find_modes(std::span<const uint32_t> words, uint32_t mode) {
   std::vector<size_t> found;
-  for (size_t at = kFirstInstruction; at + kBareModeWords <= words.size();) {
-    if (words[at] == (kBareModeWords << spv::WordCountShift | spv::OpExecutionMode) &&
-        words[at + 2] == kMaximallyReconvergesMode) {
-      found.push_back(at);
-    }
-    const size_t count = words[at] >> spv::WordCountShift;
-    if (count == 0 || (words[at] & spv::OpCodeMask) == spv::OpFunction) break;
-    at += count;
-  }
+  for_each_instruction(words, [&](spv::Op op, std::span<const uint32_t> inst) {
+    if (op == spv::OpExecutionMode && inst.size() == kBareModeWords && inst[2] == mode)
+      found.push_back(inst.data() - words.data());
+  });
   return found;
 }
 
@@ -58,8 +53,12 @@ TargetEnv nearest_known(TargetEnv env) {
 
 std::vector<uint32_t> for_any_parser(std::span<const uint32_t> words) {
   std::vector<uint32_t> copy(words.begin(), words.end());
-  for (const size_t at : find_maximal_modes(words)) copy[at + 2] = kStandIn;
+  for (const size_t at : find_modes(words, kMaximallyReconvergesMode)) copy[at + 2] = kStandIn;
   return copy;
+}
+
+void restore_maximal_modes(std::span<uint32_t> words) {
+  for (const size_t at : find_modes(words, kStandIn)) words[at + 2] = kMaximallyReconvergesMode;
 }
 
 bool tools_know_maximal_reconvergence() {
@@ -81,7 +80,7 @@ std::optional<std::string> validate(std::span<const uint32_t> words, TargetEnv e
                                                     features.uniform_buffer_standard_layout);
   spvValidatorOptionsSetScalarBlockLayout(options.get(), features.scalar_block_layout);
   std::vector<uint32_t> known;
-  if (const auto modes = find_maximal_modes(words);
+  if (const auto modes = find_modes(words, kMaximallyReconvergesMode);
       !modes.empty() && !tools_know_maximal_reconvergence()) {
     known.assign(words.begin(), words.end());
     for (const size_t at : std::views::reverse(modes)) {
@@ -126,7 +125,7 @@ std::string disassemble(std::span<const uint32_t> words, bool friendly_names) {
   // The modes come before any of the user's text.
   std::string result(text->str, text->length);
   constexpr std::string_view kStandInName = " ContractionOff\n";
-  for (size_t left = find_maximal_modes(words).size(); left != 0; --left) {
+  for (size_t left = find_modes(words, kMaximallyReconvergesMode).size(); left != 0; --left) {
     result.replace(result.find(kStandInName), kStandInName.size(), " MaximallyReconvergesKHR\n");
   }
   return result;

@@ -24,6 +24,8 @@ TargetEnv nearest_known(TargetEnv env);
 bool tools_know_maximal_reconvergence();
 /// A copy of the same length in which a mode that every version knows stands for that extension's.
 std::vector<uint32_t> for_any_parser(std::span<const uint32_t> words);
+/// Undoes `for_any_parser` in a module of our own making.
+void restore_maximal_modes(std::span<uint32_t> words);
 
 /// The validator's complaint, or nothing if the module is valid. Ids in it are plain numbers.
 std::optional<std::string> validate(std::span<const uint32_t> words, TargetEnv env,
