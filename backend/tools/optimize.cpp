@@ -167,18 +167,12 @@ OptimizerJob job_for(std::span<const uint32_t> words, const std::string& target)
   return job;
 }
 
-/// The answer of the optimiser's process is one of these, and then the module or the complaint.
-constexpr char kModuleFollows = '+';
-constexpr char kComplaintFollows = '-';
-
-std::string answer_to(OptimizerJob& job) {
-  if (!job.error.empty()) return kComplaintFollows + job.error;
-  const auto lent = std::ranges::search(job.words, kStrictFloats);
-  job.words.erase(lent.begin(), lent.end());
-  restore_maximal_modes(job.words);
-  restore_non_uniform(job.words);
-  return kModuleFollows + std::string(reinterpret_cast<const char*>(job.words.data()),
-                                      job.words.size() * sizeof(uint32_t));
+/// Puts back what the optimiser was not shown, or has lost.
+void mend_output(std::vector<uint32_t>& words) {
+  const auto lent = std::ranges::search(words, kStrictFloats);
+  words.erase(lent.begin(), lent.end());
+  restore_maximal_modes(words);
+  restore_non_uniform(words);
 }
 
 }  // namespace
@@ -187,14 +181,16 @@ Optimized optimize(std::span<const uint32_t> words, TargetEnv env) try {
   static const auto run = load_optimizer();
   const std::string target(name_of(nearest_known(env)));
   OptimizerJob job = job_for(words, target);
-  const std::optional<std::string> answer = run_apart([&] {
+  const Apart child = run_apart([&](const Say& say) {
     run(&job);
-    return answer_to(job);
+    mend_output(job.words);
+    say(job.error);
+    say({reinterpret_cast<const char*>(job.words.data()), job.words.size() * sizeof(uint32_t)});
   });
-  if (!answer) return {{}, "it crashed"};
-  if (answer->front() == kComplaintFollows) return {{}, answer->substr(1)};
-  std::vector<uint32_t> result((answer->size() - 1) / sizeof(uint32_t));
-  std::memcpy(result.data(), answer->data() + 1, answer->size() - 1);
+  if (!child.is_finished) return {{}, "it crashed"};
+  if (!child.said[0].empty()) return {{}, child.said[0]};
+  std::vector<uint32_t> result(child.said[1].size() / sizeof(uint32_t));
+  std::memcpy(result.data(), child.said[1].data(), child.said[1].size());
   return {std::move(result)};
 } catch (const Failure& failure) {
   return {{}, failure.what()};

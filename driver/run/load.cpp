@@ -13,6 +13,7 @@
 #include "backend/read/module.h"
 #include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
+#include "frontend/base/apart.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <type_traits>
 
-#include "driver/run/process.h"
 #include "driver/run/vulkan/device.h"
+#include "frontend/base/apart.h"
 
 namespace gpuc::vulkan {
 namespace {
@@ -88,7 +88,7 @@ class Wire {
 };
 
 void run_and_tell(std::string_view choice, const spirv::Module& module, const run::Job& job,
-                  const run::Say& say) {
+                  const Say& say) {
   Report report;
   const auto tell = [&] {
     Wire<false> wire;
@@ -112,8 +112,7 @@ void run_and_tell(std::string_view choice, const spirv::Module& module, const ru
 
 IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
                          double seconds) {
-  run::Apart child =
-      run::run_apart([&](const run::Say& say) { run_and_tell(choice, module, job, say); }, seconds);
+  Apart child = run_apart([&](const Say& say) { run_and_tell(choice, module, job, say); }, seconds);
   Report report;
   if (!child.said.empty()) {
     Wire<true> wire;
