@@ -71,6 +71,7 @@ void check_case(const CaseFile& file) {
   oldest.emit = Emit::Spv;
   oldest.target = TargetEnv::Vulkan11;
   oldest.optimize = true;
+  if (!have_maximal_reconvergence()) oldest.reconvergence = Reconvergence::Portable;
   check_module(file, compile_gpu(file.text, oldest, file.name));
 }
 
