@@ -89,8 +89,10 @@ SpvId copy_members(Body& body, SpvId value, Shape from, Shape to) {
   std::vector<SpvId> members(body.cx.types.member_count(from.type));
   for (uint32_t i = 0; i < members.size(); ++i) {
     const Shape part = declarations.member(from, i);
-    const SpvId member = body.raw(spv::OpCompositeExtract, declarations.type(part), {value, i});
-    members[i] = change_shape(body, member, part, declarations.member(to, i));
+    const SpvId member = body.raw(spv::OpCompositeExtract, declarations.type(part),
+                                  {value, declarations.position(from, i)});
+    members[declarations.position(to, i)] =
+        change_shape(body, member, part, declarations.member(to, i));
   }
   return body.raw(spv::OpCompositeConstruct, declarations.type(to), {}, members);
 }
@@ -211,13 +213,16 @@ SpvId change_shape(Body& body, SpvId value, Shape from, Shape to) {
         "an array of more than {} elements can be copied to or from a buffer only in a loop",
         kLongestArray)};
   }
+  const bool is_reordered =
+      declarations.layouts[from.layout ? from.layout : to.layout].is_reordered;
   // Mesa 22 rejects an `OpCopyLogical` of a block that has no name.
-  if (body.emitter.has_spirv_1_4() && !from.is_block && !to.is_block) {
+  if (body.emitter.has_spirv_1_4() && !from.is_block && !to.is_block && !is_reordered) {
     return body.raw(spv::OpCopyLogical, to_type, {value});
   }
   if (is_small(body, from.type)) return copy_members(body, value, from, to);
   return call_helper(body, Helper::Copy, to_type, {from_type}, {value}, [&](Body& helper) {
-    const auto copy = is_array(body.cx.types.kind(from.type)) ? copy_elements : copy_members;
+    const bool loops = is_array(body.cx.types.kind(from.type)) && !body.emitter.has_spirv_1_4();
+    const auto copy = loops ? copy_elements : copy_members;
     helper.code.add(spv::OpReturnValue, {copy(helper, helper.parameter(0), from, to)});
   });
 }

@@ -66,6 +66,11 @@ Shape Declarations::member(Shape shape, uint32_t index) const {
           layout.members.empty() ? layout.element : layouts.member(shape.layout, index).layout};
 }
 
+uint32_t Declarations::position(Shape shape, uint32_t index) const {
+  const bool is_placed = shape.layout && is_struct(cx_.types.kind(shape.type));
+  return is_placed ? layouts.member(shape.layout, index).position : index;
+}
+
 SpvId Declarations::type(TypeId type) {
   if (const SpvId id = known(type).id) return id;
   extent(type);
@@ -185,7 +190,7 @@ SpvId Declarations::declare_struct(Shape shape) {
   const uint32_t count = wrapped ? 1 : cx_.types.member_count(shape.type);
   check_limit(count, kStructMembers, "a struct or tuple here has", "fields");
   std::vector<SpvId> members(count);
-  for (uint32_t i = 0; i < count; ++i) members[i] = type(member(shape, i));
+  for (uint32_t i = 0; i < count; ++i) members[position(shape, i)] = type(member(shape, i));
   // Mesa makes no pipeline for a function that takes an empty struct. No buffer holds one.
   if (members.empty()) members.push_back(type(ty::kU32));
   const SpvId id = writer_.fresh();
@@ -193,11 +198,11 @@ SpvId Declarations::declare_struct(Shape shape) {
 
   if (shape.is_block) writer_.decorate(id, spv::DecorationBlock);
   for (uint32_t i = 0; shape.layout && i < count; ++i) {
-    decorate_member(id, i,
+    decorate_member(id, position(shape, i),
                     wrapped ? MemberLayout{shape.layout, 0} : layouts.member(shape.layout, i));
   }
   // Even without `-g`: Mesa 22 takes an `OpCopyLogical` only between structs of one name.
-  name_struct(id, shape.type);
+  name_struct(id, shape);
   return id;
 }
 
@@ -212,11 +217,13 @@ void Declarations::decorate_member(SpvId id, uint32_t index, MemberLayout member
                           {static_cast<uint32_t>(inner.stride)});
 }
 
-void Declarations::name_struct(SpvId id, TypeId type) {
-  if (cx_.types.kind(type) != TypeKind::Struct) return;
-  const StructInfo& info = cx_.types.struct_info(type);
+void Declarations::name_struct(SpvId id, Shape shape) {
+  if (cx_.types.kind(shape.type) != TypeKind::Struct) return;
+  const StructInfo& info = cx_.types.struct_info(shape.type);
   writer_.name(id, info.name);
-  for (uint32_t i = 0; i < info.fields.size(); ++i) writer_.name_member(id, i, info.fields[i].name);
+  for (uint32_t i = 0; i < info.fields.size(); ++i) {
+    writer_.name_member(id, position(shape, i), info.fields[i].name);
+  }
 }
 
 SpvId Declarations::u32(uint32_t value) {

@@ -55,6 +55,9 @@ class Declarations {
 
   /// Of a block that wraps its type, member 0 is that type.
   Shape member(Shape shape, uint32_t index) const;
+  /// A member's index in the SPIR-V type. That lists them by their offsets, as rust-gpu does and
+  /// as translators to other shading languages expect.
+  uint32_t position(Shape shape, uint32_t index) const;
   bool is_wrapped(Shape shape) const;
   bool is_chunked(Shape shape) const;
   /// Throws if the type nests too deeply. Once it has passed, recursion on the type is safe.
@@ -80,7 +83,7 @@ class Declarations {
   SpvId declare_array(Shape shape);
   SpvId declare_struct(Shape shape);
   void decorate_member(SpvId id, uint32_t index, MemberLayout member);
-  void name_struct(SpvId id, TypeId type);
+  void name_struct(SpvId id, Shape shape);
   SpvId declare_constant(ConstId id);
 
   Context& cx_;

@@ -102,7 +102,12 @@ Places::Path Places::walk(mir::PlaceId id) {
   } else if (is_descriptors(function_.places[place.base])) {
     select_descriptor(path.pointer, place);
   } else {
-    add_index(body_, path.pointer.shape, index_of(place), chain_);
+    const Shape outer = path.pointer.shape;
+    const Value index =
+        place.kind == Kind::Member
+            ? body_.integer(ty::kU32, body_.declarations.position(outer, place.index))
+            : value_of_(place.element);
+    add_index(body_, outer, index, chain_);
     enter(place.index);
   }
   if (body_.declarations.is_wrapped(path.pointer.shape)) {

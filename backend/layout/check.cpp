@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
+#include <tuple>
 #include <unordered_set>
 
 namespace gpuc::backend {
@@ -71,7 +73,7 @@ class ContentCheck {
       visit(types[type].element, site, false, in_host_struct);
     } else if (is_struct(kind)) {
       visit_members(type, site, in_host_struct);
-    } else if (in_host_struct) {
+    } else {
       check_host_size(type, site);
     }
   }
@@ -80,27 +82,40 @@ class ContentCheck {
   void check_host_size(TypeId type, Site site) {
     const TypeId scalar = cx_.types.scalar_of(type);
     if (scalar != ty::kUsize && scalar != ty::kIsize) return;
-    report_at(cx_, Code::unspecified_host_layout, global_, site,
-              fmt::format("holds `{}`, which has 4 bytes here but may not on the host",
-                          cx_.types.name(type)))
-        .help(scalar == type ? "use a `u32` or an `i32`" : "give the enum `#[repr(u32)]`");
+    unspecified(site, type, "which has 4 bytes here but may not on the host",
+                scalar == type ? "use a `u32` or an `i32`" : "give the enum `#[repr(u32)]`");
   }
 
   void visit_members(TypeId type, Site site, bool in_host_struct) {
     const Types& types = cx_.types;
-    const bool repr_c = types.kind(type) == TypeKind::Struct && types.struct_info(type).repr_c;
+    const bool repr_c = is_repr_c(types, type);
     const uint32_t count = types.member_count(type);
     if (in_host_struct && !repr_c && count > 1) {
-      report_at(cx_, Code::unspecified_host_layout, global_, site,
-                fmt::format("holds `{}`, whose fields Rust may reorder", types.name(type)))
-          .help("make it a `#[repr(C)]` struct, as which it is laid out here");
+      unspecified(site, type, "whose fields Rust may reorder", "make it a `#[repr(C)]` struct");
     }
     const bool is_root = seen_.empty() && type == descriptor_type(types, global_);
-    if (!seen_.insert(type).second) return;
+    // A tuple has no fields of its own to point at, so it is looked into at each that holds it.
+    const Site owner = types.kind(type) == TypeKind::Tuple ? site : Site{};
+    if (!seen_.emplace(type, in_host_struct || repr_c, owner.owner, owner.index).second) return;
     for (uint32_t i = 0; i < count; ++i) {
       visit(types.member(type, i), site.inside(types, type, i), is_root && i + 1 == count,
             in_host_struct || repr_c);
     }
+  }
+
+  /// An `allow` may stand on the field, on the buffer or on the type itself.
+  void unspecified(Site site, TypeId type, std::string_view why, std::string help) {
+    constexpr Code kCode = Code::unspecified_host_layout;
+    const Types& types = cx_.types;
+    const Span declared = types.kind(type) == TypeKind::Enum     ? types.enum_info(type).span
+                          : types.kind(type) == TypeKind::Struct ? types.struct_info(type).span
+                                                                 : global_.span;
+    for (const Span span : {global_.span, declared}) {
+      if (cx_.diagnostics.level_of(kCode, span) == LintLevel::Allow) return;
+    }
+    report_at(cx_, kCode, global_, site, fmt::format("holds `{}`, {}", types.name(type), why))
+        .help(std::move(help))
+        .help("if the host is known to agree, write `#[allow(unspecified_host_layout)]`");
   }
 
   Diagnostic& reject(Site site, TypeId type, std::string_view why) {
@@ -111,7 +126,7 @@ class ContentCheck {
 
   const Global& global_;
   Context& cx_;
-  std::unordered_set<TypeId> seen_;
+  std::set<std::tuple<TypeId, bool, TypeId, uint32_t>> seen_;
   bool ok_ = true;
 };
 
@@ -171,8 +186,8 @@ class OffsetCheck {
   std::optional<Violation> find_in_struct(LayoutId id, uint64_t start, Site around) {
     const TypeId type = layouts_[id].type;
     uint64_t first_free = 0;
-    for (uint32_t i = 0; i < types_.member_count(type); ++i) {
-      const auto [part_id, offset] = layouts_.member(id, i);
+    for (const uint32_t i : layouts_.memory_order(id)) {
+      const auto [part_id, offset, position] = layouts_.member(id, i);
       const Layout part = layouts_[part_id];
       const Site site = around.inside(types_, type, i);
       const uint64_t align = alignment(part);
@@ -217,7 +232,9 @@ bool check_buffer(const Global& global, Layouts& layouts, Context& cx,
     if (!found) return false;
     report_at(cx, Code::layout_needs_feature, global, found->site,
               fmt::format("{}, which needs the Vulkan feature `{}`", found->fault, feature))
-        .note("`#[repr(C)]` keeps the host's offsets and strides")
+        .note(global.convention == Convention::RustGpu
+                  ? "a `.rs` file keeps the host's offsets and strides, as with rust-gpu"
+                  : "`#[repr(C)]` keeps the host's offsets and strides")
         .help("enable the feature, or add padding in both the shader and the host");
     return true;
   };

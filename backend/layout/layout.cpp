@@ -10,6 +10,10 @@ TypeId innermost(const Types& types, TypeId type) {
   return type;
 }
 
+bool is_repr_c(const Types& types, TypeId type) {
+  return types.kind(type) == TypeKind::Struct && types.struct_info(type).repr_c;
+}
+
 bool is_descriptor_array(const Types& types, const Global& global) {
   const TypeKind kind = types.kind(global.type);
   return kind == TypeKind::RuntimeArray || (global.storage == Storage::Opaque && is_array(kind));
@@ -20,16 +24,20 @@ TypeId descriptor_type(const Types& types, const Global& global) {
 }
 
 LayoutId Layouts::of_buffer(const Global& global) {
+  const Rules glsl = global.storage == Storage::Uniform ? Rules::Std140 : Rules::Std430;
   return of(descriptor_type(types_, global),
-            global.storage == Storage::Uniform ? Rules::Std140 : Rules::Std430);
+            global.convention == Convention::RustGpu ? Rules::Rust : glsl);
+}
+
+std::vector<uint32_t> Layouts::memory_order(LayoutId id) const {
+  std::vector<uint32_t> order(layouts_[id].members.size);
+  for (uint32_t i = 0; i < order.size(); ++i) order[member(id, i).position] = i;
+  return order;
 }
 
 LayoutId Layouts::of(TypeId type, Rules rules) {
   // An array of the host's structs is the host's array, even where std140 would pad it.
-  const TypeId inner = innermost(types_, type);
-  if (types_.kind(inner) == TypeKind::Struct && types_.struct_info(inner).repr_c) {
-    rules = Rules::Host;
-  }
+  if (!is_host(rules) && is_repr_c(types_, innermost(types_, type))) rules = Rules::ReprC;
   const uint64_t key = uint64_t{type.index} << 2 | static_cast<uint64_t>(rules);
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
 
@@ -50,11 +58,14 @@ void Layouts::lay_out_vector(Layout& layout) const {
   const TypeId scalar = types_.scalar_of(layout.type);
   const uint64_t bytes = Types::bits(scalar) / 8;
   const uint32_t count = std::max(types_.member_count(layout.type), 1U);
-  layout.size = bytes * count;
   layout.base_align = bytes * (count == 3 ? 4 : count);
-  // Of glam's vectors only `Vec4` is a SIMD register.
-  const uint64_t host_align = scalar == ty::kF32 && count == 4 ? 16 : bytes;
-  layout.align = layout.rules == Rules::Host ? host_align : layout.base_align;
+  // Of glam's vectors only `Vec3A` and `Vec4` are SIMD registers.
+  const bool is_register = layout.type == ty::kVec3A || (scalar == ty::kF32 && count == 4);
+  layout.size = is_register ? 16 : bytes * count;
+  layout.align = is_host(layout.rules) && !is_register ? bytes : layout.base_align;
+  if (types_.kind(layout.type) == TypeKind::Enum) {
+    layout.niche = niche_of(types_.enum_info(layout.type));
+  }
 }
 
 // Or a matrix, as an array of its columns.
@@ -66,8 +77,10 @@ void Layouts::lay_out_array(Layout& layout) {
   layout.align = layout.rules == Rules::Std140 ? round_up(element.align, 16) : element.align;
   layout.stride = round_up(element.size, layout.align);
   layout.size = layout.stride * type.count;
+  if (type.kind == TypeKind::Array) layout.niche = element.niche;
+  layout.is_reordered = element.is_reordered;
   // glam keeps a `Mat2` in one SIMD register.
-  if (layout.rules == Rules::Host && type.kind == TypeKind::Matrix && type.count == 2) {
+  if (is_host(layout.rules) && type.kind == TypeKind::Matrix && type.count == 2) {
     layout.align = 16;
   }
 }
@@ -80,20 +93,33 @@ uint64_t Layouts::align_inside(Rules rules, const Layout& part) const {
 }
 
 void Layouts::lay_out_struct(Layout& layout) {
-  std::vector<MemberLayout> members;
   if (types_.kind(layout.type) == TypeKind::Struct) {
     layout.align = std::max(types_.struct_info(layout.type).align, 1U);
   }
+  std::vector<MemberLayout> members;
+  std::vector<FieldBytes> fields;
   for (uint32_t i = 0; i < types_.member_count(layout.type); ++i) {
-    const LayoutId id = of(types_.member(layout.type, i), layout.rules);
-    const Layout part = layouts_[id];
+    members.push_back({of(types_.member(layout.type, i), layout.rules)});
+    const Layout part = layouts_[members.back().layout];
     const uint64_t align = align_inside(layout.rules, part);
-    const uint64_t offset = round_up(layout.size, align);
-    members.push_back({id, offset});
-    layout.size = offset + (part.rules == layout.rules ? part.size : round_up(part.size, align));
+    const uint64_t size = part.rules == layout.rules ? part.size : round_up(part.size, align);
+    fields.push_back({size, align, part.niche});
     layout.align = std::max(layout.align, align);
     layout.base_align = std::max(layout.base_align, part.base_align);
   }
+  // rustc leaves the last field of a tuple in place, as it does a slice, which must end the struct.
+  const bool keeps_last = types_.kind(layout.type) == TypeKind::Tuple ||
+                          types_.kind(layouts_[members.back().layout].type) == TypeKind::Slice;
+  const Placement placed = layout.rules == Rules::Rust && !is_repr_c(types_, layout.type)
+                               ? place_as_rustc(fields, layout.align, keeps_last)
+                               : place_in_order(fields);
+  for (uint32_t position = 0; const uint32_t i : placed.order) {
+    members[i].offset = placed.offsets[i];
+    members[i].position = position++;
+    layout.is_reordered |= members[i].position != i || layouts_[members[i].layout].is_reordered;
+  }
+  layout.size = placed.end;
+  layout.niche = placed.niche;
   if (layout.rules == Rules::Std140) layout.align = round_up(layout.align, 16);
   layout.size = round_up(layout.size, layout.align);
   layout.members = members_.add(members);

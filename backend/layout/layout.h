@@ -1,11 +1,14 @@
-// Where each part of a value lies in a buffer. A plain type lies as GLSL would put it, and a
-// `#[repr(C)]` struct as a Rust host with glam does, whatever Vulkan makes of that.
+// Where each part of a value lies in a buffer. A plain type lies as GLSL would put it. A
+// `#[repr(C)]` struct, and every type of a `.rs` file, lies as it does in a Rust host with glam,
+// whatever Vulkan makes of that.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
+#include "backend/layout/rust_order.h"
 #include "frontend/interface/interface.h"
 #include "frontend/types/type.h"
 
@@ -13,15 +16,19 @@ namespace gpuc::backend {
 
 using LayoutId = Id<struct LayoutTag>;
 
-enum class Rules : uint8_t { Std140, Std430, Host };
+/// `ReprC` keeps every struct's fields in order. `Rust` does so only where the struct says so.
+enum class Rules : uint8_t { Std140, Std430, ReprC, Rust };
+inline bool is_host(Rules rules) { return rules == Rules::ReprC || rules == Rules::Rust; }
 inline std::string_view name_of(Rules rules) {
-  constexpr std::string_view kNames[] = {"std140", "std430", "repr_c"};
+  constexpr std::string_view kNames[] = {"std140", "std430", "repr_c", "rust"};
   return kNames[static_cast<size_t>(rules)];
 }
 
 struct MemberLayout {
   LayoutId layout;
-  uint64_t offset;
+  uint64_t offset = 0;
+  /// How many members lie before it.
+  uint32_t position = 0;
 };
 
 struct Layout {
@@ -35,12 +42,13 @@ struct Layout {
   /// Between the elements of an array or slice, or the columns of a matrix.
   uint64_t stride = 0;
   LayoutId element;
+  /// In the order of their declaration, which need not be that of their offsets.
   List<MemberLayout> members;
+  /// The part that has the most invalid values, by which rustc orders the fields around it.
+  Niche niche;
+  /// Some struct in it has its members in another order than they were declared in.
+  bool is_reordered = false;
 };
-
-constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
-}
 
 inline bool is_struct(TypeKind kind) { return kind == TypeKind::Struct || kind == TypeKind::Tuple; }
 inline bool is_array(TypeKind kind) { return kind == TypeKind::Array || kind == TypeKind::Slice; }
@@ -51,6 +59,7 @@ inline bool is_buffer(Storage storage) {
 
 /// What is left of a type without the arrays around it.
 TypeId innermost(const Types& types, TypeId type);
+bool is_repr_c(const Types& types, TypeId type);
 
 /// Whether the global is an array of images, samplers or buffers.
 bool is_descriptor_array(const Types& types, const Global& global);
@@ -69,6 +78,8 @@ class Layouts {
   MemberLayout member(LayoutId id, uint32_t index) const {
     return members_[layouts_[id].members][index];
   }
+  /// The indices of a struct's members, from the lowest offset to the highest.
+  std::vector<uint32_t> memory_order(LayoutId id) const;
 
  private:
   void lay_out_vector(Layout& layout) const;

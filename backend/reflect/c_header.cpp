@@ -164,8 +164,9 @@ class HeaderWriter {
       fields += fmt::format("  uint8_t {}[{}];\n",
                             field_names.claim(fmt::format("_padding{}", end)), offset - end);
     };
-    for (uint32_t i = 0; i < count; ++i) {
-      const auto [member, offset] = layouts_.member(id, i);
+    for (const uint32_t i : layouts_.memory_order(id)) {
+      if (i >= count) continue;
+      const auto [member, offset, position] = layouts_.member(id, i);
       pad_to(offset);
       end = offset + layouts_[member].size;
       const Declarator declarator = declare(member, end - offset);

@@ -149,7 +149,8 @@ class Reflector {
 
   Json with_layout(Json json, const Global& buffer) {
     const LayoutId layout = layouts_.of_buffer(buffer);
-    json["layout"] = name_of(layouts_[layout].rules);
+    const bool repr_c = is_repr_c(types_, innermost(types_, layouts_[layout].type));
+    json["layout"] = name_of(repr_c ? Rules::ReprC : layouts_[layout].rules);
     return with_layout(std::move(json), layout);
   }
 

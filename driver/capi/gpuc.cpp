@@ -4,10 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 #include <deque>
 #include <new>
 
 #include "driver/compile/compile.h"
+#include "driver/compile/source_flags.h"
 #include "driver/render/render.h"
 #include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
@@ -37,16 +40,26 @@ void choose(const char* name, std::span<const std::string_view> names, std::stri
   choice = *found;
 }
 
-CompileOptions convert(const gpuc_options& given) {
-  if (given.struct_size < sizeof(gpuc_options)) {
+/// A caller that was compiled with an earlier header has a shorter struct, of which no more is
+/// read.
+gpuc_options with_all_fields(const gpuc_options* given) {
+  gpuc_options whole = GPUC_OPTIONS_INIT;
+  if (given == nullptr) return whole;
+  if (given->struct_size < offsetof(gpuc_options, allow)) {
     throw std::invalid_argument("the options did not start from GPUC_OPTIONS_INIT");
   }
+  std::memcpy(&whole, given, std::min(given->struct_size, sizeof whole));
+  return whole;
+}
+
+CompileOptions convert(const gpuc_options& given) {
   if ((given.flags & ~kKnownFlags) != 0)
     throw std::invalid_argument("the options have an unknown flag");
   CompileOptions options{.emit = Emit::Reflect};
   choose(given.target_env, kTargetEnvNames, "target environment", options.target);
   choose(given.reconvergence, kReconvergenceNames, "reconvergence mode", options.reconvergence);
   if (given.entry != nullptr) options.entry = given.entry;
+  if (given.allow != nullptr && *given.allow != '\0') options.allowed = lints_to_allow(given.allow);
   options.optimize = (given.flags & GPUC_OPTIMIZE) != 0;
   options.debug_info = (given.flags & GPUC_DEBUG_INFO) != 0;
   options.validate = (given.flags & GPUC_NO_VALIDATE) == 0;
@@ -90,11 +103,12 @@ gpuc_result compile_for_c(const char* path, const char* text, size_t size,
   try {
     if (path == nullptr || text == nullptr)
       throw std::invalid_argument("the path or the text is NULL");
-    const gpuc_options defaults = GPUC_OPTIONS_INIT;
     gpuc_result result;
-    fill(result, compile(path, {text, size}, convert(options != nullptr ? *options : defaults)));
+    fill(result, compile(path, {text, size}, convert(with_all_fields(options))));
     return result;
   } catch (const std::invalid_argument& error) {
+    return failed(GPUC_BAD_ARGUMENT, error);
+  } catch (const cli::UsageError& error) {
     return failed(GPUC_BAD_ARGUMENT, error);
   } catch (const Failure& error) {
     return failed(GPUC_REJECTED, error);

@@ -27,11 +27,14 @@ std::string list_of_codes() {
 std::string describe(const CodeInfo& code) {
   std::string text =
       fmt::format("{}[{}]\n\n{}\n", name_of(code.severity), code.name, code.explanation);
-  if (code.severity == Severity::Warning) {
+  if (code.is_lint) {
     text += fmt::format(
         "\n`#[allow({0})]` on an item or statement silences it there, and\n"
-        "`#[deny({0})]` makes it an error.\n",
+        "`--allow {0}` everywhere.\n",
         code.name);
+  }
+  if (code.severity == Severity::Warning) {
+    text += fmt::format("`#[deny({})]` makes it an error.\n", code.name);
   }
   return text;
 }

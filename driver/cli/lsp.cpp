@@ -11,7 +11,8 @@ Command lsp_command() {
   return {{{"--stdio", "", "Changes nothing; some editors pass it to every server", stdio.get()}},
           [stdio] { return lsp::serve(stdin, stdout, GPUC_VERSION) ? kExitDone : kExitFailed; },
           "An editor starts this, and speaks the Language Server Protocol to it on standard input\n"
-          "and output. The initialisation option `targetEnv` stands for `--target-env`."};
+          "and output. The initialisation option `targetEnv` stands for `--target-env`, and\n"
+          "`allow`, a list of codes, for `--allow`."};
 }
 
 }  // namespace gpuc::cli

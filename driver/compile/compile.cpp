@@ -53,7 +53,9 @@ std::vector<Span> find_opt_ins(const mir::Module& module) {
 class Pipeline {
  public:
   Pipeline(Compilation& unit, const CompileOptions& options)
-      : unit_(unit), cx_(unit.cx), options_(options) {}
+      : unit_(unit), cx_(unit.cx), options_(options) {
+    for (const Code code : options.allowed) cx_.diagnostics.allow(code);
+  }
 
   /// Frees each function's form in one stage as soon as the next has been made, so that its memory
   /// is used again while it is in the cache. Gives the text that was asked for.
@@ -118,7 +120,7 @@ class Pipeline {
 
   void read_source(std::string path, std::string text, const CheckOptions& check_options) {
     unit_.root = parse_shader(std::move(path), std::move(text), *unit_.sources, unit_.ast,
-                              cx_.diagnostics, options_.read_module);
+                              cx_.diagnostics, options_.read_module, options_.target);
     finished("parse");
     unit_.typed = check(unit_.ast, unit_.root, cx_, check_options);
     finished("check");

@@ -22,7 +22,7 @@ struct CompileResult;
 
 struct CompileOptions {
   Emit emit = Emit::Spv;
-  TargetEnv target = TargetEnv::Vulkan12;
+  TargetEnv target = kDefaultTarget;
   Reconvergence reconvergence = Reconvergence::Auto;
   /// What would panic in Rust is undefined, and so is workgroup memory until it is written.
   bool unchecked = false;
@@ -39,6 +39,8 @@ struct CompileOptions {
   /// only our own faults.
   bool only_check = false;
   bool deny_warnings = false;
+  /// The lints that are allowed wherever no attribute says otherwise.
+  std::vector<Code> allowed;
   /// Runs the MIR verifier after every pass. Tests set it.
   bool verify = false;
   /// Gives the text of a module's file, or nothing if there is none. Unset, files come from disk.

@@ -2,8 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
+#include "frontend/base/suggest.h"
+#include "frontend/interface/lints.h"
 
 namespace gpuc {
 namespace {
@@ -15,7 +20,35 @@ Enum setting_named(std::span<const std::string_view> names, std::string_view nam
   return *found;
 }
 
+[[noreturn]] void refuse_to_allow(std::string_view name) {
+  if (find_code(name)) {
+    throw cli::UsageError(fmt::format("cannot allow `{}`: it is an error, and stays one", name));
+  }
+  Suggester suggester(name);
+  for (const CodeInfo& code : all_codes()) {
+    if (code.is_lint) suggester.consider(code.name);
+  }
+  const std::string help = suggester.best().empty()
+                               ? "`gpuc help codes` lists them"
+                               : fmt::format("did you mean `{}`?", suggester.best());
+  throw cli::UsageError(
+      fmt::format("cannot allow `{}`: no diagnostic has that code\n{}", name, help));
+}
+
 }  // namespace
+
+std::vector<Code> lints_to_allow(std::string_view names) {
+  std::vector<Code> codes;
+  for (size_t start = 0; start <= names.size();) {
+    const size_t end = std::min(names.find(',', start), names.size());
+    const std::string_view name = names.substr(start, end - start);
+    const std::vector<Code> named = lints_named(name);
+    if (named.empty()) refuse_to_allow(name);
+    codes.insert(codes.end(), named.begin(), named.end());
+    start = end + 1;
+  }
+  return codes;
+}
 
 void SourceFlags::declare(std::vector<cli::Option>& options) {
   options.insert(
@@ -31,7 +64,8 @@ void SourceFlags::declare(std::vector<cli::Option>& options) {
         &reconvergence,
         {kReconvergenceNames.begin(), kReconvergenceNames.end()}},
        {"--unchecked", "", "Check for no panic, and leave workgroup memory as it is", &unchecked},
-       {"--fast-math", "", "Let the driver rearrange float arithmetic, as in GLSL", &fast_math}});
+       {"--fast-math", "", "Let the driver rearrange float arithmetic, as in GLSL", &fast_math},
+       {"--allow", "CODE", "Silence this warning, or accept `unspecified_host_layout`", &allow}});
 }
 
 TargetEnv SourceFlags::target() const {
@@ -39,10 +73,15 @@ TargetEnv SourceFlags::target() const {
 }
 
 CompileOptions SourceFlags::compile_options() const {
+  std::vector<Code> allowed;
+  for (const std::string& names : allow) {
+    std::ranges::copy(lints_to_allow(names), std::back_inserter(allowed));
+  }
   return {.target = target(),
           .reconvergence = setting_named<Reconvergence>(kReconvergenceNames, reconvergence),
           .unchecked = unchecked,
-          .fast_math = fast_math};
+          .fast_math = fast_math,
+          .allowed = std::move(allowed)};
 }
 
 }  // namespace gpuc

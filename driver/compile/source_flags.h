@@ -15,6 +15,7 @@ struct SourceFlags {
   std::string reconvergence = "auto";
   bool unchecked = false;
   bool fast_math = false;
+  std::vector<std::string> allow;
 
   /// Appends the options that fill these fields.
   void declare(std::vector<cli::Option>& options);
@@ -23,5 +24,9 @@ struct SourceFlags {
   TargetEnv target() const;
   CompileOptions compile_options() const;
 };
+
+/// The lints that one `--allow` names, with commas between them. Throws a `cli::UsageError` for a
+/// name that is unknown or that cannot be allowed.
+std::vector<Code> lints_to_allow(std::string_view names);
 
 }  // namespace gpuc

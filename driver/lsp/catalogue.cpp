@@ -199,8 +199,7 @@ Catalogue library_catalogue() {
     std::ranges::move(outline(root, program, sources), std::back_inserter(items));
   }
   for (const sema::PreludeName& name : sema::prelude_names()) {
-    using Named = sema::PreludeName::Kind;
-    if (name.kind == Named::Trait || name.kind == Named::Module) continue;
+    if (name.kind == sema::PreludeName::Kind::Trait || name.is_module()) continue;
     catalogue.emplace("", Completion{std::string(name.name), Kind::Struct, "built-in type"});
   }
   LibraryCataloguer(program, sources, catalogue).add(items);

@@ -202,7 +202,7 @@ std::vector<Completion> Completer::complete(Workspace& workspace, const std::str
     if (owner.empty()) return out;
     const sema::PreludeName* known = sema::find_in_prelude(owner);
     add_filed(user, owner, out);
-    const bool is_library = known != nullptr && known->kind == sema::PreludeName::Kind::Module;
+    const bool is_library = known != nullptr && known->is_module();
     if (out.empty() || !is_library) add_filed(library_, is_library ? "" : owner, out);
   } else if (trial.record) {
     add_fields(shader.cx.types, trial.record, out);

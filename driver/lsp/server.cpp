@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "driver/compile/deep_stack.h"
+#include "driver/compile/source_flags.h"
 #include "driver/lsp/client.h"
 #include "driver/lsp/completion.h"
 #include "driver/lsp/queries.h"
@@ -242,6 +243,11 @@ Json Server::initialize(const Json& params) {
     const auto* name = std::ranges::find(kTargetEnvNames, params.at(option).get<std::string>());
     if (name == kTargetEnvNames.end()) throw Failure("`targetEnv` must be vulkan1.1 to vulkan1.4");
     workspace_.set_target(static_cast<TargetEnv>(name - kTargetEnvNames.begin()));
+  }
+  if (const Json::json_pointer allow("/initializationOptions/allow"); params.contains(allow)) {
+    for (const Json& names : params.at(allow)) {
+      for (const Code code : lints_to_allow(names.get<std::string>())) workspace_.allow(code);
+    }
   }
   client_ = read_client(params);
   is_initialized_ = true;

@@ -128,7 +128,7 @@ std::optional<std::string> Workspace::find_parent(const std::string& path) const
 
 Shader Workspace::compile(const std::string& root) const {
   std::set<std::string> paths = {root};
-  CompileOptions options{.target = target_, .only_check = true};
+  CompileOptions options{.target = target_, .only_check = true, .allowed = allowed_};
   options.read_module = [&](const std::string& path) {
     return read(*paths.insert(normal_path(path)).first);
   };

@@ -54,6 +54,7 @@ class Workspace {
   };
 
   void set_target(TargetEnv target) { target_ = target; }
+  void allow(Code code) { allowed_.push_back(code); }
 
   void open(const std::string& path, Document document);
   void close(const std::string& path);
@@ -77,6 +78,7 @@ class Workspace {
   std::map<std::string, Document> documents_;
   std::map<std::string, Shader> shaders_;
   TargetEnv target_ = CompileOptions().target;
+  std::vector<Code> allowed_;
 };
 
 }  // namespace gpuc::lsp

@@ -221,7 +221,8 @@ std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
 
 Shader load_shader(const std::string& path, const LoadOptions& options) {
   Shader shader{.path = path, .language = language_of(path)};
-  const auto target = options.source.target();
+  // A wrong flag is refused whatever the language.
+  const auto target = options.source.compile_options().target;
   switch (shader.language) {
     case Language::Gpu: compile_gpu(shader, options); return shader;
     case Language::Glsl: shader.words = compile_glsl(path, options); break;

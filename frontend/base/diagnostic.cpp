@@ -8,8 +8,17 @@
 namespace gpuc {
 namespace {
 
+enum class CodeKind : uint8_t { Error, Warning, DeniedLint };
+
+constexpr CodeInfo make_code(Code code, std::string_view name, CodeKind kind,
+                             std::string_view explanation) {
+  return {code, name, kind == CodeKind::Warning ? Severity::Warning : Severity::Error,
+          kind != CodeKind::Error, explanation};
+}
+
 constexpr CodeInfo kCodes[] = {
-#define GPUC_CODE(name, severity, explanation) {Code::name, #name, Severity::severity, explanation},
+#define GPUC_CODE(name, kind, explanation) \
+  make_code(Code::name, #name, CodeKind::kind, explanation),
 #include "frontend/base/codes.def"
 #undef GPUC_CODE
 };
@@ -51,7 +60,8 @@ Diagnostic& Diagnostic::fix(std::string title, Span span, std::string replacemen
 }
 
 Diagnostic& Diagnostics::report(Code code, Span span, std::string message) {
-  const Severity severity = info(code).severity;
+  // A lint gets its severity in `finish`, when all the levels are known.
+  const Severity severity = info(code).is_lint ? Severity::Warning : Severity::Error;
   if (severity == Severity::Error) ++errors_;
   is_past_limit_ |= code == Code::limit_exceeded;
   // The last place goes to each in turn, as the caller needs something to fill in.
@@ -65,14 +75,17 @@ void Diagnostics::set_level(Code code, Span scope, LintLevel level) {
 }
 
 LintLevel Diagnostics::level_of(Code code, Span span) const {
+  const LintLevel usual = std::ranges::count(allowed_, code) != 0  ? LintLevel::Allow
+                          : info(code).severity == Severity::Error ? LintLevel::Deny
+                                                                   : LintLevel::Warn;
   const auto scopes = scopes_.find(code);
-  if (scopes == scopes_.end()) return LintLevel::Warn;
+  if (scopes == scopes_.end()) return usual;
   const Scope* nearest = nullptr;
   for (const Scope& scope : scopes->second) {
     if (!scope.span.contains(span)) continue;
     if (nearest == nullptr || nearest->span.contains(scope.span)) nearest = &scope;
   }
-  return nearest == nullptr ? LintLevel::Warn : nearest->level;
+  return nearest == nullptr ? usual : nearest->level;
 }
 
 std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {

@@ -24,6 +24,8 @@ struct CodeInfo {
   Code code;
   std::string_view name;
   Severity severity;
+  /// A lint leaves the program well formed, so `allow` lifts it. Every warning is one.
+  bool is_lint;
   std::string_view explanation;
 };
 
@@ -69,11 +71,13 @@ class Diagnostics {
  public:
   /// The result is good until the next report.
   Diagnostic& report(Code code, Span span, std::string message);
-  /// `#[allow(code)]` and its kin. For a warning, the smallest scope around it decides.
+  /// `#[allow(code)]` and its kin. For a lint, the smallest scope around it decides.
   void set_level(Code code, Span scope, LintLevel level);
+  /// `--allow code`, which holds wherever no attribute says otherwise.
+  void allow(Code code) { allowed_.push_back(code); }
   LintLevel level_of(Code code, Span span) const;
 
-  /// Errors so far. A denied warning is not among them, as it leaves the program well formed.
+  /// Errors so far. A denied lint is not among them, as it leaves the program well formed.
   uint32_t error_count() const { return errors_; }
   bool has_errors() const { return errors_ != 0; }
   /// The shader is past a limit, so that to go on through the rest of it would only take time.
@@ -89,6 +93,7 @@ class Diagnostics {
   };
   std::vector<Diagnostic> list_;
   std::map<Code, std::vector<Scope>> scopes_;
+  std::vector<Code> allowed_;
   uint32_t errors_ = 0;
   bool is_past_limit_ = false;
 };

@@ -75,6 +75,7 @@ TypeId associated_type(TypeId base, Associated name, Types& types) {
   const TypeId scalar = types.scalar_of(base);
   if (!Types::is_scalar(scalar) || name > Associated::Column) return {};
   if (name == Associated::Scalar) return scalar;
+  if (base == ty::kVec3A && (name == Associated::Vector3 || name == Associated::Float)) return base;
   if (name == Associated::Vector2) return types.vector(scalar, 2);
   if (name == Associated::Vector3) return types.vector(scalar, 3);
   if (name == Associated::Vector4) return types.vector(scalar, 4);

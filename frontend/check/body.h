@@ -270,6 +270,7 @@ class BodyChecker {
   void share_result(const CallSite& site);
   bool try_conversion(CallSite& site, bool is_forced);
   /// Inside a probe: the result, or none if the candidate does not fit.
+  bool is_of_image(const CallSite& site);
   Ty fit(const CallSite& site, DefId function);
   std::optional<Environment> instantiate(const CallSite& site, DefId function, bool is_probe);
   ConstId read_constant_argument(const ast::GenericArg& argument, TypeId type);

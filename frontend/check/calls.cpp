@@ -189,6 +189,7 @@ Ty BodyChecker::call_built_in_method(CallSite& site) {
     return site.self;
   }
   set_meaning(site.expr, *swizzle);
+  if (name.size() == 3 && inference_.is(site.self, ty::kVec3A)) return ty::kVec3A;
   return types_.vector(inference_.shape(site.self).element.id(), name.size());
 }
 

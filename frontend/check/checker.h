@@ -62,8 +62,6 @@ class Checker {
   Store<Symbol, uint32_t> innermost_local;
   /// How deep the checker's own calls go, in expressions.
   uint32_t depth = 0;
-  /// How often a type has been spelled `Vec3A`, itself or through an alias.
-  uint32_t padded_vectors = 0;
 
   // ---- Types (item_types.cpp) ----
 
@@ -200,7 +198,6 @@ class Checker {
   Store<TypeId, TypeFacts> facts_;
   std::unordered_map<uint64_t, uint32_t> fields_;
   std::unordered_set<TypeId> types_with_gaps_;
-  std::unordered_set<DefId> padded_aliases_;
 
   uint32_t next_impl_ = 0;
   std::unordered_map<DefId, TypeId> impl_types_;

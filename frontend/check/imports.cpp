@@ -83,7 +83,8 @@ DefId Names::import_step(const Import& import, ScopeId within, ast::Name name, N
 bool Names::import_last(const Import& import, ScopeId within, Attempt attempt) {
   const ast::Name name = tree_[import.tree.path].back();
   const DefId type = import_step(import, within, name, Namespace::Types, attempt);
-  const DefId value = import_step(import, within, name, Namespace::Values, attempt);
+  const DefId value =
+      import.tree.is_self ? DefId() : import_step(import, within, name, Namespace::Values, attempt);
   if (attempt != Attempt::Last && ((!type && !value) || met_awaited_)) return false;
   if (!type && !value) {
     report_unknown(Code::unresolved_import, name, Namespace::Types, within, import.scope,
@@ -106,7 +107,7 @@ bool Names::import_last(const Import& import, ScopeId within, Attempt attempt) {
 bool Names::fail_import(const Import& import) {
   if (import.tree.name) {
     bind(import.scope, import.tree.name, Namespace::Types, error_, {});
-    bind(import.scope, import.tree.name, Namespace::Values, error_, {});
+    if (!import.tree.is_self) bind(import.scope, import.tree.name, Namespace::Values, error_, {});
   } else {
     scopes_[import.scope].has_gaps = true;
   }

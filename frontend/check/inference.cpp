@@ -12,12 +12,14 @@ namespace {
 
 constexpr uint32_t kScalarCount = std::popcount(sets::kScalars);
 constexpr uint32_t kFirstMatrixBit = 4 * kScalarCount;
-constexpr TypeSet kSingleTypes = (TypeSet{1} << (kFirstMatrixBit + 3)) - 1;
+constexpr uint32_t kVec3ABit = kFirstMatrixBit + 3;
+constexpr TypeSet kSingleTypes = (TypeSet{2} << kVec3ABit) - 1;
 
 }  // namespace
 
 TypeSet sets::containing(TypeId type, const Types& types) {
   if (Types::is_scalar(type)) return of(type);
+  if (type == ty::kVec3A) return TypeSet{1} << kVec3ABit;
   const Type info = types[type];
   if (info.kind == TypeKind::Vector) return of(info.element) << (kScalarCount * (info.count - 1));
   if (info.kind == TypeKind::Matrix) return TypeSet{1} << (kFirstMatrixBit + info.count - 2);
@@ -26,6 +28,7 @@ TypeSet sets::containing(TypeId type, const Types& types) {
 
 TypeId sets::first_of(TypeSet set, Types& types) {
   const uint32_t bit = std::countr_zero(set);
+  if (bit == kVec3ABit) return ty::kVec3A;
   if (bit >= kFirstMatrixBit) return types.matrix(bit - kFirstMatrixBit + 2);
   const TypeId scalar(ty::kBool.index + bit % kScalarCount);
   return bit < kScalarCount ? scalar : types.vector(scalar, bit / kScalarCount + 1);

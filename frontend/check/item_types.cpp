@@ -31,9 +31,6 @@ std::string_view name_of(const Tree& tree, const ast::Attr& attr) {
 
 TypeId Checker::type_of(DefId id, Span use) {
   const Def& def = names[id];
-  if (def.kind == DefKind::BuiltIn ? tree[def.name] == "Vec3A" : padded_aliases_.contains(id)) {
-    ++padded_vectors;
-  }
   if (def.kind == DefKind::BuiltIn) return def.type;
   Memo<TypeId>& memo = item_types_[id];
   if (memo.progress == Progress::Done) return memo.value;
@@ -44,10 +41,8 @@ TypeId Checker::type_of(DefId id, Span use) {
   const Demand demand(*this, use);
   if (!demand) return ty::kError;
   memo.progress = Progress::UnderWay;
-  const uint32_t padded_before = padded_vectors;
   const auto alias = tree.as<ast::TypeAlias>(def.item);
   memo = {Progress::Done, alias ? read_type(alias->type, {def.scope}) : declare_type(id)};
-  if (padded_vectors != padded_before) padded_aliases_.insert(id);
   return memo.value;
 }
 
@@ -190,15 +185,7 @@ Checker::TypeFacts Checker::read_fields(TypeId type) {
     const auto [first, is_new] = fields_.try_emplace(pair_key(type, field.name.symbol), i);
     if (!is_new) names.report_duplicate(field.name, written[first->second].name.span);
     const bool were_valid = std::exchange(facts.is_valid, true);
-    const uint32_t padded_before = padded_vectors;
     const TypeId member = read_type(field.type, {def.scope, type});
-    if (padded_vectors != padded_before && cx.types.struct_info(type).repr_c) {
-      cx.diagnostics
-          .report(Code::unsupported, tree.span(field.type),
-                  "`Vec3A` is not supported in a `#[repr(C)]` struct")
-          .note("here it is a `Vec3`, which lacks the padding that it has on the host")
-          .help("use a `Vec4`");
-    }
     add_part(facts, type, member, tree.span(field.type), i + 1 == written.size());
     cx.types.struct_info(type).fields.push_back(
         {tree[field.name], facts.is_valid ? member : ty::kError, field.span});

@@ -84,7 +84,10 @@ void BodyChecker::offer_conversion(Diagnostic& diagnostic, ast::ExprId id, Ty fo
           borrow ? std::string(checker_.cx.sources.text(tree_.span(borrow->operand)))
                  : "*" + operand);
   } else if (from.kind == TypeKind::Vector && to.kind == TypeKind::Vector) {
-    if (from.count == to.count && to.element != ty::kBool && from.element != ty::kBool) {
+    if (from.count == to.count && from.element == to.element) {
+      offer(diagnostic, "convert it", span,
+            fmt::format("{}::from({})", inference_.name(expected), text));
+    } else if (from.count == to.count && to.element != ty::kBool && from.element != ty::kBool) {
       std::string name = inference_.name(expected);
       std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
       offer(diagnostic, "convert it", span, fmt::format("{}.as_{}()", operand, name));

@@ -8,6 +8,9 @@
 namespace gpuc::sema {
 namespace {
 
+constexpr std::string_view kOnlyCrates =
+    "the only crates are `spirv_std`, `glam` and `core`; a file is added with `mod`";
+
 Namespace other_than(Namespace space) {
   return space == Namespace::Types ? Namespace::Values : Namespace::Types;
 }
@@ -38,6 +41,7 @@ DefKind kind_of(const PreludeName& name) {
     case PreludeName::Kind::Type: return DefKind::BuiltIn;
     case PreludeName::Kind::SampledImage: return DefKind::SampledImage;
     case PreludeName::Kind::RuntimeArray: return DefKind::RuntimeArray;
+    case PreludeName::Kind::Crate:
     case PreludeName::Kind::Module: return DefKind::Module;
     case PreludeName::Kind::Trait: return DefKind::Trait;
   }
@@ -70,6 +74,7 @@ Names::Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses)
     : program_(program), tree_(program), cx_(cx), library_(cx.sources), uses_(uses) {
   error_ = add({});
   scopes_.add({.owner = add({.kind = DefKind::Module, .inner = kLibrary}), .is_library = true});
+  scopes_.add({.owner = add({.kind = DefKind::Module, .inner = kCrates})});
 }
 
 // ---- Declaring ----
@@ -145,8 +150,14 @@ void Names::declare(ast::ItemId id, ScopeId scope) {
     return;
   }
   if (const auto* crate = std::get_if<ast::ExternCrate>(&item.kind)) {
-    const ast::Import import{program_.pool<ast::Name>().add({crate->crate}), item.name};
-    imports_.push_back({import, scope, visible_in});
+    std::vector<ast::Name> path{crate->crate};
+    if (crate->crate.symbol != sym::kSelfValue) {
+      path.insert(path.begin(), {sym::kCrates, crate->crate.span});
+    }
+    imports_.push_back({{program_.pool<ast::Name>().add(path), item.name}, scope, visible_in});
+    if (scope == root_ && item.name.symbol != crate->crate.symbol) {
+      extern_crates_.push_back(item.name.symbol);
+    }
     return;
   }
   const DefId def = define(id, scope);
@@ -265,6 +276,14 @@ DefId Names::find_in_library(Symbol name, Namespace space, ScopeId from) {
   return add({.kind = DefKind::Trait, .name = {name, {}}});
 }
 
+DefId Names::find_crate(ast::Name name, Namespace space, ScopeId from) {
+  if (space != Namespace::Types) return {};
+  if (std::ranges::count(extern_crates_, name.symbol) != 0) return search(root_, name, space).def;
+  const PreludeName* known = find_in_prelude(tree_[name]);
+  const bool is_crate = known != nullptr && known->kind == PreludeName::Kind::Crate;
+  return is_crate ? find_in_library(name.symbol, space, from) : DefId();
+}
+
 ScopeId Names::inside(DefId id) {
   Def& def = defs_[id.index];
   if (def.kind != DefKind::BuiltIn || def.inner || !Types::is_scalar(def.type)) return def.inner;
@@ -367,6 +386,7 @@ DefId Names::find_declared(ScopeId from, ast::Name name, Namespace space, ScopeI
                                     name.symbol == sym::kCrate)) {
     return find_keyword(from, name.symbol);
   }
+  if (name.symbol == sym::kCrates) return scopes_[kCrates].owner;
   if (!may_be_declared(name.symbol)) return {};
   for (ScopeId scope = from; scope != stop && scope != kLibrary; scope = scopes_[scope].parent) {
     if (const DefId def = search(scope, name, space).def) return def;
@@ -382,6 +402,7 @@ DefId Names::find(ScopeId from, ast::Name name, Namespace space) {
 
 DefId Names::find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId from) {
   if (inside == kLibrary) return find_in_library(name.symbol, space, from);
+  if (inside == kCrates) return find_crate(name, space, from);
   if (name.symbol == sym::kSuper) return find_keyword(inside, name.symbol);
   Binding found = search(inside, name, space);
   if (!found.def && met_library_) {
@@ -490,8 +511,20 @@ std::string Names::path_to_import(Symbol name, Namespace space) const {
   return {};
 }
 
+void Names::report_unknown_crate(Code code, ast::Name name) {
+  if (report_unsupported(name)) return;
+  Diagnostic& error =
+      cx_.diagnostics.report(code, name.span, fmt::format("cannot find crate `{}`", tree_[name]));
+  if (bound(root_, name.symbol, Namespace::Types) || bound(root_, name.symbol, Namespace::Values)) {
+    error.help(fmt::format("this shader's own is `crate::{}`", tree_[name]));
+  } else {
+    error.note(std::string(kOnlyCrates));
+  }
+}
+
 void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId inside, ScopeId from,
                            Suggester others) {
+  if (inside == kCrates) return report_unknown_crate(code, name);
   std::vector<ScopeId> searched{inside ? inside : from};
   while (!scopes_[searched.back()].owner) searched.push_back(scopes_[searched.back()].parent);
   if (!inside) searched.push_back(kLibrary);
@@ -551,7 +584,7 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   } else {
     suggest(error, others, name.span);
     if (is_import && !inside) {
-      error.note("the only crates are `spirv_std`, `glam` and `core`; a file is added with `mod`");
+      error.note(std::string(kOnlyCrates));
     }
   }
 }

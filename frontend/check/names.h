@@ -61,6 +61,8 @@ bool offer_our_name(Diagnostic& diagnostic, std::string_view foreign);
 class Names {
  public:
   static constexpr ScopeId kLibrary{0};
+  /// What a leading `::` leads into: the built-in crates, and those that `extern crate` names.
+  static constexpr ScopeId kCrates{1};
 
   Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses);
 
@@ -157,9 +159,11 @@ class Names {
   Binding refuse_globs(ast::Name name, std::string message);
   DefId find_number_constant(ScopeId module, ast::Name name);
   DefId find_keyword(ScopeId from, Symbol name) const;
+  DefId find_crate(ast::Name name, Namespace space, ScopeId from);
   DefId find_in_library(Symbol name, Namespace space, ScopeId from);
   void load(Symbol name);
   void consider_names(Suggester& suggester, ScopeId scope, Namespace space, ScopeId from) const;
+  void report_unknown_crate(Code code, ast::Name name);
   std::string path_to_import(Symbol name, Namespace space) const;
 
   // imports.cpp
@@ -180,6 +184,8 @@ class Names {
   Store<ScopeId, Scope> scopes_;
   ScopeId root_;
   DefId error_;
+  /// The names that the root module's `extern crate` items give.
+  std::vector<Symbol> extern_crates_;
   std::unordered_map<uint64_t, Binding> bindings_;
   std::unordered_map<ast::ExprId, ScopeId> blocks_;
   /// The `bit_of` each scope that binds the name, but for the library's.

@@ -150,7 +150,8 @@ Ty BodyChecker::mixed_result(Op op, Ty left, Ty right) {
   if (a.kind == TypeKind::Matrix || b.kind == TypeKind::Matrix) {
     if (left == right) return op <= Op::Mul ? left : Ty();
     if (is_scalar_b) return op == Op::Mul || op == Op::Div ? left : Ty();
-    return op == Op::Mul && (is_scalar_a || a.element == right) ? right : Ty();
+    const bool is_column = a.element == right || (right == ty::kVec3A && a.count == 3);
+    return op == Op::Mul && (is_scalar_a || is_column) ? right : Ty();
   }
   if (is_scalar_b) return left;
   return is_scalar_a || left == right ? right : Ty();

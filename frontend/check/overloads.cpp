@@ -93,11 +93,23 @@ void BodyChecker::pass(const CallSite& site, uint32_t index, const ast::Param& w
         shape.is_mutable ? Adjustment::Borrow::Mutable : Adjustment::Borrow::Shared;
   } else if (value == site.receiver) {
     inference_.unify(argument_type(site, index), parameter);
+  } else if (is_of_image(site) && inference_.is(parameter, types_.vector(ty::kF32, 3))) {
+    const Ty given = type_of(value) ? type_of(value) : infer(value, parameter);
+    solve(tree_.span(value));
+    const bool unpads = inference_.is(given, ty::kVec3A);
+    body_.exprs.at(value).adjustment.unpads = unpads;
+    if (!unpads) coerce(value, given, parameter, reason);
   } else if (type_of(value)) {
     coerce(value, type_of(value), parameter, reason);
   } else {
     check(value, parameter, reason);
   }
+}
+
+/// An image's method takes a `Vec3A` where it asks for a `Vec3`.
+bool BodyChecker::is_of_image(const CallSite& site) {
+  const TypeId self = site.self ? inference_.known(site.self) : TypeId();
+  return self && types_.is_opaque(self);
 }
 
 Ty BodyChecker::argument_type(const CallSite& site, uint32_t index) {
@@ -200,7 +212,9 @@ Ty BodyChecker::fit(const CallSite& site, DefId function) {
   for (uint32_t i = site.is_method ? 1 : 0; i < written.params.size; ++i) {
     uint16_t derefs = 0;
     const Ty parameter = reader(*environment).read(tree_[written.params][i].type);
-    if (!try_coerce(argument_type(site, i), parameter, derefs)) return {};
+    Ty given = argument_type(site, i);
+    if (inference_.is(given, ty::kVec3A) && is_of_image(site)) given = types_.vector(ty::kF32, 3);
+    if (!try_coerce(given, parameter, derefs)) return {};
   }
   const Ty result = written.result ? reader(*environment).read(written.result) : ty::kUnit;
   for (const Projection& projection : std::span(inference_.projections).subspan(first_projection)) {

@@ -14,16 +14,18 @@ struct PreludeName {
     Type,
     SampledImage,
     RuntimeArray,
-    Module,  ///< another name for the whole library
+    Crate,   ///< another name for the whole library
+    Module,  ///< likewise, but `::name` does not find it
     Trait,   ///< or a macro: it can be imported, and means nothing
   };
   std::string_view name;
   Kind kind;
-  /// Of a `Type`: `columns` of `rows` of `scalar`. A sampler has no scalar.
+  /// Of a `Type`: `columns` of `rows` of `scalar`. A sampler has no scalar, and `Vec3A` is its own.
   TypeId scalar;
   uint8_t rows = 1;
   uint8_t columns = 1;
 
+  bool is_module() const { return kind == Kind::Crate || kind == Kind::Module; }
   TypeId type(Types& types) const;
 };
 

@@ -43,6 +43,8 @@ struct Adjustment {
   enum class Borrow : uint8_t { None, Shared, Mutable };
   uint16_t derefs = 0;
   Borrow borrow = Borrow::None;
+  /// A `Vec3A` becomes the `Vec3` that an image takes, as spirv-std's take either.
+  bool unpads = false;
 };
 
 /// One step of a `for` loop's head, after its source.

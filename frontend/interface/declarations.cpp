@@ -3,9 +3,11 @@
 
 #include <unordered_map>
 
+#include "frontend/base/files.h"
 #include "frontend/check/passes.h"
 #include "frontend/interface/attributes.h"
 #include "frontend/interface/entry_point.h"
+#include "frontend/interface/pipeline_faults.h"
 #include "frontend/patterns/unused.h"
 #include "frontend/syntax/loop_head.h"
 
@@ -13,6 +15,12 @@ namespace gpuc {
 namespace {
 
 using Place = AttributeReader::Place;
+
+/// The file that was given decides, for its modules too.
+Convention convention_of(const SourceMap& sources) {
+  return extension_of(sources.files().front().path()) == ".rs" ? Convention::RustGpu
+                                                               : Convention::Glsl;
+}
 
 class Declarations {
  public:
@@ -141,7 +149,8 @@ void Declarations::read_function(const ast::Item& item, FunctionId id) {
   if (cx_.diagnostics.error_count() != errors) function.body.has_error = true;
 
   if (is_understood && stage != nullptr) {
-    read_entry_point({program_, attributes_, cx_, id, function}, *stage, typed_);
+    read_entry_point({program_, attributes_, cx_, id, function, convention_of(cx_.sources)}, *stage,
+                     typed_);
   } else if (is_understood && !read_helper_parameters(item)) {
     function.body.has_error = true;
   }
@@ -243,7 +252,8 @@ void check_declarations(const ast::Program& program, ast::ItemId root, TypedProg
   Declarations declarations(program, typed, constants, cx);
   declarations.read_item(root);
   declarations.read_library_loops();
-  name_entry_points(program, typed, cx);
+  name_entry_points(program, typed, convention_of(cx.sources), cx);
+  warn_of_pipeline_faults(typed, cx);
 }
 
 }  // namespace gpuc

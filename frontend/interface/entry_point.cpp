@@ -278,7 +278,8 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
   typed.entry_points.push_back(std::move(entry));
 }
 
-void name_entry_points(const ast::Program& program, TypedProgram& typed, Context& cx) {
+void name_entry_points(const ast::Program& program, TypedProgram& typed, Convention convention,
+                       Context& cx) {
   const auto own_name = [&](const EntryPoint& entry) {
     return program[program[typed[entry.function].item].name];
   };
@@ -289,7 +290,8 @@ void name_entry_points(const ast::Program& program, TypedProgram& typed, Context
   std::map<std::pair<Stage, std::string_view>, Span> taken;
   for (EntryPoint& entry : typed.entry_points) {
     if (entry.name.empty()) {
-      entry.name = uses[own_name(entry)] == 1 ? own_name(entry) : typed[entry.function].name;
+      const bool is_short = convention == Convention::Glsl && uses[own_name(entry)] == 1;
+      entry.name = is_short ? own_name(entry) : typed[entry.function].name;
     }
     const auto [first, is_new] = taken.try_emplace({entry.stage, entry.name}, entry.span);
     if (is_new) continue;

@@ -16,13 +16,15 @@ struct EntryReader {
   Context& cx;
   FunctionId id;
   const TypedFunction& function;
+  Convention convention;
 };
 
 /// `stage` is `compute`, `vertex` or `fragment`. Adds nothing to `typed` after an error.
 void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProgram& typed);
 
 /// Once all are read: gives those without `entry_point_name` their names, and reports clashes.
-void name_entry_points(const ast::Program& program, TypedProgram& typed, Context& cx);
+void name_entry_points(const ast::Program& program, TypedProgram& typed, Convention convention,
+                       Context& cx);
 
 struct EntryParameter {
   Global global;

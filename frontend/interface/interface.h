@@ -38,6 +38,10 @@ enum class BuiltIn : uint8_t {
 /// The widest group of invocations that is sure to hold one value.
 enum class SameAcross : uint8_t { Invocation, Subgroup, Workgroup };
 
+/// The conventions by which a shader meets its host: GLSL's for a `.gpu` file, and rust-gpu's for a
+/// `.rs` file. They decide layouts and names, and never what is computed.
+enum class Convention : uint8_t { Glsl, RustGpu };
+
 struct Global {
   std::string_view name;
   Span span;  ///< of the parameter
@@ -45,6 +49,7 @@ struct Global {
   /// is `Opaque`; a `RuntimeArray` of buffers is an array of descriptors too.
   TypeId type;
   Storage storage = Storage::Input;
+  Convention convention = Convention::Glsl;
   bool writable = false;  ///< the parameter is `&mut`
   std::optional<BuiltIn> builtin;
   uint32_t descriptor_set = 0;

@@ -32,6 +32,18 @@ std::optional<LintLevel> level_named(std::string_view name) {
 
 }  // namespace
 
+std::vector<Code> lints_named(std::string_view name) {
+  std::vector<Code> codes;
+  for (const CodeInfo& each : all_codes()) {
+    const bool is_in_group = name == "warnings" && each.severity == Severity::Warning;
+    if (is_in_group || (each.is_lint && each.name == name)) codes.push_back(each.code);
+  }
+  for (const Alias& alias : kRustcNames) {
+    if (alias.name == name) codes.push_back(alias.code);
+  }
+  return codes;
+}
+
 bool Lints::read(const ast::Attr& attr, Span scope) {
   const auto level = attr.name ? level_named(program_[attr.name]) : std::nullopt;
   if (!level) return false;
@@ -42,16 +54,11 @@ bool Lints::read(const ast::Attr& attr, Span scope) {
   for (const ast::Attr& lint : program_[attr.arguments]) {
     if (!lint.name) continue;
     const std::string_view name = program_[lint.name];
-    const std::optional<Code> code = find_code(name);
     if (name == "warnings") {
       set_all_warnings(*level, scope);
-    } else if (code && info(*code).severity == Severity::Warning) {
-      set(*code, *level, scope);
-    } else if (std::ranges::count(kRustcNames, name, &Alias::name) != 0) {
-      for (const Alias& alias : kRustcNames) {
-        if (alias.name == name) set(alias.code, *level, scope);
-      }
-    } else if (!code) {
+    } else if (const std::vector<Code> codes = lints_named(name); !codes.empty()) {
+      for (const Code code : codes) set(code, *level, scope);
+    } else if (!find_code(name)) {
       check_unknown(lint);
     } else if (level != LintLevel::Deny) {
       diagnostics_.report(Code::unknown_lint, lint.span,
@@ -71,7 +78,9 @@ void Lints::set_all_warnings(LintLevel level, Span scope) {
   for (const CodeInfo& each : all_codes()) {
     const auto nearest =
         std::ranges::find(around_.rbegin(), around_.rend(), each.code, &Level::code);
-    const bool is_allowed = nearest != around_.rend() && nearest->level == LintLevel::Allow;
+    const bool is_allowed =
+        (nearest != around_.rend() ? nearest->level : diagnostics_.level_of(each.code, scope)) ==
+        LintLevel::Allow;
     if (each.severity == Severity::Warning && !is_allowed) set(each.code, level, scope);
   }
 }
@@ -81,7 +90,7 @@ void Lints::check_unknown(const ast::Attr& lint) {
   constexpr size_t kNear = 2;
   const std::string_view name = program_[lint.name];
   for (const CodeInfo& each : all_codes()) {
-    if (each.severity != Severity::Warning || name.size() > each.name.size() + kNear) continue;
+    if (!each.is_lint || name.size() > each.name.size() + kNear) continue;
     if (edit_distance(name, each.name) > kNear) continue;
     diagnostics_
         .report(Code::unknown_lint, lint.span, fmt::format("no warning is called `{}`", name))

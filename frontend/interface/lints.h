@@ -8,6 +8,9 @@
 
 namespace gpuc {
 
+/// The lints that a code, or rustc's name for one or for a group, stands for. It may be none.
+std::vector<Code> lints_named(std::string_view name);
+
 class Lints {
  public:
   Lints(const ast::Program& program, Diagnostics& diagnostics)

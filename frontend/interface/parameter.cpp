@@ -54,6 +54,23 @@ std::string_view describe(Shape shape) {
   return kShapes[static_cast<size_t>(shape)];
 }
 
+bool ends_in_list(const Types& types, TypeId type) {
+  while (const uint32_t count = types.member_count(type)) type = types.member(type, count - 1);
+  return types.kind(type) == TypeKind::Slice || types.kind(type) == TypeKind::RuntimeArray;
+}
+
+/// To rust-gpu a `RuntimeArray` that is or ends a storage buffer is a slice without a `len`, so the
+/// buffer is given that type. One of slices can only be an array of descriptors, and stays one.
+TypeId as_one_buffer(Types& types, TypeId id) {
+  const Type type = types[id];
+  if (type.kind == TypeKind::Struct && types.member_count(id) != 0) {
+    TypeId& last = types.struct_info(id).fields.back().type;
+    last = as_one_buffer(types, last);
+  }
+  const bool is_slice = type.kind == TypeKind::RuntimeArray && !ends_in_list(types, type.element);
+  return is_slice ? types.slice(type.element) : id;
+}
+
 /// What the type of an input or an output is made of.
 struct Contents {
   /// It stops counting once it is past `kMostLocations`.
@@ -338,6 +355,10 @@ bool ParameterReader::read_buffer() {
   if (is_push && types_.kind(global_.type) == TypeKind::RuntimeArray) {
     return fail_type("push constants are one block, not an array of descriptors");
   }
+  global_.convention = entry_.convention;
+  if (global_.convention == Convention::RustGpu && global_.storage == Storage::StorageBuffer) {
+    global_.type = as_one_buffer(entry_.cx.types, global_.type);
+  }
   return is_push || read_binding();
 }
 
@@ -394,10 +415,7 @@ bool ParameterReader::read_workgroup() {
     return fail(Code::invalid_interface, settings_.find(Word::workgroup)->span(),
                 "only a compute shader has workgroup memory");
   }
-  TypeId tail = global_.type;
-  while (const uint32_t count = types_.member_count(tail)) tail = types_.member(tail, count - 1);
-  const TypeKind kind = types_.kind(tail);
-  if (kind == TypeKind::Slice || kind == TypeKind::RuntimeArray) {
+  if (ends_in_list(types_, global_.type)) {
     return fail_type("workgroup memory must have a size", "use an array, `[T; N]`");
   }
   return is_reference_ || fail_type("workgroup memory is shared, so it is taken by reference",

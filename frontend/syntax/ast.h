@@ -102,7 +102,8 @@ struct Segment {
   List<GenericArg> arguments;
 };
 
-/// `a::b::<T>::c`, or `<T>::c`. It has at least one segment. A leading `::` is dropped.
+/// `a::b::<T>::c`, or `<T>::c`. It has at least one segment. A leading `::` is a segment too,
+/// `sym::kCrates`.
 struct Path {
   List<Segment> segments;
   /// Optional: the `T` of `<T>::c`.
@@ -487,6 +488,8 @@ struct Import {
   List<Name> path;
   /// What it is called here, which may be `_`. None for `*`.
   Name name;
+  /// It was `a::{self}`, which leaves out a function or constant that is also called `a`.
+  bool is_self = false;
 };
 struct Use {
   List<Import> imports;

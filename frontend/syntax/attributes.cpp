@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "frontend/syntax/literals.h"
+#include "frontend/syntax/target_keys.h"
 
 namespace gpuc::syntax {
 namespace {
@@ -101,8 +102,8 @@ class AttributeParser {
 /// Gathers the attributes of one thing, less `cfg`, and with each `cfg_attr` opened or dropped.
 class Configurator {
  public:
-  Configurator(const ast::Program& program, FileErrors& errors)
-      : program_(program), errors_(errors) {}
+  Configurator(TargetEnv target, const ast::Program& program, FileErrors& errors)
+      : target_(target), program_(program), errors_(errors) {}
 
   void add(const Attr& attr) {
     const std::span<const Attr> arguments = program_[attr.arguments];
@@ -128,15 +129,13 @@ class Configurator {
 
   bool holds(const Attr& condition) {
     if (condition.has_parentheses) return combination_holds(condition);
-    const auto* string = std::get_if<ast::StringLit>(&condition.value);
     const auto* boolean = std::get_if<ast::BoolLit>(&condition.value);
     if (!condition.name && boolean != nullptr) return boolean->value;
-    if (condition.name && string != nullptr) {
-      return name_of(condition) == "target_arch" && program_[string->text] == "spirv";
+    if (condition.name && (std::holds_alternative<ast::StringLit>(condition.value) ||
+                           std::holds_alternative<std::monostate>(condition.value))) {
+      return target_has(condition, target_, program_, errors_);
     }
-    if (!std::holds_alternative<std::monostate>(condition.value)) {
-      malformed(condition, "a condition is `name` or `name = \"value\"`");
-    }
+    malformed(condition, "a condition is `name` or `name = \"value\"`");
     return false;
   }
 
@@ -156,6 +155,7 @@ class Configurator {
     errors_.report(Code::invalid_cfg, attr.span, std::move(message));
   }
 
+  TargetEnv target_;
   const ast::Program& program_;
   FileErrors& errors_;
 };
@@ -167,9 +167,9 @@ bool starts_attribute(const Tokens& tokens, uint32_t i, bool inner) {
          tokens.is(i + (inner ? 2 : 1), TOKEN_OPEN_BRACKET);
 }
 
-AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner,
+AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner, TargetEnv target,
                              ast::Program& program, FileErrors& errors) {
-  Configurator configurator(program, errors);
+  Configurator configurator(target, program, errors);
   uint32_t i = start;
   while (starts_attribute(tokens, i, inner)) {
     const uint32_t open = i + (inner ? 2 : 1);

@@ -73,6 +73,10 @@ class Builder {
   uint32_t index(Span digits);
   ast::Name index_name(Span digits);
   ast::Path lone_path(ast::Name name) { return {program_.pool<ast::Segment>().add({{name}})}; }
+  /// The start of a path such as `::core::f32`.
+  OpenList in_crates(Span colons, ast::Name crate) {
+    return append(list_of(ast::Segment{{sym::kCrates, colons}}), ast::Segment{crate});
+  }
   ast::ExprId variable(Extent& at, ast::Name name) { return expr(at, lone_path(name)); }
   /// `(x)` is `x`, and `(x, y)` a tuple. The same goes for patterns and types.
   ast::ExprId parenthesized(Extent& at, OpenList list);
@@ -173,7 +177,7 @@ class Builder {
   ast::Head* head_of(ast::ExprId expr);
   List<ast::PatId> pattern_elements(OpenList list, bool may_bind_rest);
   ast::ItemId container(ast::ItemId item, List<ast::Attr> inner, List<ast::ItemId> items);
-  void add_import(std::span<const ast::Name> path, ast::Name name, Span span);
+  void add_import(std::span<const ast::Name> path, ast::Name name, Span span, bool is_self);
 
   template <class... T>
   struct Stacks : std::vector<T>... {};

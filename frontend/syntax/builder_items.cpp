@@ -187,10 +187,10 @@ void Builder::start_use() {
   imports_.clear();
 }
 
-void Builder::add_import(std::span<const Name> path, Name name, Span span) {
+void Builder::add_import(std::span<const Name> path, Name name, Span span, bool is_self) {
   imported_names_ += path.size();
-  if (path.empty()) {
-    errors_.syntax(span, "`*` needs a path before it");
+  if (path.empty() || path.back().symbol == sym::kCrates) {
+    errors_.syntax(span, is_self ? "`self` needs a path before it" : "`*` needs a path before it");
   } else if (imported_names_ > kMostImportedNames) {
     errors_.report(
         Code::limit_exceeded, span,
@@ -198,20 +198,21 @@ void Builder::add_import(std::span<const Name> path, Name name, Span span) {
                     kMostImportedNames));
     errors_.silence();
   } else {
-    imports_.push_back({program_.pool<Name>().add(path), name});
+    imports_.push_back({program_.pool<Name>().add(path), name, is_self});
   }
 }
 
 void Builder::import(uint32_t names, Name alias) {
   std::span<const Name> path = prefix_;
   const Span span = path.back().span;
-  if (path.size() > 1 && path.back().symbol == sym::kSelfValue) path = path.first(path.size() - 1);
-  add_import(path, alias ? alias : Name{path.back().symbol, span}, span);
+  const bool is_self = path.size() > 1 && path.back().symbol == sym::kSelfValue;
+  if (is_self) path = path.first(path.size() - 1);
+  add_import(path, alias ? alias : Name{path.back().symbol, span}, span, is_self);
   leave_prefix(names);
 }
 
 void Builder::import_all(uint32_t names, Span star) {
-  add_import(prefix_, {}, star);
+  add_import(prefix_, {}, star, false);
   leave_prefix(names);
 }
 

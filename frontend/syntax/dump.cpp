@@ -109,7 +109,7 @@ class Dumper {
   std::string spelled(const Path& path) const {
     std::string text = path.qualifier ? "<" + spelled(path.qualifier) + ">" : "";
     for (const Segment& segment : program_[path.segments]) {
-      text += (text.empty() ? "" : "::") + spelled(segment);
+      text += (text.empty() || text == "::" ? "" : "::") + spelled(segment);
     }
     return text;
   }
@@ -208,7 +208,7 @@ class Dumper {
   void write(const Import& import) {
     std::string path;
     for (const Name name : program_[import.path]) {
-      path += fmt::format("{}{}", path.empty() ? "" : "::", program_[name]);
+      path += fmt::format("{}{}", path.empty() || path == "::" ? "" : "::", program_[name]);
     }
     const bool is_renamed = import.name.symbol != program_[import.path].back().symbol;
     line(import.name ? path + (is_renamed ? " as" + quoted(import.name) : "") : path + "::*");

@@ -226,7 +226,7 @@ use_tree:
 | use_prefix "{" use_trees "}"      { b.leave_prefix($1); }
 use_trees: %empty | some_use_trees | some_use_trees ","
 some_use_trees: use_tree | some_use_trees "," use_tree
-use_prefix: %empty { $$ = 0; } | "::" { $$ = 0; } | use_path "::"
+use_prefix: %empty { $$ = 0; } | "::" { b.enter_prefix({sym::kCrates, @1}); $$ = 1; } | use_path "::"
 use_path: use_prefix path_name { b.enter_prefix($2); $$ = $1 + 1; }
 
 // ---- Generic parameters: lifetimes for all, and the rest for the standard library ----
@@ -257,7 +257,6 @@ path_name: NAME | "self" | "Self" | "super" | "crate"
 path: NAME { $$ = b.lone_path($1); } | long_path
 long_path:
   long_segments               { $$ = Path{b.close<Segment>($1)}; }
-| "::" segments               { $$ = Path{b.close<Segment>($2)}; }
 | "<" type close_angle "::" segments  { $$ = Path{b.close<Segment>($5), $2}; }
 | "<" type "as"               { in.refuse(@$, Feature::Traits); YYERROR; }
 segments: NAME { $$ = b.list_of(Segment{$1}); } | long_segments
@@ -266,13 +265,14 @@ long_segments:
 | "Self"                      { $$ = b.list_of(Segment{$1}); }
 | "super"                     { $$ = b.list_of(Segment{$1}); }
 | "crate"                     { $$ = b.list_of(Segment{$1}); }
+| "::" path_name              { $$ = b.in_crates(@1, $2); }
 | segments "::" path_name     { $$ = b.append($1, Segment{$3}); }
 | segments turbofish          { b.give_arguments($1, @2, $2); }
 turbofish: "::" generic_args  { $$ = $2; }
 
 type_segments:
   path_name                     { $$ = b.list_of(Segment{$1}); }
-| "::" path_name                { $$ = b.list_of(Segment{$2}); }
+| "::" path_name                { $$ = b.in_crates(@1, $2); }
 | type_segments "::" path_name  { $$ = b.append($1, Segment{$3}); }
 | type_segments generic_args    { b.give_arguments($1, @2, $2); }
 | type_segments turbofish       { b.give_arguments($1, @2, $2); }

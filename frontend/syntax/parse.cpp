@@ -33,14 +33,14 @@ void complete_impl_header(syntax::Tokens& tokens) {
   tokens.list.insert(tokens.list.end() - 1, {{TOKEN_OPEN_BRACE, end}, {TOKEN_CLOSE_BRACE, end}});
 }
 
-ParsedFile parse(const SourceFile& file, Span part, size_t& tokens_left, ast::Program& program,
-                 Diagnostics& diagnostics) {
+ParsedFile parse(const SourceFile& file, Span part, TargetEnv target, size_t& tokens_left,
+                 ast::Program& program, Diagnostics& diagnostics) {
   syntax::FileErrors errors(diagnostics);
   syntax::Tokens tokens = syntax::lex(file, part, tokens_left, program.symbols, errors);
   tokens_left -= std::min(tokens_left, tokens.list.size() - 1);
   if (file.is_library()) complete_impl_header(tokens);
   syntax::match_brackets(tokens, errors);
-  syntax::Reader reader(tokens, program, errors);
+  syntax::Reader reader(tokens, target, program, errors);
   syntax::Builder builder(tokens, part, program, errors);
   gpuc_yyparse(reader, builder);
   return std::move(builder).result();
@@ -69,14 +69,20 @@ struct ModuleFile {
 
 class Loader {
  public:
-  Loader(SourceMap& sources, ast::Program& program, Diagnostics& diagnostics, ModuleReader read)
-      : sources_(sources), program_(program), diagnostics_(diagnostics), read_(std::move(read)) {}
+  Loader(SourceMap& sources, ast::Program& program, Diagnostics& diagnostics, ModuleReader read,
+         TargetEnv target)
+      : sources_(sources),
+        program_(program),
+        diagnostics_(diagnostics),
+        read_(std::move(read)),
+        target_(target) {}
 
   /// `declaration` is where the file was asked for, which for the first is nowhere.
   ItemId load(ModuleFile file, Span declaration) {
     const bool fits = count(file, declaration);
     const SourceFile& source = sources_.add(file.path, fits ? std::move(file.text) : "");
-    ParsedFile parsed = parse(source, whole_of(source), tokens_left_, program_, diagnostics_);
+    ParsedFile parsed =
+        parse(source, whole_of(source), target_, tokens_left_, program_, diagnostics_);
     if (!fits || !count_items()) return emptied(parsed.root);
     if (parsed.modules_in_files.empty()) return parsed.root;
 
@@ -243,6 +249,7 @@ class Loader {
   ast::Program& program_;
   Diagnostics& diagnostics_;
   ModuleReader read_;
+  TargetEnv target_;
   /// The files that are being loaded, each for the one before.
   std::vector<fs::path> ancestors_;
   size_t bytes_ = 0;
@@ -254,8 +261,8 @@ class Loader {
 }  // namespace
 
 ItemId parse_shader(std::string path, std::string text, SourceMap& sources, ast::Program& program,
-                    Diagnostics& diagnostics, const ModuleReader& read_module) {
-  return Loader(sources, program, diagnostics, read_module ? read_module : read_from_disk)
+                    Diagnostics& diagnostics, const ModuleReader& read_module, TargetEnv target) {
+  return Loader(sources, program, diagnostics, read_module ? read_module : read_from_disk, target)
       .load({std::move(path), std::move(text), true}, {});
 }
 
@@ -266,7 +273,7 @@ ItemId parse_file(const SourceFile& file, ast::Program& program, Diagnostics& di
 ItemId parse_part(const SourceFile& file, Span part, ast::Program& program,
                   Diagnostics& diagnostics) {
   size_t tokens_left = limits::kTokens;
-  return parse(file, part, tokens_left, program, diagnostics).root;
+  return parse(file, part, kDefaultTarget, tokens_left, program, diagnostics).root;
 }
 
 }  // namespace gpuc

@@ -7,6 +7,7 @@
 
 #include "frontend/base/diagnostic.h"
 #include "frontend/base/source.h"
+#include "frontend/base/target.h"
 #include "frontend/syntax/ast.h"
 
 namespace gpuc {
@@ -15,10 +16,10 @@ namespace gpuc {
 using ModuleReader = std::function<std::optional<std::string>(const std::string& path)>;
 
 /// Adds a shader and the files of its modules to `program` and `sources`, and gives its root, a
-/// `Module`. Without a reader, the files come from disk.
+/// `Module`. Without a reader, the files come from disk. `target` is what `cfg` sees.
 ast::ItemId parse_shader(std::string path, std::string text, SourceMap& sources,
                          ast::Program& program, Diagnostics& diagnostics,
-                         const ModuleReader& read_module = {});
+                         const ModuleReader& read_module = {}, TargetEnv target = kDefaultTarget);
 
 /// Adds one file to `program` and gives its root, a `Module`. A `mod name;` in it stays empty.
 ast::ItemId parse_file(const SourceFile& file, ast::Program& program, Diagnostics& diagnostics);

@@ -14,7 +14,7 @@ constexpr uint32_t kMostRecoveries = 200;
 TokenKind Reader::attributes(Value& value, Extent& extent) {
   const bool inner = tokens_.is(current_ + 1, TOKEN_NOT);
   if (!starts_attribute(tokens_, current_, inner)) return TOKEN_HASH;
-  const AttributeRun run = read_attributes(tokens_, current_, inner, program_, errors_);
+  const AttributeRun run = read_attributes(tokens_, current_, inner, target_, program_, errors_);
   cursor_ = inner && !run.enabled ? end_of_group(run.end) : run.end;
   extent.span.end = tokens_[run.end - 1].span.end;
   value.attrs = run.attrs;

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "frontend/base/target.h"
 #include "frontend/syntax/syntax_errors.h"
 #include "frontend/syntax/tokens.h"
 
@@ -11,8 +12,8 @@ namespace gpuc::syntax {
 
 class Reader {
  public:
-  Reader(const Tokens& tokens, ast::Program& program, FileErrors& errors)
-      : tokens_(tokens), program_(program), errors_(errors) {}
+  Reader(const Tokens& tokens, TargetEnv target, ast::Program& program, FileErrors& errors)
+      : tokens_(tokens), target_(target), program_(program), errors_(errors) {}
 
   TokenKind next(Value& value, Extent& extent) {
     const Token& token = tokens_[current_ = cursor_++];
@@ -45,6 +46,7 @@ class Reader {
   uint32_t end_of_group(uint32_t i) const;
 
   const Tokens& tokens_;
+  TargetEnv target_;
   ast::Program& program_;
   FileErrors& errors_;
   /// The token that was handed over last, and the one that is next.

@@ -15,7 +15,8 @@ uint32_t hash_of(std::string_view text) {
 }  // namespace
 
 Symbols::Symbols() : storage_(std::make_unique<std::pmr::monotonic_buffer_resource>()) {
-  for (const std::string_view keyword : {"self", "Self", "super", "crate", "_"}) intern(keyword);
+  for (const std::string_view keyword : {"self", "Self", "super", "crate", "_", "::"})
+    intern(keyword);
 }
 
 Symbol Symbols::find(std::string_view text) const {

@@ -21,6 +21,7 @@ inline constexpr Symbol kSelfType{1};    // Self
 inline constexpr Symbol kSuper{2};       // super
 inline constexpr Symbol kCrate{3};       // crate
 inline constexpr Symbol kUnderscore{4};  // _
+inline constexpr Symbol kCrates{5};      // the nameless start of `::core`
 }  // namespace sym
 
 class Symbols {

@@ -37,6 +37,7 @@ size_t Types::Hash::operator()(const Type& type) const {
 Types::Types() {
   for (uint32_t kind = 0; kind < ty::kUnit.index; ++kind) types_.add({static_cast<TypeKind>(kind)});
   tuple({});
+  types_.add({TypeKind::Vector, false, ty::kF32, 3});
 }
 
 TypeId Types::intern(const Type& type) {
@@ -162,7 +163,8 @@ void Types::append_name(std::string& out, TypeId id) const {
       out += member_count(id) == 1 ? ",)" : ")";
       break;
     case TypeKind::Vector:
-      out += fmt::format("{}Vec{}", kVectorPrefixes[type.element.index], type.count);
+      out += fmt::format("{}Vec{}{}", kVectorPrefixes[type.element.index], type.count,
+                         id == ty::kVec3A ? "A" : "");
       break;
     case TypeKind::Matrix: out += fmt::format("Mat{}", type.count); break;
     case TypeKind::Array: wrap("[", fmt::format("; {}]", type.count)); break;

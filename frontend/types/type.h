@@ -106,6 +106,8 @@ inline constexpr TypeId kI64 = of(TypeKind::I64);
 inline constexpr TypeId kF32 = of(TypeKind::F32);
 inline constexpr TypeId kF64 = of(TypeKind::F64);
 inline constexpr TypeId kUnit = of(TypeKind::Tuple);
+/// A vector of three `f32` that takes 16 bytes in a buffer. Only its id tells it from a `Vec3`.
+inline constexpr TypeId kVec3A{kUnit.index + 1};
 }  // namespace ty
 
 class Types {

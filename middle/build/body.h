@@ -89,6 +89,8 @@ class Body {
   Operand inline_call(FunctionId callee, size_t first_argument, Span span);
   Span at(Span span) const { return inlined_.span ? inlined_.span : span; }
   Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }
+  /// The current code is the user's and may run, so what is plainly wrong in it is reported.
+  bool is_judged() const { return !source_.is_library && out_.may_run(); }
   void not_static(Span span, std::string_view why);
   void give_up();
 

@@ -90,17 +90,27 @@ Operand Body::short_circuit(bool is_and, Operand left, const std::function<Opera
                             Span span) {
   Destination result = destination(ty::kBool);
   deliver(result, left, span);
-  const std::function<void()> rest = [&] { deliver(result, right(), span); };
+  Operand second;
+  const std::function<void()> rest = [&] { deliver(result, second = right(), span); };
   branch(left, span, is_and ? rest : nullptr, is_and ? nullptr : rest);
+  // What `N > 0 && f()` guards is as dead as what `N > 0` guards. The check of initialisation
+  // follows the temporary, though, and so keeps it.
+  const Operand decided = Constants::boolean(!is_and);
+  if ((left == decided || second == decided) && !build_.function.has_undefined) return decided;
   return collect(result, span);
 }
 
 Operand Body::lower(const thir::Logical& node, TypeId, Span span) {
+  const size_t blocks = build_.function.blocks.size();
   const Operand left = value(node.left);
   if (source_.is_library && left.constant()) {
     return left == Constants::boolean(node.is_and) ? value(node.right) : left;
   }
-  if (can_speculate(source_, node.right, types_)) {
+  // In `a && { x = 1; true } && x > 0`, the right side may read `x` only if the left was true.
+  const bool may_initialize =
+      build_.function.has_undefined && build_.function.blocks.size() != blocks;
+  if (!may_initialize && can_speculate(source_, node.right, types_)) {
+    if (left == Constants::boolean(!node.is_and)) return left;
     const BinaryOp op = node.is_and ? BinaryOp::BitAnd : BinaryOp::BitOr;
     return out_.combine(op, left, value(node.right), span);
   }

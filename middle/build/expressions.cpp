@@ -1,5 +1,7 @@
 // Expressions that do not branch.
 #include "middle/build/body.h"
+#include "middle/build/overflow.h"
+#include "middle/build/overlap.h"
 
 namespace gpuc::mir {
 
@@ -102,12 +104,17 @@ Operand Body::lower(const thir::Borrow& node, TypeId type, Span span) {
 }
 
 Operand Body::lower(const thir::Unary& node, TypeId type, Span span) {
-  return out_.unary(node.op, value(node.operand), type, span);
+  const Operand operand = value(node.operand);
+  if (is_judged()) check_overflow(node.op, operand, type, span, build_.cx);
+  return out_.unary(node.op, operand, type, span);
 }
 
 Operand Body::lower(const thir::Binary& node, TypeId type, Span span) {
   const Operand left = value(node.left);
-  return out_.binary(node.op, left, value(node.right), type, span);
+  const Operand right = value(node.right);
+  if (is_judged() && !node.means_to_wrap)
+    check_overflow(node.op, left, right, type, span, build_.cx);
+  return out_.binary(node.op, left, right, type, span);
 }
 
 Operand Body::lower(const thir::Cast& node, TypeId type, Span span) {
@@ -141,6 +148,10 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   const thir::Function& callee = build_.module.functions[node.function];
   std::vector<Operand>& operands = build_.operands;
   const size_t first = push_values(node.arguments);
+  if (is_judged()) {
+    check_overlaps({source_, callee, node.arguments, std::span(operands).subspan(first)},
+                   build_.function, build_.cx);
+  }
   Operand result;
   if (callee.intrinsic) {
     operands.insert(operands.end(), callee.constant_arguments.begin(),
@@ -177,6 +188,7 @@ Operand Body::lower(const thir::CompoundAssign& node, TypeId, Span span) {
   const Operand place = writable(node.place);
   if (!value_first) right = value(node.value);
   const Operand left = out_.read(place, at(node.place));
+  if (is_judged()) check_overflow(node.op, left, right, type, span, build_.cx);
   out_.store(place, out_.binary(node.op, left, right, type, span), span);
   return Constants::kUnit;
 }

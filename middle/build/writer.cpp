@@ -122,7 +122,7 @@ bool Writer::all_constant(std::span<const Operand> operands) {
 
 void Writer::would_panic(Span span, std::string message, std::string detail) {
   // As in rustc, `if N != 0 { x / N }` is fine when `N` is zero.
-  if (reach_[current_] != Reach::Maybe) return;
+  if (!may_run()) return;
   cx_.diagnostics.report(Code::would_panic, span, std::move(message)).here(std::move(detail));
 }
 

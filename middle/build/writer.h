@@ -22,6 +22,8 @@ class Writer {
   void finish();
 
   bool live() const { return static_cast<bool>(current_); }
+  /// False also behind a condition that is constantly against it, where rustc reports nothing.
+  bool may_run() const { return live() && reach_[current_] == Reach::Maybe; }
 
   BlockId new_block();
   /// Goes on in this block if something reaches it.

@@ -1,4 +1,8 @@
 // Definite initialisation, as a flow of two sets through the blocks, 64 variables at a time.
+//
+// The two ways through `a && { x = 1; b }` meet, and only then does the `if` around it branch. So
+// that `x` has a value in the body of that `if`, the edge on which `a` is false is led past the
+// meeting, straight to where a false condition goes.
 #include <fmt/format.h>
 
 #include "middle/checks/checks.h"
@@ -53,6 +57,81 @@ std::vector<std::vector<Mention>> find_mentions(const Function& function) {
   return batches;
 }
 
+/// A block that only hands the result of `&&` or `||` on: to a branch, or to the temporary of the
+/// operator around it.
+struct Relay {
+  LocalId from;
+  LocalId to;
+  bool negates = false;
+};
+
+/// The temporary that the instruction stores `value` in, if it does.
+LocalId temporary_of(const Function& function, ValueId store, Operand value) {
+  const auto operands = function.operands_of(store);
+  if (function.insts[store].op != Op::Store || operands[1] != value) return {};
+  const LocalId local = function.local_of(operands[0].place());
+  const bool is_whole = local && !function.places[operands[0].place()].base;
+  return is_whole && function.locals[local].name.empty() ? local : LocalId();
+}
+
+std::optional<Relay> relay_at(const Function& function, BlockId block) {
+  const auto insts = function.insts_of(block);
+  if (insts.empty() || function.insts[insts.front()].op != Op::Load) return std::nullopt;
+  ValueId value = insts.front();
+  Relay relay{function.local_of(function.operands_of(value)[0].place())};
+  for (const ValueId next : insts.subspan(1)) {
+    if (relay.to) return std::nullopt;
+    relay.to = temporary_of(function, next, value);
+    if (relay.to) continue;
+    // The only unary operator of a `bool` is `!`.
+    if (function.insts[next].op != Op::Unary || function.operands_of(next)[0] != value) {
+      return std::nullopt;
+    }
+    relay.negates = !relay.negates;
+    value = next;
+  }
+  const Terminator& end = function.blocks[block].terminator;
+  const auto* branch = std::get_if<Branch>(&end);
+  const bool hands_on = branch != nullptr ? branch->condition == value
+                                          : relay.to && std::holds_alternative<Jump>(end);
+  return hands_on ? std::optional(relay) : std::nullopt;
+}
+
+/// Where control gets to from `block`, when the temporary `flag` is known to hold `truth`.
+BlockId past_relays(const Function& function, BlockId block, LocalId flag, bool truth) {
+  while (flag) {
+    const std::optional<Relay> relay = relay_at(function, block);
+    if (!relay || relay->from != flag) break;
+    truth = truth != relay->negates;
+    flag = relay->to;
+    const Terminator& end = function.blocks[block].terminator;
+    const auto* branch = std::get_if<Branch>(&end);
+    block = branch == nullptr ? std::get<Jump>(end).target
+            : truth           ? branch->if_true
+                              : branch->if_false;
+  }
+  return block;
+}
+
+/// The targets of each block that branches, with what its condition then is taken into account.
+Store<BlockId, Branch> find_real_targets(const Function& function) {
+  Store<BlockId, Branch> real(function.blocks.size());
+  for (const BlockId block : function.blocks.ids()) {
+    const auto* branch = std::get_if<Branch>(&function.blocks[block].terminator);
+    if (branch == nullptr) continue;
+    auto insts = function.insts_of(block);
+    // A loop's header cannot also head a selection, so it leaves the branch to the next block.
+    if (insts.empty() && block.index != 0 && function.loop_at(BlockId(block.index - 1))) {
+      insts = function.insts_of(BlockId(block.index - 1));
+    }
+    if (insts.empty()) continue;
+    const LocalId flag = temporary_of(function, insts.back(), branch->condition);
+    real[block] = {branch->condition, past_relays(function, branch->if_true, flag, true),
+                   past_relays(function, branch->if_false, flag, false)};
+  }
+  return real;
+}
+
 void report(const Mention& mention, const Local& local, Diagnostics& diagnostics) {
   if (mention.kind == Mention::Kind::Assign) {
     diagnostics
@@ -71,7 +150,7 @@ void report(const Mention& mention, const Local& local, Diagnostics& diagnostics
 }
 
 void check_batch(const Function& function, std::span<const Mention> mentions,
-                 Diagnostics& diagnostics) {
+                 const Store<BlockId, Branch>& real_targets, Diagnostics& diagnostics) {
   Store<BlockId, State> on_entry(function.blocks.size());
   uint64_t reported_unset = 0;
   for (bool changed = true; std::exchange(changed, false);) {
@@ -93,13 +172,19 @@ void check_batch(const Function& function, std::span<const Mention> mentions,
           reported_unset |= bit;
         }
       }
-      for_each_target(function, block, [&](BlockId target) {
+      const auto flow_to = [&](BlockId target) {
         State& known = on_entry[target];
         const State joined{known.maybe_unset | state.maybe_unset,
                            known.maybe_set | state.maybe_set};
         changed |= target <= block && joined != known;
         known = joined;
-      });
+      };
+      if (const Branch& real = real_targets[block]; real.condition) {
+        flow_to(real.if_true);
+        flow_to(real.if_false);
+      } else {
+        for_each_target(function, block, flow_to);
+      }
     }
   }
 }
@@ -109,7 +194,10 @@ void check_batch(const Function& function, std::span<const Mention> mentions,
 void check_initialization(const Module& module, Context& cx) {
   for (const Function& function : module.functions) {
     if (!function.has_undefined) continue;
-    for (const auto& batch : find_mentions(function)) check_batch(function, batch, cx.diagnostics);
+    const Store<BlockId, Branch> real_targets = find_real_targets(function);
+    for (const auto& batch : find_mentions(function)) {
+      check_batch(function, batch, real_targets, cx.diagnostics);
+    }
   }
 }
 

@@ -178,6 +178,7 @@ ExprId Lowering::lower(ast::ExprId id) {
   for (uint32_t i = 0; i < info.adjustment.derefs; ++i) {
     value = add(cx_.types[type_of(value)].element, span, Deref{value});
   }
+  if (info.adjustment.unpads) return add(cx_.types.vector(ty::kF32, 3), span, Cast{value});
   if (info.adjustment.borrow == Adjustment::Borrow::None) return value;
   return add(adjusted_type(info, cx_.types), span, Borrow{value});
 }

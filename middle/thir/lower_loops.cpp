@@ -386,7 +386,8 @@ Term ForLoop::keep(std::string_view name, ExprId value) {
 }
 
 ExprId ForLoop::binary(BinaryOp op, ExprId left, ExprId right) {
-  return in_.add(is_comparison(op) ? ty::kBool : in_.type_of(left), span_, Binary{op, left, right});
+  return in_.add(is_comparison(op) ? ty::kBool : in_.type_of(left), span_,
+                 Binary{op, left, right, true});
 }
 
 ExprId ForLoop::cast(ExprId value, TypeId type) {

@@ -117,6 +117,7 @@ struct Binary {
   BinaryOp op;
   ExprId left;
   ExprId right;
+  bool means_to_wrap = false;  ///< the compiler's own arithmetic, of whose overflow nobody is told
 };
 /// `&&` or `||`.
 struct Logical {

@@ -77,9 +77,25 @@ TEST_CASE("modules come from the callback") {
   CHECK(words == words_of(compile(shader("7"))));
 }
 
+TEST_CASE("`allow` lifts lints, and is not read from a caller whose struct ends before it") {
+  const std::string text =
+      "#[spirv(compute(threads(1)))] pub fn main(#[spirv(push_constant)] n: usize) { let x = n; }";
+  gpuc_options options = GPUC_OPTIONS_INIT;
+  options.allow = "unspecified_host_layout,unused_variable";
+  const Result allowed = compile(text, options);
+  CHECK(gpuc_result_status(allowed.get()) == GPUC_OK);
+  CHECK(gpuc_result_diagnostic_count(allowed.get()) == 0);
+
+  options.struct_size = offsetof(gpuc_options, allow);
+  CHECK(gpuc_result_status(compile(text, options).get()) == GPUC_REJECTED);
+  CHECK(gpuc_result_status(compile(shader("1"), options).get()) == GPUC_OK);
+}
+
 TEST_CASE("a bad argument is a status with a message") {
   gpuc_options options = GPUC_OPTIONS_INIT;
   SUBCASE("a target") { options.target_env = "vulkan9"; }
+  SUBCASE("an unknown code") { options.allow = "unused_variable,nothing"; }
+  SUBCASE("an error that stays one") { options.allow = "type_mismatch"; }
   SUBCASE("a flag") { options.flags = 1U << 30; }
   SUBCASE("options that were only zeroed") { options = {}; }
   const Result result = compile(shader("1"), options);

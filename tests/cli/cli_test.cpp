@@ -45,6 +45,28 @@ TEST_CASE_FIXTURE(Project, "build writes the module into the current folder, in 
   CHECK(gpuc({"build", "-", "-o", "-"}, kShader).output == read("good.spv"));
 }
 
+TEST_CASE_FIXTURE(Project, "--allow works on each command that compiles, and names a wrong code") {
+  write("a.gpu",
+        "#[spirv(compute(threads(1)))] pub fn main(#[spirv(storage_buffer, descriptor_set = 0, "
+        "binding = 0)] n: &mut usize) { let idle = 1; *n = 2; }");
+  for (const std::string command : {"build", "check", "run", "compare", "explain"}) {
+    CAPTURE(command);
+    const auto with = [&](const std::string& codes) {
+      std::vector<std::string> arguments = {command, "a.gpu", "--allow", codes};
+      if (command == "compare") arguments.emplace_back("a.gpu");
+      return gpuc(arguments);
+    };
+    const auto allowed = with("unspecified_host_layout,unused_variable");
+    CHECK(allowed.status == 0);
+    CHECK_FALSE(contains(allowed.errors, "unused_variable"));
+    CHECK(contains(with("unused").errors, "error[unspecified_host_layout]"));
+    const auto misspelled = with("unused_varable");
+    CHECK(misspelled.status == 2);
+    CHECK(contains(misspelled.errors, "did you mean `unused_variable`?"));
+    CHECK(contains(with("type_mismatch").errors, "it is an error, and stays one"));
+  }
+}
+
 TEST_CASE_FIXTURE(Project, "text goes to standard output unless -o is given") {
   CHECK(contains(gpuc({"build", "src/good.gpu", "--emit", "spvasm"}).output, "OpEntryPoint"));
   const std::string ast = gpuc({"build", "src/good.gpu", "--emit=ast"}).output;

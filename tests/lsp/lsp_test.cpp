@@ -388,7 +388,7 @@ TEST_CASE("each spelling of a file's URI finds its modules") {
     Session session;
     session.scheme = scheme;
     session.save("part.gpu", "pub const N: u32 = 1;");
-    session.open("mod part;\nconst M: bool = part::N;\n#[spirv(vertex)] fn main() {}");
+    session.open("mod part;\nconst M: bool = part::N;\n#[spirv(fragment)] fn main() {}");
     session.run();
     REQUIRE(session.diagnostics().at(0).size() == 1);
     CHECK(session.diagnostics().at(0)[0]["code"] == "type_mismatch");
@@ -404,7 +404,7 @@ TEST_CASE("half of a character is kept as one unit of the text") {
                                                  {"\\ude01", true}};
   for (const auto& [half, replaces] : halves) {
     Session session;
-    session.open("/*😀 */const A: u32 = true;\n#[spirv(vertex)] fn main() {}");
+    session.open("/*😀 */const A: u32 = true;\n#[spirv(fragment)] fn main() {}");
     session.frame(fmt::format(
         R"({{"method":"textDocument/didChange","params":{{"textDocument":{{"uri":"{}","version":2}},)"
         R"("contentChanges":[{{"text":"{}","range":{}}}]}}}})",
@@ -450,7 +450,7 @@ TEST_CASE("an editor gets only what it says that it understands") {
 
 TEST_CASE("a fix is a command for an editor that takes no other form") {
   Session session(Json{{"capabilities", {{"workspace", {{"applyEdit", true}}}}}});
-  session.open("#[spirv(vertex)] fn main() { let unused = 1; }");
+  session.open("#[spirv(fragment)] fn main() { let unused = 1; }");
   const int fixes = session.ask("codeAction", range(at(0, 0), at(0, 0)));
   const Json edit = {{"changes", Json::object()}};
   session.request("workspace/executeCommand",
@@ -461,6 +461,14 @@ TEST_CASE("a fix is a command for an editor that takes no other form") {
   CHECK(std::ranges::any_of(session.messages, [&](Json& message) {
     return message["method"] == "workspace/applyEdit" && message["params"]["edit"] == edit;
   }));
+}
+
+TEST_CASE("the codes to allow are an option") {
+  Session session(Json{{"initializationOptions", {{"allow", {"unspecified_host_layout"}}}}});
+  session.open("#[spirv(fragment)] fn main(#[spirv(push_constant)] n: usize) { let idle = n; }");
+  session.run();
+  CHECK(says(session.diagnostics().at(0), "unused_variable"));
+  CHECK_FALSE(says(session.diagnostics().at(0), "unspecified_host_layout"));
 }
 
 TEST_CASE("a bad message is answered, and those after it are served") {

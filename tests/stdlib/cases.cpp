@@ -155,6 +155,7 @@ Rows rows_for(const Suite& suite, const Inputs& inputs) {
   for (Table::Row& row : table.rows) {
     for (Value& part : row.parts) {
       if (part.type.scalar == Scalar::Own) part.type.scalar = inputs.type.scalar;
+      if (!part.type.is_padded) part.type.is_padded = inputs.type.is_padded;
     }
   }
   return std::move(table.rows);

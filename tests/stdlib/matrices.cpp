@@ -156,13 +156,15 @@ void algebra(const Inputs& in, Table& table) {
   table.equal(fmt::format("x.transform_vector{}(y.x_axis.truncate())", size - 1),
               applied(x, vec({point, 0})).head(size - 1));
   if (size == 3) {
-    table.equal("x.mul_vec3a(y.x_axis.into())", applied(x, y.column(0)));
+    table.equal("x.mul_vec3a(y.x_axis.into())", applied(x, y.column(0)).padded(true));
+    table.equal("x * y.x_axis.to_vec3a()", applied(x, y.column(0)).padded(true));
     return;
   }
-  table.equal("x.transform_point3a(y.x_axis.xyz().into())", moved.head(3));
-  table.equal("x.transform_vector3a(y.x_axis.xyz().into())", applied(x, vec({point, 0})).head(3));
+  table.equal("x.transform_point3a(y.x_axis.xyz().into())", moved.head(3).padded(true));
+  table.equal("x.transform_vector3a(y.x_axis.xyz().into())",
+              applied(x, vec({point, 0})).head(3).padded(true));
   table.close("x.project_point3a(y.x_axis.xyz().into())",
-              when(moved[3] != 0, moved.head(3) / moved[3]));
+              when(moved[3] != 0, moved.head(3) / moved[3]).padded(true));
   table.close("x.project_point3(y.x_axis.xyz())", when(moved[3] != 0, moved.head(3) / moved[3]));
 }
 
@@ -282,7 +284,7 @@ void transforms(const Inputs& in, Table& table) {
 
 std::vector<Suite> matrix_suites() {
   return {{"matrix methods", {{F32, 2, 2}, {F32, 3, 3}, {F32, 4, 4}}, matrix_methods},
-          {"transforms", types({F32}, {3}), transforms}};
+          {"transforms", {{F32, 3}}, transforms}};
 }
 
 }  // namespace gpuc::test::library

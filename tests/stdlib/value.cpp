@@ -31,6 +31,7 @@ std::string Type::name() const {
   constexpr std::string_view kPrefixes[] = {"", "B", "U", "", "", "I", "", "", "", "D"};
   const auto index = static_cast<size_t>(scalar);
   if (columns > 1) return fmt::format("Mat{}", columns);
+  if (scalar == Scalar::F32 && rows == 3 && is_padded == true) return "Vec3A";
   if (rows > 1) return fmt::format("{}Vec{}", kPrefixes[index], rows);
   return std::string(kScalars[index]);
 }
@@ -39,7 +40,10 @@ std::vector<Type> types(std::initializer_list<Scalar> scalars,
                         std::initializer_list<uint32_t> rows) {
   std::vector<Type> result;
   for (const uint32_t count : rows) {
-    for (const Scalar scalar : scalars) result.push_back({scalar, count});
+    for (const Scalar scalar : scalars) {
+      result.push_back({scalar, count});
+      if (scalar == Scalar::F32 && count == 3) result.push_back({scalar, count, 1, true});
+    }
   }
   return result;
 }
@@ -47,6 +51,12 @@ std::vector<Type> types(std::initializer_list<Scalar> scalars,
 Value Value::as(Scalar scalar) const {
   Value result = *this;
   result.type.scalar = scalar;
+  return result;
+}
+
+Value Value::padded(bool is_padded) const {
+  Value result = *this;
+  result.type.is_padded = is_padded;
   return result;
 }
 

@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <limits>
 #include <numbers>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Type {
   Scalar scalar = Scalar::Own;
   uint32_t rows = 1;
   uint32_t columns = 1;
+  /// Whether three `f32` are a `Vec3A`. Unset, a table makes them one if the type under test is.
+  std::optional<bool> is_padded;
 
   uint32_t size() const { return rows * columns; }
   bool is_float() const { return scalar >= Scalar::F32; }
@@ -40,7 +43,7 @@ struct Type {
   std::string name() const;
 };
 
-/// The scalars themselves, then their vectors, for each of `rows`.
+/// The scalars themselves, then their vectors, for each of `rows`. `Vec3A` follows `Vec3`.
 std::vector<Type> types(std::initializer_list<Scalar> scalars,
                         std::initializer_list<uint32_t> rows);
 
@@ -59,6 +62,7 @@ struct Value {
   /// A scalar is the same at every index.
   Number operator[](size_t index) const { return numbers.at(size() == 1 ? 0 : index); }
   Value as(Scalar scalar) const;
+  Value padded(bool is_padded) const;
   Value with(size_t index, Number number) const;
   /// The first `rows` components.
   Value head(uint32_t rows) const;

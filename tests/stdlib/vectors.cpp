@@ -58,10 +58,12 @@ void construction(const Inputs& in, Table& table) {
   if (rows == 2) table.exact("a.into()", {a[0], a[1]});
   if (rows == 3) table.exact("a.into()", {a[0], a[1], a[2]});
   if (rows == 4) table.exact("a.into()", {a[0], a[1], a[2], a[3]});
-  if (in.type.name() != "Vec3") return;
-  table.exact("vec3a(a.x, a.y, a.z).to_vec3()", a);
-  table.exact("Vec3A::from_vec4(a.extend(e))", a);
-  table.exact("a.to_vec3a()", a);
+  if (in.type.scalar == Bool && rows > 2) table.exact(fmt::format("bvec{}a({})", rows, parts), a);
+  if (in.type.scalar != F32 || rows != 3) return;
+  table.exact("T::from_vec4(a.extend(e))", a);
+  table.exact("(a.to_vec3(), Vec3::from(a))", {a.padded(false), a.padded(false)});
+  table.exact("(a.to_vec3a(), Vec3A::from(a))", {a.padded(true), a.padded(true)});
+  table.exact("(Vec4::from((a, e)), Vec4::from((e, a)))", {vec({a, in.e}), vec({in.e, a})});
 }
 
 void mask_methods(const Inputs& in, Table& table) {
@@ -93,12 +95,11 @@ void conversions(const Inputs& in, Table& table) {
 
   for (const Type target : types({F32, F64, I32, U32}, {rows})) {
     table.exact(fmt::format("a.as_{}()", lower_case(target.name())),
-                cast(in.type, a, target.scalar));
+                cast(in.type, a, target.scalar).padded(target.is_padded == true));
   }
   for (uint32_t i = 0; i < rows; ++i) {
     table.exact(fmt::format("a.with_{}(e)", "xyzw"[i]), a.with(i, e[0]));
   }
-  if (rows == 3) table.exact("a.as_vec3a()", a.as(F32));
   table.exact("vector_extract_dynamic(a, i)", a[static_cast<size_t>(in.i[0])]);
   table.exact("vector_insert_dynamic(a, i, e)", a.with(static_cast<size_t>(in.i[0]), e[0]));
   table.exact("T::from(a.cmplt(b))", less(a, b).as(Own));

@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 
+#include "driver/compile/source_flags.h"
 #include "frontend/base/enum_names.h"
 #include "frontend/base/files.h"
 #include "tests/support/paths.h"
@@ -50,6 +51,8 @@ CompileOptions options_of(const CaseFile& file) {
       options.unchecked = true;
     } else if (flag == "--fast-math") {
       options.fast_math = true;
+    } else if (flag == "--allow") {
+      for (const Code code : lints_to_allow(value())) options.allowed.push_back(code);
     } else if (flag == "--entry") {
       options.entry = value();
     } else if (flag == "--emit") {

@@ -121,8 +121,9 @@ TEST_CASE("names, comments and line endings") {
 }
 
 TEST_CASE("a use tree is flattened") {
+  CHECK(Parsed("use ::{a, b::*};").dump() == "file\n  use  (line 1)\n    ::a\n    ::b::*\n");
   CHECK(
-      Parsed("use ::a::{self, b as c, d::{*, e,}, f as _};").dump() ==
+      Parsed("use a::{self, b as c, d::{*, e,}, f as _};").dump() ==
       "file\n  use  (line 1)\n    a\n    a::b as `c`\n    a::d::*\n    a::d::e\n    a::f as `_`\n");
 }
 

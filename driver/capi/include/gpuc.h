@@ -48,9 +48,10 @@ typedef struct gpuc_options {
   uint32_t flags;
   gpuc_read_module read_module; /* without one, `mod name;` is an error */
   void* user_data;
+  const char* allow; /* the codes of `--allow`, with commas between them */
 } gpuc_options;
 
-#define GPUC_OPTIONS_INIT {sizeof(gpuc_options), NULL, NULL, NULL, 0, NULL, NULL}
+#define GPUC_OPTIONS_INIT {sizeof(gpuc_options), NULL, NULL, NULL, 0, NULL, NULL, NULL}
 
 typedef enum gpuc_severity { GPUC_ERROR, GPUC_WARNING } gpuc_severity;
 

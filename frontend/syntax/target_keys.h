@@ -1,0 +1,17 @@
+// What `cfg` knows of the target: the keys and values of rust-gpu's `spirv-unknown-vulkan*`. A
+// misspelled condition would be false and drop code in silence, so the values that other targets
+// have are known too, and anything else is refused.
+#pragma once
+
+#include "frontend/base/target.h"
+#include "frontend/syntax/ast.h"
+#include "frontend/syntax/syntax_errors.h"
+
+namespace gpuc::syntax {
+
+/// Whether a condition of the form `name` or `name = "value"` holds. One that can hold on no target
+/// is reported.
+bool target_has(const ast::Attr& condition, TargetEnv target, const ast::Program& program,
+                FileErrors& errors);
+
+}  // namespace gpuc::syntax
