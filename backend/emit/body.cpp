@@ -16,7 +16,8 @@ bool is_float_arithmetic(spv::Op op) {
 
 }  // namespace
 
-Body::Body(Emitter& emitter, SpvId function, SpvId result_type, Words parameter_types, SpvId entry)
+Body::Body(Emitter& emitter, SpvId function, SpvId result_type, Words parameter_types, SpvId entry,
+           spv::FunctionControlMask control)
     : emitter(emitter),
       cx(emitter.cx),
       declarations(emitter.declarations),
@@ -26,7 +27,7 @@ Body::Body(Emitter& emitter, SpvId function, SpvId result_type, Words parameter_
   scratch_.push_back(result_type);
   scratch_.insert(scratch_.end(), parameter_types.begin(), parameter_types.end());
   const SpvId signature = emitter.writer.intern(spv::OpTypeFunction, 0, scratch_);
-  head_.add(spv::OpFunction, {result_type, function, spv::FunctionControlMaskNone, signature});
+  head_.add(spv::OpFunction, {result_type, function, control, signature});
   for (uint32_t i = 0; i < parameter_types.size(); ++i) {
     head_.add(spv::OpFunctionParameter, {parameter_types[i], parameter(i)});
   }

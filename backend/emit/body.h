@@ -32,7 +32,8 @@ enum class FloatRules : uint8_t {
 class Body {
  public:
   /// Starts the function and its first block, whose label is `entry`.
-  Body(Emitter& emitter, SpvId function, SpvId result_type, Words parameter_types, SpvId entry);
+  Body(Emitter& emitter, SpvId function, SpvId result_type, Words parameter_types, SpvId entry,
+       spv::FunctionControlMask control = spv::FunctionControlMaskNone);
   void finish();
 
   SpvId parameter(uint32_t index) const { return first_parameter_ + index; }

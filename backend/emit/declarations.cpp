@@ -123,6 +123,7 @@ SpvId Declarations::declare(TypeId id) {
       return writer_.intern(spv::OpTypeVector, 0, {type(info.element), info.count});
     case TypeKind::Matrix:
       return writer_.intern(spv::OpTypeMatrix, 0, {type(info.element), info.count});
+    case TypeKind::MaybeUninit:
     case TypeKind::Array:
       if (is_chunked({id})) {
         return plain_array(plain_array(type(info.element), kChunk), (info.count - 1) / kChunk + 1);

@@ -71,6 +71,8 @@ struct Emitter {
   std::map<ConstId, SpvId> tables;
   /// By the types that they take and give.
   std::map<std::tuple<Helper, SpvId, SpvId>, SpvId> helpers;
+  /// The functions that stand for checks, by their names and the types of their last parameters.
+  std::map<std::pair<std::string, SpvId>, SpvId> checks;
   /// The `OpString` of each of the user's files, under `-g`.
   std::unordered_map<const SourceFile*, SpvId> file_names;
   uint32_t global_variable_count = 0;

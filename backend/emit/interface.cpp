@@ -235,6 +235,7 @@ void declare_globals(Emitter& emitter, const EntryPoint& entry) {
   for (const GlobalId id : entry.globals) {
     const Global& global = emitter.module.globals[id];
     Variable& variable = emitter.variables[id];
+    if (variable.entry != nullptr) continue;
     emitter.at = global.span;
     variable.entry = &entry;
     if (global.storage == Storage::SpecConstant) {

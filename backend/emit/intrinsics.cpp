@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include "backend/emit/checks.h"
 #include "backend/emit/float_bits.h"
 #include "backend/emit/images.h"
 #include "backend/emit/operators.h"
@@ -96,6 +97,7 @@ Value emit_intrinsic(Body& body, IntrinsicCall call) {
   call.opcode = static_cast<Op>(row.opcode);
   if (call.form <= Form::Glsl) return emit_plain(body, call);
   if (call.form <= Form::Clustered) return emit_subgroup(body, call);
+  if (call.form == Form::Check) return emit_check(body, call);
   if (call.form == Form::Barrier) return emit_barrier(body, call);
   return call.form == Form::Atomic ? emit_atomic(body, call) : emit_image(body, call);
 }

@@ -11,7 +11,7 @@ namespace gpuc::backend {
 enum class Form : uint8_t {
   Core, Glsl,
   Subgroup, Reduce, Inclusive, Exclusive, Clustered,
-  Barrier, Atomic,
+  Barrier, Atomic, Check,
   Image, ImageBias, ImageLod, ImageGrad, ImageSample,
 };
 // clang-format on

@@ -69,7 +69,7 @@ class ContentCheck {
       reject(site, type, "which cannot be in a buffer");
     } else if ((is_struct(kind) || kind == TypeKind::Array) && types.member_count(type) == 0) {
       reject(site, type, "which has no size, and so cannot be in a buffer");
-    } else if (kind == TypeKind::Array) {
+    } else if (kind == TypeKind::Array || kind == TypeKind::MaybeUninit) {
       visit(types[type].element, site, false, in_host_struct);
     } else if (is_struct(kind)) {
       visit_members(type, site, in_host_struct);

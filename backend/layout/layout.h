@@ -51,7 +51,9 @@ struct Layout {
 };
 
 inline bool is_struct(TypeKind kind) { return kind == TypeKind::Struct || kind == TypeKind::Tuple; }
-inline bool is_array(TypeKind kind) { return kind == TypeKind::Array || kind == TypeKind::Slice; }
+inline bool is_array(TypeKind kind) {
+  return kind == TypeKind::Array || kind == TypeKind::Slice || kind == TypeKind::MaybeUninit;
+}
 inline bool is_buffer(Storage storage) {
   return storage == Storage::StorageBuffer || storage == Storage::Uniform ||
          storage == Storage::PushConstant;

@@ -134,7 +134,7 @@ Comparison compare_pair(const Both<Side>& sides, const run::GivenInputs& given,
                         CompareOptions options) {
   run::Progress progress("runs");
   options.behaviour.progress = std::ref(progress);
-  Comparison result{sides, compare_interfaces(sides), compare_structures(sides),
+  Comparison result{sides, compare_interfaces(sides), compare_structures(sides, options.load),
                     compare_behaviour(sides, given, options.behaviour)};
   result.made_up = given.missing(merge_interfaces(sides));
   if (!result.behaviour.undecided.empty()) result.verdict = Verdict::Undecided;

@@ -51,7 +51,8 @@ struct Structures {
   bool same = true;
 };
 
-Structures compare_structures(const Both<Side>& sides);
+/// A `.gpu` file is compiled again with `options`, but without the branches that only checks add.
+Structures compare_structures(const Both<Side>& sides, run::LoadOptions options);
 
 struct BehaviourOptions {
   uint32_t runs = 48;

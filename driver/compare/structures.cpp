@@ -223,12 +223,25 @@ void align(const std::vector<Row>& a, const std::vector<Row>& b, Structures& res
 
 }  // namespace
 
-Structures compare_structures(const Both<Side>& sides) {
+Structures compare_structures(const Both<Side>& sides, run::LoadOptions options) {
+  options.source.unchecked = true;
+  options.omits_checks = true;
   Structures result;
   Both<std::vector<Row>> rows;
   for (size_t side = 0; side < 2; ++side) {
-    Outliner outliner(*sides[side].loaded);
-    flatten(outliner.of_function(sides[side].entry.function), 0, rows[side]);
+    const run::Loaded* loaded = sides[side].loaded;
+    uint32_t function = sides[side].entry.function;
+    std::optional<run::Loaded> unchecked;
+    if (loaded->shader.language == run::Language::Gpu) {
+      run::Shader shader = run::load_shader(loaded->shader.path, options);
+      spirv::Module module = spirv::Module::read(shader.path, shader.words);
+      loaded = &unchecked.emplace(run::Loaded{std::move(shader), std::move(module)});
+      function = std::ranges::find(loaded->module.entry_points, sides[side].entry.name,
+                                   &spirv::EntryPoint::name)
+                     ->function;
+    }
+    Outliner outliner(*loaded);
+    flatten(outliner.of_function(function), 0, rows[side]);
     if (outliner.complete()) continue;
     rows[side] = {{0, "(too large to show)", 0}};
     result.same = false;

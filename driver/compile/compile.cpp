@@ -21,6 +21,7 @@
 #include "middle/checks/divergence.h"
 #include "middle/mir/dump.h"
 #include "middle/mir/verify.h"
+#include "middle/panics/panics.h"
 #include "middle/passes/passes.h"
 #include "middle/thir/dump.h"
 #include "middle/thir/lower.h"
@@ -127,7 +128,8 @@ class Pipeline {
   }
 
   mir::Module build_mir(const std::function<void(FunctionId)>& done_with = {}) {
-    mir::Module module = mir::build_mir(unit_.thir, cx_, done_with);
+    mir::Module module =
+        mir::build_mir(unit_.thir, !options_.unchecked && !options_.omits_checks, cx_, done_with);
     finished("mir");
     verify(module, mir::Exits::AsWritten);
     mir::check_initialization(module, cx_);
@@ -188,8 +190,13 @@ class Pipeline {
     verify(module, mir::Exits::Lowered);
     for (const FunctionId id : module.callees_first) {
       mir::promote_locals(module.functions[id], options_.debug_info, cx_);
-      mir::remove_dead_code(module.functions[id], cx_);
     }
+    verify(module, mir::Exits::Lowered);
+    mir::lower_panics(module, options_.reports_panics, cx_);
+    mir::set_first_values(module, !options_.unchecked, cx_);
+    if (options_.reports_panics) mir::check_discriminants(module, cx_);
+    for (const FunctionId id : module.callees_first)
+      mir::remove_dead_code(module.functions[id], cx_);
     verify(module, mir::Exits::Lowered);
     finished("passes");
 

@@ -26,6 +26,10 @@ struct CompileOptions {
   Reconvergence reconvergence = Reconvergence::Auto;
   /// What would panic in Rust is undefined, and so is workgroup memory until it is written.
   bool unchecked = false;
+  /// Lets the simulator tell of each panic and each invalid enum, which changes no result.
+  bool reports_panics = false;
+  /// Leaves out the checks but nothing else, to show the control flow that the user wrote.
+  bool omits_checks = false;
   /// Floats have GLSL's licence: a driver may reassociate, and assume that none is NaN or infinite.
   bool fast_math = false;
   /// Keeps only this entry point, unless empty.

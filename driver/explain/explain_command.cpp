@@ -23,6 +23,7 @@ struct ExplainArguments {
   std::string output;
   std::string dot;
   run::InputOptions inputs;
+  bool shows_checks = false;
   ExplainOptions options;
 };
 
@@ -32,6 +33,7 @@ int run_explain(ExplainArguments& arguments) {
   const bool is_page = !output.empty() && !is_picture;
   ExplainOptions& options = arguments.options;
   options.forget_merges |= is_page;
+  options.load.omits_checks = !arguments.shows_checks;
   if (options.timeline.most_steps == 0) {
     options.timeline.most_steps = is_page ? kStepsOnPage : kStepsInTerminal;
   }
@@ -77,6 +79,8 @@ cli::Command explain_command() {
       {"--forget-merges", "",
        "Also show the shader as rebuilt from its bare graph (a page always does)",
        &options.forget_merges},
+      {"--checks", "", "Also show the code by which a .gpu shader survives a panic",
+       &arguments->shows_checks},
       {"--subgroup", "N", "Which subgroup to follow (default 0)", &options.timeline.subgroup},
       {"--steps", "N", "The most steps to show (default 200, or 2000 on a page)",
        &options.timeline.most_steps},

@@ -97,6 +97,7 @@ void report_guesses(const run::Loaded& loaded, const spirv::Module& mended,
 int run_structurize(StructurizeArguments& arguments) {
   const std::string& path = arguments.input;
   arguments.load.validate = false;
+  arguments.load.reports_panics = false;
   const std::optional<run::Loaded> loaded = run::load_and_report(path, arguments.load, false);
   if (!loaded) return cli::kExitFailed;
   const bool as_text = extension_of(arguments.output) == ".spvasm";

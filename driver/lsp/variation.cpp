@@ -23,7 +23,8 @@ Variations find_variations(const Compilation& shader) {
   Variations variations;
   if (shader.words.empty()) return variations;
   Context cx{*shader.sources, {}, shader.cx.types, shader.cx.constants};
-  mir::Module module = mir::build_mir(with_every_variable_mutable(shader.thir), cx);
+  mir::Module module =
+      mir::build_mir(with_every_variable_mutable(shader.thir), /*checks=*/false, cx);
   if (!cx.diagnostics.has_errors()) mir::specialize_references(module, cx);
   if (cx.diagnostics.has_errors()) return variations;
 

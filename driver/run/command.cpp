@@ -81,11 +81,17 @@ class Run {
     sim::Outcome outcome;
     {
       Progress progress(entry_.stage == Stage::Compute ? "workgroups" : "subgroups");
-      outcome = sim::simulate(loaded_.module, job_, {.progress = std::ref(progress)});
+      outcome = sim::simulate(loaded_.module, job_,
+                              {.stop_at_panic = false, .progress = std::ref(progress)});
     }
+    const auto show = options_.format == "json" ? fault_json : render_fault;
+    for (const sim::Fault& panic : outcome.panics) fmt::print(stderr, "{}", show(loaded_, panic));
     if (outcome.fault) {
-      fmt::print(stderr, "{}",
-                 (options_.format == "json" ? fault_json : render_fault)(loaded_, *outcome.fault));
+      fmt::print(stderr, "{}", show(loaded_, *outcome.fault));
+      return cli::kExitFailed;
+    }
+    if (!outcome.panics.empty()) {
+      print(outcome.outputs, "sim");
       return cli::kExitFailed;
     }
     deliver(outcome.outputs, "sim");
@@ -257,11 +263,14 @@ class Run {
         note(fmt::format("`{}` is undefined where it was never written; text and JSON show where",
                          name));
     }
+    const bool saved = !options_.image.empty() || !options_.dumps.empty();
+    if (!options_.format.empty() || !saved) print(outputs, device);
+  }
+
+  void print(const Outputs& outputs, std::string_view device) const {
     if (options_.format == "json")
       return write_file("-", results_json(entry_, job_, outputs, device, remarks_));
     if (options_.format == "raw") return write_file("-", results_raw(entry_, outputs));
-    const bool saved = !options_.image.empty() || !options_.dumps.empty();
-    if (options_.format != "text" && saved) return;
     const std::string heading = device == "sim" ? "" : fmt::format("device {}\n", device);
     write_file("-", heading + results_text(entry_, job_, outputs));
   }
@@ -278,7 +287,9 @@ int run_shader(const RunOptions& options) {
   if (options.device == "sim" && !options.gpu.empty())
     throw UsageError("--gpu is for --device vulkan");
   if (!(options.timeout >= 0)) throw UsageError("--timeout takes seconds, or 0 for no limit");
-  const auto loaded = load_and_report(options.file, options.load, options.format == "json");
+  LoadOptions load = options.load;
+  load.reports_panics = options.device != "vulkan" && options.gpu.empty();
+  const auto loaded = load_and_report(options.file, load, options.format == "json");
   return loaded ? Run(options, *loaded).execute() : cli::kExitFailed;
 }
 

@@ -173,6 +173,8 @@ CompileOptions compile_options(const LoadOptions& options) {
   CompileOptions compile = options.source.compile_options();
   compile.optimize = options.optimize;
   compile.debug_info = options.debug_info;
+  compile.reports_panics = options.reports_panics && !options.omits_checks;
+  compile.omits_checks = options.omits_checks;
   return compile;
 }
 

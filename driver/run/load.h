@@ -30,6 +30,9 @@ struct LoadOptions {
   bool validate = true;
   /// Source is compiled with its text, its paths and its lines.
   bool debug_info = true;
+  /// These two are as in `CompileOptions`.
+  bool reports_panics = true;
+  bool omits_checks = false;
 };
 
 /// `--glslang`, `-I`, `-D`, `-O` and the source flags, which fill `options`.

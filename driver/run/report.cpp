@@ -71,6 +71,12 @@ std::string render_fault(const Loaded& loaded, const sim::Fault& fault) {
   text += fmt::format("{:{}} = note: in {}, which is lane {} of subgroup {}\n", "", margin,
                       sim::describe(fault.invocation), fault.invocation.lane,
                       fault.invocation.subgroup);
+  if (fault.panics != 0) {
+    text += fmt::format(
+        "{:{}} = note: {} here, and {} nothing more\n", "", margin,
+        fault.panics == 1 ? "it panics" : fmt::format("{} invocations panic", fault.panics),
+        fault.panics == 1 ? "writes" : "write");
+  }
   if (fault.related) {
     text += fmt::format("note: {}\n{}", fault.related_message, excerpt(related, margin));
   }

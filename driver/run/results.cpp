@@ -331,6 +331,7 @@ std::string fault_json(const Loaded& loaded, const sim::Fault& fault) {
                {"invocation", fault.invocation.id},
                {"subgroup", fault.invocation.subgroup},
                {"lane", fault.invocation.lane}};
+  if (fault.panics != 0) json["panics"] = fault.panics;
   if (fault.related) {
     const Place related = place_of(loaded, fault.related);
     json["related"] = {

@@ -187,7 +187,9 @@ Ty BodyChecker::infer_node(ast::ExprId, const ast::Index& node, Ty) {
     return ty::kError;
   }
   const Shape shape = inference_.shape(base);
-  const bool has_elements = shape.element && shape.kind != TypeKind::SampledImage;
+  const bool has_elements = shape.element && shape.kind != TypeKind::SampledImage &&
+                            (shape.kind != TypeKind::MaybeUninit ||
+                             checker_.cx.sources.file_of(tree_.span(node.base)).is_library());
   check(node.index, has_elements ? Ty(ty::kUsize) : Ty());
   if (has_elements) return shape.element;
   if (base == ty::kError) return base;

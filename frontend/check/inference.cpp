@@ -66,6 +66,7 @@ TypeId Inference::intern(const Shape& shape, TypeId element) {
   if (shape.kind == TypeKind::Array) return types_.array(element, shape.count);
   if (shape.kind == TypeKind::Slice) return types_.slice(element);
   if (shape.kind == TypeKind::RuntimeArray) return types_.runtime_array(element);
+  if (shape.kind == TypeKind::MaybeUninit) return types_.maybe_uninit(element);
   if (shape.kind == TypeKind::SampledImage) return types_.sampled_image(element);
   return types_.reference(element, shape.is_mutable);
 }
@@ -340,6 +341,8 @@ void Inference::append_name(std::string& out, Ty type) {
     around("[", "]");
   } else if (outer.kind == TypeKind::Reference) {
     around(outer.is_mutable ? "&mut " : "&", "");
+  } else if (outer.kind == TypeKind::MaybeUninit) {
+    around("MaybeUninit<", ">");
   } else {
     around(outer.kind == TypeKind::SampledImage ? "SampledImage<" : "RuntimeArray<", ">");
   }

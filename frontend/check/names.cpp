@@ -41,6 +41,7 @@ DefKind kind_of(const PreludeName& name) {
     case PreludeName::Kind::Type: return DefKind::BuiltIn;
     case PreludeName::Kind::SampledImage: return DefKind::SampledImage;
     case PreludeName::Kind::RuntimeArray: return DefKind::RuntimeArray;
+    case PreludeName::Kind::MaybeUninit: return DefKind::MaybeUninit;
     case PreludeName::Kind::Crate:
     case PreludeName::Kind::Module: return DefKind::Module;
     case PreludeName::Kind::Trait: return DefKind::Trait;

@@ -32,6 +32,7 @@ enum class DefKind : uint8_t {
   BuiltIn,
   SampledImage,
   RuntimeArray,
+  MaybeUninit,
   Trait,
 };
 

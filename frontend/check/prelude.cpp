@@ -20,7 +20,7 @@ constexpr PreludeName kPrelude[] = {
     {"Mat2", Type, ty::kF32, 2, 2}, {"Mat3", Type, ty::kF32, 3, 3}, {"Mat4", Type, ty::kF32, 4, 4},
     {"Vec3A", Type, ty::kVec3A}, {"BVec3A", Type, ty::kBool, 3}, {"BVec4A", Type, ty::kBool, 4},
     {"Sampler", Type},
-    {"SampledImage", SampledImage}, {"RuntimeArray", RuntimeArray},
+    {"SampledImage", SampledImage}, {"RuntimeArray", RuntimeArray}, {"MaybeUninit", MaybeUninit},
 
     {"spirv_std", Crate}, {"glam", Crate}, {"core", Crate}, {"std", Crate},
     {"num_traits", Crate}, {"bytemuck", Crate}, {"arch", Module}, {"image", Module},
@@ -89,8 +89,7 @@ constexpr Words kMissingFeatures[] = {
     {"`Option` and other enums with fields",
      " Option Some None Result Ok Err checked_add checked_sub checked_mul checked_div unwrap"
      " try_into try_from TryFrom TryInto try_normalize partial_cmp get get_mut first last "},
-    {"functions on the bytes of a type",
-     " size_of size_of_val align_of transmute zeroed MaybeUninit "},
+    {"functions on the bytes of a type", " size_of size_of_val align_of transmute zeroed "},
     {"three-way comparisons", " Ordering cmp total_cmp "},
     {"ranges as values", " Range RangeInclusive "},
     {"generics", " PhantomData Wrapping "},

@@ -14,6 +14,7 @@ struct PreludeName {
     Type,
     SampledImage,
     RuntimeArray,
+    MaybeUninit,
     Crate,   ///< another name for the whole library
     Module,  ///< likewise, but `::name` does not find it
     Trait,   ///< or a macro: it can be imported, and means nothing

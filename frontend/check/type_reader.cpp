@@ -152,6 +152,12 @@ Container TypeReader::enter(DefId id, const ast::Segment& segment, bool is_last)
   if (kind == DefKind::SampledImage || kind == DefKind::RuntimeArray) {
     found.type = read_wrapper(
         kind == DefKind::SampledImage ? TypeKind::SampledImage : TypeKind::RuntimeArray, segment);
+  } else if (kind == DefKind::MaybeUninit) {
+    found.type =
+        segment.arguments.empty() && !is_last
+            ? inference_.wrap(
+                  {.kind = TypeKind::MaybeUninit, .element = inference_.fresh(), .count = 1})
+            : read_wrapper(TypeKind::MaybeUninit, segment);
   } else if (kind == DefKind::Trait) {
     found.is_trait = true;
   } else if (!refuse_arguments(segment)) {
@@ -171,14 +177,16 @@ Ty TypeReader::read_wrapper(TypeKind kind, const ast::Segment& segment) {
       segment.arguments.size == 1 ? tree_[segment.arguments][0] : ast::ExprId();
   const auto* written = std::get_if<ast::TypeId>(&argument);
   const Ty element = written == nullptr ? Ty() : read(*written);
-  if (element && (kind == TypeKind::RuntimeArray || inference_.narrow(element, sets::kImages))) {
-    return inference_.wrap({.kind = kind, .element = element});
+  if (element && (kind != TypeKind::SampledImage || inference_.narrow(element, sets::kImages))) {
+    return inference_.wrap(
+        {.kind = kind, .element = element, .count = kind == TypeKind::MaybeUninit ? 1U : 0U});
   }
   checker_.cx.diagnostics
       .report(Code::wrong_generic_arguments, segment.name.span,
               fmt::format("`{}` takes one {}", tree_[segment.name],
                           kind == TypeKind::SampledImage ? "image type" : "type"))
-      .help(fmt::format("write it as in `{}<Image2d>`", tree_[segment.name]));
+      .help(fmt::format("write it as in `{}<{}>`", tree_[segment.name],
+                        kind == TypeKind::MaybeUninit ? "u32" : "Image2d"));
   return ty::kError;
 }
 

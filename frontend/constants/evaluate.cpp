@@ -567,7 +567,10 @@ bool Evaluator::call_intrinsic(ast::ExprId id, const TypedFunction& function) {
     keep_top(stack_.size() - 2, ty::kUsize);
     return true;
   }
-  if (std::ranges::none_of(function.parameters, is_static)) {
+  if (function.intrinsic == Intrinsic::in_range) return true;
+  const bool is_check = function.intrinsic == Intrinsic::check_argument;
+  if (is_check && pop() != 0) return true;
+  if (!is_check && std::ranges::none_of(function.parameters, is_static)) {
     std::vector<ConstId> operands(function.parameters.size());
     for (size_t i = operands.size(); i-- > 0;) operands[i] = pop_constant(function.parameters[i]);
     operands.insert(operands.end(), function.constant_arguments.begin(),
@@ -581,6 +584,10 @@ bool Evaluator::call_intrinsic(ast::ExprId id, const TypedFunction& function) {
   for (const Frame* frame = frame_; frame->function && frame->function->is_library;
        frame = frame->caller) {
     named = frame->function;
+  }
+  if (is_check) {
+    return fail(Code::would_panic, program_[id].span,
+                fmt::format("`{}` panics for these arguments", named->name));
   }
   return fail(Code::evaluation_failed, program_[id].span,
               fmt::format("`{}` cannot be evaluated at compile time", named->name),

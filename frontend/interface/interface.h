@@ -75,7 +75,8 @@ struct EntryPoint {
   Span span;  ///< of the function's name
   Stage stage = Stage::Compute;
   FunctionId function;
-  /// In the order of the function's parameters. No two entry points share one.
+  /// In the order of the function's parameters. Passes may add more after them, and only those
+  /// can be shared with another entry point.
   std::vector<GlobalId> globals;
   std::array<uint32_t, 3> threads = {1, 1, 1};
   bool early_fragment_tests = false;

@@ -19,6 +19,7 @@ enum class Effect : uint8_t {
   Read,             ///< and on memory that no invocation writes
   ReadVarying,      ///< and on state that may differ between invocations
   Write,            ///< changes memory or the invocation; a result differs between invocations
+  Check,            ///< panics unless its first operand is true
   Derivative,       ///< needs the other lanes of its quad
   SubgroupUniform,  ///< a subgroup operation that gives all its lanes the same result
   SubgroupQuery,    ///< one that only reads a ballot: equal operands give equal results

@@ -64,6 +64,10 @@ TypeId Types::runtime_array(TypeId element) {
   return intern({TypeKind::RuntimeArray, false, element});
 }
 
+TypeId Types::maybe_uninit(TypeId element) {
+  return intern({TypeKind::MaybeUninit, false, element, 1});
+}
+
 TypeId Types::reference(TypeId target, bool is_mutable) {
   return intern({TypeKind::Reference, is_mutable, target});
 }
@@ -170,6 +174,7 @@ void Types::append_name(std::string& out, TypeId id) const {
     case TypeKind::Array: wrap("[", fmt::format("; {}]", type.count)); break;
     case TypeKind::Slice: wrap("[", "]"); break;
     case TypeKind::RuntimeArray: wrap("RuntimeArray<", ">"); break;
+    case TypeKind::MaybeUninit: wrap("MaybeUninit<", ">"); break;
     case TypeKind::Reference: wrap(type.is_mutable ? "&mut " : "&", ""); break;
     case TypeKind::Struct: out += struct_info(id).name; break;
     case TypeKind::Enum: out += enum_info(id).name; break;

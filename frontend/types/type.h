@@ -32,6 +32,7 @@ enum class TypeKind : uint8_t {
   Array,         ///< `count` elements
   Slice,         ///< `[T]`
   RuntimeArray,  ///< of descriptors
+  MaybeUninit,   ///< holds its element as an array of one does
   Reference,
   Struct,
   Enum,
@@ -119,6 +120,7 @@ class Types {
   TypeId array(TypeId element, uint32_t count);
   TypeId slice(TypeId element);
   TypeId runtime_array(TypeId element);
+  TypeId maybe_uninit(TypeId element);
   TypeId reference(TypeId target, bool is_mutable);
   TypeId tuple(std::span<const TypeId> members);
   TypeId image(const ImageInfo& info);

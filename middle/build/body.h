@@ -19,6 +19,8 @@ struct Build {
   Context& cx;
   Function& function;
   Writer out;
+  /// What would panic in Rust gets a check.
+  bool checks;
   /// Constructs around the current block.
   uint32_t depth = 0;
   bool gave_up = false;
@@ -111,6 +113,13 @@ class Body {
   Operand lower(const thir::CompoundAssign& node, TypeId type, Span span);
   Operand lower(const thir::Block& node, TypeId type, Span span);
 
+  // checks.cpp
+  void check(Intrinsic which, std::initializer_list<Operand> operands, Span span);
+  void check_index(Operand base, Operand index, Span span);
+  void check_division(Operand left, Operand right, TypeId scalar, Span span);
+  /// An operator, after its check if it has one.
+  Operand binary(BinaryOp op, Operand left, Operand right, TypeId type, Span span);
+
   // control.cpp
   Destination destination(TypeId type) const;
   void deliver(Destination& to, Operand value, Span span);
@@ -162,6 +171,7 @@ class Body {
   Build& build_;
   Writer& out_;
   Types& types_;
+  FunctionId id_;
   const thir::Function& source_;
   const FunctionFacts& facts_;
   Inlined inlined_;

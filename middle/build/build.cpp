@@ -69,7 +69,7 @@ void report_size(const thir::Function& source, TooLarge excess, Context& cx) {
 
 /// As the entry point if there is one, and otherwise as a function to be called.
 Function define(const thir::Module& module, FunctionId id, const EntryPoint* entry,
-                const Facts& facts, size_t& insts_left, Context& cx) {
+                const Facts& facts, bool checks, size_t& insts_left, Context& cx) {
   const thir::Function& source = module.functions[id];
   Function function = declare(source);
   if (!source.body || source.is_inline || cx.diagnostics.is_past_limit()) return function;
@@ -77,7 +77,7 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
   function.operand_lists.reserve(source.exprs.size() * 2);
   function.inst_lists.reserve(source.exprs.size());
   try {
-    Build build{module, facts, cx, function, Writer(function, insts_left, cx)};
+    Build build{module, facts, cx, function, Writer(function, insts_left, cx), checks};
     write_body(build, id, entry);
   } catch (const TooLarge& excess) {
     report_size(source, excess, cx);
@@ -89,7 +89,7 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
 
 }  // namespace
 
-Module build_mir(const thir::Module& source, Context& cx,
+Module build_mir(const thir::Module& source, bool checks, Context& cx,
                  const std::function<void(FunctionId)>& done_with) {
   const Facts facts = gather_facts(source, cx);
   Module module{{}, source.globals, source.entry_points};
@@ -98,7 +98,7 @@ Module build_mir(const thir::Module& source, Context& cx,
   size_t insts_left = limits::kInstructions;
   for (EntryPoint& entry : module.entry_points) {
     const FunctionId id = entry.function;
-    Function function = define(source, id, &entry, facts, insts_left, cx);
+    Function function = define(source, id, &entry, facts, checks, insts_left, cx);
     // A function that is called too needs a second form, with parameters.
     if (facts[id].is_called || defined[id]) {
       entry.function = module.functions.add(std::move(function));
@@ -110,7 +110,8 @@ Module build_mir(const thir::Module& source, Context& cx,
   for (const FunctionId id : source.functions.ids()) {
     if (const auto intrinsic = source.functions[id].intrinsic)
       module.intrinsics.push_back(*intrinsic);
-    if (!defined[id]) module.functions[id] = define(source, id, nullptr, facts, insts_left, cx);
+    if (!defined[id])
+      module.functions[id] = define(source, id, nullptr, facts, checks, insts_left, cx);
     if (done_with && !source.functions[id].is_inline) done_with(id);
   }
   order_functions(module);

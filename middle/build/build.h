@@ -10,8 +10,9 @@
 namespace gpuc::mir {
 
 /// Reports recursion, panics that are certain, references that name no one place, and code that
-/// never runs. `done_with` is told of each function whose expressions will not be read again.
-Module build_mir(const thir::Module& source, Context& cx,
+/// never runs. If `checks`, what may panic gets a check. `done_with` is told of each function whose
+/// expressions will not be read again.
+Module build_mir(const thir::Module& source, bool checks, Context& cx,
                  const std::function<void(FunctionId)>& done_with = {});
 
 }  // namespace gpuc::mir

@@ -11,6 +11,7 @@ Body::Body(Build& build, FunctionId id, Inlined inlined)
     : build_(build),
       out_(build.out),
       types_(build.cx.types),
+      id_(id),
       source_(build.module.functions[id]),
       facts_(build.facts[id]),
       inlined_(inlined),
@@ -96,7 +97,12 @@ Operand Body::lower(const thir::Member& node, TypeId, Span span) {
 
 Operand Body::lower(const thir::Index& node, TypeId, Span span) {
   const Operand base = access(node.base);
-  return out_.element(base, value(node.index), span);
+  const Operand index = value(node.index);
+  const auto* call = std::get_if<thir::Call>(&source_.exprs[node.index].node);
+  const bool is_unchecked =
+      call != nullptr && build_.module.functions[call->function].intrinsic == Intrinsic::in_range;
+  if (!node.is_in_range && !is_unchecked) check_index(base, index, span);
+  return out_.element(base, index, span);
 }
 
 Operand Body::lower(const thir::Borrow& node, TypeId type, Span span) {
@@ -114,7 +120,7 @@ Operand Body::lower(const thir::Binary& node, TypeId type, Span span) {
   const Operand right = value(node.right);
   if (is_judged() && !node.means_to_wrap)
     check_overflow(node.op, left, right, type, span, build_.cx);
-  return out_.binary(node.op, left, right, type, span);
+  return binary(node.op, left, right, type, span);
 }
 
 Operand Body::lower(const thir::Cast& node, TypeId type, Span span) {
@@ -153,7 +159,9 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
                    build_.function, build_.cx);
   }
   Operand result;
-  if (callee.intrinsic) {
+  if (callee.intrinsic == Intrinsic::check_argument && !build_.checks) {
+    result = Constants::kUnit;
+  } else if (callee.intrinsic) {
     operands.insert(operands.end(), callee.constant_arguments.begin(),
                     callee.constant_arguments.end());
     const FunctionId written = inlined_.span ? inlined_.written : node.function;
@@ -189,7 +197,7 @@ Operand Body::lower(const thir::CompoundAssign& node, TypeId, Span span) {
   if (!value_first) right = value(node.value);
   const Operand left = out_.read(place, at(node.place));
   if (is_judged()) check_overflow(node.op, left, right, type, span, build_.cx);
-  out_.store(place, out_.binary(node.op, left, right, type, span), span);
+  out_.store(place, binary(node.op, left, right, type, span), span);
   return Constants::kUnit;
 }
 

@@ -223,6 +223,19 @@ Operand Writer::intrinsic(Intrinsic which, FunctionId written, std::span<const O
                           TypeId type, Span span) {
   if (which == Intrinsic::kill) end(Kill{}, span);
   if (!live()) return kDummy;
+  if (which == Intrinsic::in_range) return arguments[0];
+  if (which == Intrinsic::wrap) {
+    const Operand inside =
+        arguments.empty() ? emit(Op::Undefined, cx_.types[type].element, span, {}) : arguments[0];
+    return emit(Op::Construct, type, span, {inside});
+  }
+  if (info(which).effect == Effect::Check) {
+    if (arguments[0] == Constants::kTrue) return Constants::kUnit;
+    if (which == Intrinsic::check_argument && arguments[0] == Constants::kFalse) {
+      would_panic(span, "this call always panics", "Rust does not allow these arguments");
+    }
+    function_.has_checks = true;
+  }
   if (which == Intrinsic::len) {
     const Type sequence = cx_.types[type_of(arguments[0])];
     if (sequence.kind == TypeKind::Array) return cx_.constants.scalar(type, sequence.count);

@@ -63,6 +63,20 @@ Store<BlockId, BlockId> dominators(const Function& function, const Predecessors&
   return dominator;
 }
 
+Dominance::Dominance(const Function& function, const Predecessors& predecessors)
+    : parents_(dominators(function, predecessors)), subtrees_(function.blocks.size(), {0, 1}) {
+  const uint32_t count = function.blocks.size();
+  for (BlockId block(count - 1); block.index > 0; --block.index) {
+    if (parents_[block]) subtrees_[parents_[block]].size += subtrees_[block].size;
+  }
+  Store<BlockId, uint32_t> used(count, 1);
+  for (BlockId block(1); block.index < count; ++block.index) {
+    const BlockId parent = parents_[block];
+    subtrees_[block].first = parent ? subtrees_[parent].first + used[parent] : count + block.index;
+    if (parent) used[parent] += subtrees_[block].size;
+  }
+}
+
 Store<BlockId, BlockId> enclosing_headers(const Function& function) {
   Store<BlockId, BlockId> enclosing(function.blocks.size());
   BlockId open;

@@ -64,6 +64,23 @@ Store<BlockId, bool> reachable_blocks(const Function& function);
 /// The immediate dominator of each reachable block but the first.
 Store<BlockId, BlockId> dominators(const Function& function, const Predecessors& predecessors);
 
+/// Tells in constant time whether every way to one block passes another.
+class Dominance {
+ public:
+  Dominance(const Function& function, const Predecessors& predecessors);
+
+  BlockId parent(BlockId block) const { return parents_[block]; }
+  /// A block dominates itself. One that is not reachable has no other dominator.
+  bool dominates(BlockId first, BlockId second) const {
+    return subtrees_[second].first - subtrees_[first].first < subtrees_[first].size;
+  }
+
+ private:
+  Store<BlockId, BlockId> parents_;
+  /// The range of numbers that each block and those it dominates have.
+  Store<BlockId, List<BlockId>> subtrees_;
+};
+
 /// The header of the nearest construct around each block. A header is not inside its own.
 Store<BlockId, BlockId> enclosing_headers(const Function& function);
 

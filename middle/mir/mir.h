@@ -118,6 +118,10 @@ struct Inst {
   FunctionId callee() const { return FunctionId(detail); }
 };
 
+inline bool is_check(const Inst& inst) {
+  return inst.op == Op::Intrinsic && info(inst.intrinsic).effect == Effect::Check;
+}
+
 struct Jump {
   BlockId target;
 };
@@ -183,6 +187,7 @@ struct Function {
 
   /// A variable is declared without a value.
   bool has_undefined = false;
+  bool has_checks = false;
 
   /// The entry block is the first. A function that is never a call's target may have none.
   Store<BlockId, Block> blocks;
@@ -212,6 +217,11 @@ struct Function {
   LocalId local_of(PlaceId place) const {
     const Place& root = places[root_of(place)];
     return root.kind == Place::Kind::Local ? LocalId(root.index) : LocalId();
+  }
+  /// Whether an index that is computed at run time leads to the place.
+  bool is_indexed(PlaceId place) const {
+    while (place && !places[place].element) place = places[place].base;
+    return static_cast<bool>(place);
   }
   bool is_undefined(Operand operand) const {
     return operand.value() && insts[operand.value()].op == Op::Undefined;

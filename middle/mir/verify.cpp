@@ -19,7 +19,7 @@ class Verifier {
     for (const BlockId block : function_.blocks.ids()) check_edges(block);
     const Predecessors predecessors(function_);
     reachable_ = reachable_blocks(function_);
-    number_dominator_tree(dominators(function_, predecessors));
+    dominance_.emplace(function_, predecessors);
     find_definitions();
     for (const BlockId block : function_.blocks.ids()) check_block(block, predecessors[block]);
   }
@@ -112,22 +112,6 @@ class Verifier {
     require(false, from, "a jump to a merge comes from inside its construct");
   }
 
-  /// Gives each block the range of numbers that it and the blocks it dominates have.
-  void number_dominator_tree(const Store<BlockId, BlockId>& dominator) {
-    const uint32_t count = function_.blocks.size();
-    subtree_.resize(count, {0, 1});
-    for (BlockId block(count - 1); block.index > 0; --block.index) {
-      if (dominator[block]) subtree_[dominator[block]].size += subtree_[block].size;
-    }
-    Store<BlockId, uint32_t> used(count, 1);
-    for (const BlockId block : function_.blocks.ids()) {
-      const BlockId parent = dominator[block];
-      if (!parent) continue;
-      subtree_[block].first = subtree_[parent].first + used[parent];
-      used[parent] += subtree_[block].size;
-    }
-  }
-
   void find_definitions() {
     definitions_.resize(function_.insts.size());
     for (const BlockId block : function_.blocks.ids()) {
@@ -145,9 +129,8 @@ class Verifier {
     for_each_value(function_, operand, [&](ValueId value) {
       const Definition definition = definitions_[value];
       require(static_cast<bool>(definition.block), use.block, "a value is used but not defined");
-      const List<BlockId> below = subtree_[definition.block];
       require(definition.block == use.block ? definition.position < use.position
-                                            : subtree_[use.block].first - below.first < below.size,
+                                            : dominance_->dominates(definition.block, use.block),
               use.block, "a definition dominates its uses");
     });
   }
@@ -235,7 +218,7 @@ class Verifier {
   Store<BlockId, bool> is_join_;
   Store<BlockId, bool> reachable_;
   Store<BlockId, BlockId> enclosing_;
-  Store<BlockId, List<BlockId>> subtree_;
+  std::optional<Dominance> dominance_;
   Store<ValueId, Definition> definitions_;
 };
 

@@ -24,6 +24,10 @@ void lower_exits(Module& module, bool portable);
 /// Turns the locals whose address is not needed into values and phis. Only a debugger wants names.
 void promote_locals(Function& function, bool keeps_names, Context& cx);
 
+/// Starts each entry point with the stores that give its outputs, and if asked its workgroup
+/// memory, their first values. Takes SSA form and keeps it.
+void set_first_values(Module& module, bool zeroes_workgroup_memory, Context& cx);
+
 /// Drops the instructions that have no effect and whose results nothing uses.
 void remove_dead_code(Function& function, const Context& cx);
 

@@ -4,21 +4,14 @@
 namespace gpuc::mir {
 namespace {
 
-bool is_indexed(const Function& function, PlaceId place) {
-  for (; place; place = function.places[place].base) {
-    if (function.places[place].element) return true;
-  }
-  return false;
-}
-
-/// What could panic in Rust stays too, so that the simulator can report it.
+/// What could panic in Rust stays too, so that the simulator can report it in unchecked code.
 bool must_stay(const Function& function, ValueId value, const Types& types) {
   const Inst& inst = function.insts[value];
   const auto operands = function.operands_of(value);
   switch (inst.op) {
     case Op::Call: return true;
     case Op::Store: return !function.is_undefined(operands[1]);
-    case Op::Load: return is_indexed(function, operands[0].place());
+    case Op::Load: return function.is_indexed(operands[0].place());
     case Op::Intrinsic: return info(inst.intrinsic).effect >= Effect::Write;
     case Op::Binary:
       return is_division(inst.binary_op()) && !operands[1].constant() &&

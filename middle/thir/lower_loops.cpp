@@ -117,6 +117,7 @@ ExprId ForLoop::lower() {
   if (!count_items()) count_turns();
 
   const Lowering::OpenLoop loop = in_.open_loop(at_, written_.head, LoopKind::For);
+  in_.out_.scopes[loop.scope].merge->is_finite = bool(high_);
   const size_t inside = in_.pending_.size();
   if (test_) in_.pending_.push_back(in_.add(ty::kUnit, span_, BreakUnless{loop.scope, test_}));
   bind(written_.pattern, adaptors_.size());
@@ -273,9 +274,13 @@ void ForLoop::adapt(const Adaptor& adaptor, Term step) {
       }
       break;
     case Adaptor::Kind::StepBy:
-      // A step of 0 divides by zero here, so it is reported where Rust would panic.
+      // A step of 0 divides by zero here, so it panics where Rust does.
       step = convert("step", step, type);
-      if (last_turn_) last_turn_ = compute("last_turn", BinaryOp::Div, last_turn_, step);
+      if (last_turn_) {
+        last_turn_ = compute("last_turn", BinaryOp::Div, last_turn_, step);
+      } else {
+        compute("steps_in_one", BinaryOp::Div, number(type, 1), step);
+      }
       for (Progression& each : progressions_) {
         each.stride = compute("stride", BinaryOp::Mul, each.stride, step);
       }
@@ -335,7 +340,7 @@ ExprId ForLoop::source_item(bool is_copied) {
   ExprId items = read(collection_);
   if (iteration_.over == Over::References) items = in_.add(outer.element, span_, Deref{items});
   const TypeId element = cx_.types[in_.type_of(items)].element;
-  const ExprId place = in_.add(element, span_, Index{items, index});
+  const ExprId place = in_.add(element, span_, Index{items, index, true});
   if (iteration_.over == Over::Values || is_copied) {
     // A `ref mut` in the pattern must not reach into the collection.
     return in_.as_value({{}, element, span_}, place);

@@ -36,6 +36,8 @@ struct LoopMerge {
   Unroll unroll;
   /// The attribute is on this loop, or on a loop or the function around it.
   bool maximal_reconvergence = false;
+  /// It is a `for` over something that has an end.
+  bool is_finite = false;
 };
 
 /// Its unroll setting and opt-in, as the dumps show them.
@@ -99,6 +101,8 @@ struct Member {
 struct Index {
   ExprId base;
   ExprId index;
+  /// The compiler wrote it, and knows that it needs no check.
+  bool is_in_range = false;
 };
 /// `&place` or `&mut place`, of a temporary if the operand is no place. A reference to an array may
 /// stand where one to a slice is wanted, and a `&mut` where a `&` is, with no node for it.

@@ -70,7 +70,7 @@ uint64_t Arithmetic::integer(std::string_view op, Int a, Int b) {
     const bool overflows =
         std::is_signed_v<Int> && a == std::numeric_limits<Int>::min() && q + 1 == 0;
     if (b != 0 && !overflows) return number_bits<Int>(op == "/" ? a / b : a % b);
-    is_settled = false;
+    has_panicked = true;
     return 0;
   }
   if (op == "+") return p + q;

@@ -18,9 +18,11 @@ class Arithmetic {
   Scalars apply(const Node& node, std::span<const Scalars> operands);
   uint64_t binary(std::string_view op, Type scalar, uint64_t a, uint64_t b);
 
-  /// Every result so far is the only one that the language allows. A division by zero has none. A
+  /// Every result so far is the only one that the language allows. A
   /// subnormal number, a rounded quotient and a rounded product that may fuse have several.
   bool is_settled = true;
+  /// An integer division had no result.
+  bool has_panicked = false;
 
  private:
   template <class Int>

@@ -4,13 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <sstream>
 
 #include "backend/structurize/structurize.h"
 #include "backend/tools/spirv_tools.h"
 #include "driver/run/process.h"
-#include "frontend/base/files.h"
+#include "tests/random/batch.h"
 #include "tests/random/shrink.h"
 #include "tests/support/device/device.h"
 #include "tests/support/paths.h"
@@ -19,11 +18,6 @@ namespace gpuc::random {
 namespace {
 
 using test::Words;
-
-uint64_t setting(const char* name, uint64_t usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : usual;
-}
 
 Program with_subgroups(uint64_t seed) { return generate(seed, true); }
 Program without_subgroups(uint64_t seed) { return generate(seed, false); }
@@ -148,7 +142,7 @@ void check(const Program& program, const std::string& source, uint64_t seed,
   REQUIRE_MESSAGE(agrees, name, ":\n", shrunk_case(program, seed, run));
 }
 
-/// Three programs in four have subgroup operations.
+/// Three programs in four have subgroup operations. A quarter as many again have lanes that panic.
 void check_batch(uint64_t count, bool on_lavapipe) {
   const auto visit = [&](uint64_t seed, const Program& program) {
     const std::string source = source_of(program);
@@ -157,14 +151,7 @@ void check_batch(uint64_t count, bool on_lavapipe) {
   };
   for_each_program(count - count / 4, with_subgroups, visit);
   for_each_program(count / 4, without_subgroups, visit);
-}
-
-bool have(const std::string& program) {
-  try {
-    return run::run_process({program, "--version"}).status == 0;
-  } catch (const Failure&) {
-    return false;
-  }
+  for_each_program(count / 4, generate_panicking, visit);
 }
 
 TEST_CASE("random programs agree with the model on the simulator") {
@@ -227,10 +214,8 @@ TEST_CASE("a planted miscompile is caught and shrunk" *
   CHECK(std::ranges::count(report, '\n') < 70);
 }
 
-TEST_CASE("the model agrees with rustc" * doctest::skip(!have("rustc"))) {
-  // rustc takes the literal of `-(-2147483648i32)` for one that is out of range.
-  std::string rust =
-      "#![allow(warnings, arithmetic_overflow, overflowing_literals)]\nmod vectors;\n";
+TEST_CASE("the model agrees with rustc" * doctest::skip(!test::is_on_path("rustc"))) {
+  std::string rust;
   std::string calls;
   std::vector<std::string> expected;
   const auto add = [&](uint64_t seed, const Program& program) {
@@ -240,7 +225,9 @@ TEST_CASE("the model agrees with rustc" * doctest::skip(!have("rustc"))) {
         "mod program{} {{\nuse crate::vectors::*;\n{}\npub fn show(inputs: &str) {{\n"
         "    for (lane, input) in inputs.split_whitespace().enumerate() {{\n"
         "        let mut both = (0, 0);\n"
-        "        run(lane as u32, input.parse().unwrap(), &mut both.0, &mut both.1);\n"
+        "        let call = || run(lane as u32, input.parse().unwrap(), &mut both.0, &mut "
+        "both.1);\n"
+        "        std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));\n"
         "        print!(\" {{}}\", both.0);\n"
         "    }}\n}}\n}}\n",
         index, print_functions(program, Dialect::Rust).value());
@@ -250,14 +237,8 @@ TEST_CASE("the model agrees with rustc" * doctest::skip(!have("rustc"))) {
   };
   for_each_program(setting("GPUC_PROGRAMS", 30), without_subgroups, add);
   for_each_program(setting("GPUC_PROGRAMS", 30), generate_foldable, add);
-  const test::ScratchDir scratch;
-  scratch.write("vectors.rs", read_file(test::source_dir() / "tests/random/vectors.rs"));
-  const std::string file = scratch.write("random.rs", rust + "fn main() {\n" + calls + "}\n");
-  const std::string executable = scratch.path() / "random";
-  const auto built = run::run_process(
-      {"rustc", "--edition=2021", "-Coverflow-checks=off", "-o", executable, file});
-  REQUIRE_MESSAGE(built.status == 0, built.errors);
-  std::istringstream output(run::run_process({executable}).output);
+  for_each_program(setting("GPUC_PROGRAMS", 30), generate_panicking, add);
+  std::istringstream output(run_rust(rust, calls));
   for (const std::string& line : expected) {
     std::string actual;
     std::getline(output, actual);

@@ -36,11 +36,12 @@ Generator::Generator(uint64_t seed, bool subgroup_operations) : random_(seed) {
   }
 }
 
-Program Generator::run() {
-  program_.in_buffer = chance(50);
+Program Generator::run(bool may_panic) {
+  program_.may_panic = may_panic;
+  program_.in_buffer = may_panic || chance(50);
   program_.is_precise = chance(40);
   for (uint32_t helpers = below(4); helpers > 0; --helpers) {
-    is_const_ = chance(35);
+    is_const_ = !may_panic && chance(35);
     const std::array types = {pick(types_), pick(types_), chance(20) ? Type::Unit : pick(types_)};
     add_function(types[0], types[1], types[2], 14);
   }
@@ -90,7 +91,13 @@ std::optional<Node> Generator::place(Type type, bool to_write, int depth) {
   }
   if (found.empty()) return std::nullopt;
   Node chosen = pick(found);
-  if (chosen.kind == Kind::Index) chosen.children.push_back(expression(Type::U32, depth - 2));
+  if (chosen.kind != Kind::Index) return chosen;
+  chosen.children.push_back(expression(Type::U32, depth - 2));
+  if (program_.may_panic && chance(40)) {
+    // A panic that constants make certain would be an error.
+    chosen.op = "5";
+    chosen.children[1] = {Kind::Hidden, Type::U32, 0, {}, {chosen.children[1]}};
+  }
   return chosen;
 }
 
@@ -327,6 +334,8 @@ Node Generator::statement(int depth) {
 Program generate(uint64_t seed, bool subgroup_operations) {
   return Generator(seed, subgroup_operations).run();
 }
+
+Program generate_panicking(uint64_t seed) { return Generator(seed, false).run(true); }
 
 Program generate_foldable(uint64_t seed) { return Generator(seed, false).run_foldable(); }
 

@@ -1,4 +1,4 @@
-// Makes well-typed programs that end, cannot panic and satisfy rustc's borrow checker, with jumps
+// Makes well-typed programs that end and satisfy rustc's borrow checker, with jumps
 // in every position that an expression has.
 #pragma once
 
@@ -19,7 +19,7 @@ Node observation_of(Node value);
 class Generator {
  public:
   Generator(uint64_t seed, bool subgroup_operations);
-  Program run();
+  Program run(bool may_panic = false);
   Program run_foldable();
 
  private:

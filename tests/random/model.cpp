@@ -14,6 +14,7 @@ using Mask = uint32_t;
 using Value = std::array<Scalars, kLanes>;
 using Address = std::array<uint32_t, kLanes>;
 
+constexpr Mask kAllLanes = (1U << kLanes) - 1;
 /// Older lavapipe stops a shader after 65,535 iterations.
 constexpr uint32_t kMostSteps = 60'000;
 
@@ -30,6 +31,7 @@ class Model {
     const Address spare = allocate(Type::U32, {});
     call(program_.functions.back(), scalar([&](uint32_t lane) { return inputs[lane]; }), spare);
     if (steps_ > kMostSteps || !arithmetic_.is_settled) return std::nullopt;
+    if (active_ != kAllLanes && !program_.may_panic) return std::nullopt;
     each([&](uint32_t lane) { results_[lane] ^= memory_[lane][spare[lane]]; });
     return results_;
   }
@@ -91,6 +93,15 @@ class Model {
     active_ = rest;
   }
 
+  /// The lane waits nowhere, and so never runs again.
+  void panic(uint32_t lane) { active_ &= ~(1U << lane); }
+
+  template <class Result>
+  Result unless_panicked(uint32_t lane, Result result) {
+    if (std::exchange(arithmetic_.has_panicked, false)) panic(lane);
+    return result;
+  }
+
   Address allocate(Type type, const Value& value) {
     Address address;
     address.fill(memory_[0].size());
@@ -125,8 +136,10 @@ class Model {
     Address address = place(node.children[0]);
     const Value index = node.kind == Kind::Index ? run(node.children[1]) : Value();
     each([&](uint32_t lane) {
+      const uint32_t element = index[lane][0] % (node.op.empty() ? 4 : std::stoi(node.op));
+      if (element >= 4) panic(lane);
       address[lane] +=
-          node.kind == Kind::Index ? index[lane][0] % 4 : offset_of(node.children[0].type, node.id);
+          node.kind == Kind::Index ? element : offset_of(node.children[0].type, node.id);
     });
     return address;
   }
@@ -162,7 +175,7 @@ class Model {
     std::vector<Scalars> own(operands.size());
     each([&](uint32_t lane) {
       for (size_t i = 0; i < own.size(); ++i) own[i] = operands[i][lane];
-      value[lane] = arithmetic_.apply(node, own);
+      value[lane] = unless_panicked(lane, arithmetic_.apply(node, own));
     });
     return value;
   }
@@ -295,7 +308,8 @@ class Model {
     const Address address = place(node.children[0]);
     const Value before = load(address, type);
     store(address, type, node.op.empty() ? value : scalar([&](uint32_t lane) {
-            return arithmetic_.binary(node.op, type, before[lane][0], value[lane][0]);
+            return unless_panicked(
+                lane, arithmetic_.binary(node.op, type, before[lane][0], value[lane][0]));
           }));
   }
 
@@ -370,7 +384,7 @@ class Model {
   Arithmetic arithmetic_;
   /// What each lane's functions are given as `kLane`.
   Value lanes_ = {};
-  Mask active_ = (1U << kLanes) - 1;
+  Mask active_ = kAllLanes;
   Frame* frame_ = nullptr;
   std::array<std::vector<uint64_t>, kLanes> memory_;
   Results results_ = Results(kLanes);

@@ -47,6 +47,7 @@ Node Generator::right_operand(std::string_view op, Node operand) {
     return op == "/" ? literal(type, bits_of(type, pick(std::array{1.0, 2.0, -0.25}))) : operand;
   }
   if (op != "/" && op != "%") return operand;
+  if (program_.may_panic && chance(30)) return {Kind::Hidden, type, 0, {}, {std::move(operand)}};
   if (!is_signed(type)) return binary("|", std::move(operand), literal(type, 1));
   return binary("-", binary("&", std::move(operand), literal(type, 12)), literal(type, 7));
 }

@@ -257,7 +257,9 @@ class Printer {
       case Kind::Literal: return literal_text(node.type, node.id);
       case Kind::Variable: return node.op + named('v', node.id, in_scope_);
       case Kind::Member: return child(0) + "." + member_name(node.children[0].type, node.id);
-      case Kind::Index: return fmt::format("{}[({} % 4) as usize]", child(0), child(1));
+      case Kind::Index:
+        return fmt::format("{}[({} % {}) as usize]", child(0), child(1),
+                           node.op.empty() ? "4" : node.op);
       case Kind::Unary: return node.op + child(0);
       case Kind::Binary:
         // Rust compares aggregates by reference, and the right side may assign to the left.

@@ -16,7 +16,7 @@ enum class Kind : uint8_t {
   Literal,    ///< every scalar in it has the bits `id`
   Variable,   ///< `op` is "*" if it is a reference
   Member,     ///< base
-  Index,      ///< base, index modulo 4
+  Index,      ///< base, index modulo 4, or modulo `op` so that it may panic
   Unary,      ///< operand
   Binary,     ///< left, right
   Cast,       ///< operand
@@ -89,12 +89,17 @@ struct Program {
   bool in_buffer = false;
   /// It is all under `#[spirv(precise)]`, so no product fuses with a sum.
   bool is_precise = false;
+  /// An index may be out of range, and a divisor 0. A lane that panics keeps the result that it
+  /// had.
+  bool may_panic = false;
 };
 
 inline constexpr uint32_t kLanes = 8;
 using Results = std::vector<uint32_t>;
 
 Program generate(uint64_t seed, bool subgroup_operations);
+/// It has no subgroup operation, as what others compute from a lane that panicked is unspecified.
+Program generate_panicking(uint64_t seed);
 /// A row of observations of operators whose operands an optimiser can work out.
 Program generate_foldable(uint64_t seed);
 Results inputs_for(uint64_t seed);

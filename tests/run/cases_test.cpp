@@ -82,6 +82,30 @@ TEST_CASE("each case gives the words that it expects") {
   }
 }
 
+TEST_CASE("the simulator reports each panic of a case, and ends with its words") {
+  for (const CaseFile& file : all_cases()) {
+    if (!file.expect) continue;
+    for (const bool optimize : {false, true}) {
+      INFO(file.name << (optimize ? " -O" : ""));
+      CompileOptions options = options_of(file);
+      options.emit = Emit::Spv;
+      options.optimize |= optimize;
+      options.debug_info = options.reports_panics = true;
+      Words input = file.input;
+      input.resize(file.expect->size());
+      run::Job job = compute_job({input});
+      job.subgroup_size = kLanes;
+      const spirv::Module module = read_module(compile_gpu(file.text, options, file.name));
+      const sim::Outcome outcome = sim::simulate(module, job, {.stop_at_panic = false});
+      CHECK(!outcome.fault);
+      check_words(outcome.outputs.buffers.at({}), *file.expect, "in the simulator");
+      uint64_t panics = 0;
+      for (const sim::Fault& panic : outcome.panics) panics += panic.panics;
+      CHECK(panics == file.panics);
+    }
+  }
+}
+
 TEST_CASE("each case's GLSL twin gives those words too") {
   for (const CaseFile& file : all_cases()) {
     const std::string twin = std::filesystem::path(file.path).replace_extension("comp");

@@ -76,6 +76,16 @@ struct FaultIf {
   FaultKind kind;
 };
 
+/// A check that gpuc left in the module, which fails where the condition is false.
+struct Check {
+  Reg condition;
+  FaultKind kind;
+  /// Each `{}` stands for the next of the values.
+  std::string_view message;
+  Regs values;
+  bool is_signed;
+};
+
 /// `base + index * stride`, or a fault if the index is not below the length.
 struct Index {
   Reg result;
@@ -235,7 +245,7 @@ struct ImageOperation {
 };
 
 struct Step {
-  using Action = std::variant<Compute, Copy, Select, Forget, UndefineIf, FaultIf, Index,
+  using Action = std::variant<Compute, Copy, Select, Forget, UndefineIf, FaultIf, Check, Index,
                               ArrayLength, LoadWords, StoreWords, Atomic, Fence, GroupOperation,
                               Derivative, IsHelper, ImageOperation>;
   Action action;

@@ -82,6 +82,8 @@ std::string_view name_of(FaultKind kind) {
     case FaultKind::IndexOutOfRange: return "index_out_of_range";
     case FaultKind::DivisionByZero: return "division_by_zero";
     case FaultKind::DivisionOverflow: return "division_overflow";
+    case FaultKind::InvalidArgument: return "invalid_argument";
+    case FaultKind::InvalidDiscriminant: return "invalid_discriminant";
     case FaultKind::InactiveLane: return "inactive_lane";
     case FaultKind::UndefinedValue: return "undefined_value";
     case FaultKind::DivergentBarrier: return "divergent_barrier";

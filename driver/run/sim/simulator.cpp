@@ -90,8 +90,28 @@ class Dispatch {
     }
   }
 
+  /// As one thread would have met them.
+  std::vector<Fault> gather_panics() const {
+    std::vector<std::pair<uint64_t, Fault>> all;
+    for (const Worker& worker : workers_)
+      all.insert(all.end(), worker.panics.begin(), worker.panics.end());
+    std::ranges::stable_sort(all, {}, [](const auto& each) { return each.first; });
+    std::vector<Fault> panics;
+    for (const auto& [unit, panic] : all) {
+      const auto known = std::ranges::find(panics, panic.instruction,
+                                           [](const Fault& each) { return each.instruction; });
+      if (known == panics.end()) {
+        panics.push_back(panic);
+      } else {
+        known->panics += panic.panics;
+      }
+    }
+    return panics;
+  }
+
   Outcome gather() {
     Outcome outcome = std::move(run_.outcome);
+    outcome.panics = gather_panics();
     outcome.outputs.killed.assign(run_.killed.begin(), run_.killed.end());
     uint64_t first_use = UINT64_MAX;
     for (const Worker& worker : workers_) {

@@ -37,6 +37,9 @@ enum class FaultKind : uint8_t {
   IndexOutOfRange,
   DivisionByZero,
   DivisionOverflow,
+  /// A function of the library was given what it panics for.
+  InvalidArgument,
+  InvalidDiscriminant,
   /// The value of a lane that was not active decided a branch, an address or an output.
   InactiveLane,
   /// So did another value that SPIR-V leaves undefined.
@@ -61,6 +64,8 @@ struct Fault {
   /// race, or the other barrier. `related_message` says which.
   spirv::InstructionId related;
   std::string related_message;
+  /// In `Outcome::panics`, how many invocations panicked here. `invocation` was the first.
+  uint64_t panics = 0;
 };
 
 /// "a.comp:7", or "OpUDiv %23" where the module has no lines.
@@ -102,6 +107,9 @@ struct Options {
   /// `OpSMod`, 0 for a variable never set), and the run goes on. Its use shows in
   /// `Outcome::undefined_use` or `Writer::undefined_by`.
   bool stop_at_undefined = true;
+  /// If false, a check of a `.gpu` shader that fails goes into `Outcome::panics`, and the
+  /// invocation goes on as it does on a device.
+  bool stop_at_panic = true;
   bool record_writers = false;
   /// How many steps to keep in `Outcome::trace`.
   uint32_t trace_limit = 0;
@@ -117,6 +125,8 @@ struct Outcome {
   run::Outputs outputs;
   /// A run stops at its first.
   std::optional<Fault> fault;
+  /// One for each place, in the order in which they were first met. See `Options::stop_at_panic`.
+  std::vector<Fault> panics;
   /// The first undefined value that decided a branch or an address without stopping the run.
   std::optional<Fault> undefined_use;
   Coverage coverage;

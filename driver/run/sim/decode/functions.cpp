@@ -162,7 +162,27 @@ class FunctionDecoder {
     }
   }
 
+  /// gpuc marks a check by a call of an empty function named "check KIND: MESSAGE".
+  bool check(const Instruction& in) {
+    const std::string_view name = decoder_.module.name(in.operand(0));
+    if (!name.starts_with("check ") || in.operands.size() < 2) return false;
+    for (FaultKind kind{}; kind <= FaultKind::InvalidDiscriminant;
+         kind = FaultKind(int(kind) + 1)) {
+      const std::string head = "check " + std::string(name_of(kind)) + ": ";
+      if (!name.starts_with(head)) continue;
+      Value values;
+      for (const uint32_t id : in.operands.subspan(2)) values.push_back(decoder_.scalar(id).low);
+      const Instruction& last = decoder_.module.type_of(in.operands.back());
+      const bool is_signed = last.opcode == spv::OpTypeInt && last.operand(1) != 0;
+      builder_.emit(Check{decoder_.scalar(in.operand(1)).low, kind, name.substr(head.size()),
+                          builder_.list(values), is_signed});
+      return true;
+    }
+    return false;
+  }
+
   void call(const Instruction& in) {
+    if (check(in)) return;
     const Callee& callee = callees_[in.operand(0)];
     Value arguments;
     for (const uint32_t id : in.operands.subspan(1)) {

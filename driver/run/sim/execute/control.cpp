@@ -198,6 +198,7 @@ class Control {
 void Subgroup::start() {
   returned = 0;
   killed = 0;
+  panicked = 0;
   steps_ = 0;
   std::ranges::fill(output_writers, InstructionId());
   frames = {{.state = LaneState::Pending, .segment = kPrologue, .lanes = present}};

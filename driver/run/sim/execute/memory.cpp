@@ -96,6 +96,8 @@ void load_outputs(Subgroup& subgroup, const LoadWords& step, uint32_t count) {
 /// `access` says how. Its instruction and invocation are filled in here.
 void touch_workgroup(Subgroup& subgroup, uint32_t lane, uint32_t word, Access access,
                      bool keeps_value = false) {
+  // What a lane reads after a panic goes nowhere.
+  if (!access.writes && has_lane(subgroup.panicked, lane)) return;
   access.instruction = subgroup.instruction;
   access.invocation = subgroup.index_in_workgroup(lane);
   if (const auto earlier = subgroup.worker.races.touch(word, access, keeps_value)) {

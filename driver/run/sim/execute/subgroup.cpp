@@ -146,12 +146,12 @@ void Subgroup::forget(Reg reg) {
 }
 
 void Subgroup::report_use(Reg reg, std::string_view how) {
-  const uint32_t lane = first_lane(undefined_[reg] & real_lanes());
+  const uint32_t lane = first_lane(undefined_[reg] & real_lanes() & ~panicked);
   report_undefined(cause(reg, lane), lane, how);
 }
 
 void Subgroup::report_undefined(InstructionId cause, uint32_t lane, std::string_view how) {
-  if (worker.undefined_use) return;
+  if (worker.undefined_use || has_lane(panicked, lane)) return;
   Fault fault = undefined_use(*code.module, cause, instruction, how, invocation(lane));
   if (worker.run.options.stop_at_undefined) throw Stop{std::move(fault)};
   worker.undefined_use = {worker.unit, std::move(fault)};
@@ -237,6 +237,33 @@ void execute(Subgroup& subgroup, const FaultIf& step) {
                  step.kind == FaultKind::DivisionByZero
                      ? "division by zero"
                      : "the least signed integer is divided by -1, which overflows");
+}
+
+void execute(Subgroup& subgroup, const Check& step) {
+  subgroup.use(step.condition, "is checked");
+  const LaneMask lanes =
+      subgroup.real_lanes() & ~subgroup.where(step.condition) & ~subgroup.panicked;
+  if (lanes == 0) return;
+  const uint32_t lane = first_lane(lanes);
+  std::string message(step.message);
+  for (const Reg reg : subgroup[step.values]) {
+    const uint32_t word = subgroup[reg][lane];
+    const int64_t value = step.is_signed ? int64_t{static_cast<int32_t>(word)} : word;
+    if (const size_t hole = message.find("{}"); hole != std::string::npos) {
+      message.replace(hole, 2, std::to_string(value));
+    }
+  }
+  Worker& worker = subgroup.worker;
+  // An enum that has no variant is undefined in Rust too, so there is nothing to go on with.
+  if (worker.run.options.stop_at_panic || step.kind == FaultKind::InvalidDiscriminant) {
+    subgroup.fault(step.kind, lane, std::move(message));
+  }
+  subgroup.panicked |= lanes;
+  worker.note_panic({.kind = step.kind,
+                     .message = std::move(message),
+                     .instruction = subgroup.instruction,
+                     .invocation = subgroup.invocation(lane),
+                     .panics = count_lanes(lanes)});
 }
 
 void execute(Subgroup& subgroup, const Index& step) {

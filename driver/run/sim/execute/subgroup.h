@@ -90,7 +90,7 @@ class Subgroup {
 
   /// Reports it if an active lane's word is undefined. `how` is such as "decides a branch".
   void use(Reg reg, std::string_view how) {
-    if ((undefined_[reg] & real_lanes()) != 0) report_use(reg, how);
+    if ((undefined_[reg] & real_lanes() & ~panicked) != 0) report_use(reg, how);
   }
   void report_undefined(InstructionId cause, uint32_t lane, std::string_view how);
   /// If the run goes on, the word's `Writer` is all that tells of it.
@@ -115,6 +115,8 @@ class Subgroup {
   LaneMask helpers = 0;
   LaneMask returned = 0;
   LaneMask killed = 0;
+  /// These go on with values that mean nothing, so what is undefined in them is no fault.
+  LaneMask panicked = 0;
   std::vector<Frame> frames;
   /// The one being run, or the barrier at which the subgroup waits.
   InstructionId instruction;
@@ -144,6 +146,7 @@ void execute(Subgroup& subgroup, const Select& step);
 void execute(Subgroup& subgroup, const Forget& step);
 void execute(Subgroup& subgroup, const UndefineIf& step);
 void execute(Subgroup& subgroup, const FaultIf& step);
+void execute(Subgroup& subgroup, const Check& step);
 void execute(Subgroup& subgroup, const Index& step);
 void execute(Subgroup& subgroup, const IsHelper& step);
 void execute(Subgroup& subgroup, const ArrayLength& step);

@@ -84,6 +84,15 @@ void Worker::run_unit(uint64_t number) {
   if (run.code.has_barrier) run_between_barriers();
 }
 
+void Worker::note_panic(Fault panic) {
+  for (auto& [first_unit, known] : panics) {
+    if (known.instruction != panic.instruction) continue;
+    known.panics += panic.panics;
+    return;
+  }
+  panics.emplace_back(unit, std::move(panic));
+}
+
 void Worker::run_between_barriers() {
   while (true) {
     for (const Subgroup& subgroup : subgroups_) check_same_barrier(subgroups_[0], subgroup);

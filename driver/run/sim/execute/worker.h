@@ -42,6 +42,7 @@ struct Worker {
 
   /// Throws a `Stop` at a fault.
   void run_unit(uint64_t number);
+  void note_panic(Fault panic);
 
   Run& run;
   uint32_t thread;
@@ -61,6 +62,8 @@ struct Worker {
     Fault fault;
   };
   std::optional<Use> undefined_use;
+  /// One for each place, with the unit that first panicked there.
+  std::vector<std::pair<uint64_t, Fault>> panics;
 
  private:
   void run_between_barriers();
