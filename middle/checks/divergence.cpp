@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "middle/checks/settled.h"
 #include "middle/checks/variation.h"
 
 namespace gpuc::mir {
@@ -51,20 +52,27 @@ void show_chain(std::vector<Cause> links, Group group, const SourceMap& sources,
   }
 }
 
-void report(const Finding& finding, Group group, const VariationAnalysis& analysis,
-            const Reach& needs_all, Context& cx) {
+/// `absent` is an invocation that is sure to miss the barrier, which makes the warning an error.
+void report(const Finding& finding, std::optional<uint32_t> absent, Group group,
+            const VariationAnalysis& analysis, const Reach& needs_all, Context& cx) {
   const std::vector<Cause> links = analysis.chain(finding.cause);
   const std::string_view operation = needs_all.operation(finding.site);
   const bool is_barrier = group == Group::Workgroup;
   Diagnostic& warning = cx.diagnostics.report(
       code_for(group), finding.site.span,
       is_barrier
-          ? fmt::format("only some invocations of the workgroup may reach `{}`", operation)
+          ? fmt::format("only some invocations of the workgroup {} `{}`",
+                        absent ? "reach" : "may reach", operation)
           : fmt::format("`{}` needs neighbouring fragments that may not be here", operation));
   warning.here(is_barrier ? "those that get here may wait for the others for ever"
                           : "its derivatives are undefined then");
   show_chain(links, group, cx.sources, warning);
   needs_all.show_chain(finding.site, warning);
+  if (absent) {
+    warning.severity = Severity::Error;
+    warning.note(
+        fmt::format("the one whose `local_invocation_index` is {} never gets here", *absent));
+  }
   if (is_barrier) {
     warning.help(
         "let every invocation reach the barrier, and put only the work under the condition");
@@ -82,13 +90,24 @@ void check_stage(const Module& module, Stage stage, Group group, Reach::Wanted w
     return cx.diagnostics.level_of(code_for(group), span) == LintLevel::Allow;
   };
   std::optional<Reach> needs_all;
+  std::optional<SettledConditions> settled;
   for (const EntryPoint& entry : module.entry_points) {
     if (entry.stage != stage) continue;
     if (stage == Stage::Compute && entry.threads == std::array<uint32_t, 3>{1, 1, 1}) continue;
     if (!needs_all) needs_all.emplace(module, wanted, is_allowed);
     if (!needs_all->in(entry.function)) continue;
-    VariationAnalysis analysis(module, cx, entry, {group}, *needs_all);
-    for (const Finding& finding : analysis.run()) report(finding, group, analysis, *needs_all, cx);
+    if (VariationAnalysis(module, cx, entry, {group}, *needs_all).run().empty()) continue;
+    if (!settled) settled.emplace(module, cx);
+    const auto is_settled = [&](FunctionId function, ValueId value) {
+      return settled->is_settled(function, value);
+    };
+    VariationAnalysis analysis(module, cx, entry, {.group = group, .is_settled = is_settled},
+                               *needs_all);
+    for (const Finding& finding : analysis.run()) {
+      const auto absent =
+          stage == Stage::Compute ? settled->sure_to_miss(entry, finding.site.span) : std::nullopt;
+      report(finding, absent, group, analysis, *needs_all, cx);
+    }
   }
 }
 

@@ -79,6 +79,7 @@ class VariationAnalysis::FunctionRun {
               const std::vector<bool>& varying)
       : analysis_(analysis),
         types_(analysis.cx_.types),
+        id_(id),
         function_(function),
         enclosing_(enclosing_headers(function)),
         predecessors_(function),
@@ -452,7 +453,8 @@ class VariationAnalysis::FunctionRun {
 
   CauseId cause_of_intrinsic(const Inst& inst, std::span<const Operand> operands, CauseId of_all) {
     const Effect effect = info(inst.intrinsic).effect;
-    const auto [group, purpose, changing] = analysis_.question_;
+    const Group group = analysis_.question_.group;
+    const Purpose purpose = analysis_.question_.purpose;
     if (effect == Effect::Pure || effect == Effect::Read) return of_all;
     if (effect == Effect::SubgroupUniform && group <= Group::Subgroup) return {};
     if (effect == Effect::SubgroupQuery && group <= Group::Subgroup) return of_all;
@@ -546,6 +548,8 @@ class VariationAnalysis::FunctionRun {
     }
     result_.clear();
     evaluate(inst, function_.operands_of(value), result_);
+    const auto& is_settled = analysis_.question_.is_settled;
+    if (is_settled && inst.type == ty::kBool && is_settled(id_, value)) result_.clear();
     values_[value] = {static_cast<uint32_t>(scalars_.size()),
                       static_cast<uint32_t>(result_.size())};
     scalars_.insert(scalars_.end(), result_.begin(), result_.end());
@@ -555,6 +559,7 @@ class VariationAnalysis::FunctionRun {
 
   VariationAnalysis& analysis_;
   const Types& types_;
+  FunctionId id_;
   const Function& function_;
   const Store<BlockId, BlockId> enclosing_;
   const Predecessors predecessors_;
@@ -594,7 +599,7 @@ VariationAnalysis::VariationAnalysis(const Module& module, const Context& cx,
     : module_(module),
       cx_(cx),
       entry_(entry),
-      question_(question),
+      question_(std::move(question)),
       needs_all_(needs_all),
       observer_(std::move(observer)),
       scalar_counts_(cx.types.size(), 0) {}

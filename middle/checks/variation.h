@@ -31,6 +31,8 @@ struct Question {
   Purpose purpose = Purpose::Arrivals;
   /// A proof needs the globals that may change while the shader runs.
   const Store<GlobalId, bool>* changing = nullptr;
+  /// If set, tells of the values that are the same for all although their operands are not.
+  std::function<bool(FunctionId, ValueId)> is_settled = {};
 };
 
 using CauseId = Id<struct CauseTag>;

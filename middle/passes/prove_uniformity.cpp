@@ -96,7 +96,8 @@ class UniformityPass {
   }
 
   template <class User>
-  void answer(std::vector<Use<User>>& uses, const EntryPoint& entry, Question question) const {
+  void answer(std::vector<Use<User>>& uses, const EntryPoint& entry,
+              const Question& question) const {
     if (uses.empty()) return;
     VariationAnalysis analysis(module_, cx_, entry, question, nothing_);
     analysis.run();
