@@ -31,6 +31,8 @@ std::optional<BinaryOp> operator_of(const mir::Inst& inst) {
 FloatForms::FloatForms(Body& body, const mir::Function& function,
                        std::function<Value(mir::Operand)> value_of)
     : body_(body), function_(function), value_of_(std::move(value_of)) {
+  // Two shaders must compute an `invariant` output alike, whatever else uses a product in one.
+  if (std::ranges::any_of(body.emitter.module.globals, &Global::invariant)) return;
   const auto is_product = [&](mir::ValueId id) { return can_fuse(id, BinaryOp::Mul); };
   for (const mir::BlockId block : function.blocks.ids()) {
     if (std::ranges::none_of(function.insts_of(block), is_product)) continue;

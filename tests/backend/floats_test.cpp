@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -66,6 +67,13 @@ TEST_CASE("floats keep their order by default, and --fast-math frees all but the
       CHECK(float_instructions(body, {.fast_math = true, .optimize = optimize}) == fast);
     }
   }
+}
+
+TEST_CASE("an invariant output does not depend on what else uses a product") {
+  const spirv::Module module =
+      read_module(compile_gpu("#[spirv(vertex)] pub fn main(v: Vec4, #[spirv(position, invariant)] "
+                              "at: &mut Vec4) { *at = v * v + v; }"));
+  CHECK(std::ranges::count(module.instructions, spv::OpFAdd, &spirv::Instruction::opcode) == 1);
 }
 
 TEST_CASE("the rules for floats need no device feature") {
