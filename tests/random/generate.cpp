@@ -27,7 +27,7 @@ Node observation_of(Node value) {
 Generator::Generator(uint64_t seed, bool subgroup_operations) : random_(seed) {
   // Few operations make a program that the early-exit rule accepts as it is.
   if (subgroup_operations) subgroup_percent_ = chance(50) ? 4 : 25;
-  cancels_ = chance(50);
+  makes_zeros_ = chance(50);
   // With only a few more types in each program, values of one type meet often.
   constexpr auto kFirst = static_cast<uint32_t>(Type::U64);
   for (uint32_t more = below(4); more > 0; --more) {

@@ -75,6 +75,7 @@ class Generator {
   Node right_operand(std::string_view op, Node operand);
   Node cancellation(Type type, int depth);
   Node varying(Type type);
+  Node two_valued(Type type);
   Node foldable(Type type, int depth);
   Node aggregate(Type type, const Operands& of);
   std::optional<Type> find_type(const std::function<bool(Type)>& fits);
@@ -94,8 +95,8 @@ class Generator {
   std::vector<Label> labels_;
   Type result_ = Type::Unit;
   bool is_const_ = false;
-  /// `-O` folds nothing in a module where operands cancel, so only some programs have any.
-  bool cancels_ = false;
+  /// `-O` folds nothing in a module where integers cancel to 0, so only some programs have that.
+  bool makes_zeros_ = false;
   int budget_ = 0;
   uint64_t next_id_ = kBorrowed + 1;
 };

@@ -58,14 +58,14 @@ Node Generator::cancellation(Type type, int depth) {
   Node value = chance(70) ? varying(type) : expression(type, depth - 1);
   const Node other = any_literal(type);
   Node result;
-  switch (below(is_float(type) ? 5 : 8)) {
+  switch (is_float(type) ? below(5) : makes_zeros_ ? below(8) : 7) {
     case 0: result = binary("*", self, small_literal(type, 0)); break;
     case 1: result = binary("-", binary("+", self, other), chance(50) ? self : other); break;
     case 5: result = binary("^", self, self); break;
     case 6: result = binary("%", self, small_literal(type, 1)); break;
     case 7:
       value = right_operand("/", std::move(value));
-      result = binary(chance(75) ? "/" : "%", self, self);
+      result = binary(!makes_zeros_ || chance(50) ? "/" : "%", self, self);
       break;
     default: result = binary("-", self, self);
   }
@@ -88,11 +88,17 @@ Node Generator::foldable(Type type, int depth) {
   const uint32_t roll = below(depth > 0 ? 100 : 65);
   if (roll < 30) return any_literal(type);
   if (roll < 42) return {Kind::Hidden, type, 0, {}, {any_literal(type)}};
-  if (roll < 54 && cancels_) return cancellation(type, depth);
+  if (roll < 54) return cancellation(type, depth);
   if (roll < 60) return varying(type);
-  if (roll < 65)
-    return {Kind::If, type, 0, {}, {condition(0), any_literal(type), any_literal(type)}};
+  if (roll < 65) return two_valued(type);
   return numeric_operation(type, of);
+}
+
+/// A choice between two constants, into which an optimiser can push an operator.
+Node Generator::two_valued(Type type) {
+  if (is_float(type) && chance(50))
+    return {Kind::Method, type, 0, "step", {any_literal(type), varying(type)}};
+  return {Kind::If, type, 0, {}, {condition(0), any_literal(type), any_literal(type)}};
 }
 
 Node Generator::aggregate(Type type, const Operands& of) {
@@ -151,6 +157,10 @@ Node Generator::numeric_operation(Type type, const Operands& of) {
   if (auto converted = chance(30) ? conversion(type, of) : std::nullopt) return *converted;
   if (is_vector(type) && chance(20)) return aggregate(type, of);
   if (chance(15)) return method(type, of);
+  if (chance(8)) {
+    Node constant = any_literal(type);
+    return binary(chance(60) ? "*" : "+", std::move(constant), two_valued(scalar_of(type)));
+  }
   const char* op = arithmetic_operator(type);
   Node left = of(type);
   const Type right_type = chance(30) ? scalar_of(type) : type;
