@@ -69,7 +69,9 @@ class Passes {
     job_.words = after([&](Optimizer& optimizer) {
       remove_dead_code(optimizer);
       if (job_.merge_blocks) optimizer.RegisterPass(CreateBlockMergePass());
-      optimizer.RegisterPass(CreateCompactIdsPass());
+      // SPIRV-Tools 2023.1 leaves the continuing block of a loop that it has merged away, and
+      // SPV_KHR_maximal_reconvergence forbids its branch.
+      optimizer.RegisterPass(CreateCFGCleanupPass()).RegisterPass(CreateCompactIdsPass());
     });
   }
 

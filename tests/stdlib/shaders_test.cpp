@@ -53,7 +53,7 @@ void check_at_run_time(const Suite& suite, const std::vector<Inputs>& cases) {
   run::Job job = compute_job({input_words(cases), Words(body.words * cases.size())});
   job.groups[0] = static_cast<uint32_t>((cases.size() + 7) / 8);
   std::vector<Results> devices = {simulate("in the simulator", module, job)};
-  // Debian 12's lavapipe loses NaNs, as Vulkan allows, so the tables do not hold there.
+  // In Debian 12, `pow` and `atan` lose NaNs and `asin` is coarse, as Vulkan allows.
   if (has_or_skips(have_maximal_reconvergence(), "a newer device than Debian 12's lavapipe")) {
     devices.push_back({"on lavapipe", run_on_lavapipe(module, job).buffers.at(kOutput)});
   }
