@@ -40,7 +40,9 @@ class Reflector {
     for (const GlobalId id : entry.globals) {
       const Global& global = module_.globals[id];
       switch (global.storage) {
-        case Storage::Input: json["inputs"].push_back(input_or_output(global)); break;
+        case Storage::Input:
+          if (!global.name.empty()) json["inputs"].push_back(input_or_output(global));
+          break;
         case Storage::Output: json["outputs"].push_back(input_or_output(global)); break;
         case Storage::PushConstant:
           json["push_constants"].push_back(with_layout(named(global), global));

@@ -57,11 +57,12 @@ class Prologue {
   }
 
   /// The entry point's own parameter for a built-in if it has one, as Vulkan allows no second.
-  PlaceId built_in(BuiltIn which, std::string_view name, TypeId type) {
+  /// One that is added has no name, and the reflection leaves it out.
+  PlaceId built_in(BuiltIn which, TypeId type) {
     const auto is_it = [&](GlobalId id) { return module_.globals[id].builtin == which; };
     auto found = std::ranges::find_if(entry_.globals, is_it);
     if (found == entry_.globals.end()) {
-      const Global global{.name = name, .span = entry_.span, .type = type, .builtin = which};
+      const Global global{.name = {}, .span = entry_.span, .type = type, .builtin = which};
       found = entry_.globals.insert(found, module_.globals.add(global));
     }
     return editor_.place_of(module_, *found);
@@ -74,8 +75,7 @@ class Prologue {
                                   cx_.constants.scalar(cx_.types[global.type].element, UINT32_MAX));
     }
     if (global.builtin != BuiltIn::frag_depth) return editor_.zero(global.type);
-    const PlaceId coordinate =
-        built_in(BuiltIn::frag_coord, "frag_coord", cx_.types.vector(ty::kF32, 4));
+    const PlaceId coordinate = built_in(BuiltIn::frag_coord, cx_.types.vector(ty::kF32, 4));
     return editor_.load(editor_.member(coordinate, 2));
   }
 
@@ -104,8 +104,7 @@ class Prologue {
 
   void clear_pieces(GlobalId global, const Path& path, uint32_t count) {
     if (!index_) {
-      const PlaceId index =
-          built_in(BuiltIn::local_invocation_index, "local_invocation_index", ty::kU32);
+      const PlaceId index = built_in(BuiltIn::local_invocation_index, ty::kU32);
       index_ = editor_.cast(editor_.load(index), ty::kU32);
     }
     const uint32_t threads = invocation_count(entry_);

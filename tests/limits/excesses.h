@@ -30,8 +30,8 @@ inline std::string early_returns(size_t blocks) {
 
 /// Each has 500 blocks.
 inline std::string deep_nests(size_t count) {
-  return shader(
-      repeated(repeated("if x > b[0] {", 250) + "b[1] += 1;" + repeated("}", 250), count));
+  return shader("let n = b[0];" +
+                repeated(repeated("if x > n {", 250) + "b[1] += 1;" + repeated("}", 250), count));
 }
 
 inline std::string call_chain(size_t depth) {

@@ -175,7 +175,9 @@ TEST_CASE_FIXTURE(Runner, "each fault names its line and its invocation") {
     const run::ProcessResult result = gpuc("run f.gpu --buffer 0:0=zeros:8 --max-steps 1000");
     INFO(result.errors);
     CHECK(result.status == 1);
-    CHECK(result.output == "");
+    const bool is_panic = result.errors.find("nothing more") != std::string::npos;
+    CHECK(is_panic == (&fault < faults + 2));
+    CHECK(result.output.empty() != is_panic);
     const size_t start = result.errors.find(std::string("error[") + fault.code + "]");
     REQUIRE(start != std::string::npos);
     for (const char* part : {"--> f.gpu:4:", fault.body, fault.invocation}) {
@@ -185,7 +187,7 @@ TEST_CASE_FIXTURE(Runner, "each fault names its line and its invocation") {
   CHECK(
       gpuc("run k.gpu --buffer 0:0=u32:1,0 --format json").errors ==
       R"({"severity":"error","code":"division_by_zero","message":"division by zero","file":"k.gpu",)"
-      R"("line":11,"column":38,"invocation":[1,0,0],"subgroup":0,"lane":1})"
+      R"("line":11,"column":27,"invocation":[1,0,0],"subgroup":0,"lane":1,"panics":1})"
       "\n");
 }
 

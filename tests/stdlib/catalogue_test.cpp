@@ -22,7 +22,7 @@ namespace {
 constexpr std::string_view kMathFiles[] = {"integers",    "floats",   "constants", "vectors",
                                            "swizzles",    "geometry", "matrices",  "transforms",
                                            "conversions", "slices",   "traits"};
-constexpr std::string_view kDeviceFiles[] = {"subgroup", "sync", "fragment", "image"};
+constexpr std::string_view kDeviceFiles[] = {"subgroup", "sync", "uninit", "fragment", "image"};
 
 constexpr std::string_view kPreface = R"(# The standard library
 
