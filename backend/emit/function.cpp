@@ -158,6 +158,7 @@ class FunctionEmitter {
                                       .result = inst.type,
                                       .places = pointers_,
                                       .values = in_});
+      case mir::Op::Borrow:
       case mir::Op::Call:
       case mir::Op::Load:
       case mir::Op::Length:

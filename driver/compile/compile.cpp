@@ -23,6 +23,7 @@
 #include "middle/mir/verify.h"
 #include "middle/panics/panics.h"
 #include "middle/passes/passes.h"
+#include "middle/references/resolve.h"
 #include "middle/thir/dump.h"
 #include "middle/thir/lower.h"
 
@@ -169,7 +170,7 @@ class Pipeline {
   /// Keeps what the chosen entry points reach, and runs the checks that depend on that.
   bool prepare(mir::Module& module) {
     if (!cx_.diagnostics.has_errors()) select_entry(module);
-    if (!cx_.diagnostics.has_errors()) mir::specialize_references(module, cx_);
+    if (!cx_.diagnostics.has_errors()) mir::resolve_references(module, cx_);
     if (cx_.diagnostics.has_errors()) return false;
     verify(module, mir::Exits::AsWritten);
     mir::check_divergence(module, cx_);

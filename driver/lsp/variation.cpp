@@ -2,17 +2,19 @@
 
 #include "middle/build/build.h"
 #include "middle/checks/divergence.h"
-#include "middle/passes/passes.h"
+#include "middle/references/resolve.h"
 
 namespace gpuc::lsp {
 namespace {
 
 /// MIR keeps no trace of a variable that is never assigned again. As a `mut` one, it has a place
 /// and each use is an instruction, about which the analysis can speak.
-thir::Module with_every_variable_mutable(thir::Module module) {
+thir::Module with_every_variable_mutable(thir::Module module, const Types& types) {
   for (thir::Function& function : module.functions) {
     if (function.is_library) continue;
-    for (thir::Variable& variable : function.variables) variable.is_mutable = true;
+    for (thir::Variable& variable : function.variables) {
+      if (!types.is_static(variable.type)) variable.is_mutable = true;
+    }
   }
   return module;
 }
@@ -24,15 +26,16 @@ Variations find_variations(const Compilation& shader) {
   if (shader.words.empty()) return variations;
   Context cx{*shader.sources, {}, shader.cx.types, shader.cx.constants};
   mir::Module module =
-      mir::build_mir(with_every_variable_mutable(shader.thir), /*checks=*/false, cx);
-  if (!cx.diagnostics.has_errors()) mir::specialize_references(module, cx);
+      mir::build_mir(with_every_variable_mutable(shader.thir, cx.types), /*checks=*/false, cx);
+  if (!cx.diagnostics.has_errors()) mir::resolve_references(module, cx);
   if (cx.diagnostics.has_errors()) return variations;
 
   for (const FunctionId id : module.callees_first) {
     const mir::Function& function = module.functions[id];
     for (const mir::Local& local : function.locals) variations[local.span] = SameAcross::Workgroup;
     for (const mir::Inst& inst : function.insts) {
-      if (inst.type != ty::kUnit) variations[inst.span] = SameAcross::Workgroup;
+      if (inst.type != ty::kUnit && inst.op != mir::Op::Borrow)
+        variations[inst.span] = SameAcross::Workgroup;
     }
   }
   for (const auto& [span, same_across] : mir::find_variation(module, cx)) {

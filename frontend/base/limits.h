@@ -48,5 +48,7 @@ inline constexpr uint32_t kOrderedScalars = 200'000;
 inline constexpr uint32_t kConstantSteps = 10'000'000;
 /// Instructions in the copies of functions made for different reference arguments.
 inline constexpr uint32_t kSpecializedInstructions = 4'000'000;
+/// Calls within each other that each hand a reference back to their caller.
+inline constexpr uint32_t kReferenceCallDepth = 2'000;
 
 }  // namespace gpuc::limits

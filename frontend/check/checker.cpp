@@ -190,14 +190,6 @@ TypedFunction Checker::read_signature(DefId id, const Environment& environment) 
     }
   }
   function.result = value_type(written.result);
-  if (!function.is_library && cx.types.is_static(function.result)) {
-    cx.diagnostics
-        .report(Code::stored_reference, tree.span(written.result),
-                fmt::format("a function cannot return `{}`", cx.types.name(function.result)))
-        .note("what a reference, image or sampler names must be known at compile time")
-        .help("return the value, or an index that the caller uses");
-    function.result = ty::kError;
-  }
   for (const Environment::Generic& generic : environment.bound()) {
     if (generic.value) function.constant_arguments.push_back(generic.value);
   }
@@ -246,7 +238,7 @@ ConstId Checker::constant_value(DefId constant, const Environment& environment, 
   const auto written = tree.get<ast::Const>(def.item);
   TypeId type = read_type(written.type, environment);
   if (!validate_value(type, tree.span(written.type))) type = ty::kError;
-  if (cx.types.is_static(type)) {
+  if (cx.types.is_opaque(type) || cx.types.holds_reference(type)) {
     cx.diagnostics
         .report(Code::stored_reference, tree.span(written.type),
                 fmt::format("a constant cannot be a `{}`", cx.types.name(type)))

@@ -149,6 +149,14 @@ class FinalTypes {
     if (!is_good(node.left) || !is_good(node.right)) return;
     const TypeId type = operand_type(node.left);
     if (operand_type(node.right) != type || type == ty::kNever) return;
+    if (cx_.types.holds_reference(type)) {
+      cx_.diagnostics
+          .report(Code::unsupported, tree_.span(id),
+                  fmt::format("comparing a `{}`, which holds a reference, is not supported",
+                              name(type)))
+          .help("compare its parts");
+      return;
+    }
     const bool is_equality = node.op == ast::BinaryOp::Eq || node.op == ast::BinaryOp::Ne;
     const TypeKind kind = cx_.types.kind(type);
     if (is_equality ? !cx_.types.is_opaque(type) && !checker_.is_unsized(type)

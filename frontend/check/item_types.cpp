@@ -150,17 +150,15 @@ void Checker::add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span,
     return;
   }
   const bool is_record = kind == TypeKind::Struct || kind == TypeKind::Tuple;
-  const bool is_reference = cx.types.kind(part) == TypeKind::Reference;
   if (part == ty::kNever) {
     report_never(span);
     whole.is_valid = false;
-  } else if (is_record ? cx.types.is_static(part) : is_reference && kind != TypeKind::Reference) {
-    const char* holder = kind == TypeKind::Struct ? "a struct" : is_record ? "a tuple" : "an array";
+  } else if (is_record && cx.types.is_opaque(part)) {
     cx.diagnostics
         .report(Code::stored_reference, span,
-                fmt::format("{} cannot hold a `{}`", holder, cx.types.name(part)))
-        .note("what a reference, image or sampler names must be known at compile time")
-        .help("keep it in a parameter or a `let` of its own");
+                fmt::format("a {} cannot hold a `{}`",
+                            kind == TypeKind::Struct ? "struct" : "tuple", cx.types.name(part)))
+        .help(fmt::format("hold a reference to it: `&{}`", cx.types.name(part)));
     whole.is_valid = false;
   }
   whole.is_unsized |= facts_[part].is_unsized;

@@ -195,8 +195,12 @@ bool ParameterReader::choose_storage() {
       settings_,
       {Word::storage_buffer, Word::uniform, Word::push_constant, Word::workgroup,
        Word::spec_constant, Word::uniform_constant, Word::input, Word::output, Word::builtin});
-  if (types_.kind(global_.type) == TypeKind::Reference) {
-    return fail_type("a parameter of an entry point cannot be a reference to a reference");
+  if (types_.holds_reference(global_.type)) {
+    return fail_type(
+        types_.kind(global_.type) == TypeKind::Reference
+            ? "a parameter of an entry point cannot be a reference to a reference"
+            : fmt::format("`{}` holds a reference, so an entry point cannot be given one",
+                          type_name()));
   }
   const bool is_opaque = types_.is_opaque(global_.type);
   if (kind != nullptr && is_opaque != (kind->word == Word::uniform_constant) &&

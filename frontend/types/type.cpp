@@ -127,6 +127,15 @@ bool Types::is_opaque(TypeId id) const {
   return type.kind >= TypeKind::Image;
 }
 
+bool Types::holds_reference(TypeId id) const {
+  const Type type = types_[id];
+  if (type.element) return type.kind == TypeKind::Reference || holds_reference(type.element);
+  for (uint32_t i = 0; i < member_count(id); ++i) {
+    if (holds_reference(member(id, i))) return true;
+  }
+  return false;
+}
+
 std::string Types::name(TypeId id) const {
   std::string out;
   append_name(out, id);

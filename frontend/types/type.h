@@ -163,6 +163,8 @@ class Types {
 
   /// An image or a sampler, or an array of them: it lives in a descriptor and is never copied.
   bool is_opaque(TypeId id) const;
+  /// Whether it is a reference, or has one among its parts.
+  bool holds_reference(TypeId id) const;
   /// A reference or an opaque type: what it names is known at compile time.
   bool is_static(TypeId id) const {
     return id > ty::kUnit && (kind(id) == TypeKind::Reference || is_opaque(id));

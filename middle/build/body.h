@@ -12,6 +12,11 @@
 
 namespace gpuc::mir {
 
+/// The type that MIR holds a value of this type in: an image or a sampler is held by reference.
+inline TypeId held_as(TypeId type, Types& types) {
+  return type > ty::kUnit && types.is_opaque(type) ? types.reference(type, false) : type;
+}
+
 /// What all the bodies that go into one MIR function share.
 struct Build {
   const thir::Module& module;
@@ -23,7 +28,6 @@ struct Build {
   bool checks;
   /// Constructs around the current block.
   uint32_t depth = 0;
-  bool gave_up = false;
   /// Operands on their way into a list, as a stack.
   std::vector<Operand> operands = {};
 };
@@ -47,10 +51,8 @@ class Body {
   /// Where the ways through a construct leave their result.
   struct Destination {
     TypeId type;
-    /// A temporary; or if the type is static, the place that every way has named so far.
-    Operand place;
-    /// Values from here on are defined inside the construct.
-    ValueId first_inner;
+    /// A temporary, once a way has given a value.
+    Operand place = {};
   };
 
   struct Target {
@@ -82,10 +84,13 @@ class Body {
   // expressions.cpp
   /// The expression's place if it has one, and otherwise its value.
   Operand access(thir::ExprId id);
-  /// Its value, which for a static type is the place that it names.
+  /// Its value, which for an image or a sampler is a reference to it.
   Operand value(thir::ExprId id);
   Operand read(Operand source, TypeId type, Span span);
+  /// As `access`, but a part of a constant stays a place in that constant.
+  Operand locate(thir::ExprId id);
   Operand writable(thir::ExprId id);
+  Operand element(Operand base, const thir::Index& node, Span span);
   size_t push_values(List<thir::ExprId> list);
   Operand lower_precise(const thir::Block& node);
   Operand inline_call(FunctionId callee, size_t first_argument, Span span);
@@ -93,8 +98,8 @@ class Body {
   Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }
   /// The current code is the user's and may run, so what is plainly wrong in it is reported.
   bool is_judged() const { return !source_.is_library && out_.may_run(); }
-  void not_static(Span span, std::string_view why);
-  void give_up();
+  /// The place that an argument names, if it is a reference. Any other is itself.
+  Operand referent(Operand argument);
 
   Operand lower(const thir::Literal& node, TypeId type, Span span);
   Operand lower(const thir::Use& node, TypeId type, Span span);
@@ -121,13 +126,11 @@ class Body {
   Operand binary(BinaryOp op, Operand left, Operand right, TypeId type, Span span);
 
   // control.cpp
-  Destination destination(TypeId type) const;
   void deliver(Destination& to, Operand value, Span span);
   Operand collect(const Destination& from, Span span);
   BlockId open_selection(Span span);
   BlockId open_block(Span span);
   void close(BlockId merge);
-  bool same_place(PlaceId a, PlaceId b) const;
   Operand leave(const Target& target, thir::ExprId result, Span span);
   void branch(Operand condition, Span span, const std::function<void()>& if_true,
               const std::function<void()>& if_false);
@@ -150,6 +153,8 @@ class Body {
 
   // patterns.cpp
   Operand test(thir::PatternId id, Operand source, const Choice& choice = {});
+  /// What the part of a pattern at `index` is matched against.
+  Operand part_of(thir::PatternId id, uint32_t index, Operand source);
   Operand test_range(const thir::Range& range, Operand value, Span span);
   void gather(thir::PatternId id, Operand source, const Choice& choice, std::vector<Bound>& bound);
   void gather_either(std::span<const thir::PatternId> options, Operand source, const Choice& choice,
@@ -175,7 +180,7 @@ class Body {
   const thir::Function& source_;
   const FunctionFacts& facts_;
   Inlined inlined_;
-  /// A variable's place, or its value if it needs none. For a static type, the place that it names.
+  /// A variable's place, or its value if it needs none.
   Store<thir::VariableId, Operand> variables_;
   Store<thir::ScopeId, Target> targets_;
   /// Where `return` goes in an inlined body.

@@ -9,8 +9,8 @@
 namespace gpuc::mir {
 namespace {
 
-Function declare(const thir::Function& source) {
-  Function function{source.name, source.span, {}, source.result, source.is_library};
+Function declare(const thir::Function& source, Types& types) {
+  Function function{source.name, source.span, {}, held_as(source.result, types), source.is_library};
   function.is_precise = source.is_precise;
   if (source.maximal_reconvergence) function.maximal_reconvergence = source.span;
   for (const thir::Scope& scope : source.scopes) {
@@ -22,30 +22,30 @@ Function declare(const thir::Function& source) {
 }
 
 Operand add_parameter(Build& build, const thir::Function& source, uint32_t index) {
-  const Types& types = build.cx.types;
   const thir::Pattern& pattern = source.patterns[source.parameters[index]];
   const auto* binding = std::get_if<thir::Binding>(&pattern.node);
-  TypeId type = pattern.type;
-  while (types.kind(type) == TypeKind::Reference) type = types[type].element;
-  const bool is_place = types.is_static(pattern.type);
+  const TypeId type = held_as(pattern.type, build.cx.types);
   build.function.parameters.push_back(
-      {binding != nullptr ? source.variables[binding->variable].name : "", type, is_place});
-  if (is_place) return build.function.places.add({Place::Kind::Parameter, type, {}, index});
+      {binding != nullptr ? source.variables[binding->variable].name : "", type});
   return build.out.parameter(index, type, pattern.span);
+}
+
+/// What an entry point's parameter is bound to: a global, or a reference to one.
+Operand global_argument(Build& build, const thir::Pattern& parameter, GlobalId global) {
+  const PlaceId place = build.function.places.add(
+      {Place::Kind::Global, build.module.globals[global].type, {}, global.index});
+  const bool is_reference = build.cx.types.kind(parameter.type) == TypeKind::Reference;
+  return is_reference ? build.out.borrow(place, parameter.type, parameter.span) : place;
 }
 
 void write_body(Build& build, FunctionId id, const EntryPoint* entry) {
   const thir::Function& source = build.module.functions[id];
   Body body(build, id);
   for (uint32_t i = 0; i < source.parameters.size(); ++i) {
-    if (entry == nullptr) {
-      body.bind_parameter(i, add_parameter(build, source, i));
-    } else {
-      const GlobalId global = entry->globals[i];
-      body.bind_parameter(
-          i, build.function.places.add(
-                 {Place::Kind::Global, build.module.globals[global].type, {}, global.index}));
-    }
+    body.bind_parameter(
+        i, entry == nullptr
+               ? add_parameter(build, source, i)
+               : global_argument(build, source.patterns[source.parameters[i]], entry->globals[i]));
   }
   build.out.return_value(body.run(), source.exprs[source.body].span.last());
   build.out.finish();
@@ -71,7 +71,7 @@ void report_size(const thir::Function& source, TooLarge excess, Context& cx) {
 Function define(const thir::Module& module, FunctionId id, const EntryPoint* entry,
                 const Facts& facts, bool checks, size_t& insts_left, Context& cx) {
   const thir::Function& source = module.functions[id];
-  Function function = declare(source);
+  Function function = declare(source, cx.types);
   if (!source.body || source.is_inline || cx.diagnostics.is_past_limit()) return function;
   function.insts.reserve(source.exprs.size());
   function.operand_lists.reserve(source.exprs.size() * 2);
@@ -81,7 +81,7 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
     write_body(build, id, entry);
   } catch (const TooLarge& excess) {
     report_size(source, excess, cx);
-    return declare(source);
+    return declare(source, cx.types);
   }
   insts_left -= std::min<size_t>(insts_left, function.insts.size());
   return function;

@@ -1,4 +1,4 @@
-// THIR to MIR. Library functions are inlined, references become places, and every exit is still the
+// THIR to MIR. Library functions are inlined, references are values, and every exit is still the
 // user's: a jump may leave any number of constructs.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace gpuc::mir {
 
-/// Reports recursion, panics that are certain, references that name no one place, and code that
+/// Reports recursion, panics that are certain, and code that
 /// never runs. If `checks`, what may panic gets a check. `done_with` is told of each function whose
 /// expressions will not be read again.
 Module build_mir(const thir::Module& source, bool checks, Context& cx,

@@ -12,46 +12,16 @@ using thir::ExprId;
 /// A chain that would nest deeper than this is laid flat: the validator is cubic in depth.
 constexpr uint32_t kDeepestChain = 32;
 
-bool indexed_since(const Function& function, PlaceId place, ValueId first) {
-  for (; place; place = function.places[place].base) {
-    const ValueId index = function.places[place].element.value();
-    if (index && index >= first) return true;
-  }
-  return false;
-}
-
 }  // namespace
-
-bool Body::same_place(PlaceId a, PlaceId b) const {
-  if (!a || !b) return a == b;
-  const Place& left = build_.function.places[a];
-  const Place& right = build_.function.places[b];
-  return left.kind == right.kind && left.index == right.index && left.element == right.element &&
-         same_place(left.base, right.base);
-}
-
-Body::Destination Body::destination(TypeId type) const {
-  return {type, {}, ValueId(build_.function.insts.size())};
-}
 
 void Body::deliver(Destination& to, Operand value, Span span) {
   if (!out_.live() || to.type == ty::kUnit || to.type == ty::kNever) return;
-  Function& function = build_.function;
-  if (!types_.is_static(to.type)) {
-    if (!to.place) to.place = function.add_local({{}, to.type, span});
-    out_.store(to.place, value, span);
-  } else if (to.place && !same_place(to.place.place(), value.place())) {
-    not_static(span, "another branch names a different place");
-  } else {
-    if (indexed_since(function, value.place(), to.first_inner)) {
-      not_static(span, "its index is computed inside this branch");
-    }
-    to.place = value;
-  }
+  if (!to.place) to.place = build_.function.add_local({{}, held_as(to.type, types_), span});
+  out_.store(to.place, value, span);
 }
 
 Operand Body::collect(const Destination& from, Span span) {
-  return from.place ? read(from.place, from.type, span) : Constants::kUnit;
+  return from.place ? out_.read(from.place, span) : Constants::kUnit;
 }
 
 BlockId Body::open_selection(Span span) {
@@ -88,7 +58,7 @@ void Body::branch(Operand condition, Span span, const std::function<void()>& if_
 
 Operand Body::short_circuit(bool is_and, Operand left, const std::function<Operand()>& right,
                             Span span) {
-  Destination result = destination(ty::kBool);
+  Destination result{ty::kBool};
   deliver(result, left, span);
   Operand second;
   const std::function<void()> rest = [&] { deliver(result, second = right(), span); };
@@ -155,7 +125,7 @@ Operand Body::chain(const Chain& ways, TypeId type) {
       if (condition == Constants::kTrue) return value(ways.body(way));
       continue;
     }
-    Destination result = destination(type);
+    Destination result{type};
     const uint32_t left = ways.count - way;
     if (left > 2 && build_.depth + left > kDeepestChain) {
       flat_chain(ways, way, condition, result);
@@ -194,7 +164,7 @@ BlockId Body::open_block(Span span) {
 
 Operand Body::breakable(Target& target, ExprId body, TypeId type, Span span) {
   if (!out_.live()) return Constants::kUnit;
-  Destination result = destination(type);
+  Destination result{type};
   target = {open_block(span), {}, &result};
   run_way(body, result);
   out_.jump(target.merge, {});
@@ -213,7 +183,7 @@ Operand Body::lower(const thir::Loop& node, TypeId type, Span span) {
   const BlockId header = out_.new_block();
   const BlockId continuing = out_.new_block();
   const BlockId merge = out_.new_block();
-  Destination result = destination(type);
+  Destination result{type};
   targets_[node.scope] = {merge, continuing, &result};
 
   out_.jump(header, written.keyword);

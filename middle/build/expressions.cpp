@@ -38,7 +38,11 @@ Operand Body::access(ExprId id) {
       visit_inline([&](const auto& node) { return lower(node, expr.type, span); }, expr.node);
   // Such as a use of a parameter of type `!`.
   if (expr.type == ty::kNever) out_.end(Unreachable{}, span);
-  return result;
+  if (expr.type <= ty::kUnit || !types_.is_opaque(expr.type)) return result;
+  // The place of an image is its descriptor, and not a variable that holds a reference to that.
+  const bool is_descriptor =
+      result.place() && types_.is_opaque(build_.function.places[result.place()].type);
+  return is_descriptor ? result : out_.deref(out_.read(result, span), expr.type);
 }
 
 Operand Body::value(ExprId id) {
@@ -47,7 +51,19 @@ Operand Body::value(ExprId id) {
 }
 
 Operand Body::read(Operand source, TypeId type, Span span) {
-  return source.place() && types_.is_static(type) ? source : out_.read(source, span);
+  const TypeId held = held_as(type, types_);
+  return source.place() && held != type ? out_.borrow(source, held, span) : out_.read(source, span);
+}
+
+Operand Body::locate(ExprId id) {
+  const auto& node = source_.exprs[id].node;
+  if (const auto* member = std::get_if<thir::Member>(&node)) {
+    return out_.member(locate(member->base), member->index, at(id));
+  }
+  if (const auto* index = std::get_if<thir::Index>(&node))
+    return element(locate(index->base), *index, at(id));
+  const Operand source = access(id);
+  return source.constant() ? out_.address(source, at(id)) : source;
 }
 
 /// A constant may be written to, as in `TABLE[0] = 1`: that changes a copy.
@@ -62,18 +78,9 @@ Operand Body::writable(ExprId id) {
   return copy;
 }
 
-void Body::not_static(Span span, std::string_view why) {
-  build_.cx.diagnostics
-      .report(Code::reference_not_static, span, "what this refers to is not known at compile time")
-      .here(std::string(why))
-      .note("a shader has no pointers at run time: a reference, image or sampler names one place")
-      .help("choose an index or a value instead, or move the use into each branch");
-}
-
-/// Ends the path after an error that leaves nothing to go on with.
-void Body::give_up() {
-  out_.end(Unreachable{}, {});
-  build_.gave_up = true;
+Operand Body::referent(Operand argument) {
+  const Type type = types_[build_.function.type_of(argument, build_.cx.constants)];
+  return type.kind == TypeKind::Reference ? out_.deref(argument, type.element) : argument;
 }
 
 size_t Body::push_values(List<ExprId> list) {
@@ -89,14 +96,19 @@ Operand Body::lower(const thir::Literal& node, TypeId, Span) { return node.value
 
 Operand Body::lower(const thir::Use& node, TypeId, Span) { return variables_[node.variable]; }
 
-Operand Body::lower(const thir::Deref& node, TypeId, Span) { return value(node.reference); }
+Operand Body::lower(const thir::Deref& node, TypeId type, Span) {
+  return out_.deref(value(node.reference), type);
+}
 
 Operand Body::lower(const thir::Member& node, TypeId, Span span) {
   return out_.member(access(node.base), node.index, span);
 }
 
 Operand Body::lower(const thir::Index& node, TypeId, Span span) {
-  const Operand base = access(node.base);
+  return element(access(node.base), node, span);
+}
+
+Operand Body::element(Operand base, const thir::Index& node, Span span) {
   const Operand index = value(node.index);
   const auto* call = std::get_if<thir::Call>(&source_.exprs[node.index].node);
   const bool is_unchecked =
@@ -106,7 +118,8 @@ Operand Body::lower(const thir::Index& node, TypeId, Span span) {
 }
 
 Operand Body::lower(const thir::Borrow& node, TypeId type, Span span) {
-  return types_[type].is_mutable ? writable(node.place) : out_.address(access(node.place), span);
+  return out_.borrow(types_[type].is_mutable ? writable(node.place) : locate(node.place), type,
+                     span);
 }
 
 Operand Body::lower(const thir::Unary& node, TypeId type, Span span) {
@@ -155,13 +168,20 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   std::vector<Operand>& operands = build_.operands;
   const size_t first = push_values(node.arguments);
   if (is_judged()) {
-    check_overlaps({source_, callee, node.arguments, std::span(operands).subspan(first)},
-                   build_.function, build_.cx);
+    std::vector<Operand> places;
+    for (size_t i = first; i < operands.size() && operands.size() > first + 1; ++i) {
+      places.push_back(referent(operands[i]));
+    }
+    check_overlaps({source_, callee, node.arguments, places}, build_.function, build_.cx);
   }
   Operand result;
   if (callee.intrinsic == Intrinsic::check_argument && !build_.checks) {
     result = Constants::kUnit;
   } else if (callee.intrinsic) {
+    // An instruction works on a place, but `MaybeUninit` and `select` take any value.
+    if (callee.intrinsic != Intrinsic::wrap && callee.intrinsic != Intrinsic::select) {
+      for (size_t i = first; i < operands.size(); ++i) operands[i] = referent(operands[i]);
+    }
     operands.insert(operands.end(), callee.constant_arguments.begin(),
                     callee.constant_arguments.end());
     const FunctionId written = inlined_.span ? inlined_.written : node.function;
@@ -170,9 +190,8 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   } else if (callee.is_inline && callee.body) {
     result = inline_call(node.function, first, span);
   } else {
-    result = out_.call(node.function, std::span(operands).subspan(first), callee.result, span);
-    // Only a function with an error in it can claim to return a reference.
-    if (types_.is_static(type)) give_up();
+    result =
+        out_.call(node.function, std::span(operands).subspan(first), held_as(type, types_), span);
   }
   operands.resize(first);
   return result;
@@ -180,11 +199,9 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
 
 Operand Body::lower(const thir::Assign& node, TypeId, Span span) {
   const Operand assigned = value(node.value);
-  if (!types_.is_static(source_.exprs[node.place].type)) {
-    out_.store(writable(node.place), assigned, span);
-  } else if (out_.live()) {
-    not_static(span, "it is given its place by `let`, and cannot be assigned another");
-  }
+  const auto* variable = std::get_if<thir::Use>(&source_.exprs[node.place].node);
+  const bool is_image = variable != nullptr && types_.is_opaque(source_.exprs[node.place].type);
+  out_.store(is_image ? variables_[variable->variable] : writable(node.place), assigned, span);
   return Constants::kUnit;
 }
 
@@ -226,7 +243,7 @@ Operand Body::lower(const thir::Block& node, TypeId, Span) {
   const auto reached = [&](ExprId id) {
     const Span span = source_.exprs[id].span;
     // A statement of the compiler's own has a span around its neighbour's, or none.
-    if (!out_.live() && !source_.is_library && !build_.gave_up && span.begin >= previous.end) {
+    if (!out_.live() && !source_.is_library && span.begin >= previous.end) {
       build_.cx.diagnostics.report(Code::unreachable_code, span, "this code never runs")
           .label(previous, "nothing gets past this");
     }

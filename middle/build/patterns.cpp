@@ -39,6 +39,24 @@ bool any_binding(const thir::Function& function, PatternId id, Test test) {
                              [&](PatternId part) { return any_binding(function, part, test); });
 }
 
+/// How a pattern's bindings refer into the value that it is matched against. What lies behind a
+/// reference in that value does not count.
+enum class Borrows : uint8_t { Nothing, Shared, Mutably };
+
+Borrows borrows_of(const thir::Function& function, PatternId id, const Types& types) {
+  const auto& node = function.patterns[id].node;
+  Borrows most = Borrows::Nothing;
+  if (std::holds_alternative<thir::Pointee>(node)) return most;
+  if (const auto* binding = std::get_if<thir::Binding>(&node);
+      binding != nullptr && binding->by_reference) {
+    most = types[function.variables[binding->variable].type].is_mutable ? Borrows::Mutably
+                                                                        : Borrows::Shared;
+  }
+  for (const PatternId part : parts_of(function, id))
+    most = std::max(most, borrows_of(function, part, types));
+  return most;
+}
+
 bool binds(const thir::Function& function, PatternId id) {
   return any_binding(function, id, [](const thir::Binding&) { return true; });
 }
@@ -121,6 +139,14 @@ Operand Body::test_range(const thir::Range& range, Operand value, Span span) {
   return out_.combine(BinaryOp::BitAnd, above, compare(below, range.high), span);
 }
 
+Operand Body::part_of(PatternId id, uint32_t index, Operand source) {
+  const thir::Pattern& pattern = source_.patterns[id];
+  const Span span = at(pattern.span);
+  if (std::holds_alternative<thir::Members>(pattern.node)) return out_.member(source, index, span);
+  if (!std::holds_alternative<thir::Pointee>(pattern.node)) return source;
+  return out_.deref(out_.read(source, span), types_[pattern.type].element);
+}
+
 Operand Body::test(PatternId id, Operand source, const Choice& choice) {
   const thir::Pattern& pattern = source_.patterns[id];
   const Span span = at(pattern.span);
@@ -128,7 +154,6 @@ Operand Body::test(PatternId id, Operand source, const Choice& choice) {
     return test_range(*range, out_.read(source, span), span);
   }
   const bool is_either = std::holds_alternative<thir::Alternatives>(pattern.node);
-  const bool has_members = std::holds_alternative<thir::Members>(pattern.node);
   const auto parts = is_either ? narrowed(parts_of(source_, id), choice) : parts_of(source_, id);
   Operand result = Constants::boolean(!is_either);
   for (uint32_t i = 0; i < parts.size(); ++i) {
@@ -137,8 +162,7 @@ Operand Body::test(PatternId id, Operand source, const Choice& choice) {
       if (is_either) return Constants::kTrue;
       continue;
     }
-    const Operand part =
-        test(parts[i], has_members ? out_.member(source, i, span) : source, choice);
+    const Operand part = test(parts[i], part_of(id, i, source), choice);
     result = out_.combine(is_either ? BinaryOp::BitOr : BinaryOp::BitAnd, result, part, span);
   }
   return result;
@@ -158,11 +182,7 @@ void Body::gather_either(std::span<const PatternId> options, Operand source, con
       Bound& known =
           *std::ranges::find(std::span(bound).subspan(first), variable, &Bound::variable);
       const TypeId type = source_.variables[variable].type;
-      if (!types_.is_static(type)) {
-        known.value = out_.select(matches, value, known.value, type, span);
-      } else if (!same_place(value.place(), known.value.place())) {
-        not_static(span, "another alternative names a different place");
-      }
+      known.value = out_.select(matches, value, known.value, held_as(type, types_), span);
     }
   }
 }
@@ -176,21 +196,22 @@ void Body::gather(PatternId id, Operand source, const Choice& choice, std::vecto
     return;
   }
   if (const auto* binding = std::get_if<thir::Binding>(&pattern.node)) {
-    bound.push_back({binding->variable, binding->by_reference ? out_.address(source, span)
+    const TypeId type = source_.variables[binding->variable].type;
+    bound.push_back({binding->variable, binding->by_reference ? out_.borrow(source, type, span)
                                                               : read(source, pattern.type, span)});
   }
-  const bool has_members = std::holds_alternative<thir::Members>(pattern.node);
   for (uint32_t i = 0; i < parts.size(); ++i) {
     if (std::holds_alternative<thir::Wildcard>(source_.patterns[parts[i]].node)) continue;
-    gather(parts[i], has_members ? out_.member(source, i, span) : source, choice, bound);
+    gather(parts[i], part_of(id, i, source), choice, bound);
   }
 }
 
 void Body::bind(thir::VariableId id, Operand value) {
   if (!out_.live()) return;
   const thir::Variable& variable = source_.variables[id];
-  const bool needs_place = variable.is_mutable || (facts_.addressed[id] && !value.constant());
-  if (needs_place && !types_.is_static(variable.type)) {
+  const bool needs_place = variable.is_mutable || (facts_.addressed[id] && !value.constant() &&
+                                                   !types_.is_opaque(variable.type));
+  if (needs_place) {
     out_.store(add_local(id), value, at(variable.span));
     return;
   }
@@ -202,8 +223,8 @@ void Body::bind(thir::VariableId id, Operand value) {
 
 Operand Body::add_local(thir::VariableId id) {
   const thir::Variable& variable = source_.variables[id];
-  return variables_[id] = build_.function.add_local(
-             {variable.name, variable.type, at(variable.span), variable.is_mutable});
+  return variables_[id] = build_.function.add_local({variable.name, held_as(variable.type, types_),
+                                                     at(variable.span), variable.is_mutable});
 }
 
 void Body::bind(PatternId id, Operand source) {
@@ -221,27 +242,19 @@ void Body::declare(PatternId id) {
   any_binding(source_, id, [&](const thir::Binding& binding) {
     const thir::Variable& variable = source_.variables[binding.variable];
     const Span span = at(variable.span);
-    if (types_.is_static(variable.type)) {
-      not_static(span, "it must be given its place here");
-      give_up();
-    } else {
-      out_.store(add_local(binding.variable), out_.undefined(variable.type, span), span);
-    }
+    out_.store(add_local(binding.variable), out_.undefined(held_as(variable.type, types_), span),
+               span);
     return false;
   });
 }
 
 /// What the arms are matched against: a place only if they refer into it, or may want just a part.
 Operand Body::subject(thir::ExprId id, std::span<const thir::Arm> arms) {
-  bool borrows = false;
-  for (const thir::Arm& arm : arms) {
-    const bool changes = any_binding(source_, arm.pattern, [&](const thir::Binding& binding) {
-      borrows |= binding.by_reference;
-      return binding.by_reference && types_[source_.variables[binding.variable].type].is_mutable;
-    });
-    if (changes) return writable(id);
-  }
-  if (borrows) return out_.address(access(id), at(id));
+  Borrows borrows = Borrows::Nothing;
+  for (const thir::Arm& arm : arms)
+    borrows = std::max(borrows, borrows_of(source_, arm.pattern, types_));
+  if (borrows == Borrows::Mutably) return writable(id);
+  if (borrows == Borrows::Shared) return out_.address(locate(id), at(id));
   return types_.member_count(source_.exprs[id].type) > 0 ? access(id) : value(id);
 }
 
@@ -286,7 +299,7 @@ Operand Body::arm_condition(const thir::Arm& arm, Operand source) {
   any_binding(source_, arm.pattern, [&](const thir::Binding& binding) {
     const thir::VariableId id = binding.variable;
     if (std::ranges::count(kept | std::views::keys, id) == 0) {
-      kept.emplace_back(id, destination(source_.variables[id].type));
+      kept.emplace_back(id, Destination{source_.variables[id].type});
     }
     return false;
   });
@@ -331,7 +344,7 @@ std::optional<Body::Cases> Body::cases_of(std::span<const thir::Arm> arms) const
 Operand Body::lower_switch(std::span<const thir::Arm> arms, const Cases& values, Operand source,
                            TypeId type, Span span) {
   const Operand selector = out_.read(source, span);
-  Destination result = destination(type);
+  Destination result{type};
   const BlockId merge = open_selection(span);
   std::vector<BlockId> blocks;
   std::vector<Case> cases;

@@ -23,7 +23,27 @@ Writer::Writer(Function& function, size_t most_insts, Context& cx)
   start(entry);
 }
 
-void Writer::finish() { reorder_blocks(function_, order_); }
+void Writer::finish() {
+  reorder_blocks(function_, order_);
+  if (has_borrows_) drop_unused_borrows();
+}
+
+/// `deref` sees through a borrow, and most borrows are made only for that.
+void Writer::drop_unused_borrows() {
+  Store<ValueId, uint8_t> is_used(function_.insts.size(), 0);
+  for (const Operand operand : function_.operand_lists.all()) {
+    if (operand.value()) is_used[operand.value()] = 1;
+  }
+  for (const Block& block : function_.blocks) {
+    const Operand* operand = operand_of(block.terminator);
+    if (operand != nullptr && operand->value()) is_used[operand->value()] = 1;
+  }
+  const auto stays = [&](ValueId value) {
+    return is_used[value] != 0 || function_.insts[value].op != Op::Borrow;
+  };
+  for (const BlockId block : function_.blocks.ids()) function_.keep_insts(block, stays);
+  std::erase_if(function_.names, [&](const auto& named) { return !stays(named.first); });
+}
 
 BlockId Writer::new_block() {
   reach_.add(Reach::Never);
@@ -298,6 +318,21 @@ Operand Writer::address(Operand source, Span span) {
   const PlaceId temporary = function_.add_local({{}, type, span});
   store(temporary, source, span);
   return temporary;
+}
+
+Operand Writer::borrow(Operand source, TypeId type, Span span) {
+  const Operand place = address(source, span);
+  if (!live()) return kDummy;
+  has_borrows_ = true;
+  return emit(Op::Borrow, type, span, {place});
+}
+
+Operand Writer::deref(Operand reference, TypeId type) {
+  if (!live()) return kDummy;
+  if (function_.insts[reference.value()].op == Op::Borrow) {
+    return function_.operands_of(reference.value())[0];
+  }
+  return function_.places.add({Place::Kind::Deref, type, {}, 0, reference});
 }
 
 void Writer::store(Operand place, Operand value, Span span) {

@@ -18,7 +18,7 @@ struct TooLarge {
 class Writer {
  public:
   Writer(Function& function, size_t most_insts, Context& cx);
-  /// Puts the blocks in the order in which they were started.
+  /// Puts the blocks in the order in which they were started, and drops the unused borrows.
   void finish();
 
   bool live() const { return static_cast<bool>(current_); }
@@ -60,6 +60,10 @@ class Writer {
   Operand read(Operand source, Span span);
   /// Where a value is, after copying it to a temporary if need be.
   Operand address(Operand source, Span span);
+  /// A reference to what is in a place, or to a temporary that holds a value.
+  Operand borrow(Operand source, TypeId type, Span span);
+  /// The place, of this type, that a reference names.
+  Operand deref(Operand reference, TypeId type);
   void store(Operand place, Operand value, Span span);
 
  private:
@@ -74,6 +78,7 @@ class Writer {
   ValueId emit(Op op, TypeId type, Span span, std::initializer_list<Operand> operands,
                uint32_t detail = 0);
   void append(BlockId block);
+  void drop_unused_borrows();
   bool all_constant(std::span<const Operand> operands);
   ConstId constant_at(PlaceId place) const;
   bool has_zero(ConstId divisor) const;
@@ -85,6 +90,7 @@ class Writer {
   size_t most_insts_;
   Context& cx_;
   BlockId current_;
+  bool has_borrows_ = false;
   std::vector<ValueId> insts_;
   std::vector<BlockId> order_;
   Store<BlockId, Reach> reach_;

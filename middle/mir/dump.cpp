@@ -110,9 +110,12 @@ class Dumper {
     const Place& place = function_.places[id];
     switch (place.kind) {
       case Place::Kind::Local: return locals_[LocalId(place.index)];
-      case Place::Kind::Global:
-        return "@" + std::string(module_.globals[GlobalId(place.index)].name);
+      case Place::Kind::Global: {
+        const std::string_view name = module_.globals[GlobalId(place.index)].name;
+        return fmt::format("@{}", name.empty() ? "built_in" : name);
+      }
       case Place::Kind::Constant: return text(Operand(ConstId(place.index)));
+      case Place::Kind::Deref: return fmt::format("(*{})", text(place.element));
       case Place::Kind::Parameter:
         return fmt::format("(*{})", function_.parameters[place.index].name);
       case Place::Kind::Member:
@@ -145,6 +148,7 @@ class Dumper {
     switch (inst.op) {
       case Op::Parameter: return fmt::format("parameter {}", inst.detail);
       case Op::Undefined: return "undefined";
+      case Op::Borrow: return arg(0);
       case Op::Load: return text(operands[0].place());
       case Op::Store: return fmt::format("{} = {}", text(operands[0].place()), arg(1));
       case Op::Length: return text(operands[0].place()) + ".len()";

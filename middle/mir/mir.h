@@ -43,13 +43,14 @@ class Operand {
   uint32_t bits_ = 0;
 };
 
-/// Somewhere in memory. References, images and samplers are never values in MIR: they are places.
+/// Somewhere in memory. An image or a sampler is never a value: a reference to it stands for one.
 struct Place {
   enum class Kind : uint8_t {
     Local,      ///< `index` is a LocalId
     Global,     ///< `index` is a GlobalId
     Constant,   ///< `index` is a ConstId: a table that is indexed at run time, or borrowed
-    Parameter,  ///< `index` counts the function's parameters
+    Deref,      ///< what the reference `element` names; only until references are resolved
+    Parameter,  ///< only afterwards: a variable that the caller lends as parameter `index`
     Member,     ///< of `base`, at `index`; also an element of an array at a known index
     Element,    ///< of `base`, at `element`, a 32-bit value or constant
   };
@@ -77,6 +78,7 @@ struct Local {
 struct Parameter {
   std::string_view name;
   TypeId type;  ///< for a place, of what is there
+  /// The caller lends a whole variable. Only `resolve_references` and later passes make these.
   bool is_place = false;
 };
 
@@ -85,6 +87,7 @@ struct Parameter {
 enum class Op : uint8_t {
   Parameter,  ///< the value of parameter `detail`
   Undefined,  ///< any value: it reaches no use
+  Borrow,     ///< (place): a reference to it; only until references are resolved
   Load,       ///< (place)
   Store,      ///< (place, value)
   Length,     ///< (place): of a slice or array
@@ -208,7 +211,7 @@ struct Function {
   std::span<const Operand> operands_of(ValueId id) const {
     return operand_lists[insts[id].operands];
   }
-  /// The local, global, constant or parameter that a place is a part of.
+  /// The local, global, constant, referent or parameter that a place is a part of.
   PlaceId root_of(PlaceId place) const {
     while (places[place].base) place = places[place].base;
     return place;
@@ -272,6 +275,8 @@ struct Module {
   std::vector<FunctionId> callees_first;
   /// No function uses any but these, so most searches for one need not begin.
   std::vector<Intrinsic> intrinsics;
+  /// True until `resolve_references` has run.
+  bool has_references = true;
 };
 
 }  // namespace gpuc::mir

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "frontend/base/error.h"
 #include "middle/mir/graph.h"
 
@@ -151,6 +153,7 @@ class Verifier {
       for (size_t i = 0; i < operands.size(); ++i) {
         check_use(operands[i], is_phi ? Definition{predecessors[i], kAtEnd} : definitions_[value]);
       }
+      require(module_.has_references || !uses_reference(value), block, "no reference is left");
       require(is_well_typed(value), block, fmt::format("%{} has the wrong operands", value.index));
     }
     const Terminator& terminator = function_.blocks[block].terminator;
@@ -165,7 +168,21 @@ class Verifier {
 
   TypeId type_of(Operand operand) const { return function_.type_of(operand, cx_.constants); }
   bool is_value(Operand operand, TypeId type) const {
-    return !operand.place() && type_of(operand) == type;
+    return !operand.place() && fits(type_of(operand), type);
+  }
+  /// A `&mut` may stand for a `&`, and a reference to an array for one to a slice.
+  bool fits(TypeId given, TypeId wanted) const {
+    return given == wanted || (module_.has_references && cx_.types.holds_reference(given) &&
+                               cx_.types.kind(given) == cx_.types.kind(wanted));
+  }
+
+  bool uses_reference(ValueId value) const {
+    const auto goes_through_one = [&](Operand each) {
+      return each.place() &&
+             function_.places[function_.root_of(each.place())].kind == Place::Kind::Deref;
+    };
+    return cx_.types.holds_reference(function_.insts[value].type) ||
+           std::ranges::any_of(function_.operands_of(value), goes_through_one);
   }
 
   bool is_well_typed(ValueId value) const {
@@ -182,6 +199,7 @@ class Verifier {
       case Op::Parameter: return function_.parameters.at(inst.detail).type == inst.type;
       case Op::Load: return operands[0].place() && type_of(operands[0]) == inst.type;
       case Op::Store: return operands[0].place() && is_value(operands[1], type_of(operands[0]));
+      case Op::Borrow:
       case Op::Length: return static_cast<bool>(operands[0].place());
       case Op::Unary:
       case Op::Phi: return all([&](uint32_t, Operand each) { return is_value(each, inst.type); });

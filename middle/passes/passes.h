@@ -6,10 +6,6 @@
 
 namespace gpuc::mir {
 
-/// Copies each function for each kind of place that its references name, so that what is left to
-/// pass is whole local variables and indices. Drops the functions that no entry point reaches.
-void specialize_references(Module& module, Context& cx);
-
 /// Finds the indices and lanes that may differ between invocations where Vulkan cares, and makes
 /// each legal. It runs while exits are still the user's.
 void prove_uniformity(Module& module, const Context& cx);

@@ -8,6 +8,7 @@
 #include "middle/mir/early_exit.h"
 #include "middle/mir/verify.h"
 #include "middle/passes/passes.h"
+#include "middle/references/resolve.h"
 
 using namespace gpuc;
 using namespace gpuc::mir;
@@ -151,7 +152,7 @@ TEST_CASE("a function is copied for each kind of place, not for each call") {
     bump(&mut pair.1[0]); bump(&mut pair.1[1]);
     bump(&mut pair.0);)",
                           "fn bump(x: &mut u32) { *x += 1; } fn unused() {}");
-  specialize_references(unit->mir, unit->cx);
+  resolve_references(unit->mir, unit->cx);
   std::vector<std::string> kept;
   for (const FunctionId id : unit->mir.callees_first) kept.push_back(unit->mir.functions[id].name);
   CHECK(kept == std::vector<std::string>{"bump", "bump", "bump", "main"});

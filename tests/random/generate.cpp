@@ -306,13 +306,19 @@ Node Generator::borrow(const Node& target, int depth) {
   const Node* root = &target;
   while (root->kind != Kind::Variable) root = &root->children[0];
   const size_t owner = std::ranges::find(variables_, root->id, &Variable::id) - variables_.begin();
-  variables_[owner].is_borrowed = true;
-  variables_.push_back({next_id_++, target.type, true, true});
   Node node{Kind::Borrow,
             Type::Unit,
-            variables_.back().id,
-            {},
-            {target, block(Type::Unit, depth, 1 + below(3))}};
+            next_id_++,
+            pick(std::array{"", "later", "tuple", "array", "struct", "twice"}),
+            {target, {}}};
+  if (target.kind == Kind::Index && chance(70)) {
+    Node other = target;
+    other.children[1] = {Kind::Hidden, Type::U32, 0, {}, {expression(Type::U32, depth - 2)}};
+    node.children.insert(node.children.end(), {condition(0), other});
+  }
+  variables_[owner].is_borrowed = true;
+  variables_.push_back({node.id, target.type, true, true});
+  node.children[1] = block(Type::Unit, depth, 1 + below(3));
   variables_.pop_back();
   variables_[owner].is_borrowed = false;
   return node;
@@ -326,7 +332,7 @@ Node Generator::statement(int depth) {
   const Type type = pick(types_);
   auto target = roll >= 66 || chance(25) ? place(type, true, depth) : std::nullopt;
   if (!target) return observe(depth);
-  if (depth > 0 && chance(15)) return borrow(*target, depth);
+  if (depth > 0 && chance(target->kind == Kind::Index ? 60 : 25)) return borrow(*target, depth);
   const char* op = is_number(type) && chance(60) ? arithmetic_operator(type) : "";
   return {Kind::Assign, Type::Unit, 0, op, {*target, right_operand(op, expression(type, depth))}};
 }

@@ -144,6 +144,21 @@ class Model {
     return address;
   }
 
+  Address borrowed(const Node& node) {
+    if (node.children.size() == 2) return place(node.children[0]);
+    const Mask first = where_true(node.children[2]);
+    Address chosen = {};
+    Mask arrived = 0;
+    for (const auto& [lanes, child] : {std::pair(first, 0), std::pair(active_ & ~first, 3)}) {
+      active_ = lanes;
+      const Address address = place(node.children[child]);
+      each([&](uint32_t lane) { chosen[lane] = address[lane]; });
+      arrived |= active_;
+    }
+    active_ = arrived;
+    return chosen;
+  }
+
   Value call(const Function& function, const Value& argument, const Address& borrowed) {
     Frame frame;
     Frame* caller = std::exchange(frame_, &frame);
@@ -370,7 +385,7 @@ class Model {
                node.children.size() == 1 ? child(0) : branches(node));
         break;
       case Kind::Borrow:
-        frame_->variables[node.id] = place(node.children[0]);
+        frame_->variables[node.id] = borrowed(node);
         child(1);
         break;
       case Kind::Assign: assign(node); break;

@@ -248,6 +248,34 @@ class Printer {
                        node.id, parts[0], parts[1], parts[2]);
   }
 
+  /// The statements that declare a reference, after it has been stored or handed back.
+  std::string borrow(const Node& node) {
+    std::string value = "&mut " + print(node.children[0]);
+    if (node.children.size() > 2) {
+      const std::string condition = print(node.children[2]);
+      value = fmt::format("if {} {{ {} }} else {{ &mut {} }}", condition, value,
+                          print(node.children[3]));
+    }
+    const Type type = node.children[0].type;
+    if (node.op == "struct" || node.op == "twice") {
+      helpers.insert(
+          fmt::format("struct Holds{0}<'a> {{ count: u32, place: &'a mut {1} }}\n"
+                      "{2}fn release_{0}<'a>(held: Holds{0}<'a>) -> &'a mut {1} {{ held.place }}\n"
+                      "{2}fn peek_{0}<'a>(held: &'a mut Holds{0}<'_>) -> &'a mut {1} {{ held.count "
+                      "+= 1; held.place }}\n",
+                      fmt::underlying(type), name_of(type), constness()));
+    }
+    const char* form =
+        node.op == "later"    ? "let v{0}; v{0} = {1};"
+        : node.op == "tuple"  ? "let held = (v0, {1}); let (_, v{0}) = held;"
+        : node.op == "array"  ? "let held = [{1}]; let v{0} = &mut *held[v0 as usize / 8];"
+        : node.op == "struct" ? "let v{0} = release_{2}(Holds{2} {{ count: v0, place: {1} }});"
+        : node.op == "twice"
+            ? "let mut held = Holds{2} {{ count: 0, place: {1} }}; let v{0} = peek_{2}(&mut held);"
+            : "let v{0} = {1};";
+    return fmt::format(fmt::runtime(form), node.id, value, fmt::underlying(type));
+  }
+
   std::string bare(const Node& node) {
     const auto child = [&](size_t i) { return print(node.children[i]); };
     const auto leaving_with = [&] {
@@ -312,9 +340,7 @@ class Printer {
       case Kind::Continue: return "continue '" + named('l', node.id, labels_);
       case Kind::Return: return "return" + leaving_with();
       case Kind::Let: return let(node);
-      case Kind::Borrow:
-        return with_variable(node.id, node.children[1],
-                             fmt::format("let v{} = &mut {};", node.id, child(0)));
+      case Kind::Borrow: return with_variable(node.id, node.children[1], borrow(node));
       case Kind::Assign: return fmt::format("{} {}= {}", child(0), node.op, child(1));
       case Kind::Observe: return observation(child(0));
     }

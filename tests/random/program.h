@@ -45,7 +45,8 @@ enum class Kind : uint8_t {
   Continue,
   Return,   ///< value
   Let,      ///< value; or a condition and the two values that its branches assign
-  Borrow,   ///< a place, and a block that reaches it through the reference `id`
+  Borrow,   ///< a place, and a block that reaches it through the reference `id`; `op` says how that
+            ///< is kept on the way. A condition and another place may follow, for a choice
   Assign,   ///< place, value; `op` is empty or an operator
   Observe,  ///< a `u32` to fold into the lane's result
 };

@@ -41,7 +41,7 @@ class Shrinker {
     while (!is_place && replace(node)) shrunk = true;
     for (size_t i = 0; i < node.children.size(); ++i) {
       const bool writes = node.kind == Kind::Assign || node.kind == Kind::Borrow || is_place;
-      shrunk |= shrink(node.children[i], node.kind == Kind::Call ? i == 1 : writes && i == 0);
+      shrunk |= shrink(node.children[i], node.kind == Kind::Call ? i == 1 : writes && i % 3 == 0);
     }
     return shrunk;
   }

@@ -1,0 +1,303 @@
+#include "middle/references/resolve.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "middle/mir/editor.h"
+#include "middle/mir/graph.h"
+#include "middle/references/instances.h"
+
+namespace gpuc::mir {
+namespace {
+
+/// What is left of the types that hold references. One that is kept in a variable, an aggregate or
+/// a result is *packed*: as many indices as the longest such reference of the module has.
+class PackedTypes {
+ public:
+  PackedTypes(Instances& instances, uint32_t width, Types& types)
+      : width(width), instances_(instances), types_(types) {}
+
+  TypeId operator()(TypeId type) {
+    if (instances_.slots.count(type) == 0) return type;
+    if (const auto known = packed_.find(type); known != packed_.end()) return known->second;
+    const TypeId packed = pack(type);
+    return packed_[type] = packed;
+  }
+
+  const uint32_t width;
+
+ private:
+  TypeId pack(TypeId id) {
+    const Type type = types_[id];
+    if (type.kind == TypeKind::Reference) {
+      return width == 1 ? ty::kUsize : types_.tuple(std::vector(width, ty::kUsize));
+    }
+    if (type.kind == TypeKind::Array) return types_.array((*this)(type.element), type.count);
+    if (type.kind == TypeKind::Slice) return types_.slice((*this)(type.element));
+    if (type.kind == TypeKind::MaybeUninit) return types_.maybe_uninit((*this)(type.element));
+    std::vector<TypeId> members(types_.member_count(id));
+    for (uint32_t i = 0; i < members.size(); ++i) members[i] = (*this)(types_.member(id, i));
+    if (type.kind == TypeKind::Tuple) return types_.tuple(members);
+    StructInfo info = types_.struct_info(id);
+    for (uint32_t i = 0; i < members.size(); ++i) info.fields[i].type = members[i];
+    return types_.add_struct(std::move(info));
+  }
+
+  Instances& instances_;
+  Types& types_;
+  std::unordered_map<TypeId, TypeId> packed_;
+};
+
+/// Only a borrow, or a parameter that is itself a reference, can do without being packed.
+uint32_t packed_width(const Module& module, Instances& instances, const Types& types) {
+  size_t width = 1;
+  for (const InstanceId id : instances.reached()) {
+    const Instance& instance = instances[id];
+    const Function& function = module.functions[instance.source];
+    if (instance.referents.empty()) continue;
+    const auto measure = [&](uint32_t first, TypeId type) {
+      for (const Referent& each :
+           std::span(instance.referents).subspan(first, instances.slots.count(type))) {
+        width = std::max(width, instances.shapes.indexed_steps(each.shape).size());
+      }
+    };
+    measure(instance.of_result, function.result);
+    for (const LocalId local : function.locals.ids())
+      measure(instance.of_local[local], function.locals[local].type);
+    for (const ValueId value : function.insts.ids()) {
+      const Inst& inst = function.insts[value];
+      const bool is_loose = (inst.op == Op::Borrow || inst.op == Op::Parameter) &&
+                            types.kind(inst.type) == TypeKind::Reference;
+      if (!is_loose) measure(instance.of_value[value], inst.type);
+    }
+  }
+  return width;
+}
+
+/// What all the instances are rewritten with.
+struct Resolution {
+  Instances& instances;
+  PackedTypes packed;
+  std::map<InstanceId, FunctionId> functions;
+  Context& cx;
+};
+
+/// Turns a copy of an instance's function into the instance. Its parameters are then its values,
+/// each loose reference as the holes of its shape, and last the variables that are lent to it.
+class InstanceRewriter {
+ public:
+  InstanceRewriter(Resolution& in, const Instance& instance, Function& function)
+      : in_(in),
+        shapes_(in.instances.shapes),
+        types_(in.cx.types),
+        instance_(instance),
+        function_(function),
+        editor_(function, in.cx) {}
+
+  void run() {
+    const auto written_places = function_.places.ids();
+    declare_parameters();
+    for (const BlockId block : function_.blocks.ids()) {
+      for (const ValueId value : editor_.begin(block)) rewrite(value);
+      if (auto* exit = std::get_if<Return>(&editor_.terminator)) exit->value = pack(exit->value);
+      editor_.end();
+    }
+    for (const PlaceId id : written_places) {
+      const Place place = function_.places[id];
+      if (place.kind != Place::Kind::Deref) {
+        function_.places[id].type = in_.packed(place.type);
+      } else if (indices_.contains(place.element.value())) {
+        std::span<const Operand> indices = indices_.at(place.element.value());
+        const PlaceId named = place_of(instance_.shape_of(place.element.value()), indices);
+        function_.places[id] = function_.places[named];
+      }
+    }
+    for (Local& local : function_.locals) local.type = in_.packed(local.type);
+    function_.result = in_.packed(function_.result);
+  }
+
+ private:
+  bool is_reference(TypeId type) const { return types_.kind(type) == TypeKind::Reference; }
+  Operand index(uint32_t value) { return editor_.number(value, ty::kUsize); }
+
+  void declare_parameters() {
+    const std::vector<Parameter> written = std::exchange(function_.parameters, {});
+    std::vector<std::string_view> lent_names(instance_.lent.size());
+    for (size_t i = 0; i < written.size(); ++i) {
+      first_parameters_.push_back(function_.parameters.size());
+      if (!is_reference(written[i].type)) {
+        function_.parameters.push_back({written[i].name, in_.packed(written[i].type)});
+        continue;
+      }
+      const ShapeId shape = instance_.referents[instance_.of_parameter[i]].shape;
+      for (const ShapeId step : shapes_.indexed_steps(shape)) {
+        if (shapes_[step].kind == Place::Kind::Element)
+          function_.parameters.push_back({"index", ty::kUsize});
+      }
+      const Shape root = shapes_[shapes_.root_of(shape)];
+      if (root.kind == Place::Kind::Parameter && lent_names[root.index].empty()) {
+        lent_names[root.index] = written[i].name;
+      }
+    }
+    first_lent_ = function_.parameters.size();
+    for (size_t i = 0; i < lent_names.size(); ++i) {
+      function_.parameters.push_back({lent_names[i], in_.packed(instance_.lent[i]), true});
+    }
+  }
+
+  void rewrite(ValueId value) {
+    const Inst inst = function_.insts[value];
+    editor_.at = inst.span;
+    if (inst.op == Op::Borrow) {
+      indices_[value] = indices_at(function_.operands_of(value)[0].place());
+      return;
+    }
+    if (inst.op == Op::Parameter && is_reference(inst.type)) return take_parameter(value);
+    if (inst.op == Op::Parameter) function_.insts[value].detail = first_parameters_[inst.detail];
+    if (inst.op == Op::Call) {
+      rewrite_call(value);
+    } else {
+      for (uint32_t i = 0; i < inst.operands.size; ++i) {
+        const Operand operand = pack(function_.operands_of(value)[i]);
+        function_.operand_lists[inst.operands][i] = operand;
+      }
+    }
+    function_.insts[value].type = in_.packed(inst.type);
+    editor_.keep(value);
+    if (is_reference(inst.type)) unpack(value);
+  }
+
+  /// The index of each step that has one. `next_hole` gives those that the shape does not know.
+  template <class NextHole>
+  void name_indices(ValueId reference, NextHole next_hole) {
+    std::vector<Operand> indices;
+    for (const ShapeId step : shapes_.indexed_steps(instance_.shape_of(reference))) {
+      const Shape shape = shapes_[step];
+      indices.push_back(shape.kind == Place::Kind::Element ? next_hole(indices.size())
+                                                           : index(shape.index));
+    }
+    indices_[reference] = std::move(indices);
+  }
+
+  void take_parameter(ValueId value) {
+    uint32_t next = first_parameters_[function_.insts[value].detail];
+    name_indices(value, [&](size_t) -> Operand {
+      return editor_.add(Op::Parameter, ty::kUsize, {}, next++);
+    });
+  }
+
+  void unpack(ValueId value) {
+    name_indices(value, [&](size_t slot) -> Operand {
+      return in_.packed.width == 1 ? value : editor_.add(Op::Extract, ty::kUsize, {value}, slot);
+    });
+  }
+
+  /// A loose reference as a value. Any other operand is itself.
+  Operand pack(Operand operand) {
+    const ValueId value = operand.value();
+    if (!value || !is_reference(function_.insts[value].type)) return operand;
+    std::vector<Operand> indices = indices_.at(value);
+    indices.resize(in_.packed.width, index(0));
+    if (in_.packed.width == 1) return indices[0];
+    const TypeId type = in_.packed(function_.insts[value].type);
+    const ValueId packed = function_.add(Op::Construct, type, editor_.at, indices);
+    editor_.keep(packed);
+    return packed;
+  }
+
+  std::vector<Operand> indices_at(PlaceId id) {
+    const Place place = function_.places[id];
+    if (place.kind == Place::Kind::Deref) return indices_.at(place.element.value());
+    if (!place.base) return {};
+    std::vector<Operand> indices = indices_at(place.base);
+    if (types_[function_.places[place.base].type].element) {
+      indices.push_back(place.element ? place.element : index(place.index));
+    }
+    return indices;
+  }
+
+  /// Uses up the indices of the shape's steps.
+  PlaceId place_of(ShapeId id, std::span<const Operand>& indices) {
+    const Shape shape = shapes_[id];
+    Place place{shape.kind, in_.packed(shape.type), {}, shape.index};
+    if (shape.kind == Place::Kind::Parameter) place.index += first_lent_;
+    if (shape.base) place.base = place_of(shape.base, indices);
+    if (shapes_.has_index(id)) {
+      // A slice has no members, and nor has an array past its end.
+      const bool is_member = shape.kind == Place::Kind::Member &&
+                             shape.index < types_.member_count(shapes_[shape.base].type);
+      if (!is_member) place = {Place::Kind::Element, place.type, place.base, 0, indices.front()};
+      indices = indices.subspan(1);
+    }
+    return function_.places.add(place);
+  }
+
+  void rewrite_call(ValueId value) {
+    const Instance::Call& call = instance_.calls.at(value);
+    const Instance& callee = in_.instances[call.callee];
+    const auto listed = function_.operands_of(value);
+    std::vector<Operand> arguments;
+    for (size_t i = 0; const Operand argument : std::vector(listed.begin(), listed.end())) {
+      const uint32_t first = callee.of_parameter[i++];
+      const auto loose = indices_.find(argument.value());
+      if (loose == indices_.end()) {
+        arguments.push_back(argument);
+        continue;
+      }
+      for (size_t slot = 0;
+           const ShapeId step : shapes_.indexed_steps(callee.referents[first].shape)) {
+        if (shapes_[step].kind == Place::Kind::Element) arguments.push_back(loose->second[slot]);
+        ++slot;
+      }
+    }
+    for (const ShapeId variable : call.lent) {
+      std::span<const Operand> none;
+      arguments.emplace_back(place_of(variable, none));
+    }
+    function_.insts[value].operands = function_.operand_lists.add(arguments);
+    function_.insts[value].detail = in_.functions.at(call.callee).index;
+  }
+
+  Resolution& in_;
+  Shapes& shapes_;
+  const Types& types_;
+  const Instance& instance_;
+  Function& function_;
+  Editor editor_;
+  /// For each parameter as it was written, its first one now.
+  std::vector<uint32_t> first_parameters_;
+  uint32_t first_lent_ = 0;
+  /// Of each value that is a reference.
+  std::unordered_map<ValueId, std::vector<Operand>> indices_;
+};
+
+}  // namespace
+
+void resolve_references(Module& module, Context& cx) {
+  Instances instances(module, cx);
+  if (cx.diagnostics.has_errors()) return;
+  Resolution resolution{
+      instances, {instances, packed_width(module, instances, cx.types), cx.types}, {}, cx};
+
+  // A function that is given no reference has one instance, which takes its place.
+  Store<FunctionId, bool> stays(module.functions.size(), false);
+  for (const InstanceId id : instances.reached()) {
+    const FunctionId source = instances[id].source;
+    stays[source] = instances[id].of_result == 0;
+    resolution.functions[id] =
+        stays[source] ? source : module.functions.add(module.functions[source]);
+  }
+  for (const auto& [id, function] : resolution.functions) {
+    const Instance& instance = instances[id];
+    if (!instance.referents.empty())
+      InstanceRewriter(resolution, instance, module.functions[function]).run();
+  }
+  for (const FunctionId id : stays.ids()) {
+    Function& function = module.functions[id];
+    if (!stays[id]) function = {std::move(function.name), function.span};
+  }
+  module.has_references = false;
+  order_functions(module);
+}
+
+}  // namespace gpuc::mir
