@@ -118,8 +118,7 @@ TEST_CASE("the cases compute the same without their merges, unless a guess is re
   for (const CaseFile& file : all_cases()) {
     if (file.is_module || file.is_rejected() || !file.expect) continue;
     CAPTURE(file.name);
-    const Words original =
-        compile_gpu(file.text, {.target_env = options_of(file).target_env}, file.path);
+    const Words original = compile_gpu(file.text, {.target = options_of(file).target}, file.path);
     const spirv::Structurized result = rebuilt(original);
     if (!result.guesses.empty()) {
       // Its words may differ, but only an operation across lanes can be the reason.
