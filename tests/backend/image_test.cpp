@@ -285,6 +285,7 @@ TEST_CASE("derivatives are differences within the quad") {
   for (const auto& [value, first, last] : {std::array{"w", "d", "2.0 * d"},
                                            {"vec2(w, 2.0 * w)", "d.x", "d.y"},
                                            {"vec3(w, 0.0, 2.0 * w)", "d.x", "d.z"},
+                                           {"Vec3A::new(w, 0.0, 2.0 * w)", "d.x", "d.z"},
                                            {"vec4(w, 0.0, 0.0, 2.0 * w)", "d.x", "d.w"}}) {
     for (const std::string_view kind : {"", "_fine", "_coarse"}) {
       for (const auto& [name, slope] : {std::pair{"dfdx", 3.0F},

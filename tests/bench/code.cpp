@@ -146,11 +146,12 @@ void bench_instructions() {
       const std::filesystem::path glsl = example(gpu.stem().string(), extension);
       if (!exists(glsl)) continue;
       const Counts counts = {
-          count_instructions(
-              module_from(gpuc_command, gpu, CommandLine{"--entry", entry, "--fast-math"})),
+          count_instructions(module_from(
+              gpuc_command, gpu, CommandLine{"--entry", entry, "--unchecked", "--fast-math"})),
           count_instructions(module_from(glslang_command, glsl)),
           count_instructions(
-              module_from(gpuc_command, gpu, CommandLine{"--entry", entry, "--fast-math", "-O"})),
+              module_from(gpuc_command, gpu,
+                          CommandLine{"--entry", entry, "--unchecked", "--fast-math", "-O"})),
           count_instructions(module_from(glslc_command, glsl, CommandLine{"-O"}))};
       print(glsl.filename(), counts);
       for (size_t i = 0; i < total.size(); ++i) total[i] += counts[i];
