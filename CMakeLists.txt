@@ -53,13 +53,50 @@ function(gpuc_unite target)
   endforeach()
 endfunction()
 
-# A static library of the sources in this folder and below, which uses the libraries given.
+# Declares that the target holds the code of a folder and those below it, and may use only the
+# rooms that it links. They must have been declared already, so there can be no cycle. tests/rooms
+# holds each room's includes and symbols to its links.
+function(gpuc_declare_room target folder)
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  get_property(rooms GLOBAL PROPERTY GPUC_ROOMS)
+  set(used)
+  foreach(library ${ARGN})
+    # An interface library stands for a group of rooms.
+    if(TARGET ${library} AND NOT library IN_LIST rooms)
+      get_target_property(type ${library} TYPE)
+      if(type STREQUAL INTERFACE_LIBRARY)
+        get_target_property(library ${library} INTERFACE_LINK_LIBRARIES)
+      endif()
+    endif()
+    list(APPEND used ${library})
+  endforeach()
+  list(FILTER used INCLUDE REGEX "^gpuc_")
+  foreach(room ${used})
+    if(NOT room IN_LIST rooms)
+      message(FATAL_ERROR "${target} links ${room}, which is not a room before it")
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES GPUC_FOLDER ${folder} GPUC_USES "${used}")
+  set_property(GLOBAL APPEND PROPERTY GPUC_ROOMS ${target})
+endfunction()
+
+# gpuc_library(NAME [FOLDER path] LIBRARY...) makes a room that is a static library. It has the
+# sources in and below the folder, which is the current one by default, but for those of earlier rooms.
 function(gpuc_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "")
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR})
+  if(arg_FOLDER)
+    cmake_path(APPEND folder ${arg_FOLDER})
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  get_property(taken GLOBAL PROPERTY GPUC_ROOM_SOURCES)
+  set_property(GLOBAL APPEND PROPERTY GPUC_ROOM_SOURCES ${sources})
+  list(REMOVE_ITEM sources "" ${taken})
   add_library(${name} STATIC ${sources})
   gpuc_unite(${name} ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${GPUC_GENERATED})
-  target_link_libraries(${name} PUBLIC ${ARGN})
+  target_link_libraries(${name} PUBLIC ${arg_UNPARSED_ARGUMENTS})
+  gpuc_declare_room(${name} ${folder} ${arg_UNPARSED_ARGUMENTS})
 endfunction()
 
 add_subdirectory(frontend)

@@ -1,4 +1,5 @@
-gpuc_library(gpuc_frontend fmt::fmt)
+gpuc_library(gpuc_base FOLDER base fmt::fmt)
+gpuc_library(gpuc_frontend gpuc_base)
 
 find_package(BISON 3.8 REQUIRED)
 find_program(GPUC_RE2C re2c REQUIRED)

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/emit/needs.h"
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/base/target.h"
 #include "frontend/context.h"
 #include "middle/mir/mir.h"

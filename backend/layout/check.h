@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/layout/layout.h"
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/context.h"
 
 namespace gpuc::backend {

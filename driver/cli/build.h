@@ -1,7 +1,7 @@
 // The commands that compile shaders.
 #pragma once
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 
 namespace gpuc::cli {
 

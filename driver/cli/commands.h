@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 
 namespace gpuc::cli {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 
 namespace gpuc::cli {
 

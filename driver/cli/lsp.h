@@ -1,7 +1,7 @@
 // `gpuc lsp`: the language server, on standard input and output.
 #pragma once
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 
 namespace gpuc::cli {
 

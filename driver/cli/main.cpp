@@ -6,7 +6,7 @@
 #include "driver/cli/commands.h"
 #include "driver/cli/help.h"
 #include "driver/cli/streams.h"
-#include "driver/compile/deep_stack.h"
+#include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/suggest.h"

@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "driver/cli/commands.h"
-#include "driver/output/output_files.h"
+#include "driver/command/output_files.h"
 #include "frontend/base/diagnostic.h"
 
 namespace gpuc::cli {

@@ -1,7 +1,7 @@
 // The man page and shell completions, made from the table of commands so that they cannot drift.
 #pragma once
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 
 namespace gpuc::cli {
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <map>
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 #include "frontend/base/files.h"
 
 namespace gpuc::cli {

@@ -7,11 +7,11 @@
 #include <cmath>
 #include <set>
 
-#include "backend/read/sites.h"
+#include "backend/spirv/interface/data.h"
+#include "backend/spirv/read/sites.h"
 #include "driver/compare/cells.h"
 #include "driver/compare/comparison.h"
 #include "driver/compare/generator.h"
-#include "driver/run/data.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::compare {

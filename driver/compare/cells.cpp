@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "driver/run/data.h"
-#include "driver/run/texel_format.h"
+#include "backend/device/job/texel_format.h"
+#include "backend/spirv/interface/data.h"
 
 namespace gpuc::compare {
 namespace {

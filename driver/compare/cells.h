@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "backend/device/sim/simulator.h"
 #include "driver/compare/comparison.h"
-#include "driver/run/sim/simulator.h"
 
 namespace gpuc::compare {
 

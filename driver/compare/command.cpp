@@ -10,10 +10,10 @@
 #include "driver/compare/comparison.h"
 #include "driver/compare/generator.h"
 #include "driver/render/terminal.h"
-#include "driver/run/process.h"
 #include "driver/run/progress.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 
 namespace gpuc::compare {
 namespace {

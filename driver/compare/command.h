@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 
 namespace gpuc::compare {
 

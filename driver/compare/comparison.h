@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "backend/spirv/interface/interface.h"
 #include "driver/run/inputs.h"
-#include "driver/run/interface.h"
 #include "driver/run/report.h"
 
 namespace gpuc::compare {

@@ -7,8 +7,8 @@
 #include <map>
 #include <random>
 
-#include "driver/run/data.h"
-#include "driver/run/texel_format.h"
+#include "backend/device/job/texel_format.h"
+#include "backend/spirv/interface/data.h"
 
 namespace gpuc::compare {
 namespace {

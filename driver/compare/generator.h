@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/device/job/job.h"
 #include "driver/compare/comparison.h"
-#include "driver/run/job.h"
 
 namespace gpuc::compare {
 

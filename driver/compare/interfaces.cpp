@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
+#include "backend/device/job/texel_format.h"
+#include "backend/spirv/interface/data.h"
 #include "driver/compare/comparison.h"
-#include "driver/run/data.h"
-#include "driver/run/texel_format.h"
 
 namespace gpuc::compare {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/read/structure.h"
+#include "backend/spirv/read/structure.h"
 #include "driver/compare/comparison.h"
 
 namespace gpuc::compare {

@@ -1,1 +1,1 @@
-gpuc_library(gpuc_compile gpuc_backend)
+gpuc_library(gpuc_compile gpuc_command gpuc_emit gpuc_optimizer gpuc_reflect)

@@ -7,11 +7,11 @@
 #include <chrono>
 
 #include "backend/emit/emit.h"
+#include "backend/optimizer/optimize.h"
 #include "backend/reflect/reflect.h"
-#include "backend/tools/optimize.h"
-#include "driver/compile/deep_stack.h"
 #include "driver/compile/stages.h"
 #include "driver/compile/tool_limits.h"
+#include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
 #include "frontend/check/check.h"
 #include "frontend/check/dump_typed.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 #include "driver/compile/compile.h"
 
 namespace gpuc {

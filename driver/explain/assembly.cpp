@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/structurize/editor.h"
+#include "backend/spirv/structurize/editor.h"
 
 namespace gpuc::explain {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/read/module.h"
+#include "backend/spirv/read/module.h"
 
 namespace gpuc::explain {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 
 namespace gpuc::explain {
 

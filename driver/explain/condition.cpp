@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "backend/read/sites.h"
+#include "backend/spirv/read/sites.h"
 #include "driver/explain/subject.h"
 #include "driver/render/terminal.h"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backend/read/module.h"
+#include "backend/spirv/read/module.h"
 
 namespace gpuc::explain {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <memory>
 
+#include "driver/command/output_files.h"
 #include "driver/explain/commands.h"
 #include "driver/explain/figures.h"
 #include "driver/explain/page.h"
 #include "driver/explain/text.h"
-#include "driver/output/output_files.h"
 #include "frontend/base/files.h"
 
 namespace gpuc::explain {

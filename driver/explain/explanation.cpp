@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "backend/structurize/structurize.h"
+#include "backend/spirv/interface/data.h"
+#include "backend/spirv/structurize/structurize.h"
 #include "driver/render/terminal.h"
-#include "driver/run/data.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::explain {

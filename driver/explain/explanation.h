@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/read/structure.h"
+#include "backend/spirv/read/structure.h"
 #include "driver/explain/subject.h"
 #include "driver/explain/timeline.h"
 

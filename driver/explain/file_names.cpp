@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <set>
 
-#include "backend/structurize/editor.h"
+#include "backend/spirv/structurize/editor.h"
 
 namespace gpuc::explain {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "backend/read/module.h"
+#include "backend/spirv/read/module.h"
 #include "frontend/base/source.h"
 
 namespace gpuc::explain {

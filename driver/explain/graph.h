@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/read/structure.h"
+#include "backend/spirv/read/structure.h"
 #include "driver/explain/subject.h"
 
 namespace gpuc::explain {

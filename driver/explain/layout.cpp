@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "driver/run/process.h"
 #include "frontend/base/error.h"
+#include "frontend/base/process.h"
 
 namespace gpuc::explain {
 namespace {

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <memory>
 
-#include "backend/structurize/rules.h"
-#include "backend/structurize/structurize.h"
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/structurize/rules.h"
+#include "backend/spirv/structurize/structurize.h"
+#include "backend/spirv/tools/spirv_tools.h"
+#include "driver/command/output_files.h"
 #include "driver/explain/assembly.h"
 #include "driver/explain/commands.h"
-#include "driver/output/output_files.h"
 #include "driver/render/terminal.h"
 #include "driver/run/report.h"
 #include "driver/run/results.h"

@@ -6,14 +6,14 @@
 #include <map>
 #include <set>
 
-#include "backend/read/structure.h"
-#include "backend/structurize/rules.h"
-#include "backend/tools/spirv_tools.h"
-#include "driver/compile/deep_stack.h"
+#include "backend/spirv/read/structure.h"
+#include "backend/spirv/structurize/rules.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "driver/compile/stages.h"
 #include "driver/explain/assembly.h"
 #include "driver/render/render.h"
 #include "driver/render/terminal.h"
+#include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"

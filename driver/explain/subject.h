@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/read/module.h"
+#include "backend/spirv/read/module.h"
 #include "driver/explain/file_names.h"
 #include "driver/run/load.h"
 #include "frontend/base/id.h"

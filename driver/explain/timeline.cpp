@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "driver/run/data.h"
+#include "backend/spirv/interface/data.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::explain {

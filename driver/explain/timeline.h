@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "backend/device/sim/simulator.h"
 #include "driver/explain/subject.h"
 #include "driver/run/inputs.h"
-#include "driver/run/sim/simulator.h"
 
 namespace gpuc::explain {
 

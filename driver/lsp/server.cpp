@@ -7,12 +7,12 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "driver/compile/deep_stack.h"
 #include "driver/compile/source_flags.h"
 #include "driver/lsp/client.h"
 #include "driver/lsp/completion.h"
 #include "driver/lsp/queries.h"
 #include "driver/lsp/transport.h"
+#include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 

@@ -17,11 +17,11 @@ set_target_properties(gpuc_installed PROPERTIES OUTPUT_NAME gpuc EXPORT_NAME gpu
 # Everything is found relative to the program, so the tree can be moved.
 set_target_properties(gpuc_installed libgpuc PROPERTIES
   INSTALL_RPATH "$ORIGIN/../${GPUC_OPTIMIZER_FOLDER}")
-set_target_properties(gpuc_optimizer PROPERTIES INSTALL_RPATH "$ORIGIN")
+set_target_properties(gpuc_optimizer_module PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 install(TARGETS gpuc_installed libgpuc EXPORT gpuc RUNTIME_DEPENDENCY_SET libraries
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(TARGETS gpuc_optimizer RUNTIME_DEPENDENCY_SET libraries
+install(TARGETS gpuc_optimizer_module RUNTIME_DEPENDENCY_SET libraries
   LIBRARY DESTINATION ${GPUC_OPTIMIZER_FOLDER})
 if(GPUC_BUNDLE_LIBRARIES)
   # The C library is always the system's, and the C++ runtime is unless a newer one was linked.

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <set>
 
-#include "driver/run/data.h"
+#include "backend/spirv/interface/data.h"
 #include "driver/run/inputs.h"
 
 namespace gpuc::run {

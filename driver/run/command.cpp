@@ -7,15 +7,15 @@
 #include <deque>
 #include <memory>
 
-#include "driver/output/output_files.h"
+#include "backend/device/vulkan/isolated.h"
+#include "backend/spirv/interface/data.h"
+#include "driver/command/output_files.h"
 #include "driver/render/terminal.h"
-#include "driver/run/data.h"
 #include "driver/run/inputs.h"
 #include "driver/run/png.h"
 #include "driver/run/progress.h"
 #include "driver/run/report.h"
 #include "driver/run/results.h"
-#include "driver/run/vulkan/isolated.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 

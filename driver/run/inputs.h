@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "driver/cli/command.h"
-#include "driver/run/interface.h"
-#include "driver/run/job.h"
+#include "backend/device/job/job.h"
+#include "backend/spirv/interface/interface.h"
+#include "driver/command/command.h"
 #include "driver/run/textures.h"
 #include "driver/run/values.h"
 

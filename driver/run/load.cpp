@@ -10,13 +10,13 @@
 #include <cstring>
 #include <filesystem>
 
-#include "backend/read/module.h"
-#include "backend/tools/spirv_tools.h"
-#include "driver/run/process.h"
+#include "backend/spirv/read/module.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/base/apart.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
+#include "frontend/base/process.h"
 #include "frontend/base/utf8.h"
 
 namespace gpuc::run {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 #include "driver/compile/source_flags.h"
 
 namespace gpuc::run {

@@ -6,7 +6,7 @@
 #include <bit>
 #include <csetjmp>
 
-#include "driver/run/texel_format.h"
+#include "backend/device/job/texel_format.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/run/job.h"
+#include "backend/device/job/job.h"
 
 namespace gpuc::run {
 

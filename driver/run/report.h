@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "backend/read/module.h"
+#include "backend/device/sim/simulator.h"
+#include "backend/spirv/read/module.h"
 #include "driver/run/load.h"
-#include "driver/run/sim/simulator.h"
 
 namespace gpuc::run {
 

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "backend/spirv/interface/data.h"
 #include "driver/render/terminal.h"
-#include "driver/run/data.h"
 #include "driver/run/made_up_json.h"
 
 namespace gpuc::run {

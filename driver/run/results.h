@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/device/job/job.h"
+#include "backend/spirv/interface/interface.h"
 #include "driver/run/inputs.h"
-#include "driver/run/interface.h"
-#include "driver/run/job.h"
 #include "driver/run/report.h"
 
 namespace gpuc::run {

@@ -6,8 +6,8 @@
 #include <array>
 #include <bit>
 
-#include "driver/cli/command.h"
-#include "driver/run/texel_format.h"
+#include "backend/device/job/texel_format.h"
+#include "driver/command/command.h"
 #include "driver/run/values.h"
 #include "frontend/base/error.h"
 

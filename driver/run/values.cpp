@@ -6,8 +6,8 @@
 #include <cctype>
 #include <charconv>
 
-#include "driver/cli/command.h"
-#include "driver/run/data.h"
+#include "backend/spirv/interface/data.h"
+#include "driver/command/command.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/utf8.h"

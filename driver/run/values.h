@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/run/interface.h"
-#include "driver/run/job.h"
+#include "backend/device/job/job.h"
+#include "backend/spirv/interface/interface.h"
 
 namespace gpuc::run {
 

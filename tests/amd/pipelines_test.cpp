@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/base/files.h"
 #include "tests/support/case_options.h"
 #include "tests/support/device/amd.h"

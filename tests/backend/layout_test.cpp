@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "backend/tools/spirv_tools.h"
-#include "driver/run/process.h"
+#include "backend/spirv/tools/spirv_tools.h"
+#include "frontend/base/process.h"
 #include "tests/backend/harness.h"
 #include "tests/support/paths.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "tests/backend/harness.h"
 
 namespace gpuc::test {

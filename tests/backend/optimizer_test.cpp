@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "driver/run/process.h"
+#include "frontend/base/process.h"
 #include "tests/backend/harness.h"
 #include "tests/support/workspace.h"
 

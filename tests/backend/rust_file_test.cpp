@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "driver/run/process.h"
+#include "frontend/base/process.h"
 #include "tests/backend/harness.h"
 #include "tests/support/paths.h"
 

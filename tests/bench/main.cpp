@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "driver/run/load.h"
-#include "driver/run/process.h"
+#include "frontend/base/process.h"
 #include "tests/bench/sections.h"
 #include "tests/support/paths.h"
 

@@ -12,8 +12,8 @@
 #include <sstream>
 #include <system_error>
 
-#include "driver/run/process.h"
 #include "frontend/base/error.h"
+#include "frontend/base/process.h"
 
 namespace gpuc::bench {
 

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "driver/run/process.h"
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 #include "tests/support/paths.h"
 #include "tests/support/workspace.h"
 

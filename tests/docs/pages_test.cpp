@@ -19,9 +19,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "backend/tools/spirv_tools.h"
-#include "driver/run/process.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 #include "tests/docs/markdown.h"
 #include "tests/support/paths.h"
 

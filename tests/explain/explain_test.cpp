@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/run/process.h"
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 #include "tests/support/paths.h"
 
 namespace gpuc::test {

@@ -5,12 +5,12 @@
 #include <cstring>
 #include <random>
 
-#include "backend/read/structure.h"
-#include "backend/structurize/rules.h"
-#include "backend/structurize/structurize.h"
+#include "backend/device/sim/simulator.h"
+#include "backend/spirv/read/structure.h"
+#include "backend/spirv/structurize/rules.h"
+#include "backend/spirv/structurize/structurize.h"
 #include "driver/run/inputs.h"
 #include "driver/run/load.h"
-#include "driver/run/sim/simulator.h"
 #include "frontend/base/error.h"
 
 using namespace gpuc;

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "driver/run/process.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 #include "tests/support/paths.h"
 
 namespace gpuc {

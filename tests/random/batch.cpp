@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "driver/run/process.h"
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 #include "tests/support/paths.h"
 
 namespace gpuc::random {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "backend/structurize/structurize.h"
-#include "backend/tools/spirv_tools.h"
-#include "driver/run/process.h"
+#include "backend/spirv/structurize/structurize.h"
+#include "backend/spirv/tools/spirv_tools.h"
+#include "frontend/base/process.h"
 #include "tests/random/batch.h"
 #include "tests/random/shrink.h"
 #include "tests/support/device/device.h"

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "driver/cli/command.h"
+#include "driver/command/command.h"
 #include "driver/run/results.h"
 #include "driver/run/values.h"
 #include "tests/support/device/device.h"

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "tests/sim/shaders.h"
 
 namespace gpuc::test {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/tools/spirv_tools.h"
 
 namespace gpuc::test {
 namespace {

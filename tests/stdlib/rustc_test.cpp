@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "driver/run/process.h"
+#include "frontend/base/process.h"
 #include "tests/stdlib/results.h"
 #include "tests/stdlib/statements.h"
 #include "tests/support/paths.h"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "backend/read/module.h"
-#include "backend/structurize/editor.h"
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/read/module.h"
+#include "backend/spirv/structurize/editor.h"
+#include "backend/spirv/tools/spirv_tools.h"
 
 namespace gpuc::test {
 

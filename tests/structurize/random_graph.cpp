@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "backend/read/graph.h"
+#include "backend/spirv/read/graph.h"
 
 namespace gpuc::test {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <map>
 
-#include "backend/read/structure.h"
-#include "backend/structurize/rules.h"
-#include "backend/structurize/structurize.h"
-#include "driver/run/sim/simulator.h"
+#include "backend/device/sim/simulator.h"
+#include "backend/spirv/read/structure.h"
+#include "backend/spirv/structurize/rules.h"
+#include "backend/spirv/structurize/structurize.h"
 #include "frontend/base/error.h"
 #include "tests/structurize/modules.h"
 #include "tests/structurize/random_graph.h"

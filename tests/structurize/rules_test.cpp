@@ -1,9 +1,9 @@
-#include "backend/structurize/rules.h"
+#include "backend/spirv/structurize/rules.h"
 
 #include <doctest/doctest.h>
 
-#include "backend/structurize/structurize.h"
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/structurize/structurize.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "tests/structurize/modules.h"
 #include "tests/structurize/sketch.h"
 #include "tests/support/ledger.h"

@@ -1,8 +1,8 @@
 // Natural input must give natural output, and a guess a warning.
 #include <doctest/doctest.h>
 
-#include "backend/read/structure.h"
-#include "backend/structurize/structurize.h"
+#include "backend/spirv/read/structure.h"
+#include "backend/spirv/structurize/structurize.h"
 #include "tests/structurize/modules.h"
 #include "tests/structurize/sketch.h"
 

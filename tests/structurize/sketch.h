@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "backend/read/module.h"
+#include "backend/spirv/read/module.h"
 
 namespace gpuc::test {
 

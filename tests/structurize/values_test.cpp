@@ -2,7 +2,7 @@
 // removed.
 #include <doctest/doctest.h>
 
-#include "backend/structurize/structurize.h"
+#include "backend/spirv/structurize/structurize.h"
 #include "frontend/base/files.h"
 #include "tests/structurize/modules.h"
 #include "tests/support/case_options.h"

@@ -1,4 +1,4 @@
-// The program as a script sees it. A suite that uses this links gpuc_run and depends on gpuc.
+// The program as a script sees it. A suite that uses this depends on gpuc.
 #pragma once
 
 #include <sstream>
@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/run/process.h"
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 #include "tests/support/ledger.h"
 #include "tests/support/paths.h"
 

@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "backend/optimizer/optimizer.h"
+#include "backend/optimizer/module/optimizer.h"
 
 void gpuc::spirv::gpuc_run_optimizer(OptimizerJob* job) {
   const std::string_view fault = std::getenv("GPUC_FAULT");

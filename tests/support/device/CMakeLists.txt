@@ -1,4 +1,7 @@
-gpuc_library(gpuc_test_device gpuc_test_support gpuc_run)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(gpuc_test_device STATIC ${sources})
+gpuc_unite(gpuc_test_device ${sources})
+target_link_libraries(gpuc_test_device PUBLIC gpuc_test_support gpuc_run)
 
 # The lavapipe that came with the other dependencies, which the system's loader would not find.
 find_file(GPUC_LAVAPIPE NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json

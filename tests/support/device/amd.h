@@ -2,7 +2,7 @@
 // GPU's compiler, and says how many instructions it made.
 #pragma once
 
-#include "driver/run/vulkan/device.h"
+#include "backend/device/vulkan/device.h"
 
 namespace gpuc::test {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "backend/tools/spirv_tools.h"
+#include "backend/spirv/tools/spirv_tools.h"
 #include "driver/run/load.h"
 #include "tests/support/paths.h"
 

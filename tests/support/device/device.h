@@ -10,11 +10,11 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/read/module.h"
+#include "backend/device/job/job.h"
+#include "backend/device/sim/simulator.h"
+#include "backend/device/vulkan/device.h"
+#include "backend/spirv/read/module.h"
 #include "driver/compile/compile.h"
-#include "driver/run/job.h"
-#include "driver/run/sim/simulator.h"
-#include "driver/run/vulkan/device.h"
 #include "frontend/base/error.h"
 #include "tests/support/device/library_use.h"
 #include "tests/support/ledger.h"

@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "backend/device/job/job.h"
 #include "driver/compile/compile.h"
-#include "driver/run/job.h"
 
 namespace gpuc::test {
 

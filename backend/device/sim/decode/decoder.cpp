@@ -1,0 +1,244 @@
+// The module's declarations: which entry point, its types and constants, and its workgroup's size.
+#include "backend/device/sim/decode/decoder.h"
+
+#include <algorithm>
+#include <string>
+
+#include "frontend/base/error.h"
+
+namespace gpuc::sim {
+namespace {
+
+constexpr uint64_t kMaxWorkgroupInvocations = 1 << 14;
+
+using Specialization = std::map<uint32_t, uint64_t>;
+
+const spirv::EntryPoint& find_entry(const spirv::Module& module, std::string_view name) {
+  if (name.empty() && module.entry_points.size() == 1) return module.entry_points[0];
+  std::string names;
+  for (const spirv::EntryPoint& entry : module.entry_points) {
+    if (entry.name == name) return entry;
+    names += (names.empty() ? "`" : ", `") + std::string(entry.name) + "`";
+  }
+  if (names.empty()) throw Failure("the module has no entry point");
+  if (name.empty()) throw Failure("choose one of the entry points " + names);
+  throw Failure("no entry point is named `" + std::string(name) + "`; there is " + names);
+}
+
+/// Most features show as an instruction or a type. These only change what others mean.
+void check_features(const spirv::Module& module, const spirv::EntryPoint& entry) {
+  if (entry.model != spv::ExecutionModelGLCompute && entry.model != spv::ExecutionModelVertex &&
+      entry.model != spv::ExecutionModelFragment) {
+    lacks("stages other than compute, vertex and fragment");
+  }
+  if (module.has_capability(spv::CapabilityWorkgroupMemoryExplicitLayoutKHR)) {
+    lacks("workgroup memory with an explicit layout");
+  }
+  if (module.has_capability(spv::CapabilityFragmentBarycentricKHR)) {
+    lacks("barycentric coordinates");
+  }
+  if (entry.find_mode(spv::ExecutionModeDerivativeGroupQuadsNV) != nullptr) {
+    lacks("the execution mode DerivativeGroupQuads");
+  }
+}
+
+Value scalar_constant(Decoder& decoder, const Instruction& in, const Specialization& chosen) {
+  const Type& type = decoder.types[in.type];
+  uint64_t bits = decoder.module.constant(in.result).value_or(0);
+  if (const auto id = decoder.module.decoration(in.result, spv::DecorationSpecId)) {
+    if (const auto found = chosen.find(*id); found != chosen.end()) bits = found->second;
+  }
+  if (type.kind == spv::OpTypeBool) bits = static_cast<uint32_t>(bits) != 0 ? 1 : 0;
+  return decoder.builder.integer(bits, type.is_wide).words();
+}
+
+/// The instruction that an `OpSpecConstantOp` or a constant composite stands for.
+Instruction as_computed(Instruction in) {
+  if (in.opcode != spv::OpSpecConstantOp) {
+    in.opcode = spv::OpCompositeConstruct;
+    return in;
+  }
+  in.opcode = static_cast<spv::Op>(in.operand(0));
+  in.operands = in.operands.subspan(1);
+  in.is_id = in.is_id.subspan(1);
+  return in;
+}
+
+void declare_constant(Decoder& decoder, const Instruction& in, const Specialization& chosen) {
+  switch (in.opcode) {
+    case spv::OpConstant:
+    case spv::OpConstantTrue:
+    case spv::OpConstantFalse:
+    case spv::OpSpecConstant:
+    case spv::OpSpecConstantTrue:
+    case spv::OpSpecConstantFalse:
+      decoder.define(in.result, scalar_constant(decoder, in, chosen));
+      break;
+    case spv::OpConstantNull:
+      decoder.define(in.result, Value(decoder.types[in.type].words, kZero));
+      break;
+    case spv::OpConstantComposite:
+    case spv::OpSpecConstantComposite:
+    case spv::OpSpecConstantOp: decode_instruction(decoder, as_computed(in)); break;
+    case spv::OpUndef: decode_instruction(decoder, in); break;
+    default: break;
+  }
+}
+
+/// A type that the simulator lacks is an error only once the entry point uses it.
+void declare_globals(Decoder& decoder, const Specialization& chosen) {
+  for (const Instruction& in : decoder.module.instructions) {
+    if (in.opcode == spv::OpFunction) break;
+    if (in.result == 0) continue;
+    decoder.builder.cursor.instruction = in.index;
+    if (in.type == 0) {
+      decoder.types.add(in, in.opcode == spv::OpTypeArray ? decoder.constant(in.operand(1)) : 0);
+    } else if (in.opcode == spv::OpVariable) {
+      declare_if_storage_image(decoder, in);
+    } else if (decoder.types.fits(in.type)) {
+      declare_constant(decoder, in, chosen);
+    }
+  }
+}
+
+run::Extent declared_workgroup_size(Decoder& decoder, const spirv::EntryPoint& entry) {
+  run::Extent size = {1, 1, 1};
+  if (const auto* mode = entry.find_mode(spv::ExecutionModeLocalSize)) {
+    std::ranges::copy(mode->operands, size.begin());
+  }
+  if (const auto* mode = entry.find_mode(spv::ExecutionModeLocalSizeId)) {
+    for (size_t axis = 0; axis < 3; ++axis) size[axis] = decoder.constant(mode->operands[axis]);
+  }
+  for (const Instruction& in : decoder.module.instructions) {
+    if (in.opcode != spv::OpConstantComposite && in.opcode != spv::OpSpecConstantComposite)
+      continue;
+    if (decoder.module.decoration(in.result, spv::DecorationBuiltIn) != spv::BuiltInWorkgroupSize) {
+      continue;
+    }
+    for (size_t axis = 0; axis < 3; ++axis) size[axis] = decoder.constant(in.operand(axis));
+  }
+  return size;
+}
+
+run::Extent workgroup_size(Decoder& decoder, const spirv::EntryPoint& entry) {
+  const run::Extent size = declared_workgroup_size(decoder, entry);
+  uint64_t invocations = 1;
+  for (const uint32_t length : size) {
+    invocations *= length;
+    if (invocations == 0) throw Failure("the workgroup has a size of 0");
+    if (invocations > kMaxWorkgroupInvocations) {
+      lacks("room for over " + std::to_string(kMaxWorkgroupInvocations) +
+            " invocations in a workgroup");
+    }
+  }
+  return size;
+}
+
+bool has_explicit_layout(spv::StorageClass storage) {
+  return storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
+         storage == spv::StorageClassPushConstant;
+}
+
+}  // namespace
+
+Address Pointer::address() const {
+  switch (storage) {
+    case spv::StorageClassFunction:
+    case spv::StorageClassPrivate:
+    case spv::StorageClassInput: return {Space::Local, descriptor, offset};
+    case spv::StorageClassOutput: return {Space::Output, descriptor, offset};
+    case spv::StorageClassWorkgroup: return {Space::Workgroup, descriptor, offset};
+    default: return {Space::Descriptor, descriptor, offset};
+  }
+}
+
+const Value& Decoder::value(uint32_t id) {
+  if (const auto found = values_.find(id); found != values_.end()) return found->second;
+  const Instruction& in = module.def(id);
+  if (types[in.type].words > kMaxWords) lacks("room for a value of over 16 MiB");
+  if (in.opcode != spv::OpVariable) lacks(spirv::opcode_name(in.opcode));
+  const Builder::Cursor user = std::exchange(builder.cursor, {kPrologue, in.index});
+  define(id, declare_variable(*this, in));
+  builder.cursor = user;
+  return values_[id];
+}
+
+Reals Decoder::reals(uint32_t id) {
+  Reals reals;
+  for (const Scalar& component : scalars(id)) reals.push_back({&builder, component});
+  return reals;
+}
+
+uint64_t Decoder::constant(uint32_t id) {
+  const auto bits = builder.known(scalar(id));
+  if (!bits) throw Failure("the constant %" + std::to_string(id) + " has no defined value");
+  return *bits;
+}
+
+Pointer Decoder::pointer(uint32_t id) {
+  const Value& words = value(id);
+  const Instruction& type = module.type_of(id);
+  const auto storage = static_cast<spv::StorageClass>(type.operand(0));
+  const auto found = layouts_.find(id);
+  const Layout plain{.type = type.operand(1), .is_explicit = has_explicit_layout(storage)};
+  return {storage, words[0], words[1], found == layouts_.end() ? plain : found->second};
+}
+
+Value Decoder::point(uint32_t id, const Pointer& pointer) {
+  if (pointer.layout.matrix_stride != 0) layouts_[id] = pointer.layout;
+  return {pointer.descriptor, pointer.offset};
+}
+
+Value Decoder::componentwise(const Instruction& in, size_t first_operand,
+                             const std::function<Scalar(const Scalars&)>& each) {
+  std::vector<Scalars> operands;
+  size_t count = 0;
+  for (const uint32_t id : in.operands.subspan(first_operand)) {
+    operands.push_back(scalars(id));
+    count = std::max(count, operands.back().size());
+  }
+  Scalars results;
+  for (size_t i = 0; i < count; ++i) {
+    Scalars arguments;
+    for (const Scalars& operand : operands) arguments.push_back(operand[i % operand.size()]);
+    results.push_back(each(arguments));
+  }
+  return join(results);
+}
+
+Value Decoder::componentwise(const Instruction& in, size_t first_operand,
+                             const Operation& operation) {
+  return componentwise(in, first_operand, [&](const Scalars& arguments) {
+    return builder.apply(operation, arguments);
+  });
+}
+
+void decode_instruction(Decoder& decoder, const Instruction& in) {
+  for (const auto family : {decode_memory, decode_composite, decode_arithmetic, decode_glsl,
+                            decode_group, decode_image}) {
+    if (Decoded value = family(decoder, in)) {
+      if (in.result != 0) decoder.define(in.result, std::move(*value));
+      return;
+    }
+  }
+  if (in.opcode != spv::OpExtInst) lacks(spirv::opcode_name(in.opcode));
+  lacks("instruction " + std::to_string(in.operand(1)) + " of " +
+        std::string(decoder.module.string(in.operand(0))));
+}
+
+Code decode(const spirv::Module& module, std::string_view entry_name,
+            const Specialization& spec_constants) {
+  const spirv::EntryPoint& entry = find_entry(module, entry_name);
+  check_features(module, entry);
+  Code code{.module = &module, .model = entry.model};
+  Decoder decoder(module, code);
+  declare_globals(decoder, spec_constants);
+  if (entry.model == spv::ExecutionModelGLCompute) {
+    code.workgroup_size = workgroup_size(decoder, entry);
+  }
+  declare_stage_variables(decoder, entry);
+  decode_functions(decoder, entry.function);
+  return code;
+}
+
+}  // namespace gpuc::sim

@@ -1,0 +1,213 @@
+// Gives each variable its home: registers, workgroup memory or a binding.
+#include <algorithm>
+#include <string>
+
+#include "backend/device/sim/decode/decoder.h"
+
+namespace gpuc::sim {
+namespace {
+
+constexpr uint32_t kComponentsInLocation = 4;
+
+spv::StorageClass storage_of(const Instruction& variable) {
+  return static_cast<spv::StorageClass>(variable.operand(0));
+}
+
+uint32_t pointee_of(const spirv::Module& module, const Instruction& variable) {
+  return module.def(variable.type).operand(1);
+}
+
+bool has_initializer(const Instruction& variable) { return variable.operands.size() > 1; }
+
+/// The type of each descriptor of a variable.
+const Instruction& descriptor_type(const spirv::Module& module, const Instruction& variable) {
+  const Instruction& type = module.def(pointee_of(module, variable));
+  const bool is_array = type.opcode == spv::OpTypeArray || type.opcode == spv::OpTypeRuntimeArray;
+  return is_array ? module.def(type.operand(0)) : type;
+}
+
+bool is_storage_image(const Instruction& type) {
+  constexpr uint32_t kUsedWithoutSampler = 2;
+  return type.opcode == spv::OpTypeImage && type.operand(5) == kUsedWithoutSampler &&
+         type.operand(1) != spv::DimSubpassData;
+}
+
+Binding binding_of(Decoder& decoder, const Instruction& variable) {
+  const spirv::Module& module = decoder.module;
+  const Instruction& type = descriptor_type(module, variable);
+  Binding binding{
+      .kind = Binding::Kind::Buffer,
+      .set = module.decoration(variable.result, spv::DecorationDescriptorSet).value_or(0),
+      .binding = module.decoration(variable.result, spv::DecorationBinding).value_or(0),
+      .variable = variable.result};
+  switch (storage_of(variable)) {
+    case spv::StorageClassPushConstant:
+      binding.kind = Binding::Kind::PushConstants;
+      binding.words = std::min<uint64_t>(
+          decoder.types.extent({.type = type.result, .is_explicit = true}), kMaxWords);
+      break;
+    case spv::StorageClassUniformConstant:
+      binding.kind =
+          type.opcode == spv::OpTypeSampler ? Binding::Kind::Sampler : Binding::Kind::Image;
+      binding.is_writable = is_storage_image(type);
+      break;
+    case spv::StorageClassUniform:
+      binding.is_writable = module.decoration(type.result, spv::DecorationBufferBlock).has_value();
+      break;
+    default: binding.is_writable = true;
+  }
+  return binding;
+}
+
+Value declare_descriptor(Decoder& decoder, const Instruction& variable) {
+  std::vector<Binding>& bindings = decoder.code.bindings;
+  if (bindings.size() == kDescriptorsInBinding) lacks("room for over 65536 bindings");
+  const bool is_array = decoder.types[pointee_of(decoder.module, variable)].is_array();
+  const uint32_t descriptor = bindings.size() * kDescriptorsInBinding;
+  bindings.push_back(binding_of(decoder, variable));
+  bindings.back().is_required = !is_array;
+  return {decoder.builder.word(descriptor), kZero};
+}
+
+Value declare_in_workgroup(Decoder& decoder, const Instruction& variable, uint32_t words) {
+  std::vector<InstructionId>& memory = decoder.code.workgroup_words;
+  const size_t offset = memory.size();
+  if (offset + words > kMaxWords / 16) lacks("room for over 1 MiB of workgroup memory");
+  // Vulkan allows no initialiser but null here.
+  memory.resize(offset + words, has_initializer(variable) ? InstructionId() : variable.index);
+  return {kZero, decoder.builder.word(offset)};
+}
+
+/// Finds the location and component, or the built-in, of each word of a stage's variable.
+class StageWalk {
+ public:
+  StageWalk(const Decoder& decoder, std::vector<StageWord>& words, Reg first)
+      : decoder_(decoder), words_(words), next_(first) {}
+
+  void variable(const Instruction& in) {
+    const auto decoration = [&](spv::Decoration kind) {
+      return decoder_.module.decoration(in.result, kind);
+    };
+    // The second source of a blend has no place among a run's outputs.
+    if (decoration(spv::DecorationIndex).value_or(0) != 0) return;
+    decorated(pointee_of(decoder_.module, in), false, decoration);
+  }
+
+ private:
+  using Decorations = std::function<std::optional<uint32_t>(spv::Decoration)>;
+
+  void decorated(uint32_t type, bool is_flat, const Decorations& decoration) {
+    if (const auto built_in = decoration(spv::DecorationBuiltIn)) {
+      const uint32_t count = decoder_.types[type].words;
+      for (uint32_t i = 0; i < count; ++i) {
+        words_.push_back({next_++, true, *built_in, i, count, false});
+      }
+      return;
+    }
+    location_ = decoration(spv::DecorationLocation).value_or(location_);
+    walk(type, decoration(spv::DecorationComponent).value_or(0),
+         is_flat || decoration(spv::DecorationFlat));
+  }
+
+  void walk(uint32_t id, uint32_t component, bool is_flat) {
+    const Type& type = decoder_.types[id];
+    if (type.kind == spv::OpTypeStruct) {
+      for (uint32_t i = 0; i < type.members.size(); ++i) {
+        decorated(type.members[i], is_flat, [&](spv::Decoration kind) {
+          return decoder_.module.member_decoration(id, i, kind);
+        });
+      }
+    } else if (type.is_array() || type.kind == spv::OpTypeMatrix) {
+      for (uint32_t i = 0; i < type.length; ++i) walk(type.element, component, is_flat);
+    } else {
+      const bool is_interpolated = !is_flat && type.is_float && !type.is_wide;
+      const uint32_t end = component + type.words;
+      for (uint32_t at = component; at < end; ++at) {
+        words_.push_back({next_++, false, location_ + at / kComponentsInLocation,
+                          at % kComponentsInLocation, kComponentsInLocation, is_interpolated});
+      }
+      location_ += (end + kComponentsInLocation - 1) / kComponentsInLocation;
+    }
+  }
+
+  const Decoder& decoder_;
+  std::vector<StageWord>& words_;
+  Reg next_;
+  uint32_t location_ = 0;
+};
+
+struct Row {
+  Reg first;
+  uint32_t words;
+};
+
+/// Lays the entry point's variables of one class in a row of registers, which is followed by
+/// `spare_rows` more of the same length.
+Row declare_row(Decoder& decoder, const spirv::EntryPoint& entry, spv::StorageClass storage,
+                std::vector<StageWord>& stage_words, uint32_t spare_rows) {
+  std::vector<std::pair<const Instruction*, Reg>> variables;
+  Row row{decoder.builder.allocate(0), 0};
+  for (const uint32_t id : entry.interface) {
+    const Instruction& variable = decoder.module.def(id);
+    if (storage_of(variable) != storage) continue;
+    const uint32_t words = decoder.types[pointee_of(decoder.module, variable)].words;
+    variables.emplace_back(&variable, decoder.builder.allocate(words));
+    row.words += words;
+  }
+  decoder.builder.allocate(spare_rows * row.words);
+  for (const auto& [variable, first] : variables) {
+    StageWalk(decoder, stage_words, first).variable(*variable);
+    decoder.define(variable->result, {kZero, decoder.builder.word(first)});
+  }
+  return row;
+}
+
+}  // namespace
+
+void declare_stage_variables(Decoder& decoder, const spirv::EntryPoint& entry) {
+  Code& code = decoder.code;
+  const bool has_slopes = decoder.module.has_capability(spv::CapabilityInterpolationFunction);
+  const Row inputs =
+      declare_row(decoder, entry, spv::StorageClassInput, code.inputs, has_slopes ? 2 : 0);
+  if (has_slopes) code.slope_distance = inputs.words;
+
+  const Row outputs = declare_row(decoder, entry, spv::StorageClassOutput, code.outputs, 0);
+  code.first_output = outputs.first;
+  code.output_words = outputs.words;
+  decoder.builder.copy(in_a_row(outputs.first, outputs.words), Value(outputs.words, kZero));
+  for (const uint32_t id : entry.interface) {
+    const Instruction& variable = decoder.module.def(id);
+    if (storage_of(variable) != spv::StorageClassOutput || !has_initializer(variable)) continue;
+    decoder.builder.cursor.instruction = variable.index;
+    store(decoder, decoder.pointer(id), decoder.value(variable.operand(1)));
+  }
+}
+
+void declare_if_storage_image(Decoder& decoder, const Instruction& variable) {
+  if (storage_of(variable) == spv::StorageClassUniformConstant &&
+      is_storage_image(descriptor_type(decoder.module, variable))) {
+    decoder.code.bindings.push_back(binding_of(decoder, variable));
+  }
+}
+
+Value declare_variable(Decoder& decoder, const Instruction& variable) {
+  Builder& builder = decoder.builder;
+  const uint32_t words = decoder.types[pointee_of(decoder.module, variable)].words;
+  switch (storage_of(variable)) {
+    case spv::StorageClassFunction:
+    case spv::StorageClassPrivate: {
+      const Value home = has_initializer(variable)
+                             ? builder.snapshot(decoder.value(variable.operand(1)))
+                             : builder.undefined(words);
+      return {kZero, home.empty() ? kZero : builder.word(home[0])};
+    }
+    case spv::StorageClassWorkgroup: return declare_in_workgroup(decoder, variable, words);
+    case spv::StorageClassUniform:
+    case spv::StorageClassUniformConstant:
+    case spv::StorageClassStorageBuffer:
+    case spv::StorageClassPushConstant: return declare_descriptor(decoder, variable);
+    default: lacks("storage class " + std::to_string(storage_of(variable)));
+  }
+}
+
+}  // namespace gpuc::sim

@@ -1,0 +1,218 @@
+// Where lanes part and meet: the rules of SPV_KHR_maximal_reconvergence, on a stack of `Frame`s.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+#include <variant>
+
+#include "backend/device/sim/execute/stages.h"
+#include "backend/device/sim/execute/subgroup.h"
+#include "backend/device/sim/execute/worker.h"
+
+namespace gpuc::sim {
+
+/// Runs one segment with some lanes, and sends them on.
+class Control {
+ public:
+  Control(Subgroup& subgroup, SegmentId id)
+      : subgroup_(subgroup),
+        frames_(subgroup.frames),
+        id_(id),
+        segment_(subgroup.code.segments[id]) {}
+
+  /// Says whether the lanes have come to a workgroup barrier.
+  bool run(LaneMask lanes) {
+    subgroup_.activate(lanes);
+    account();
+    for (const Step& step : segment_.steps) {
+      subgroup_.instruction = step.instruction;
+      std::visit([this](const auto& action) { execute(subgroup_, action); }, step.action);
+    }
+    subgroup_.instruction = segment_.last;
+    if (segment_.continuing) {
+      begin_iteration();
+    } else if (segment_.merge) {
+      frames_.push_back({LaneState::WaitingAtMerge, segment_.merge, true});
+    }
+    std::visit([this](const auto& exit) { leave(exit); }, segment_.exit);
+    return std::holds_alternative<Barrier>(segment_.exit);
+  }
+
+ private:
+  void account() {
+    Worker& worker = subgroup_.worker;
+    worker.ran[id_] = 1;
+    worker.lane_instructions +=
+        uint64_t{segment_.instruction_count} * count_lanes(subgroup_.active);
+    if (worker.is_tracing && id_ != kPrologue) trace_segment(subgroup_, &segment_);
+    subgroup_.steps_ += segment_.instruction_count;
+    if (subgroup_.steps_ > worker.run.job.max_steps) stop_at_step_limit();
+  }
+
+  /// The loop that has gone round most is the likeliest to be endless.
+  [[noreturn]] void stop_at_step_limit() {
+    const auto loop = std::ranges::max_element(frames_, {}, &Frame::iterations);
+    const bool is_in_loop = loop != frames_.end() && loop->loop;
+    subgroup_.instruction = is_in_loop ? loop->loop : segment_.last;
+    subgroup_.fault(
+        FaultKind::StepLimit, first_lane(subgroup_.active),
+        fmt::format("{} is still running after {} steps (see --max-steps)",
+                    is_in_loop ? "this loop" : "the shader", subgroup_.worker.run.job.max_steps));
+  }
+
+  /// The innermost frame of the present function at which lanes gather for this segment.
+  Frame* open_frame(SegmentId segment) {
+    for (Frame& frame : frames_ | std::views::reverse) {
+      if (frame.state == LaneState::WaitingAfterCall) break;
+      if (frame.is_open && frame.segment == segment) return &frame;
+    }
+    return nullptr;
+  }
+
+  void begin_iteration() {
+    Frame* merge = open_frame(segment_.merge);
+    if (merge == nullptr) {
+      frames_.push_back(
+          {LaneState::WaitingAtMerge, segment_.merge, true, segment_.merge_instruction});
+      merge = &frames_.back();
+    }
+    ++merge->iterations;
+    if (subgroup_.code.segments[segment_.continuing].label != segment_.label) {
+      frames_.push_back({LaneState::WaitingAtContinue, segment_.continuing, true});
+    }
+  }
+
+  void push(SegmentId segment, LaneMask lanes) {
+    frames_.push_back({.state = LaneState::Pending, .segment = segment, .lanes = lanes});
+  }
+
+  void follow(const Edge& edge, LaneMask lanes) {
+    if (lanes == 0) return;
+    if (!edge.phis.to.empty()) {
+      subgroup_.activate(lanes);
+      execute(subgroup_, edge.save);
+      execute(subgroup_, edge.phis);
+    }
+    const bool may_wait = subgroup_.code.segments[edge.target].is_meeting_place;
+    if (Frame* frame = may_wait ? open_frame(edge.target) : nullptr) {
+      frame->lanes |= lanes;
+    } else {
+      push(edge.target, lanes);
+    }
+  }
+
+  void leave(const Jump& exit) { follow(exit.edge, subgroup_.active); }
+
+  void leave(const Branch& exit) {
+    subgroup_.use(exit.condition, "decides a branch");
+    const LaneMask taken = subgroup_.where(exit.condition);
+    follow(exit.if_false, subgroup_.active & ~taken);
+    follow(exit.if_true, taken);
+  }
+
+  void leave(const Switch& exit) {
+    const std::array<Reg, 2> selector = {exit.selector, exit.selector_high};
+    for (const Reg reg : selector) subgroup_.use(reg, "decides a branch");
+    const bool splits = subgroup_.worker.run.options.split_switches;
+    struct Tangle {
+      uint32_t edge;
+      uint64_t value;
+      LaneMask lanes;
+    };
+    std::vector<Tangle> tangles;
+    for (const uint32_t lane : EachLane{subgroup_.active}) {
+      const uint64_t value = subgroup_.bits(selector, lane);
+      const auto found = std::ranges::lower_bound(exit.cases, value, {}, &Switch::Case::value);
+      const bool has_case = found != exit.cases.end() && found->value == value;
+      const uint32_t edge = has_case ? found->edge : exit.default_edge;
+      const auto same = std::ranges::find_if(tangles, [&](const Tangle& tangle) {
+        return splits ? tangle.value == value : tangle.edge == edge;
+      });
+      (same != tangles.end() ? *same : tangles.emplace_back(Tangle{edge, value, 0})).lanes |=
+          lane_bit(lane);
+    }
+    // The first case ends up on top, so it runs before any that it can fall into.
+    std::ranges::stable_sort(tangles, {}, &Tangle::edge);
+    for (const Tangle& tangle : tangles | std::views::reverse) {
+      const size_t before = frames_.size();
+      follow(exit.edges[tangle.edge], tangle.lanes);
+      if (frames_.size() > before) frames_.back().is_open = !splits;
+    }
+  }
+
+  void leave(const Call& exit) {
+    frames_.push_back({LaneState::WaitingAfterCall, exit.next});
+    push(exit.callee, subgroup_.active);
+  }
+
+  void leave(Return) {
+    for (Frame& frame : frames_ | std::views::reverse) {
+      if (frame.state != LaneState::WaitingAfterCall) continue;
+      frame.lanes |= subgroup_.active;
+      return;
+    }
+    subgroup_.returned |= subgroup_.active;
+    end_if_only_helpers();
+  }
+
+  void leave(Kill) {
+    subgroup_.killed |= subgroup_.active;
+    end_if_only_helpers();
+  }
+
+  void leave(const Demote& exit) {
+    subgroup_.helpers |= subgroup_.active;
+    mark_helpers(subgroup_);
+    push(exit.next, subgroup_.active);
+    end_if_only_helpers();
+  }
+
+  /// Helpers have no one left to help, and may be in a loop that only a kill would end.
+  void end_if_only_helpers() {
+    const LaneMask running = subgroup_.present & ~subgroup_.returned & ~subgroup_.killed;
+    if ((running & ~subgroup_.helpers) != 0) return;
+    subgroup_.returned |= running;
+    frames_.clear();
+  }
+
+  void leave(const Barrier& exit) {
+    if (subgroup_.active != subgroup_.present) {
+      const uint32_t absent = first_lane(subgroup_.present & ~subgroup_.active);
+      throw Stop{divergent_barrier(subgroup_, subgroup_, absent)};
+    }
+    push(exit.next, subgroup_.active);
+  }
+
+  void leave(Unreachable) {
+    if (subgroup_.real_lanes() == 0) return leave(Kill{});
+    subgroup_.fault(FaultKind::Unreachable, first_lane(subgroup_.real_lanes()),
+                    "it reached code that the module declares unreachable");
+  }
+
+  Subgroup& subgroup_;
+  std::vector<Frame>& frames_;
+  SegmentId id_;
+  const Segment& segment_;
+};
+
+void Subgroup::start() {
+  returned = 0;
+  killed = 0;
+  panicked = 0;
+  steps_ = 0;
+  std::ranges::fill(output_writers, InstructionId());
+  frames = {{.state = LaneState::Pending, .segment = kPrologue, .lanes = present}};
+}
+
+void Subgroup::resume() {
+  while (!frames.empty()) {
+    const SegmentId segment = frames.back().segment;
+    const LaneMask lanes = frames.back().lanes;
+    frames.pop_back();
+    if (lanes != 0 && Control(*this, segment).run(lanes)) return;
+  }
+  activate(0);
+  if (worker.is_tracing) trace_segment(*this, nullptr);
+}
+
+}  // namespace gpuc::sim

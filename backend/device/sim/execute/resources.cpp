@@ -1,0 +1,142 @@
+#include "backend/device/sim/execute/resources.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "frontend/base/error.h"
+
+namespace gpuc::sim {
+namespace {
+
+// A claim is a thread's number times two, plus one if it wrote.
+constexpr uint8_t kUnclaimed = 0;
+constexpr uint8_t kReadByMany = 1;
+
+auto elements_of(auto& by_slot, const Binding& binding) {
+  return std::ranges::subrange(
+      by_slot.lower_bound({binding.set, binding.binding, 0}),
+      by_slot.lower_bound({binding.set, binding.binding, kDescriptorsInBinding}));
+}
+
+bool is_whole(const run::Image& image) {
+  constexpr uint32_t kMaxLevels = 32;
+  if (image.levels.empty() || image.levels.size() > kMaxLevels) return false;
+  for (uint32_t level = 0; level < image.levels.size(); ++level) {
+    if (image.levels[level].empty() || image.levels[level].size() != image.texel_count(level)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void keep_writers(std::map<run::Slot, Resource>& resources,
+                  std::map<run::Slot, std::vector<Writer>>& writers) {
+  for (auto& [slot, resource] : resources) {
+    if (!resource.is_writable) continue;
+    writers[slot].resize(resource.words.size());
+    resource.writers = writers[slot];
+  }
+}
+
+}  // namespace
+
+void Resource::contend(size_t word, uint32_t thread, bool writes) {
+  const auto read = static_cast<uint8_t>(thread * 2);
+  const auto written = static_cast<uint8_t>(read + 1);
+  uint8_t held = claims[word].load(std::memory_order_relaxed);
+  uint8_t wanted = 0;
+  do {
+    if (held == written || (!writes && (held == read || held == kReadByMany))) return;
+    const bool is_free = held == kUnclaimed || held == read;
+    if (!is_free && (writes || held % 2 == 1)) throw Collision{};
+    wanted = writes ? written : is_free ? read : kReadByMany;
+  } while (!claims[word].compare_exchange_weak(held, wanted, std::memory_order_relaxed));
+}
+
+Resources::Resources(const Code& code, const run::Job& job, bool record_writers, Outcome& outcome)
+    : code_(code), push_words_(job.push_constants) {
+  outcome.outputs.buffers = job.buffers;
+  for (const Binding& binding : code.bindings) {
+    const uint32_t first = by_binding_.size() * kDescriptorsInBinding;
+    by_binding_.emplace_back();
+    switch (binding.kind) {
+      case Binding::Kind::Buffer: bind_buffers(binding, outcome); break;
+      case Binding::Kind::Image: bind_images(binding, job, outcome); break;
+      case Binding::Kind::Sampler: continue;
+      case Binding::Kind::PushConstants:
+        push_words_.resize(std::max<size_t>(push_words_.size(), binding.words));
+        push_constants_.words = push_words_;
+        by_binding_.back() = {&push_constants_};
+        break;
+    }
+    if (binding.is_required && find(first) == nullptr) {
+      throw Failure(fmt::format("the shader uses the {} {}, and none is given",
+                                binding.kind == Binding::Kind::Image ? "image" : "buffer",
+                                name(first)));
+    }
+  }
+  if (!record_writers) return;
+  for (const auto& [slot, words] : job.buffers) outcome.writers.buffers[slot].resize(words.size());
+  keep_writers(buffers_, outcome.writers.buffers);
+  keep_writers(images_, outcome.writers.images);
+}
+
+void Resources::bind(run::Slot slot, Resource& resource) {
+  std::vector<Resource*>& elements = by_binding_.back();
+  elements.resize(slot.element + 1);
+  elements[slot.element] = &resource;
+}
+
+void Resources::bind_buffers(const Binding& binding, Outcome& outcome) {
+  for (auto& [slot, words] : elements_of(outcome.outputs.buffers, binding)) {
+    Resource& resource = buffers_[slot];
+    resource.words = words;
+    resource.is_writable |= binding.is_writable;
+    bind(slot, resource);
+  }
+}
+
+void Resources::bind_images(const Binding& binding, const run::Job& job, Outcome& outcome) {
+  for (const auto& [slot, image] : elements_of(job.images, binding)) {
+    if (!is_whole(image)) {
+      throw Failure(
+          fmt::format("the texels of the image at set {}, binding {} do not match its size",
+                      slot.set, slot.binding));
+    }
+    Resource& resource = images_[slot];
+    if (binding.is_writable) {
+      run::Image& copy = outcome.outputs.images.try_emplace(slot, image).first->second;
+      std::vector<run::Texel>& texels = copy.levels[0];
+      resource.image = &copy;
+      resource.words = {texels[0].data(), texels.size() * texels[0].size()};
+      resource.is_writable = true;
+    } else if (resource.image == nullptr) {
+      resource.image = &image;
+    }
+    bind(slot, resource);
+  }
+}
+
+std::string Resources::name(uint32_t descriptor) const {
+  const Binding& binding = code_.bindings[descriptor / kDescriptorsInBinding];
+  if (binding.kind == Binding::Kind::PushConstants) return "of push constants";
+  const spirv::Module& module = *code_.module;
+  std::string_view name = module.name(binding.variable);
+  // GLSL's blocks often have a name for their type alone.
+  if (name.empty()) name = module.name(module.type_of(binding.variable).operand(1));
+  const std::string place = fmt::format("set {}, binding {}", binding.set, binding.binding);
+  return name.empty() ? "at " + place : fmt::format("`{}` ({})", name, place);
+}
+
+void Resources::begin_claims() {
+  for (auto* resources : {&buffers_, &images_}) {
+    for (auto& [slot, resource] : *resources) {
+      if (!resource.is_writable) continue;
+      resource.claims = std::vector<std::atomic<uint8_t>>(resource.words.size());
+    }
+  }
+}
+
+}  // namespace gpuc::sim

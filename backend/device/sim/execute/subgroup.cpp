@@ -1,0 +1,293 @@
+// The registers of a subgroup, and the steps that touch nothing else.
+#include "backend/device/sim/execute/subgroup.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "backend/device/sim/execute/worker.h"
+#include "backend/device/sim/faults.h"
+
+namespace gpuc::sim {
+namespace {
+
+// Each of these loops over a multiple of four lanes, which lets it be vectorised whole.
+
+void blend(uint32_t* __restrict to, const uint32_t* from, const uint32_t* mask, size_t quads) {
+  for (size_t i = 0; i < quads * 4; ++i) to[i] = (from[i] & mask[i]) | (to[i] & ~mask[i]);
+}
+
+void choose(uint32_t* __restrict to, const uint32_t* condition, const uint32_t* if_true,
+            const uint32_t* if_false, size_t quads) {
+  for (size_t i = 0; i < quads * 4; ++i) {
+    const uint32_t mask = condition[i] != 0 ? ~0U : 0;
+    to[i] = (if_true[i] & mask) | (if_false[i] & ~mask);
+  }
+}
+
+/// Says whether any lane's index is out of range, and takes 0 for it.
+bool scale(uint32_t* __restrict to, const uint32_t* base, const uint32_t* index,
+           const uint32_t* index_high, const uint32_t* length, uint32_t stride, size_t quads) {
+  uint32_t misses = 0;
+  for (size_t i = 0; i < quads * 4; ++i) {
+    const uint32_t fits = (index[i] < length[i] ? ~0U : 0) & (index_high[i] == 0 ? ~0U : 0);
+    to[i] = base[i] + (index[i] & fits) * stride;
+    misses |= ~fits;
+  }
+  return misses != 0;
+}
+
+/// Where the condition is undefined, the choice matters only if the two sides differ.
+void inherit_choice(Subgroup& subgroup, Reg result, Reg condition, Reg if_true, Reg if_false) {
+  const LaneMask holds = subgroup.where(condition);
+  subgroup.inherit(result, if_true, holds);
+  subgroup.inherit(result, if_false, subgroup.active & ~holds);
+  const LaneMask unknown = subgroup.undefined(if_true) | subgroup.undefined(if_false);
+  for (const uint32_t lane : EachLane{subgroup.undefined(condition) & subgroup.active}) {
+    if (has_lane(unknown, lane) || subgroup[if_true][lane] != subgroup[if_false][lane]) {
+      subgroup.undefine(result, lane, subgroup.cause(condition, lane));
+    }
+  }
+}
+
+}  // namespace
+
+Subgroup::Subgroup(Worker& worker)
+    : worker(worker),
+      code(worker.run.code),
+      size(worker.run.subgroup_size),
+      output_writers(size_t{code.output_words} * size),
+      words_(size_t{code.register_count} * size),
+      undefined_(code.register_count),
+      causes_(std::make_unique_for_overwrite<uint32_t[]>(words_.size())) {
+  for (const Constant& constant : code.constants) {
+    std::fill_n((*this)[constant.reg], size, constant.bits);
+  }
+}
+
+void Subgroup::activate(LaneMask lanes) {
+  if (lanes == active) return;
+  active = lanes;
+  for (uint32_t first = 0; first < size; first += 4) {
+    const auto quad = static_cast<uint32_t>(lanes >> first);
+    for (uint32_t i = 0; i < 4; ++i) active_words_[first + i] = (quad & 1U << i) != 0 ? ~0U : 0;
+  }
+}
+
+uint64_t Subgroup::bits(std::span<const Reg> scalar, uint32_t lane) {
+  const uint64_t high = scalar.size() > 1 ? (*this)[scalar[1]][lane] : 0;
+  return (*this)[scalar[0]][lane] | high << 32;
+}
+
+void Subgroup::set_bits(Reg first, uint32_t words, uint32_t lane, uint64_t bits) {
+  for (uint32_t i = 0; i < words; ++i) (*this)[first + i][lane] = bits >> 32 * i;
+}
+
+LaneMask Subgroup::where(Reg reg) {
+  const uint32_t* words = (*this)[reg];
+  LaneMask lanes = 0;
+  for (uint32_t end = size; end > 0; end -= 4) {
+    uint32_t quad = 0;
+    for (uint32_t i = 0; i < 4; ++i) quad |= words[end - 4 + i] != 0 ? 1U << i : 0;
+    lanes = lanes << 4 | quad;
+  }
+  return lanes & active;
+}
+
+void Subgroup::assign(Reg reg, const uint32_t* source) {
+  if (active == present) {
+    std::memcpy((*this)[reg], source, size * sizeof(uint32_t));
+  } else {
+    blend((*this)[reg], source, active_words_.data(), size / 4);
+  }
+}
+
+void Subgroup::copy(Reg to, Reg from) {
+  assign(to, (*this)[from]);
+  define(to);
+  if (undefined_[from] != 0) inherit(to, from, active);
+}
+
+void Subgroup::copy_lane(Reg to, Reg from, uint32_t lane) {
+  (*this)[to][lane] = (*this)[from][lane];
+  undefined_[to] &= ~lane_bit(lane);
+  undefine(to, lane, cause(from, lane));
+}
+
+InstructionId Subgroup::cause(std::span<const Reg> regs, uint32_t lane) const {
+  for (const Reg reg : regs) {
+    if (has_lane(undefined_[reg], lane)) return cause(reg, lane);
+  }
+  return {};
+}
+
+void Subgroup::undefine(Reg first, uint32_t count, uint32_t lane, InstructionId cause) {
+  for (uint32_t i = 0; i < count; ++i) undefine(first + i, lane, cause);
+}
+
+void Subgroup::inherit(Reg to, Reg from, LaneMask lanes) {
+  lanes &= undefined_[from];
+  undefined_[to] |= lanes;
+  for (const uint32_t lane : EachLane{lanes}) {
+    causes_[size_t{to} * size + lane] = causes_[size_t{from} * size + lane];
+  }
+}
+
+void Subgroup::forget(Reg reg) {
+  assign(reg, (*this)[kZero]);
+  undefined_[reg] |= active;
+  uint32_t* causes = &causes_[size_t{reg} * size];
+  if (active == present) {
+    std::fill_n(causes, size, instruction.index);
+  } else {
+    for (const uint32_t lane : EachLane{active}) causes[lane] = instruction.index;
+  }
+}
+
+void Subgroup::report_use(Reg reg, std::string_view how) {
+  const uint32_t lane = first_lane(undefined_[reg] & real_lanes() & ~panicked);
+  report_undefined(cause(reg, lane), lane, how);
+}
+
+void Subgroup::report_undefined(InstructionId cause, uint32_t lane, std::string_view how) {
+  if (worker.undefined_use || has_lane(panicked, lane)) return;
+  Fault fault = undefined_use(*code.module, cause, instruction, how, invocation(lane));
+  if (worker.run.options.stop_at_undefined) throw Stop{std::move(fault)};
+  worker.undefined_use = {worker.unit, std::move(fault)};
+}
+
+void Subgroup::report_output(InstructionId cause, uint32_t lane, std::string_view how) {
+  if (worker.run.options.stop_at_undefined) report_undefined(cause, lane, how);
+}
+
+void Subgroup::fault(FaultKind kind, uint32_t lane, std::string message) const {
+  throw Stop{{kind, std::move(message), instruction, invocation(lane)}};
+}
+
+Invocation Subgroup::invocation(uint32_t lane) const {
+  return {code.model, ids[lane], worker.workgroup, number, lane};
+}
+
+void execute(Subgroup& subgroup, const Compute& step) {
+  std::array<const uint32_t*, kMaxKernelInputs> inputs{};
+  LaneMask undefined = 0;
+  for (uint32_t i = 0; i < step.input_words; ++i) {
+    inputs[i] = subgroup[step.inputs[i]];
+    undefined |= subgroup.undefined(step.inputs[i]);
+  }
+  if (subgroup.active == subgroup.present) {
+    step.kernel(subgroup[step.result], inputs.data(), subgroup.size);
+  } else {
+    step.kernel(subgroup.scratch.data(), inputs.data(), subgroup.size);
+    for (uint32_t word = 0; word < step.result_words; ++word) {
+      subgroup.assign(step.result + word, &subgroup.scratch[word * subgroup.size]);
+    }
+  }
+  subgroup.define(step.result, step.result_words);
+  if ((undefined & subgroup.active) == 0) return;
+  for (uint32_t word = 0; word < step.result_words; ++word) {
+    for (uint32_t i = 0; i < step.input_words; ++i) {
+      subgroup.inherit(step.result + word, step.inputs[i], subgroup.active);
+    }
+  }
+}
+
+void execute(Subgroup& subgroup, const Copy& step) {
+  const std::span<const Reg> to = subgroup[step.to];
+  const std::span<const Reg> from = subgroup[step.from];
+  for (size_t i = 0; i < to.size(); ++i) subgroup.copy(to[i], from[i]);
+}
+
+void execute(Subgroup& subgroup, const Select& step) {
+  for (uint32_t i = 0; i < step.if_true.size; ++i) {
+    const Reg if_true = subgroup[step.if_true][i];
+    const Reg if_false = subgroup[step.if_false][i];
+    choose(subgroup.scratch.data(), subgroup[step.condition], subgroup[if_true], subgroup[if_false],
+           subgroup.size / 4);
+    subgroup.assign(step.result + i, subgroup.scratch.data());
+    subgroup.define(step.result + i);
+    if ((subgroup.undefined(step.condition) | subgroup.undefined(if_true) |
+         subgroup.undefined(if_false)) != 0) {
+      inherit_choice(subgroup, step.result + i, step.condition, if_true, if_false);
+    }
+  }
+}
+
+void execute(Subgroup& subgroup, const Forget& step) {
+  for (uint32_t i = 0; i < step.count; ++i) subgroup.forget(step.first + i);
+}
+
+void execute(Subgroup& subgroup, const UndefineIf& step) {
+  for (uint32_t i = 0; i < step.value.size; ++i) {
+    subgroup.copy(step.result + i, subgroup[step.value][i]);
+  }
+  // An undefined condition comes of an undefined operand, whose cause the value already has.
+  const LaneMask lanes = subgroup.where(step.condition) & ~subgroup.undefined(step.condition);
+  for (const uint32_t lane : EachLane{lanes}) {
+    subgroup.undefine(step.result, step.value.size, lane, subgroup.instruction);
+  }
+}
+
+void execute(Subgroup& subgroup, const FaultIf& step) {
+  const LaneMask lanes =
+      subgroup.where(step.condition) & ~subgroup.undefined(step.condition) & ~subgroup.helpers;
+  if (lanes == 0) return;
+  subgroup.fault(step.kind, first_lane(lanes),
+                 step.kind == FaultKind::DivisionByZero
+                     ? "division by zero"
+                     : "the least signed integer is divided by -1, which overflows");
+}
+
+void execute(Subgroup& subgroup, const Check& step) {
+  subgroup.use(step.condition, "is checked");
+  const LaneMask lanes =
+      subgroup.real_lanes() & ~subgroup.where(step.condition) & ~subgroup.panicked;
+  if (lanes == 0) return;
+  const uint32_t lane = first_lane(lanes);
+  std::string message(step.message);
+  for (const Reg reg : subgroup[step.values]) {
+    const uint32_t word = subgroup[reg][lane];
+    const int64_t value = step.is_signed ? int64_t{static_cast<int32_t>(word)} : word;
+    if (const size_t hole = message.find("{}"); hole != std::string::npos) {
+      message.replace(hole, 2, std::to_string(value));
+    }
+  }
+  Worker& worker = subgroup.worker;
+  // An enum that has no variant is undefined in Rust too, so there is nothing to go on with.
+  if (worker.run.options.stop_at_panic || step.kind == FaultKind::InvalidDiscriminant) {
+    subgroup.fault(step.kind, lane, std::move(message));
+  }
+  subgroup.panicked |= lanes;
+  worker.note_panic({.kind = step.kind,
+                     .message = std::move(message),
+                     .instruction = subgroup.instruction,
+                     .invocation = subgroup.invocation(lane),
+                     .panics = count_lanes(lanes)});
+}
+
+void execute(Subgroup& subgroup, const Index& step) {
+  for (const Reg reg : {step.index, step.index_high}) subgroup.use(reg, "is an index");
+  const uint32_t* length = subgroup[step.length];
+  const bool may_miss = scale(subgroup.scratch.data(), subgroup[step.base], subgroup[step.index],
+                              subgroup[step.index_high], length, step.stride, subgroup.size / 4);
+  subgroup.assign(step.result, subgroup.scratch.data());
+  if (!may_miss) return;
+  const std::array<Reg, 2> wide_index = {step.index, step.index_high};
+  for (const uint32_t lane : EachLane{subgroup.real_lanes()}) {
+    const uint64_t index = subgroup.bits(wide_index, lane);
+    if (index < length[lane]) continue;
+    const std::string text =
+        step.is_signed ? std::to_string(static_cast<int32_t>(index)) : std::to_string(index);
+    subgroup.fault(FaultKind::IndexOutOfRange, lane,
+                   fmt::format("index {} is out of range for a length of {}", text, length[lane]));
+  }
+}
+
+void execute(Subgroup& subgroup, const IsHelper& step) {
+  for (const uint32_t lane : EachLane{subgroup.active}) {
+    subgroup[step.result][lane] = has_lane(subgroup.helpers, lane) ? 1 : 0;
+  }
+}
+
+}  // namespace gpuc::sim

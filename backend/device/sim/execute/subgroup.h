@@ -1,0 +1,194 @@
+// The state of one subgroup, on which every step works.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/device/sim/code.h"
+#include "backend/device/sim/execute/lanes.h"
+#include "backend/device/sim/simulator.h"
+
+namespace gpuc::sim {
+
+struct Worker;
+
+/// Thrown to end a run.
+struct Stop {
+  Fault fault;
+};
+
+/// Lanes that are not running, and where they will go on. The stack of these is all there is to
+/// reconvergence. A header pushes an empty frame for its merge block, and a loop one more for its
+/// continue target. Lanes that branch to such a block join its frame, and the top frame runs next:
+///
+///     loop { if c { A(); break; } } B();      while A runs, from the top:
+///                                               the `if`'s merge      the lanes with !c
+///                                               the continue target   none yet
+///                                               the loop's merge      those that left earlier
+struct Frame {
+  LaneState state;
+  SegmentId segment;
+  /// Whether a branch to the segment joins these lanes.
+  bool is_open = false;
+  /// Of a loop's merge: its `OpLoopMerge`, and how often the loop has begun.
+  InstructionId loop;
+  uint64_t iterations = 0;
+  LaneMask lanes = 0;
+};
+
+/// A register is undefined in some lanes, and remembers for each the instruction that made it so.
+/// Its word there is still what a plain implementation would give. Steps change only active lanes.
+class Subgroup {
+ public:
+  explicit Subgroup(Worker& worker);
+
+  /// Puts the present lanes at the start of the program.
+  void start();
+  /// Runs until every lane has ended, or waits at a workgroup barrier.
+  void resume();
+  bool has_ended() const { return frames.empty(); }
+
+  uint32_t* operator[](Reg reg) { return &words_[size_t{reg} * size]; }
+  std::span<const Reg> operator[](Regs regs) const { return code.lists[regs]; }
+  /// One or two registers as a number.
+  uint64_t bits(std::span<const Reg> scalar, uint32_t lane);
+  void set_bits(Reg first, uint32_t words, uint32_t lane, uint64_t bits);
+  /// The active lanes in which the register is not 0.
+  LaneMask where(Reg reg);
+  /// Takes the active lanes' words from `source`.
+  void assign(Reg reg, const uint32_t* source);
+  void copy(Reg to, Reg from);
+  void copy_lane(Reg to, Reg from, uint32_t lane);
+
+  LaneMask undefined(Reg reg) const { return undefined_[reg]; }
+  /// None if the register is defined in that lane.
+  InstructionId cause(Reg reg, uint32_t lane) const {
+    return has_lane(undefined_[reg], lane) ? InstructionId(causes_[size_t{reg} * size + lane])
+                                           : InstructionId();
+  }
+  /// Of the first that is undefined.
+  InstructionId cause(std::span<const Reg> regs, uint32_t lane) const;
+  void define(Reg first, uint32_t count = 1) {
+    for (Reg reg = first; reg < first + count; ++reg) undefined_[reg] &= ~active;
+  }
+  /// Does nothing if `cause` is none.
+  void undefine(Reg reg, uint32_t lane, InstructionId cause) {
+    if (!cause) return;
+    undefined_[reg] |= lane_bit(lane);
+    causes_[size_t{reg} * size + lane] = cause.index;
+  }
+  void undefine(Reg first, uint32_t count, uint32_t lane, InstructionId cause);
+  /// Makes the active lanes 0 and undefined, because of the present instruction.
+  void forget(Reg reg);
+  /// Makes `to` undefined in those of `lanes` in which `from` is.
+  void inherit(Reg to, Reg from, LaneMask lanes);
+
+  /// Reports it if an active lane's word is undefined. `how` is such as "decides a branch".
+  void use(Reg reg, std::string_view how) {
+    if ((undefined_[reg] & real_lanes() & ~panicked) != 0) report_use(reg, how);
+  }
+  void report_undefined(InstructionId cause, uint32_t lane, std::string_view how);
+  /// If the run goes on, the word's `Writer` is all that tells of it.
+  void report_output(InstructionId cause, uint32_t lane, std::string_view how);
+  [[noreturn]] void fault(FaultKind kind, uint32_t lane, std::string message) const;
+  /// The active lanes whose effects count. A helper's stores and faults do not.
+  LaneMask real_lanes() const { return active & ~helpers; }
+  Invocation invocation(uint32_t lane) const;
+  uint32_t index_in_workgroup(uint32_t lane) const { return number * size + lane; }
+
+  Worker& worker;
+  const Code& code;
+  /// In lanes.
+  const uint32_t size;
+  /// As in `Invocation::subgroup`.
+  uint32_t number = 0;
+  /// As in `Invocation::id`.
+  std::array<run::Extent, kMaxLanes> ids{};
+
+  LaneMask present = 0;
+  LaneMask active = 0;
+  LaneMask helpers = 0;
+  LaneMask returned = 0;
+  LaneMask killed = 0;
+  /// These go on with values that mean nothing, so what is undefined in them is no fault.
+  LaneMask panicked = 0;
+  std::vector<Frame> frames;
+  /// The one being run, or the barrier at which the subgroup waits.
+  InstructionId instruction;
+  /// For each word of the stage's outputs, then each lane, the last store.
+  std::vector<InstructionId> output_writers;
+  /// Room for the results of one kernel.
+  std::array<uint32_t, 2 * size_t{kMaxLanes}> scratch{};
+
+  void activate(LaneMask lanes);
+
+ private:
+  friend class Control;
+  void report_use(Reg reg, std::string_view how);
+
+  std::vector<uint32_t> words_;
+  std::vector<LaneMask> undefined_;
+  /// Left unset, so that its pages cost nothing until a value is undefined.
+  std::unique_ptr<uint32_t[]> causes_;
+  /// All ones in the active lanes.
+  std::array<uint32_t, kMaxLanes> active_words_{};
+  uint64_t steps_ = 0;
+};
+
+void execute(Subgroup& subgroup, const Compute& step);
+void execute(Subgroup& subgroup, const Copy& step);
+void execute(Subgroup& subgroup, const Select& step);
+void execute(Subgroup& subgroup, const Forget& step);
+void execute(Subgroup& subgroup, const UndefineIf& step);
+void execute(Subgroup& subgroup, const FaultIf& step);
+void execute(Subgroup& subgroup, const Check& step);
+void execute(Subgroup& subgroup, const Index& step);
+void execute(Subgroup& subgroup, const IsHelper& step);
+void execute(Subgroup& subgroup, const ArrayLength& step);
+void execute(Subgroup& subgroup, const LoadWords& step);
+void execute(Subgroup& subgroup, const StoreWords& step);
+void execute(Subgroup& subgroup, const Atomic& step);
+void execute(Subgroup& subgroup, const Fence& step);
+void execute(Subgroup& subgroup, const GroupOperation& step);
+void execute(Subgroup& subgroup, const Derivative& step);
+void execute(Subgroup& subgroup, const ImageOperation& step);
+
+uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b);
+
+struct Resource;
+
+/// Finds each lane's buffer or image. The lanes mostly share one, so the last is remembered.
+class Resolver {
+ public:
+  Resolver(Subgroup& subgroup, Reg descriptor)
+      : subgroup_(subgroup), descriptors_(subgroup[descriptor]) {}
+
+  /// Null only for a helper: for another lane, a descriptor that the job lacks is a fault.
+  Resource* operator()(uint32_t lane) {
+    if (resource_ == nullptr || descriptors_[lane] != descriptor_) look_up(lane);
+    return resource_;
+  }
+
+ private:
+  void look_up(uint32_t lane);
+
+  Subgroup& subgroup_;
+  const uint32_t* descriptors_;
+  uint32_t descriptor_ = 0;
+  Resource* resource_ = nullptr;
+};
+
+/// Writes a word of a buffer or image. `cause` is set if the value is undefined.
+void write_out(Subgroup& subgroup, Resource& resource, size_t word, uint32_t lane, uint32_t bits,
+               InstructionId cause);
+
+/// These add to the run's trace. A null segment is the subgroup's end.
+void trace_segment(Subgroup& subgroup, const Segment* segment);
+void trace_operation(Subgroup& subgroup, const GroupOperation& step);
+
+}  // namespace gpuc::sim

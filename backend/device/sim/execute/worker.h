@@ -1,0 +1,78 @@
+// A run is a row of units: workgroups, or for the other stages subgroups. A worker is what one
+// thread needs to run them one after another.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "backend/device/sim/code.h"
+#include "backend/device/sim/execute/races.h"
+#include "backend/device/sim/execute/resources.h"
+#include "backend/device/sim/execute/subgroup.h"
+#include "backend/device/sim/simulator.h"
+
+namespace gpuc::sim {
+
+/// What all the workers share.
+struct Run {
+  /// Throws a `Failure` if the job does not suit the code.
+  Run(const Code& code, const run::Job& job, const Options& options);
+
+  const Code& code;
+  const run::Job& job;
+  const Options& options;
+  uint32_t subgroup_size;
+  uint64_t unit_count;
+  /// 0 for the other stages.
+  uint32_t workgroup_invocations = 0;
+  uint32_t subgroups_in_unit = 1;
+
+  Outcome outcome;
+  Resources resources;
+  /// For each pixel. Threads cannot share the bits of `Outputs::killed`.
+  std::vector<uint8_t> killed;
+};
+
+struct Worker {
+  /// `thread` counts from 1.
+  Worker(Run& run, uint32_t thread);
+  Worker(const Worker&) = delete;
+
+  /// Throws a `Stop` at a fault.
+  void run_unit(uint64_t number);
+  void note_panic(Fault panic);
+
+  Run& run;
+  uint32_t thread;
+  bool is_tracing;
+
+  uint64_t unit = 0;
+  run::Extent workgroup = {};
+  std::vector<uint32_t> workgroup_memory;
+  /// For each word of it, what made it undefined, if it is.
+  std::vector<InstructionId> workgroup_causes;
+  RaceDetector races;
+
+  Store<SegmentId, uint8_t> ran;
+  uint64_t lane_instructions = 0;
+  struct Use {
+    uint64_t unit;
+    Fault fault;
+  };
+  std::optional<Use> undefined_use;
+  /// One for each place, with the unit that first panicked there.
+  std::vector<std::pair<uint64_t, Fault>> panics;
+
+ private:
+  void run_between_barriers();
+
+  /// All of a workgroup's if they must wait for each other. Otherwise one serves for each in turn.
+  std::deque<Subgroup> subgroups_;
+};
+
+/// `waiting` is at a barrier, to which the lane of `elsewhere` has not come.
+Fault divergent_barrier(const Subgroup& waiting, const Subgroup& elsewhere, uint32_t lane);
+
+}  // namespace gpuc::sim

@@ -1,0 +1,160 @@
+// Runs an entry point of a valid SPIR-V module a subgroup at a time, with the lanes parting and
+// meeting as SPV_KHR_maximal_reconvergence says, and reports what a GPU would hide.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/device/job/job.h"
+#include "backend/device/sim/trace.h"
+#include "backend/spirv/read/module.h"
+
+namespace gpuc::sim {
+
+inline constexpr uint32_t kDefaultSubgroupSize = 32;
+
+/// One of the invocations of a run.
+struct Invocation {
+  spv::ExecutionModel model = spv::ExecutionModelGLCompute;
+  /// The global invocation id, the vertex index, or the pixel.
+  run::Extent id = {};
+  run::Extent workgroup = {};
+  /// Counts within the workgroup, or within the run for the other stages.
+  uint32_t subgroup = 0;
+  uint32_t lane = 0;
+};
+
+/// "invocation (5, 0, 0)", "vertex 2" or "pixel (3, 1)".
+std::string describe(const Invocation& invocation);
+
+enum class FaultKind : uint8_t {
+  IndexOutOfRange,
+  DivisionByZero,
+  DivisionOverflow,
+  /// A function of the library was given what it panics for.
+  InvalidArgument,
+  InvalidDiscriminant,
+  /// The value of a lane that was not active decided a branch, an address or an output.
+  InactiveLane,
+  /// So did another value that SPIR-V leaves undefined.
+  UndefinedValue,
+  DivergentBarrier,
+  DataRace,
+  StepLimit,
+  Unreachable,
+};
+
+/// "index_out_of_range".
+std::string_view name_of(FaultKind kind);
+
+struct Fault {
+  FaultKind kind;
+  /// The cause alone, in lower case: "index 9 is out of range for a length of 8".
+  std::string message;
+  /// For an undefined value, the instruction that made it.
+  spirv::InstructionId instruction;
+  Invocation invocation;
+  /// A second place, if there is one: where the undefined value was used, the other access of a
+  /// race, or the other barrier. `related_message` says which.
+  spirv::InstructionId related;
+  std::string related_message;
+  /// In `Outcome::panics`, how many invocations panicked here. `invocation` was the first.
+  uint64_t panics = 0;
+};
+
+/// "a.comp:7", or "OpUDiv %23" where the module has no lines.
+std::string describe_place(const spirv::Module& module, spirv::InstructionId instruction);
+/// The place, the invocation and the cause, and a second line for a related place.
+std::string describe(const spirv::Module& module, const Fault& fault);
+
+/// The last store to an output word.
+struct Writer {
+  /// None if the word was never written.
+  spirv::InstructionId instruction;
+  /// As in `Invocation::id`.
+  run::Extent invocation = {};
+  /// The instruction that made the value undefined, if it is. See `Options::stop_at_undefined`.
+  spirv::InstructionId undefined_by;
+};
+
+/// A writer for each word of the same part of `run::Outputs`. A texel counts as four words, and an
+/// image has only its level 0 here.
+struct Writers {
+  std::map<run::Slot, std::vector<Writer>> buffers;
+  std::map<run::Slot, std::vector<Writer>> images;
+  std::map<uint32_t, std::vector<Writer>> locations;
+  std::map<uint32_t, std::vector<Writer>> built_ins;
+};
+
+/// Of the blocks that the entry point could reach, less those that only hold `OpUnreachable`.
+struct Coverage {
+  /// Their labels, in the same order for every run of a program.
+  std::vector<uint32_t> labels;
+  std::vector<bool> ran;
+};
+
+struct Options {
+  /// `OpSwitch` promises only that lanes with one selector value stay together. If this is false,
+  /// all lanes that reach a case do, as on most drivers.
+  bool split_switches = true;
+  /// If false, an undefined value is what a plain implementation would give (the mathematical
+  /// `OpSMod`, 0 for a variable never set), and the run goes on. Its use shows in
+  /// `Outcome::undefined_use` or `Writer::undefined_by`.
+  bool stop_at_undefined = true;
+  /// If false, a check of a `.gpu` shader that fails goes into `Outcome::panics`, and the
+  /// invocation goes on as it does on a device.
+  bool stop_at_panic = true;
+  bool record_writers = false;
+  /// How many steps to keep in `Outcome::trace`.
+  uint32_t trace_limit = 0;
+  /// 0 is all cores. The outcome does not depend on it.
+  uint32_t threads = 0;
+  /// Called now and then on the calling thread, with counts of workgroups, or of subgroups for the
+  /// other stages.
+  std::function<void(uint64_t done, uint64_t total)> progress;
+};
+
+struct Outcome {
+  /// After a fault, as far as the run had come.
+  run::Outputs outputs;
+  /// A run stops at its first.
+  std::optional<Fault> fault;
+  /// One for each place, in the order in which they were first met. See `Options::stop_at_panic`.
+  std::vector<Fault> panics;
+  /// The first undefined value that decided a branch or an address without stopping the run.
+  std::optional<Fault> undefined_use;
+  Coverage coverage;
+  Writers writers;
+  Trace trace;
+  /// SPIR-V instructions run, each counted once for every lane that was active.
+  uint64_t lane_instructions = 0;
+};
+
+struct Code;
+
+/// An entry point, decoded once for any number of runs. The module must outlive it.
+class Program {
+ public:
+  /// `entry` may be empty if there is only one. Throws a `Failure` that names any stage, type or
+  /// instruction which the simulator lacks.
+  Program(const spirv::Module& module, std::string_view entry,
+          const std::map<uint32_t, uint64_t>& spec_constants = {});
+
+  /// Ignores the job's entry and specialisation constants. Throws a `Failure` if the job lacks a
+  /// descriptor that the code names, or its subgroup size is not a power of two from 4 to 128.
+  Outcome run(const run::Job& job, const Options& options = {}) const;
+
+ private:
+  std::shared_ptr<const Code> code_;
+};
+
+/// Decodes the job's entry point with its specialisation constants, and runs it once.
+Outcome simulate(const spirv::Module& module, const run::Job& job, const Options& options = {});
+
+}  // namespace gpuc::sim

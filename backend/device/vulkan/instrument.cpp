@@ -1,0 +1,236 @@
+#include "backend/device/vulkan/instrument.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <utility>
+
+#include "backend/spirv/structurize/editor.h"
+
+namespace gpuc::vulkan {
+namespace {
+
+using run::Declaration;
+using run::Words;
+using spirv::append;
+using spirv::ModuleEditor;
+
+/// A function with the type of the entry point's. `code` is all between its first label and its
+/// last `OpReturn`.
+Words function_like(ModuleEditor& editor, const spirv::Function& entry, uint32_t id,
+                    const Words& code) {
+  const spirv::Instruction& head = entry.instructions.front();
+  Words words;
+  append(words, spv::OpFunction, {head.type, id, spv::FunctionControlMaskNone, head.operand(1)});
+  append(words, spv::OpLabel, {editor.new_id()});
+  words.insert(words.end(), code.begin(), code.end());
+  append(words, spv::OpReturn, {});
+  append(words, spv::OpFunctionEnd, {});
+  return words;
+}
+
+Words call_of(ModuleEditor& editor, const spirv::Function& entry, uint32_t callee) {
+  Words words;
+  append(words, spv::OpFunctionCall, {entry.instructions.front().type, editor.new_id(), callee});
+  return words;
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// The function's words under the id `id`, with what `before` gives in front of each instruction.
+Words copy_of(const spirv::Module& module, const spirv::Function& function, uint32_t id,
+              auto before) {
+  Words words;
+  for (const spirv::Instruction& in : function.instructions) {
+    words = std::move(words) + before(in);
+    std::ranges::copy(module.words_of(in), std::back_inserter(words));
+    for (size_t at = 0; at < in.operands.size(); ++at) {
+      if (in.is_id[at] && in.operands[at] == function.id) {
+        words[words.size() - in.operands.size() + at] = id;
+      }
+    }
+  }
+  words[2] = id;
+  return words;
+}
+
+/// The instructions that set the point size to 1, in the shader's own variable if it declares one.
+Words set_point_size(ModuleEditor& editor, const run::Interface& vertex) {
+  const uint32_t real = editor.declare({spv::OpTypeFloat, 32});
+  const uint32_t pointer = editor.declare({spv::OpTypePointer, spv::StorageClassOutput, real});
+  const auto declared = std::ranges::find(vertex.built_in_outputs, spv::BuiltInPointSize,
+                                          &run::BuiltInVarying::built_in);
+  Declaration place;
+  if (declared != vertex.built_in_outputs.end()) {
+    place = declared->declaration;
+  } else {
+    place.variable = editor.add_declaration({spv::OpVariable, pointer, spv::StorageClassOutput});
+    editor.decorate(place.variable, spv::DecorationBuiltIn, spv::BuiltInPointSize);
+  }
+  editor.add_to_interface(vertex.function, place.variable);
+  Words code;
+  uint32_t target = place.variable;
+  if (place.member != Declaration::kWhole) {
+    target = editor.new_id();
+    append(code, spv::OpAccessChain,
+           {pointer, target, place.variable, editor.uint_constant(place.member)});
+  }
+  append(code, spv::OpStore,
+         {target, editor.declare({spv::OpConstant, real, std::bit_cast<uint32_t>(1.0F)})});
+  return code;
+}
+
+class LoopWatcher {
+ public:
+  LoopWatcher(const spirv::Module& module, const run::Interface& entry, run::Slot slot)
+      : module_(module), editor_(module), entry_(module.function(entry.function)) {
+    // SPIR-V 1.3 brought the storage class, and 1.4 wants the variable in the interface.
+    const bool has_class = module.version() >= 0x10300;
+    const uint32_t storage = has_class ? spv::StorageClassStorageBuffer : spv::StorageClassUniform;
+    const uint32_t block = editor_.add_declaration({spv::OpTypeStruct, uint_, uint_});
+    editor_.decorate(block, has_class ? spv::DecorationBlock : spv::DecorationBufferBlock);
+    editor_.decorate_member(block, kTurns, spv::DecorationOffset, 0);
+    editor_.decorate_member(block, kUnfinished, spv::DecorationOffset, 4);
+    to_word_ = editor_.declare({spv::OpTypePointer, storage, uint_});
+    buffer_ = editor_.add_declaration(
+        {spv::OpVariable, editor_.declare({spv::OpTypePointer, storage, block}), storage});
+    editor_.decorate(buffer_, spv::DecorationDescriptorSet, slot.set);
+    editor_.decorate(buffer_, spv::DecorationBinding, slot.binding);
+    if (module.version() < 0x10400) return;
+    // Another entry point may share a function that kills.
+    for (const spirv::EntryPoint& each : module.entry_points) {
+      editor_.add_to_interface(each.function, buffer_);
+    }
+  }
+
+  Words finish() {
+    const uint32_t check = editor_.new_id();
+    const uint32_t body = editor_.new_id();
+    const auto check_before_kill = [&](const spirv::Instruction& in) {
+      const bool ends = in.opcode == spv::OpKill || in.opcode == spv::OpTerminateInvocation ||
+                        in.opcode == spv::OpDemoteToHelperInvocation;
+      return ends ? call_of(editor_, entry_, check) : Words();
+    };
+    for (const spirv::Function& function : module_.functions) {
+      if (function.id == entry_.id) continue;
+      editor_.replace(function, copy_of(module_, function, function.id, check_before_kill));
+    }
+    const Words calls = count(spv::OpAtomicIIncrement) + call_of(editor_, entry_, body) +
+                        call_of(editor_, entry_, check);
+    editor_.replace(entry_, function_like(editor_, entry_, entry_.id, calls) +
+                                copy_of(module_, entry_, body, check_before_kill) +
+                                function_like(editor_, entry_, check, last_loop()));
+    return editor_.finish();
+  }
+
+ private:
+  static constexpr uint32_t kTurns = 0;
+  static constexpr uint32_t kUnfinished = 1;
+
+  uint32_t member(Words& code, uint32_t index) {
+    const uint32_t pointer = editor_.new_id();
+    append(code, spv::OpAccessChain, {to_word_, pointer, buffer_, editor_.uint_constant(index)});
+    return pointer;
+  }
+
+  Words count(spv::Op step) {
+    const uint32_t scope = module_.has_capability(spv::CapabilityVulkanMemoryModel)
+                               ? spv::ScopeQueueFamily
+                               : spv::ScopeDevice;
+    Words code;
+    append(code, step,
+           {uint_, editor_.new_id(), member(code, kUnfinished), editor_.uint_constant(scope),
+            editor_.uint_constant(spv::MemorySemanticsMaskNone)});
+    return code;
+  }
+
+  Words last_loop() {
+    std::array<uint32_t, 10> ids;
+    for (uint32_t& id : ids) id = editor_.new_id();
+    const auto [start, loop, after, whole, end, turns, before, taken, goes_on, is_whole] = ids;
+    Words code;
+    append(code, spv::OpLoad, {uint_, turns, member(code, kTurns)});
+    append(code, spv::OpBranch, {start});
+    append(code, spv::OpLabel, {start});
+    append(code, spv::OpBranch, {loop});
+    append(code, spv::OpLabel, {loop});
+    append(code, spv::OpPhi, {uint_, before, editor_.uint_constant(0), start, taken, loop});
+    append(code, spv::OpIAdd, {uint_, taken, before, editor_.uint_constant(1)});
+    append(code, spv::OpULessThan, {editor_.bool_type(), goes_on, taken, turns});
+    append(code, spv::OpLoopMerge, {after, loop, spv::LoopControlDontUnrollMask});
+    append(code, spv::OpBranchConditional, {goes_on, loop, after});
+    append(code, spv::OpLabel, {after});
+    append(code, spv::OpIEqual, {editor_.bool_type(), is_whole, taken, turns});
+    append(code, spv::OpSelectionMerge, {end, spv::SelectionControlMaskNone});
+    append(code, spv::OpBranchConditional, {is_whole, whole, end});
+    append(code, spv::OpLabel, {whole});
+    code = std::move(code) + count(spv::OpAtomicIDecrement);
+    append(code, spv::OpBranch, {end});
+    append(code, spv::OpLabel, {end});
+    return code;
+  }
+
+  const spirv::Module& module_;
+  ModuleEditor editor_;
+  const spirv::Function& entry_;
+  uint32_t uint_ = editor_.uint_type();
+  uint32_t to_word_ = 0;
+  uint32_t buffer_ = 0;
+};
+
+}  // namespace
+
+Capture capture_outputs(const spirv::Module& module, const run::Interface& vertex) {
+  // The parts of one declaration have rising locations, so they come in its order.
+  std::map<Declaration, uint32_t> sizes;
+  for (const auto& output : vertex.outputs) {
+    if (output.used) sizes[output.declaration] += output.count;
+  }
+  for (const auto& output : vertex.built_in_outputs) {
+    if (output.used) sizes[output.declaration] += output.count;
+  }
+  Capture capture;
+  ModuleEditor editor(module);
+  std::map<Declaration, uint32_t> next;
+  for (const auto& [place, size] : sizes) {
+    next[place] = capture.stride;
+    if (place.member == Declaration::kWhole) {
+      editor.decorate(place.variable, spv::DecorationOffset, 4 * capture.stride);
+    } else {
+      editor.decorate_member(place.block_type, place.member, spv::DecorationOffset,
+                             4 * capture.stride);
+    }
+    capture.stride += size;
+  }
+  uint32_t last = 0;
+  for (const auto& [place, size] : sizes) {
+    if (std::exchange(last, place.variable) == place.variable) continue;
+    editor.decorate(place.variable, spv::DecorationXfbBuffer, 0);
+    editor.decorate(place.variable, spv::DecorationXfbStride, 4 * capture.stride);
+  }
+  const auto take = [&](const auto& output) {
+    return std::exchange(next[output.declaration], next[output.declaration] + output.count);
+  };
+  for (const auto& output : vertex.outputs) capture.outputs.push_back(take(output));
+  for (const auto& output : vertex.built_in_outputs) capture.built_ins.push_back(take(output));
+
+  editor.add_capability(spv::CapabilityTransformFeedback);
+  editor.add_mode(vertex.function, spv::ExecutionModeXfb);
+  const spirv::Function& entry = module.function(vertex.function);
+  const uint32_t body = editor.new_id();
+  const Words calls = set_point_size(editor, vertex) + call_of(editor, entry, body);
+  editor.replace(entry, function_like(editor, entry, entry.id, calls) +
+                            copy_of(module, entry, body, [](const auto&) { return Words(); }));
+  capture.module = spirv::Module::read("the captured module", editor.finish());
+  return capture;
+}
+
+spirv::Module watch_loops(const spirv::Module& module, const run::Interface& entry,
+                          run::Slot slot) {
+  return spirv::Module::read("the watched module", LoopWatcher(module, entry, slot).finish());
+}
+
+}  // namespace gpuc::vulkan

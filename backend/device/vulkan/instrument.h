@@ -1,0 +1,37 @@
+// Changes to the user's module, by which a run learns what Vulkan has no call for: a vertex
+// shader's outputs, and whether the driver let every loop finish.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/device/job/job.h"
+#include "backend/spirv/interface/interface.h"
+#include "backend/spirv/read/module.h"
+
+namespace gpuc::vulkan {
+
+/// A vertex shader that writes its outputs to transform feedback buffer 0. It sets a point size,
+/// without which points may not be drawn.
+struct Capture {
+  spirv::Module module;
+  /// Words for each vertex.
+  uint32_t stride = 0;
+  /// Where each of the interface's `outputs` and `built_in_outputs` begins among them, if it is
+  /// used.
+  std::vector<uint32_t> outputs;
+  std::vector<uint32_t> built_ins;
+};
+
+Capture capture_outputs(const spirv::Module& module, const run::Interface& vertex);
+
+/// Older versions of lavapipe give a subgroup 65,535 turns for all its loops together. When those
+/// are spent, each loop ends after one turn, and the shader goes on as if nothing were wrong. So
+/// one more loop, as an invocation ends, shows whether any before it was cut short:
+///
+///     unfinished += 1;  main();  if a loop of `turns` turns takes them all { unfinished -= 1; }
+///
+/// The storage buffer at `slot` holds `turns` and then `unfinished`.
+spirv::Module watch_loops(const spirv::Module& module, const run::Interface& entry, run::Slot slot);
+
+}  // namespace gpuc::vulkan

@@ -1,0 +1,23 @@
+// A driver is a library in the caller's process, and takes that with it when it crashes or hangs.
+// So the command line gives it a process of its own.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "backend/device/job/job.h"
+#include "backend/spirv/read/module.h"
+
+namespace gpuc::vulkan {
+
+struct IsolatedRun {
+  std::string device;
+  run::Outputs outputs;
+};
+
+/// Opens `Device(choice)` and runs the job. A crash is a `Failure` that names the driver, and so is
+/// taking more than `seconds`, unless that is 0.
+IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
+                         double seconds);
+
+}  // namespace gpuc::vulkan

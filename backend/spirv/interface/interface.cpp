@@ -1,0 +1,446 @@
+#include "backend/spirv/interface/interface.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+#include "backend/spirv/interface/usage.h"
+#include "frontend/base/error.h"
+
+namespace gpuc::run {
+namespace {
+
+using Kind = DataType::Kind;
+using spirv::Instruction;
+
+constexpr uint32_t kMaxTypeDepth = 256;
+constexpr uint32_t kMaxTypeParts = 1 << 20;
+constexpr uint32_t kMaxLocations = 4096;
+
+Stage stage_of(spv::ExecutionModel model) {
+  switch (model) {
+    case spv::ExecutionModelGLCompute: return Stage::Compute;
+    case spv::ExecutionModelVertex: return Stage::Vertex;
+    case spv::ExecutionModelFragment: return Stage::Fragment;
+    default: return Stage::Other;
+  }
+}
+
+uint32_t scalars_in(const DataType& type) {
+  return type.parts.empty() ? 1 : type.count * scalars_in(type.parts[0]);
+}
+
+/// Splits a value into locations from `next.location` on, which it advances.
+void add_varyings(const DataType& type, Varying& next, std::vector<Varying>& list) {
+  if (list.size() > kMaxLocations) throw Failure("the entry point has too many locations");
+  const std::string name = next.name;
+  if (type.kind == Kind::Scalar || type.kind == Kind::Vector) {
+    const uint32_t in_location = type.scalar.bytes == 8 ? 2 : 4;
+    next.scalar = type.scalar;
+    for (uint32_t done = 0; done < type.count; done += in_location, ++next.location) {
+      next.count = std::min(type.count - done, in_location);
+      list.push_back(next);
+    }
+  } else if (type.kind == Kind::Struct) {
+    for (const DataType& member : type.parts) {
+      next.name = name + "." + member.name;
+      add_varyings(member, next, list);
+    }
+  } else {
+    for (uint32_t index = 0; index < std::min(type.count, kMaxLocations); ++index) {
+      next.name = fmt::format("{}[{}]", name, index);
+      add_varyings(type.parts[0], next, list);
+    }
+  }
+}
+
+class Reader {
+ public:
+  Reader(const spirv::Module& module, const spirv::EntryPoint& entry,
+         const Specialization& specialization)
+      : module_(module), entry_(entry), specialization_(specialization), usage_(module, entry) {}
+
+  Interface read() {
+    result_.name = entry_.name;
+    result_.stage = stage_of(entry_.model);
+    result_.function = entry_.function;
+    read_workgroup_size();
+    for (const Instruction& instruction : module_.instructions) {
+      if (instruction.opcode == spv::OpFunction) break;
+      if (instruction.opcode == spv::OpVariable) {
+        read_variable(instruction);
+      } else if (instruction.opcode == spv::OpTypeArray) {
+        result_.array_lengths[instruction.result] = evaluate(instruction.operand(1));
+      } else if (instruction.result != 0) {
+        read_constant(instruction);
+      }
+    }
+    for (SpecConstant& constant : result_.spec_constants)
+      constant.sets_size = sizing_.contains(constant.id);
+    const auto place = [](const Varying& v) { return std::pair(v.location, v.component); };
+    std::ranges::sort(result_.inputs, {}, place);
+    std::ranges::sort(result_.outputs, {}, place);
+    std::ranges::sort(result_.built_in_inputs, {}, &BuiltInVarying::built_in);
+    std::ranges::sort(result_.built_in_outputs, {}, &BuiltInVarying::built_in);
+    std::ranges::sort(result_.spec_constants, {}, &SpecConstant::id);
+    std::ranges::sort(result_.resources, {},
+                      [](const Resource& r) { return std::pair(r.set, r.binding); });
+    return std::move(result_);
+  }
+
+ private:
+  struct MatrixLayout {
+    uint32_t stride = 0;
+    bool row_major = false;
+  };
+
+  /// An array's length or a workgroup's size, which may depend on specialisation constants.
+  uint32_t evaluate(uint32_t id, uint32_t depth = 0) {
+    if (const auto spec_id = module_.decoration(id, spv::DecorationSpecId)) {
+      sizing_.insert(*spec_id);
+      if (specialization_.contains(*spec_id)) return specialization_.at(*spec_id);
+    }
+    if (const auto value = module_.constant(id)) return *value;
+    const Instruction& constant = module_.def(id);
+    if (constant.opcode == spv::OpSpecConstantOp && depth < 20) {
+      const auto operand = [&](size_t at) { return evaluate(constant.operand(at), depth + 1); };
+      switch (constant.operand(0)) {
+        case spv::OpIAdd: return operand(1) + operand(2);
+        case spv::OpISub: return operand(1) - operand(2);
+        case spv::OpIMul: return operand(1) * operand(2);
+        case spv::OpSDiv:
+        case spv::OpUDiv: return operand(1) / std::max(operand(2), 1U);
+        case spv::OpShiftLeftLogical: return operand(1) << (operand(2) % 32);
+        case spv::OpShiftRightArithmetic:
+        case spv::OpShiftRightLogical: return operand(1) >> (operand(2) % 32);
+        case spv::OpCompositeExtract:
+          return evaluate(module_.def(constant.operand(1)).operand(constant.operand(2)), depth + 1);
+        default: break;
+      }
+    }
+    throw Failure(fmt::format("cannot work out the size that the constant %{} gives", id));
+  }
+
+  Scalar read_scalar(const Instruction& type) const {
+    switch (type.opcode) {
+      case spv::OpTypeBool: return {Number::Bool, 4};
+      case spv::OpTypeFloat: return {Number::Float, type.operand(0) / 8};
+      case spv::OpTypeInt:
+        return {type.operand(1) ? Number::Int : Number::Uint, type.operand(0) / 8};
+      default: return {Number::Uint, 8};  // a pointer
+    }
+  }
+
+  DataType read_type(uint32_t id, MatrixLayout layout, uint32_t depth = 0) {
+    if (depth > kMaxTypeDepth || ++parts_ > kMaxTypeParts) {
+      throw Failure("a type in the entry point's interface is too large");
+    }
+    const Instruction& definition = module_.def(id);
+    DataType type;
+    const auto repeat = [&](Kind kind, uint32_t count) {
+      type.kind = kind;
+      type.count = count;
+      type.parts.push_back(read_type(definition.operand(0), layout, depth + 1));
+      type.scalar = type.parts[0].scalar;
+    };
+    switch (definition.opcode) {
+      case spv::OpTypeVector:
+        repeat(Kind::Vector, definition.operand(1));
+        type.stride = layout.row_major ? layout.stride : type.scalar.bytes;
+        break;
+      case spv::OpTypeMatrix:
+        repeat(Kind::Matrix, definition.operand(1));
+        type.stride = layout.row_major ? type.scalar.bytes : layout.stride;
+        break;
+      case spv::OpTypeArray:
+      case spv::OpTypeRuntimeArray:
+        repeat(Kind::Array,
+               definition.opcode == spv::OpTypeArray ? evaluate(definition.operand(1)) : 0);
+        type.stride = module_.decoration(id, spv::DecorationArrayStride).value_or(0);
+        break;
+      case spv::OpTypeStruct:
+        type.kind = Kind::Struct;
+        for (uint32_t member = 0; member < definition.operands.size(); ++member) {
+          type.parts.push_back(read_member(definition, member, depth + 1));
+        }
+        break;
+      default: type.scalar = read_scalar(definition);
+    }
+    return type;
+  }
+
+  DataType read_member(const Instruction& owner, uint32_t member, uint32_t depth) {
+    const auto decoration = [&](spv::Decoration kind) {
+      return module_.member_decoration(owner.result, member, kind);
+    };
+    MatrixLayout layout;
+    // Some compilers put RowMajor on every member of a block, and only a matrix has a stride.
+    if (const auto stride = decoration(spv::DecorationMatrixStride)) {
+      layout = {*stride, decoration(spv::DecorationRowMajor).has_value()};
+    }
+    DataType type = read_type(owner.operand(member), layout, depth);
+    type.name = module_.member_name(owner.result, member);
+    type.offset = decoration(spv::DecorationOffset).value_or(0);
+    return type;
+  }
+
+  void read_workgroup_size() {
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+      if (const auto* size = entry_.find_mode(spv::ExecutionModeLocalSize)) {
+        result_.workgroup_size[axis] = size->operands[axis];
+      } else if (const auto* ids = entry_.find_mode(spv::ExecutionModeLocalSizeId)) {
+        result_.workgroup_size[axis] = evaluate(ids->operands[axis]);
+      }
+    }
+  }
+
+  void read_constant(const Instruction& constant) {
+    const uint32_t id = constant.result;
+    if (result_.stage == Stage::Compute &&
+        module_.decoration(id, spv::DecorationBuiltIn) == spv::BuiltInWorkgroupSize) {
+      for (uint32_t axis = 0; axis < 3; ++axis) {
+        result_.workgroup_size[axis] = evaluate(constant.operand(axis));
+      }
+    }
+    const auto spec_id = module_.decoration(id, spv::DecorationSpecId);
+    if (!spec_id) return;
+    // Entry points of one module may each give their own meaning to an id.
+    std::erase_if(result_.spec_constants,
+                  [&](const SpecConstant& other) { return other.id == *spec_id && !other.used; });
+    if (std::ranges::count(result_.spec_constants, *spec_id, &SpecConstant::id) != 0) return;
+    result_.spec_constants.push_back({*spec_id, std::string(module_.name(id)),
+                                      read_scalar(module_.def(constant.type)),
+                                      module_.constant(id).value_or(0), usage_.reaches(id)});
+  }
+
+  void read_variable(const Instruction& variable) {
+    const uint32_t id = variable.result;
+    const bool listed = std::ranges::count(entry_.interface, id) != 0;
+    if (!listed && !usage_.reaches(id) && module_.entry_points.size() > 1) return;
+    const uint32_t pointee = module_.def(variable.type).operand(1);
+    switch (variable.operand(0)) {
+      case spv::StorageClassInput:
+        return read_varyings(id, pointee, result_.inputs, result_.built_in_inputs);
+      case spv::StorageClassOutput:
+        return read_varyings(id, pointee, result_.outputs, result_.built_in_outputs);
+      case spv::StorageClassPushConstant:
+        if (result_.push_constants && !usage_.reaches(id)) return;
+        result_.push_constants = read_type(pointee, {});
+        result_.push_constants->name = module_.name(id);
+        usage_.follow(id, &*result_.push_constants);
+        return;
+      case spv::StorageClassUniformConstant:
+      case spv::StorageClassUniform:
+      case spv::StorageClassStorageBuffer: return add(read_resource(variable, pointee));
+      default: return;
+    }
+  }
+
+  void read_varyings(uint32_t variable, uint32_t pointee, std::vector<Varying>& located,
+                     std::vector<BuiltInVarying>& built_ins) {
+    DataType type = read_type(pointee, {});
+    usage_.follow(variable, &type);
+    const bool block = module_.decoration(pointee, spv::DecorationBlock).has_value();
+    Varying next;
+    next.location = module_.decoration(variable, spv::DecorationLocation).value_or(0);
+    for (uint32_t member = 0; member < (block ? type.parts.size() : 1); ++member) {
+      const DataType& part = block ? type.parts[member] : type;
+      const auto own = [&](spv::Decoration kind) {
+        return block ? module_.member_decoration(pointee, member, kind) : std::nullopt;
+      };
+      const auto decoration = [&](spv::Decoration kind) {
+        return own(kind) ? own(kind) : module_.decoration(variable, kind);
+      };
+      next.declaration = block ? Declaration{variable, pointee, member} : Declaration{variable};
+      next.used = type.accessed || part.any_accessed();
+      if (const auto built_in = decoration(spv::DecorationBuiltIn)) {
+        built_ins.push_back({static_cast<spv::BuiltIn>(*built_in), scalars_in(part), part.scalar,
+                             next.used, next.declaration});
+        continue;
+      }
+      next.location = own(spv::DecorationLocation).value_or(next.location);
+      next.component = decoration(spv::DecorationComponent).value_or(0);
+      next.name = block ? part.name : module_.name(variable);
+      next.flat = decoration(spv::DecorationFlat).has_value();
+      next.no_perspective = decoration(spv::DecorationNoPerspective).has_value();
+      add_varyings(part, next, located);
+    }
+  }
+
+  ImageType read_image(const Instruction& image) const {
+    const auto dim = static_cast<spv::Dim>(image.operand(1));
+    return {.dim = dim,
+            .texel = read_scalar(module_.def(image.operand(0))).number,
+            .arrayed = image.operand(3) != 0,
+            .multisampled = image.operand(4) != 0,
+            .depth = image.operand(2) == 1,
+            .storage = image.operand(5) == 2 && dim != spv::DimSubpassData,
+            .format = static_cast<spv::ImageFormat>(image.operand(6))};
+  }
+
+  Resource read_resource(const Instruction& variable, uint32_t pointee) {
+    const uint32_t id = variable.result;
+    Resource resource;
+    resource.set = module_.decoration(id, spv::DecorationDescriptorSet).value_or(0);
+    resource.binding = module_.decoration(id, spv::DecorationBinding).value_or(0);
+    resource.input_attachment =
+        module_.decoration(id, spv::DecorationInputAttachmentIndex).value_or(0);
+    resource.name = module_.name(id);
+    resource.used = usage_.reaches(id);
+
+    const Instruction* type = &module_.def(pointee);
+    const bool array = type->opcode == spv::OpTypeArray || type->opcode == spv::OpTypeRuntimeArray;
+    if (array) {
+      resource.count = type->opcode == spv::OpTypeArray ? evaluate(type->operand(1)) : 0;
+      type = &module_.def(type->operand(0));
+    }
+    VariableUse use;
+    if (type->opcode == spv::OpTypeStruct) {
+      const bool storage = variable.operand(0) == spv::StorageClassStorageBuffer ||
+                           module_.decoration(type->result, spv::DecorationBufferBlock);
+      resource.kind = storage ? ResourceKind::StorageBuffer : ResourceKind::UniformBuffer;
+      DataType whole = read_type(pointee, {});
+      use = usage_.follow(id, &whole);
+      resource.block = array ? whole.parts[0] : whole;
+      resource.block.name = resource.name;
+      if (resource.name.empty()) resource.name = module_.name(type->result);
+    } else {
+      use = usage_.follow(id, nullptr);
+      resource.kind = ResourceKind::Sampler;
+      if (type->opcode == spv::OpTypeSampledImage) {
+        resource.kind = ResourceKind::SampledImage;
+        resource.image = read_image(module_.def(type->operand(0)));
+      } else if (type->opcode == spv::OpTypeImage) {
+        resource.kind = ResourceKind::Image;
+        resource.image = read_image(*type);
+      }
+    }
+    resource.writable = use.written;
+    resource.compared = use.compared;
+    resource.samples_integers = use.samples_integers || resource.image.texel != Number::Float;
+    return resource;
+  }
+
+  /// Variables that share a binding are one resource.
+  void add(Resource resource) {
+    const auto other = std::ranges::find_if(result_.resources, [&](const Resource& r) {
+      return r.set == resource.set && r.binding == resource.binding;
+    });
+    if (other == result_.resources.end()) return result_.resources.push_back(std::move(resource));
+    const auto rank = [](const Resource& r) {
+      return std::pair(r.kind != ResourceKind::Sampler, r.used);
+    };
+    if (rank(resource) > rank(*other)) std::swap(resource, *other);
+    if (other->has_image() && resource.kind == ResourceKind::Sampler) {
+      other->kind = ResourceKind::SampledImage;
+    }
+    other->used |= resource.used;
+    other->writable |= resource.writable;
+    other->compared |= resource.compared;
+  }
+
+  const spirv::Module& module_;
+  const spirv::EntryPoint& entry_;
+  const Specialization& specialization_;
+  Usage usage_;
+  Interface result_;
+  std::set<uint32_t> sizing_;
+  uint32_t parts_ = 0;
+};
+
+}  // namespace
+
+bool DataType::any_accessed() const {
+  return accessed || std::ranges::any_of(parts, &DataType::any_accessed);
+}
+
+const Resource* Interface::resource(uint32_t set, uint32_t binding) const {
+  const auto found = std::ranges::find_if(
+      resources, [&](const Resource& r) { return r.set == set && r.binding == binding; });
+  return found == resources.end() ? nullptr : &*found;
+}
+
+std::vector<Interface> read_interfaces(const spirv::Module& module,
+                                       const Specialization& specialization) {
+  std::vector<Interface> entries;
+  entries.reserve(module.entry_points.size());
+  for (const spirv::EntryPoint& entry : module.entry_points) {
+    entries.push_back(Reader(module, entry, specialization).read());
+  }
+  return entries;
+}
+
+std::vector<Interface> read_interfaces(std::span<const uint32_t> words,
+                                       const Specialization& specialization) {
+  return read_interfaces(spirv::Module::read("the module", {words.begin(), words.end()}),
+                         specialization);
+}
+
+const Interface& choose_entry(const std::vector<Interface>& entries, std::string_view name) {
+  if (name.empty() && entries.size() == 1) return entries[0];
+  std::string names;
+  for (const Interface& entry : entries) {
+    if (entry.name == name) return entry;
+    names +=
+        fmt::format("{}`{}` ({})", names.empty() ? "" : ", ", entry.name, name_of(entry.stage));
+  }
+  if (entries.empty()) throw Failure("there is no entry point");
+  if (name.empty()) throw Failure("choose an entry point with --entry: " + names);
+  throw Failure(fmt::format("no entry point is called `{}`; there is {}", name, names));
+}
+
+std::string_view name_of(Stage stage) {
+  constexpr std::array<std::string_view, 4> kNames = {"compute", "vertex", "fragment", "other"};
+  return kNames[static_cast<size_t>(stage)];
+}
+
+std::string name_of(Scalar scalar) {
+  if (scalar.number == Number::Bool) return "bool";
+  return fmt::format("{}{}", " uif"[static_cast<size_t>(scalar.number)], scalar.bytes * 8);
+}
+
+std::string name_of(spv::BuiltIn built_in) {
+  switch (built_in) {
+    case spv::BuiltInPosition: return "position";
+    case spv::BuiltInPointSize: return "point_size";
+    case spv::BuiltInClipDistance: return "clip_distance";
+    case spv::BuiltInCullDistance: return "cull_distance";
+    case spv::BuiltInLayer: return "layer";
+    case spv::BuiltInViewportIndex: return "viewport_index";
+    case spv::BuiltInSampleMask: return "sample_mask";
+    case spv::BuiltInFragDepth: return "frag_depth";
+    case spv::BuiltInFragCoord: return "frag_coord";
+    case spv::BuiltInPointCoord: return "point_coord";
+    case spv::BuiltInFrontFacing: return "front_facing";
+    case spv::BuiltInSampleId: return "sample_id";
+    case spv::BuiltInSamplePosition: return "sample_position";
+    case spv::BuiltInPrimitiveId: return "primitive_id";
+    case spv::BuiltInHelperInvocation: return "helper_invocation";
+    case spv::BuiltInVertexIndex: return "vertex_index";
+    case spv::BuiltInInstanceIndex: return "instance_index";
+    case spv::BuiltInBaseVertex: return "base_vertex";
+    case spv::BuiltInBaseInstance: return "base_instance";
+    case spv::BuiltInDrawIndex: return "draw_index";
+    case spv::BuiltInViewIndex: return "view_index";
+    case spv::BuiltInNumWorkgroups: return "num_workgroups";
+    case spv::BuiltInWorkgroupId: return "workgroup_id";
+    case spv::BuiltInLocalInvocationId: return "local_invocation_id";
+    case spv::BuiltInGlobalInvocationId: return "global_invocation_id";
+    case spv::BuiltInLocalInvocationIndex: return "local_invocation_index";
+    case spv::BuiltInSubgroupSize: return "subgroup_size";
+    case spv::BuiltInNumSubgroups: return "num_subgroups";
+    case spv::BuiltInSubgroupId: return "subgroup_id";
+    case spv::BuiltInSubgroupLocalInvocationId: return "subgroup_local_invocation_id";
+    default: return fmt::format("built_in_{}", static_cast<uint32_t>(built_in));
+  }
+}
+
+std::string name_of(Slot slot) {
+  const std::string binding = fmt::format("{}:{}", slot.set, slot.binding);
+  return slot.element == 0 ? binding : fmt::format("{}[{}]", binding, slot.element);
+}
+
+}  // namespace gpuc::run

@@ -1,0 +1,116 @@
+#include "backend/spirv/read/sites.h"
+
+#include <fmt/format.h>
+
+#include "backend/spirv/read/graph.h"
+
+namespace gpuc::spirv {
+namespace {
+
+// Older SPIRV-Headers lack SPV_KHR_quad_control.
+constexpr auto kOpQuadAll = static_cast<spv::Op>(5110);
+constexpr auto kOpQuadAny = static_cast<spv::Op>(5111);
+
+bool is_subgroup_operation(spv::Op opcode) {
+  const auto within = [opcode](spv::Op first, spv::Op last) {
+    return first <= opcode && opcode <= last;
+  };
+  return within(spv::OpGroupNonUniformElect, spv::OpGroupNonUniformQuadSwap) ||
+         within(spv::OpGroupAll, spv::OpGroupSMax) ||
+         within(spv::OpSubgroupBallotKHR, spv::OpSubgroupReadInvocationKHR) ||
+         within(spv::OpGroupIAddNonUniformAMD, spv::OpGroupSMaxNonUniformAMD) ||
+         within(kOpQuadAll, kOpQuadAny) || opcode == spv::OpGroupNonUniformPartitionNV;
+}
+
+}  // namespace
+
+std::optional<SiteKind> site_kind(spv::Op opcode) {
+  if (is_subgroup_operation(opcode)) return SiteKind::Subgroup;
+  if (spv::OpDPdx <= opcode && opcode <= spv::OpFwidthCoarse) return SiteKind::Derivative;
+  switch (opcode) {
+    case spv::OpImageSampleImplicitLod:
+    case spv::OpImageSampleDrefImplicitLod:
+    case spv::OpImageSampleProjImplicitLod:
+    case spv::OpImageSampleProjDrefImplicitLod:
+    case spv::OpImageSparseSampleImplicitLod:
+    case spv::OpImageSparseSampleDrefImplicitLod:
+    case spv::OpImageQueryLod: return SiteKind::Derivative;
+    case spv::OpControlBarrier: return SiteKind::Barrier;
+    case spv::OpKill:
+    case spv::OpTerminateInvocation: return SiteKind::Kill;
+    case spv::OpDemoteToHelperInvocation: return SiteKind::Demote;
+    case spv::OpFunctionCall: return SiteKind::Call;
+    default: return std::nullopt;
+  }
+}
+
+std::string describe_site(const Module& module, const Instruction& instruction) {
+  constexpr std::string_view kSubgroupPrefix = "OpGroupNonUniform";
+  std::string name = opcode_name(instruction.opcode);
+  const std::optional<SiteKind> kind = site_kind(instruction.opcode);
+  if (!kind) return name;
+  switch (*kind) {
+    case SiteKind::Subgroup:
+      return name.starts_with(kSubgroupPrefix) ? "subgroup " + name.substr(kSubgroupPrefix.size())
+                                               : name.substr(2);
+    case SiteKind::Barrier: return "barrier";
+    case SiteKind::Derivative: return name.substr(2);
+    case SiteKind::Kill: return "kill";
+    case SiteKind::Demote: return "demote";
+    case SiteKind::Call: return "call " + function_name(module, instruction.operand(0));
+  }
+  return name;
+}
+
+std::string id_name(const Module& module, uint32_t id) {
+  const std::string_view name = module.name(id);
+  return name.empty() ? fmt::format("%{}", id) : fmt::format("%{}", name);
+}
+
+std::string function_name(const Module& module, uint32_t id) {
+  std::string_view name = module.name(id);
+  for (const EntryPoint& entry : module.entry_points) {
+    if (name.empty() && entry.function == id) name = entry.name;
+  }
+  name = name.substr(0, name.find('('));
+  return name.empty() ? fmt::format("%{}", id) : std::string(name);
+}
+
+SiteFinder::SiteFinder(const Module& module, std::vector<SiteKind> kinds)
+    : module_(module), kinds_(std::move(kinds)), reached_(module.functions.size(), nullptr) {
+  Edges<FunctionId> callers(module.functions.size());
+  std::vector<FunctionId> found;
+  for (const FunctionId id : module.functions.ids()) {
+    for (const Instruction& instruction : module.functions[id].instructions) {
+      if (instruction.opcode == spv::OpFunctionCall) {
+        callers[module.function_id(instruction.operand(0))].push_back(id);
+      } else if (reached_[id] == nullptr && is_sought(instruction)) {
+        reached_[id] = &instruction;
+        found.push_back(id);
+      }
+    }
+  }
+  while (!found.empty()) {
+    const FunctionId callee = found.back();
+    found.pop_back();
+    for (const FunctionId caller : callers[callee]) {
+      if (reached_[caller] != nullptr) continue;
+      reached_[caller] = reached_[callee];
+      found.push_back(caller);
+    }
+  }
+}
+
+bool SiteFinder::is_sought(const Instruction& instruction) const {
+  const std::optional<SiteKind> kind = site_kind(instruction.opcode);
+  return kind && std::ranges::find(kinds_, *kind) != kinds_.end();
+}
+
+const Instruction* SiteFinder::behind(const Instruction& instruction) const {
+  if (instruction.opcode == spv::OpFunctionCall) {
+    return reached_[module_.function_id(instruction.operand(0))];
+  }
+  return is_sought(instruction) ? &instruction : nullptr;
+}
+
+}  // namespace gpuc::spirv

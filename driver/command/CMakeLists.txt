@@ -1,0 +1,1 @@
+gpuc_library(gpuc_command gpuc_base)

@@ -1,1 +1,0 @@
-gpuc_library(gpuc_output gpuc_frontend)
