@@ -35,7 +35,7 @@ bool is_blessing() { return std::getenv("GPUC_BLESS") != nullptr; }
 std::vector<fs::path> pages() {
   std::vector<fs::path> all = files_under("docs", ".md");
   std::ranges::move(files_under("examples", ".md"), std::back_inserter(all));
-  if (fs::exists(source_dir() / "README.md")) all.push_back(source_dir() / "README.md");
+  all.insert(all.end(), {source_dir() / "README.md", source_dir() / "CHANGELOG.md"});
   if (const char* filter = std::getenv("GPUC_PAGES")) {
     std::erase_if(all, [&](const fs::path& path) {
       return fs::relative(path, source_dir()).string().find(filter) == std::string::npos;
