@@ -85,9 +85,6 @@ class Trials {
  public:
   Trials(const Both<Side>& sides, const run::GivenInputs& given, const BehaviourOptions& options)
       : sides_(sides), options_(options), generator_(sides, given) {
-    const auto is_gpu = [&](size_t side) {
-      return sides[side].loaded->shader.language == run::Language::Gpu;
-    };
     if (is_gpu(0) != is_gpu(1)) port_ = is_gpu(0) ? 0 : 1;
   }
 
@@ -110,6 +107,10 @@ class Trials {
   }
 
  private:
+  bool is_gpu(size_t side) const {
+    return sides_[side].loaded->shader.language == run::Language::Gpu;
+  }
+
   void add_conditions(const run::Job& job, std::vector<std::string>& conditions) const {
     for (const run::SpecConstant& constant : merge_interfaces(sides_).spec_constants) {
       const uint64_t bits = job.spec_constants.at(constant.id);
@@ -177,12 +178,16 @@ class Trials {
     // One thread, as the rounding mode is this thread's.
     const sim::Options options{.split_switches = false,
                                .stop_at_undefined = false,
+                               .stop_at_panic = port_.has_value(),
                                .record_writers = record_writers,
                                .threads = 1};
     Outcomes outcomes = {programs_[0].run(job, options)};
     // Nothing that B does could then be judged, and it may take as long.
     const bool endless = outcomes[0].fault && outcomes[0].fault->kind == sim::FaultKind::StepLimit;
     if (!endless) outcomes[1] = programs_[1].run(job, options);
+    for (sim::Outcome& outcome : outcomes) {
+      if (!outcome.fault && !outcome.panics.empty()) outcome.fault = outcome.panics.front();
+    }
     return outcomes;
   }
 
@@ -351,21 +356,35 @@ class Trials {
     return use && excuses(side, use->instruction);
   }
 
-  /// Made-up inputs may break a rule that only the host knows, so a fault settles nothing, unless
-  /// it is the port's alone.
+  /// How many invocations panicked, if the run came to its end with no other fault.
+  static std::optional<uint64_t> count_panics(const sim::Outcome& outcome) {
+    if (outcome.undefined_use || (outcome.fault && outcome.fault->panics == 0)) return std::nullopt;
+    uint64_t count = 0;
+    for (const sim::Fault& panic : outcome.panics) count += panic.panics;
+    return count;
+  }
+
+  /// Made-up inputs may break a rule that only the host knows, so a fault settles nothing, unless a
+  /// `.gpu` shader has it where the other shader has none.
   bool judge_fault(const Attempt& attempt, const Outcomes& outcomes) {
-    if (!port_ || outcomes[1 - *port_].fault || outcomes[1 - *port_].undefined_use) return false;
-    const sim::Fault& fault = *outcomes[*port_].fault;
-    if (fault.kind == sim::FaultKind::StepLimit) return false;
-    Difference difference{attempt.seed,
-                          attempt.job,
-                          "whether the run faults",
-                          sim::describe(fault.invocation),
-                          {"no fault", "no fault"}};
-    difference.values[*port_] = fault.message;
-    difference.places[*port_] = run::place_of(*sides_[*port_].loaded, fault.instruction);
-    result_.difference = std::move(difference);
-    return true;
+    const Both<std::optional<uint64_t>> panics = {count_panics(outcomes[0]),
+                                                  count_panics(outcomes[1])};
+    for (const size_t side : {0, 1}) {
+      const std::optional<sim::Fault>& fault = outcomes[side].fault;
+      const std::optional<uint64_t> other = panics[1 - side];
+      if (!is_gpu(side) || !fault || fault->kind == sim::FaultKind::StepLimit || !other) continue;
+      if (*other != 0 && panics[side] <= other) continue;
+      Difference difference{attempt.seed, attempt.job,
+                            *other == 0 ? "whether the run faults" : "how many invocations panic",
+                            sim::describe(fault->invocation)};
+      difference.values[side] =
+          *other == 0 ? fault->message : fmt::to_string(panics[side].value_or(0));
+      difference.values[1 - side] = *other == 0 ? "no fault" : fmt::to_string(*other);
+      difference.places[side] = run::place_of(*sides_[side].loaded, fault->instruction);
+      result_.difference = std::move(difference);
+      return true;
+    }
+    return false;
   }
 
   /// The simulator does not say which kill took a pixel, so this is the first that ran.

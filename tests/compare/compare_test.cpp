@@ -189,6 +189,18 @@ TEST_CASE_FIXTURE(Twins, "a fault of the port alone is a difference") {
   check_report(gpuc("compare a.gpu b.comp"), 1, {"A: division by zero", "a.gpu:15", "B: no fault"});
 }
 
+TEST_CASE_FIXTURE(Twins, "between two .gpu shaders, a panic that one lacks is a difference") {
+  write("none.gpu", kPort);
+  write("some.gpu", edited(kPort, {{"key % 7", "key % 7 + 0 / (key & 1)"}}));
+  check_report(gpuc("compare some.gpu none.gpu"), 1, {"A: division by zero", "B: no fault"});
+  check_report(gpuc("compare none.gpu some.gpu"), 1, {"A: no fault", "B: division by zero"});
+
+  write("one.gpu", edited(kPort, {{"key % 7", "key % 7 + 0 / (i as i32 & 15)"}}));
+  write("two.gpu", edited(kPort, {{"key % 7", "key % 7 + 0 / (i as i32 & 7)"}}));
+  check_report(gpuc("compare one.gpu two.gpu"), 1, {"how many invocations panic"});
+  check_report(gpuc("compare two.gpu two.gpu"), 3, {"could not be judged"});
+}
+
 TEST_CASE_FIXTURE(Twins, "JSON is one line with the verdict and the difference") {
   const run::ProcessResult result = compare({{"0.3", "0.4"}}, "--format json");
   check_report(
