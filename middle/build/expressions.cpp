@@ -169,7 +169,7 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   const size_t first = push_values(node.arguments);
   if (is_judged()) {
     std::vector<Operand> places;
-    for (size_t i = first; i < operands.size() && operands.size() > first + 1; ++i) {
+    for (size_t i = first; i < operands.size(); ++i) {
       places.push_back(referent(operands[i]));
     }
     check_overlaps({source_, callee, node.arguments, places}, build_.function, build_.cx);

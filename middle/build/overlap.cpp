@@ -68,27 +68,37 @@ class Sameness {
   uint32_t steps_ = 0;
 };
 
+/// No more are taken from inside the arguments of one call.
+constexpr size_t kMostReferences = 256;
+
 struct Reference {
   PlaceId place;
   bool is_mutable;
   Span span;
 };
 
-/// A parameter's own type decides, since a `&mut` argument may stand for a `&`.
-std::vector<Reference> references_of(const WrittenCall& call, const Types& types) {
-  std::vector<Reference> references;
-  const auto written = call.caller.expr_lists[call.written];
-  for (size_t i = 0; i < call.callee.parameters.size(); ++i) {
-    TypeId type = call.callee.patterns[call.callee.parameters[i]].type;
+/// Adds the argument if it is a reference, or those that it was just built from. The parameter's
+/// type decides what is mutable, since a `&mut` argument may stand for a `&`.
+void add_references(Operand argument, TypeId type, Span span, const Function& function,
+                    const Types& types, std::vector<Reference>& references) {
+  if (argument.place()) {
     bool is_mutable = true;
     for (; types.kind(type) == TypeKind::Reference; type = types[type].element) {
       is_mutable &= types[type].is_mutable;
     }
-    if (!call.arguments[i].place() || types.is_opaque(type)) continue;
-    references.push_back(
-        {call.arguments[i].place(), is_mutable, call.caller.exprs[written[i]].span});
+    if (!types.is_opaque(type)) references.push_back({argument.place(), is_mutable, span});
+    return;
   }
-  return references;
+  if (!argument.value()) return;
+  const Inst& inst = function.insts[argument.value()];
+  const auto operands = function.operands_of(argument.value());
+  if (inst.op == Op::Borrow) {
+    add_references(operands[0], type, inst.span, function, types, references);
+  } else if (inst.op == Op::Construct && types.holds_reference(type)) {
+    for (uint32_t i = 0; i < operands.size() && references.size() < kMostReferences; ++i) {
+      add_references(operands[i], types.member(type, i), span, function, types, references);
+    }
+  }
 }
 
 void report_overlap(const Reference& first, const Reference& second, Diagnostics& diagnostics) {
@@ -106,10 +116,12 @@ void report_overlap(const Reference& first, const Reference& second, Diagnostics
 }  // namespace
 
 void check_overlaps(const WrittenCall& call, const Function& function, Context& cx) {
-  if (std::ranges::count_if(call.arguments, [](Operand each) { return bool(each.place()); }) < 2) {
-    return;
+  std::vector<Reference> references;
+  const auto written = call.caller.expr_lists[call.written];
+  for (size_t i = 0; i < call.callee.parameters.size(); ++i) {
+    add_references(call.arguments[i], call.callee.patterns[call.callee.parameters[i]].type,
+                   call.caller.exprs[written[i]].span, function, cx.types, references);
   }
-  const std::vector<Reference> references = references_of(call, cx.types);
   Sameness sameness(function);
   for (size_t i = 1; i < references.size() && !sameness.is_spent(); ++i) {
     const Reference& second = references[i];

@@ -156,9 +156,10 @@ class Instances::Solver {
     std::vector<TypeId> types;
     const size_t in_arguments = given.size();
     // What the lent variables hold may lend more.
-    for (size_t i = 0; i < lent.size(); ++i) {
-      types.push_back(shapes_[lent[i]].type);
-      give(contents(lent[i]), slots_.count(types.back()), false);
+    while (types.size() < lent.size()) {
+      const ShapeId variable = lent[types.size()];
+      types.push_back(shapes_[variable].type);
+      give(contents(variable), slots_.count(types.back()), false);
     }
     const bool answers = given.size() != in_arguments || slots_.count(callee.result) != 0;
     const InstanceId id =
