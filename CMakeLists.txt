@@ -25,7 +25,6 @@ find_package(nlohmann_json REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
 find_package(Threads REQUIRED)
-find_program(GPUC_GLSLANG NAMES glslang glslangValidator)
 
 # Constants are folded and shaders simulated with IEEE arithmetic, so nothing may be fused.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)

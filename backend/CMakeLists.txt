@@ -8,7 +8,6 @@ find_package(SPIRV-Tools-opt REQUIRED)
 
 # Only Vulkan's headers are needed to build: the loader is opened when a run asks for it.
 find_path(GPUC_VULKAN_INCLUDE vulkan/vulkan_raii.hpp REQUIRED)
-find_library(GPUC_VULKAN_LOADER libvulkan.so.1)
 
 # SPIR-V from any compiler.
 gpuc_library(gpuc_spirv_tools FOLDER spirv/tools
@@ -41,10 +40,6 @@ gpuc_library(gpuc_sim FOLDER device/sim gpuc_job)
 gpuc_library(gpuc_vulkan FOLDER device/vulkan gpuc_job gpuc_spirv_structurize)
 
 add_dependencies(gpuc_optimizer gpuc_optimizer_module)
-target_compile_definitions(gpuc_optimizer PRIVATE
-  GPUC_OPTIMIZER_PATH="${GPUC_OPTIMIZER_FOLDER}/optimizer${CMAKE_SHARED_MODULE_SUFFIX}")
 target_link_libraries(gpuc_reflect PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(gpuc_job SYSTEM PRIVATE ${GPUC_VULKAN_INCLUDE})
 target_include_directories(gpuc_vulkan SYSTEM PRIVATE ${GPUC_VULKAN_INCLUDE})
-set_source_files_properties(device/vulkan/context.cpp PROPERTIES
-  COMPILE_DEFINITIONS "GPUC_VULKAN_LOADER=\"${GPUC_VULKAN_LOADER}\"")

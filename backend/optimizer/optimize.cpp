@@ -1,12 +1,9 @@
 #include "backend/optimizer/optimize.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <link.h>
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
 #include <spirv/unified1/spirv.hpp>
 #include <unordered_map>
 #include <utility>
@@ -17,6 +14,7 @@
 #include "backend/spirv/tools/words.h"
 #include "frontend/base/apart.h"
 #include "frontend/base/error.h"
+#include "frontend/base/tools.h"
 
 namespace gpuc::spirv {
 namespace {
@@ -127,27 +125,11 @@ class Survey {
 constexpr uint32_t kStrictFloats[] = {2 << spv::WordCountShift | spv::OpCapability,
                                       spv::CapabilitySignedZeroInfNanPreserve};
 
-/// The folder of the program or shared library that holds this code.
-std::filesystem::path own_folder() {
-  Dl_info info;
-  link_map* image = nullptr;
-  dladdr1(kStrictFloats, &info, reinterpret_cast<void**>(&image), RTLD_DL_LINKMAP);
-  const bool is_library = image != nullptr && image->l_name[0] != '\0';
-  std::error_code ignored;
-  return std::filesystem::canonical(is_library ? image->l_name : "/proc/self/exe", ignored)
-      .parent_path();
-}
-
-// The module is in lib/gpuc of a tree, which has its programs at the top or one folder down.
-auto load_optimizer() {
-  const std::filesystem::path folder = own_folder();
-  std::filesystem::path path = folder / GPUC_OPTIMIZER_PATH;
-  if (std::error_code ignored; !exists(path, ignored))
-    path = folder.parent_path() / GPUC_OPTIMIZER_PATH;
-  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* function = library != nullptr ? dlsym(library, "gpuc_run_optimizer") : nullptr;
-  if (function == nullptr) throw Failure(fmt::format("it cannot be loaded: {}", dlerror()));
-  return reinterpret_cast<decltype(&gpuc_run_optimizer)>(function);
+auto load_optimizer() try {
+  return reinterpret_cast<decltype(&gpuc_run_optimizer)>(
+      load_function(find_tool(Tool::Optimizer), "gpuc_run_optimizer"));
+} catch (const Failure& failure) {
+  throw Failure(fmt::format("it cannot be loaded: {}", failure.what()));
 }
 
 OptimizerJob job_for(std::span<const uint32_t> words, const std::string& target) {

@@ -5,15 +5,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <future>
-#include <thread>
 #include <vector>
 
 #include "driver/cli/outputs.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
+#include "frontend/base/threads.h"
 
 namespace gpuc::cli {
 namespace {
@@ -33,15 +32,6 @@ CompileResult compile_file(const std::string& input, CompileOptions options,
   } catch (const InternalError& error) {
     throw InternalError(fmt::format("while compiling `{}`: {}", name, error.what()));
   }
-}
-
-/// The thread that writes files holds an interrupt back until the file is whole, which it can do
-/// only if no other thread takes the signal.
-void leave_interrupts_to_others() {
-  sigset_t interrupts;
-  sigemptyset(&interrupts);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&interrupts, signal);
-  pthread_sigmask(SIG_BLOCK, &interrupts, nullptr);
 }
 
 /// A page that goes back to the system must be faulted in again for the next stage or input, and
@@ -89,19 +79,25 @@ void compile_files(std::span<const std::string> inputs, const CompileOptions& op
 
   std::vector<Task> tasks(inputs.size());
   std::atomic<size_t> next = 0;
-  const auto work = [&](const std::stop_token& stop) {
-    leave_interrupts_to_others();
-    for (size_t i = next++; i < tasks.size() && !stop.stop_requested(); i = next++) {
+  const auto compile_some = [&] {
+    for (size_t i = next++; i < tasks.size(); i = next++) {
       tasks[i].run(inputs[i], options, static_cast<bool>(warn));
     }
   };
-  if (jobs == 0) jobs = std::thread::hardware_concurrency();
-  std::vector<std::jthread> workers(std::clamp<size_t>(jobs, 1, inputs.size()));
-  for (std::jthread& worker : workers) worker = std::jthread(work);
-  for (size_t i = 0; i < tasks.size(); ++i) {
-    if (auto warnings = tasks[i].warnings.get()) warn(std::move(*warnings));
-    take(i, tasks[i].result.get());
-  }
+  const auto take_all = [&] {
+    try {
+      for (size_t i = 0; i < tasks.size(); ++i) {
+        if (auto warnings = tasks[i].warnings.get()) warn(std::move(*warnings));
+        take(i, tasks[i].result.get());
+      }
+    } catch (...) {
+      next = tasks.size();  // Nothing would take the other results.
+      throw;
+    }
+  };
+  const uint32_t compilers = std::min<size_t>(jobs != 0 ? jobs : core_count(), inputs.size());
+  run_on_threads(1 + compilers,
+                 [&](uint32_t number) { number == 0 ? take_all() : compile_some(); });
 }
 
 Diagnostic io_error(std::string message) {

@@ -11,13 +11,13 @@
 #include "driver/cli/batch.h"
 #include "driver/cli/depfile.h"
 #include "driver/cli/outputs.h"
-#include "driver/cli/streams.h"
 #include "driver/command/output_files.h"
 #include "driver/compile/source_flags.h"
 #include "driver/render/render.h"
 #include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/streams.h"
 
 namespace gpuc::cli {
 namespace {

@@ -5,10 +5,10 @@
 
 #include "driver/cli/commands.h"
 #include "driver/cli/help.h"
-#include "driver/cli/streams.h"
 #include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/streams.h"
 #include "frontend/base/suggest.h"
 
 namespace gpuc::cli {

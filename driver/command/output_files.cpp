@@ -1,7 +1,6 @@
 #include "driver/command/output_files.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <array>
 #include <filesystem>
@@ -47,15 +46,14 @@ bool is_foreign(const std::string& file, OutputKind kind) {
 }  // namespace
 
 void OutputFiles::add_input(const std::string& path) {
-  struct stat status{};
-  if (stat(path == "-" ? "/dev/stdin" : path.c_str(), &status) != 0) return;
-  inputs_.try_emplace({status.st_dev, status.st_ino}, path == "-" ? "<stdin>" : path);
+  if (const auto identity = identity_of(path == "-" ? "/dev/stdin" : path)) {
+    inputs_.try_emplace(*identity, path == "-" ? "<stdin>" : path);
+  }
 }
 
 const std::string* OutputFiles::input_at(const std::string& file) const {
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0) return nullptr;
-  const auto input = inputs_.find({status.st_dev, status.st_ino});
+  const auto identity = identity_of(file);
+  const auto input = identity ? inputs_.find(*identity) : inputs_.end();
   return input == inputs_.end() ? nullptr : &input->second;
 }
 

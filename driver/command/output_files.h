@@ -8,7 +8,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "frontend/base/files.h"
 
@@ -38,8 +37,6 @@ class OutputFiles {
   void write(const std::string& path, std::string_view bytes) const;
 
  private:
-  /// A file's device and inode.
-  using Identity = std::pair<uint64_t, uint64_t>;
   struct Output {
     std::string path;
     OutputKind kind;
@@ -48,7 +45,7 @@ class OutputFiles {
   /// The name of the input that this file is, or null.
   const std::string* input_at(const std::string& file) const;
 
-  std::map<Identity, std::string> inputs_;
+  std::map<FileIdentity, std::string> inputs_;
   /// The key is the file behind the output's name.
   std::map<std::string, Output> outputs_;
 };

@@ -1,5 +1,3 @@
-find_program(GPUC_DOT dot)
-
 # The page's own files become the constants of assets.h, and an edit configures again.
 set(assets "")
 foreach(asset PageHtml:page.html PageCss:page.css GraphCss:graph.css PageJs:page.js)
@@ -11,4 +9,3 @@ endforeach()
 file(CONFIGURE OUTPUT ${GPUC_GENERATED}/driver/explain/assets.inc CONTENT "@assets@" @ONLY)
 
 gpuc_library(gpuc_explain gpuc_run gpuc_render nlohmann_json::nlohmann_json)
-set_source_files_properties(layout.cpp PROPERTIES COMPILE_DEFINITIONS "GPUC_DOT=\"${GPUC_DOT}\"")

@@ -1,7 +1,6 @@
 #include "driver/explain/layout.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -9,6 +8,7 @@
 
 #include "frontend/base/error.h"
 #include "frontend/base/process.h"
+#include "frontend/base/tools.h"
 
 namespace gpuc::explain {
 namespace {
@@ -87,9 +87,7 @@ void lay_out(std::span<Diagram> diagrams, const std::string& program) {
   if (diagrams.empty()) return;
   std::string source;
   for (const Diagram& diagram : diagrams) source += dot_source(diagram);
-  const std::string dot = !program.empty()              ? program
-                          : access(GPUC_DOT, X_OK) == 0 ? GPUC_DOT
-                                                        : "dot";
+  const std::string dot = find_tool(Tool::Dot, program);
   run::ProcessResult result;
   try {
     result = run::run_process({dot, "-Tjson0"}, source);

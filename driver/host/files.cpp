@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
+#include <cstdlib>
 #include <deque>
 #include <filesystem>
 #include <system_error>
@@ -181,15 +181,25 @@ std::string read_file(const std::string& path, size_t max_bytes) {
                             max_bytes >> 20));
 }
 
-std::string extension_of(std::string_view path) {
-  std::string extension = fs::path(path).extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
-
 std::optional<std::string> file_behind(const std::string& path) {
   return destination_of(path).file;
 }
+
+std::optional<FileIdentity> identity_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileIdentity(status.st_dev, status.st_ino);
+}
+
+TemporaryFile::TemporaryFile() {
+  std::error_code no_folder;
+  path_ = fs::temp_directory_path(no_folder) / "gpuc-XXXXXX";
+  const Descriptor file(mkstemp(path_.data()));
+  if (file.fd < 0)
+    throw Failure(fmt::format("{}: {}", path_, std::generic_category().message(errno)));
+}
+
+TemporaryFile::~TemporaryFile() { unlink(path_.c_str()); }
 
 void write_files(std::span<const FileContents> files) {
   std::vector<std::pair<const FileContents*, std::string>> targets;

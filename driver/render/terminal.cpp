@@ -1,11 +1,11 @@
 #include "driver/render/terminal.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdlib>
 
 #include "driver/render/render.h"
+#include "frontend/base/streams.h"
 #include "frontend/base/utf8.h"
 
 namespace gpuc {
@@ -64,7 +64,7 @@ bool stderr_wants_color() {
     const char* value = std::getenv(name);
     return std::string_view(value == nullptr ? "" : value);
   };
-  return isatty(STDERR_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  return stderr_is_terminal() && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
 }  // namespace gpuc

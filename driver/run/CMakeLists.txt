@@ -5,5 +5,3 @@ find_package(PNG REQUIRED)
 
 gpuc_library(gpuc_run gpuc_sim gpuc_vulkan gpuc_compile gpuc_render PNG::PNG)
 target_link_libraries(gpuc_run PRIVATE nlohmann_json::nlohmann_json)
-set_source_files_properties(load.cpp PROPERTIES
-  COMPILE_DEFINITIONS "GPUC_GLSLANG=\"${GPUC_GLSLANG}\"")

@@ -1,13 +1,9 @@
 #include "driver/run/load.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "backend/spirv/read/module.h"
@@ -17,6 +13,7 @@
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
 #include "frontend/base/process.h"
+#include "frontend/base/tools.h"
 #include "frontend/base/utf8.h"
 
 namespace gpuc::run {
@@ -28,31 +25,17 @@ constexpr std::array<std::string_view, 15> kGlslExtensions = {
     ".comp", ".vert", ".frag",  ".glsl",  ".geom",  ".tesc", ".tese", ".mesh",
     ".task", ".rgen", ".rchit", ".rahit", ".rmiss", ".rint", ".rcall"};
 
-/// glslang writes a module only to a file with a name.
-class TemporaryFile {
- public:
-  TemporaryFile() {
-    std::error_code no_folder;
-    path_ = fs::temp_directory_path(no_folder) / "gpuc-XXXXXX";
-    const int descriptor = mkstemp(path_.data());
-    if (descriptor < 0) throw Failure(fmt::format("{}: {}", path_, std::strerror(errno)));
-    close(descriptor);
-  }
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-  ~TemporaryFile() { unlink(path_.c_str()); }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 std::vector<uint32_t> compile_glsl(const std::string& path, const LoadOptions& options) {
   read_text(path);  // for our words about a missing file, not glslang's
+  // glslang writes a module only to a file with a name.
   const TemporaryFile output;
-  std::vector<std::string> command = {glslang_program(options),  "-V", "--quiet",    "--target-env",
-                                      options.source.target_env, "-o", output.path()};
+  std::vector<std::string> command = {find_tool(Tool::Glslang, options.glslang),
+                                      "-V",
+                                      "--quiet",
+                                      "--target-env",
+                                      options.source.target_env,
+                                      "-o",
+                                      output.path()};
   if (options.debug_info) command.emplace_back("-g");
   // glslang knows a stage's extension only in lower case. It may stand before `.glsl`.
   const std::string stage =
@@ -199,12 +182,6 @@ std::vector<cli::Option> load_options(LoadOptions& options) {
   };
   options.source.declare(list);
   return list;
-}
-
-std::string glslang_program(const LoadOptions& options) {
-  if (!options.glslang.empty()) return options.glslang;
-  // Of glslang's two names, only the older is in every release.
-  return access(GPUC_GLSLANG, X_OK) == 0 ? GPUC_GLSLANG : "glslangValidator";
 }
 
 std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,

@@ -66,7 +66,4 @@ Shader load_shader(const std::string& path, const LoadOptions& options = {});
 std::optional<std::string> complaint_about(const std::vector<uint32_t>& words,
                                            const LoadOptions& options = {});
 
-/// The program that `load_shader` would run.
-std::string glslang_program(const LoadOptions& options = {});
-
 }  // namespace gpuc::run

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cstdint>
 #include <string_view>
+
+#include "frontend/base/streams.h"
 
 namespace gpuc::run {
 
@@ -29,7 +30,7 @@ class Progress {
   using Clock = std::chrono::steady_clock;
 
   std::string_view units_;
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
+  bool terminal_ = stderr_is_terminal();
   bool shown_ = false;
   Clock::time_point next_ = Clock::now() + std::chrono::milliseconds(500);
 };

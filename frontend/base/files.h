@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace gpuc {
 
@@ -17,6 +19,26 @@ std::string extension_of(std::string_view path);
 /// The absolute name of the file that a write to `path` would create or replace, which is where
 /// its symbolic links lead. A stream has none: "-", `/dev/stdout`, a pipe or a device.
 std::optional<std::string> file_behind(const std::string& path);
+
+/// A device and an inode, which are the same for every path or link to a file.
+using FileIdentity = std::pair<uint64_t, uint64_t>;
+
+/// The identity of the file at `path`, if there is one.
+std::optional<FileIdentity> identity_of(const std::string& path);
+
+/// A new, empty file for another program to write, which is removed with this object.
+class TemporaryFile {
+ public:
+  TemporaryFile();
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 struct FileContents {
   /// "-" is standard output.

@@ -10,6 +10,7 @@
 
 #include "driver/run/load.h"
 #include "frontend/base/process.h"
+#include "frontend/base/tools.h"
 #include "tests/bench/sections.h"
 #include "tests/support/paths.h"
 
@@ -49,8 +50,8 @@ void describe_machine() {
   }
   fmt::print("{} cores{}; {}; glslc {}. A figure in bold misses its target.\n",
              std::thread::hardware_concurrency(),
-             line.substr(std::min(line.find(':'), line.size())), version_of(run::glslang_program()),
-             version_of(GPUC_GLSLC));
+             line.substr(std::min(line.find(':'), line.size())),
+             version_of(find_tool(Tool::Glslang)), version_of(GPUC_GLSLC));
 }
 
 int run_sections(const std::vector<std::string_view>& names) {
@@ -77,7 +78,7 @@ CommandLine gpuc_command(const std::string& input, const std::string& output,
 }
 
 CommandLine glslang_command(const std::string& input, const std::string& output) {
-  return {run::glslang_program(), "--quiet", "--target-env", "vulkan1.2", input, "-o", output};
+  return {find_tool(Tool::Glslang), "--quiet", "--target-env", "vulkan1.2", input, "-o", output};
 }
 
 CommandLine glslc_command(const std::string& input, const std::string& output,

@@ -166,5 +166,16 @@ TEST_CASE("a room calls only the rooms that it links") {
   CHECK(faults.ends_with(" of backend/layout/\n"));
 }
 
+TEST_CASE("only the host starts a process or a thread, loads a library or asks after a terminal") {
+  for (const std::string_view call : {"fork", "posix_spawnp", "pthread_create", "dlopen", "isatty",
+                                      "mkstemp", "std::thread::join()"}) {
+    std::vector<std::string> callers;
+    for (const auto& [folder, room] : built_house().rooms) {
+      if (room.undefined.contains(std::string(call))) callers.push_back(folder);
+    }
+    CHECK_MESSAGE(fmt::to_string(fmt::join(callers, " ")) == kHost, call);
+  }
+}
+
 }  // namespace
 }  // namespace gpuc::test

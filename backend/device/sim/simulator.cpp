@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
-#include <thread>
 
 #include "backend/device/sim/decode/decoder.h"
 #include "backend/device/sim/execute/worker.h"
+#include "frontend/base/threads.h"
 
 namespace gpuc::sim {
 namespace {
@@ -65,12 +65,8 @@ class Dispatch {
     const uint64_t batch = std::max<uint64_t>(left / (threads * 16), 1);
     run_.resources.begin_claims();
     while (workers_.size() < threads) workers_.emplace_back(run_, workers_.size() + 1);
-    std::vector<std::jthread> others;
-    for (size_t i = 1; i < threads; ++i) {
-      workers_[i].is_tracing = false;
-      others.emplace_back([this, i, batch] { take_batches(workers_[i], batch); });
-    }
-    take_batches(workers_[0], batch);
+    for (size_t i = 1; i < threads; ++i) workers_[i].is_tracing = false;
+    run_on_threads(threads, [&](uint32_t i) { take_batches(workers_[i], batch); });
   }
 
   void take_batches(Worker& worker, uint64_t batch) {
@@ -145,8 +141,7 @@ Program::Program(const spirv::Module& module, std::string_view entry,
     : code_(std::make_shared<const Code>(decode(module, entry, spec_constants))) {}
 
 Outcome Program::run(const run::Job& job, const Options& options) const {
-  const uint32_t wanted =
-      options.threads != 0 ? options.threads : std::thread::hardware_concurrency();
+  const uint32_t wanted = options.threads != 0 ? options.threads : core_count();
   if (auto outcome = Dispatch(*code_, job, options, std::min(wanted, kMaxThreads)).run()) {
     return std::move(*outcome);
   }

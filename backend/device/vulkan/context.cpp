@@ -1,7 +1,6 @@
 // Finds the loader and a device, and enables all that a shader could use.
 #include "backend/device/vulkan/context.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "frontend/base/error.h"
+#include "frontend/base/tools.h"
 
 namespace gpuc::vulkan {
 namespace {
@@ -110,12 +110,10 @@ Properties properties_of(const vk::raii::PhysicalDevice& physical) {
 }
 
 /// The loader is never closed, as drivers leave threads and exit handlers behind.
-PFN_vkGetInstanceProcAddr open_loader() {
-  for (const char* path : {"libvulkan.so.1", GPUC_VULKAN_LOADER}) {
-    if (void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL)) {
-      return reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(library, "vkGetInstanceProcAddr"));
-    }
-  }
+PFN_vkGetInstanceProcAddr open_loader() try {
+  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(
+      load_function(find_tool(Tool::VulkanLoader), "vkGetInstanceProcAddr"));
+} catch (const Failure&) {
   throw Failure("the Vulkan loader, libvulkan.so.1, is not installed; `--device sim` needs none");
 }
 

@@ -1,4 +1,4 @@
-#include "driver/cli/streams.h"
+#include "frontend/base/streams.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdio>
 
-namespace gpuc::cli {
+namespace gpuc {
 
 void survive_failed_writes() {
   std::signal(SIGPIPE, SIG_IGN);
@@ -18,6 +18,8 @@ bool stdout_has_no_reader() {
   return poll(&output, 1, 0) == 1 && (output.revents & POLLERR) != 0;
 }
 
+bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
+
 void print_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-}  // namespace gpuc::cli
+}  // namespace gpuc

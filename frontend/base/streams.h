@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace gpuc::cli {
+namespace gpuc {
 
 /// Makes a closed pipe or a file size limit a failed write, not the death of the process.
 void survive_failed_writes();
@@ -12,7 +12,9 @@ void survive_failed_writes();
 /// A failure to write is then no news to the user, and is not worth a message.
 bool stdout_has_no_reader();
 
+bool stderr_is_terminal();
+
 /// Writes to standard error. If that fails there is nowhere to say so.
 void print_error(std::string_view text);
 
-}  // namespace gpuc::cli
+}  // namespace gpuc
