@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 #include <utility>
 
+#include "backend/spirv/interface/layout.h"
 #include "backend/spirv/interface/usage.h"
 #include "frontend/base/error.h"
 
@@ -61,25 +61,25 @@ class Reader {
  public:
   Reader(const spirv::Module& module, const spirv::EntryPoint& entry,
          const Specialization& specialization)
-      : module_(module), entry_(entry), specialization_(specialization), usage_(module, entry) {}
+      : module_(module), entry_(entry), sizes_(module, specialization), usage_(module, entry) {}
 
   Interface read() {
     result_.name = entry_.name;
     result_.stage = stage_of(entry_.model);
     result_.function = entry_.function;
-    read_workgroup_size();
+    result_.workgroup_size = sizes_.workgroup_size(entry_);
     for (const Instruction& instruction : module_.instructions) {
       if (instruction.opcode == spv::OpFunction) break;
       if (instruction.opcode == spv::OpVariable) {
         read_variable(instruction);
       } else if (instruction.opcode == spv::OpTypeArray) {
-        result_.array_lengths[instruction.result] = evaluate(instruction.operand(1));
+        result_.array_lengths[instruction.result] = length_of(instruction);
       } else if (instruction.result != 0) {
         read_constant(instruction);
       }
     }
     for (SpecConstant& constant : result_.spec_constants)
-      constant.sets_size = sizing_.contains(constant.id);
+      constant.sets_size = sizes_.has_read(constant.id);
     const auto place = [](const Varying& v) { return std::pair(v.location, v.component); };
     std::ranges::sort(result_.inputs, {}, place);
     std::ranges::sort(result_.outputs, {}, place);
@@ -92,47 +92,7 @@ class Reader {
   }
 
  private:
-  struct MatrixLayout {
-    uint32_t stride = 0;
-    bool row_major = false;
-  };
-
-  /// An array's length or a workgroup's size, which may depend on specialisation constants.
-  uint32_t evaluate(uint32_t id, uint32_t depth = 0) {
-    if (const auto spec_id = module_.decoration(id, spv::DecorationSpecId)) {
-      sizing_.insert(*spec_id);
-      if (specialization_.contains(*spec_id)) return specialization_.at(*spec_id);
-    }
-    if (const auto value = module_.constant(id)) return *value;
-    const Instruction& constant = module_.def(id);
-    if (constant.opcode == spv::OpSpecConstantOp && depth < 20) {
-      const auto operand = [&](size_t at) { return evaluate(constant.operand(at), depth + 1); };
-      switch (constant.operand(0)) {
-        case spv::OpIAdd: return operand(1) + operand(2);
-        case spv::OpISub: return operand(1) - operand(2);
-        case spv::OpIMul: return operand(1) * operand(2);
-        case spv::OpSDiv:
-        case spv::OpUDiv: return operand(1) / std::max(operand(2), 1U);
-        case spv::OpShiftLeftLogical: return operand(1) << (operand(2) % 32);
-        case spv::OpShiftRightArithmetic:
-        case spv::OpShiftRightLogical: return operand(1) >> (operand(2) % 32);
-        case spv::OpCompositeExtract:
-          return evaluate(module_.def(constant.operand(1)).operand(constant.operand(2)), depth + 1);
-        default: break;
-      }
-    }
-    throw Failure(fmt::format("cannot work out the size that the constant %{} gives", id));
-  }
-
-  Scalar read_scalar(const Instruction& type) const {
-    switch (type.opcode) {
-      case spv::OpTypeBool: return {Number::Bool, 4};
-      case spv::OpTypeFloat: return {Number::Float, type.operand(0) / 8};
-      case spv::OpTypeInt:
-        return {type.operand(1) ? Number::Int : Number::Uint, type.operand(0) / 8};
-      default: return {Number::Uint, 8};  // a pointer
-    }
-  }
+  uint32_t length_of(const Instruction& array) { return sizes_.scalar(array.operand(1)).bits; }
 
   DataType read_type(uint32_t id, MatrixLayout layout, uint32_t depth = 0) {
     if (depth > kMaxTypeDepth || ++parts_ > kMaxTypeParts) {
@@ -145,66 +105,34 @@ class Reader {
       type.count = count;
       type.parts.push_back(read_type(definition.operand(0), layout, depth + 1));
       type.scalar = type.parts[0].scalar;
+      type.stride = element_stride(module_, id, layout);
     };
     switch (definition.opcode) {
-      case spv::OpTypeVector:
-        repeat(Kind::Vector, definition.operand(1));
-        type.stride = layout.row_major ? layout.stride : type.scalar.bytes;
-        break;
-      case spv::OpTypeMatrix:
-        repeat(Kind::Matrix, definition.operand(1));
-        type.stride = layout.row_major ? type.scalar.bytes : layout.stride;
-        break;
-      case spv::OpTypeArray:
-      case spv::OpTypeRuntimeArray:
-        repeat(Kind::Array,
-               definition.opcode == spv::OpTypeArray ? evaluate(definition.operand(1)) : 0);
-        type.stride = module_.decoration(id, spv::DecorationArrayStride).value_or(0);
-        break;
+      case spv::OpTypeVector: repeat(Kind::Vector, definition.operand(1)); break;
+      case spv::OpTypeMatrix: repeat(Kind::Matrix, definition.operand(1)); break;
+      case spv::OpTypeArray: repeat(Kind::Array, length_of(definition)); break;
+      case spv::OpTypeRuntimeArray: repeat(Kind::Array, 0); break;
       case spv::OpTypeStruct:
         type.kind = Kind::Struct;
         for (uint32_t member = 0; member < definition.operands.size(); ++member) {
           type.parts.push_back(read_member(definition, member, depth + 1));
         }
         break;
-      default: type.scalar = read_scalar(definition);
+      default: type.scalar = scalar_of(module_, id);
     }
     return type;
   }
 
   DataType read_member(const Instruction& owner, uint32_t member, uint32_t depth) {
-    const auto decoration = [&](spv::Decoration kind) {
-      return module_.member_decoration(owner.result, member, kind);
-    };
-    MatrixLayout layout;
-    // Some compilers put RowMajor on every member of a block, and only a matrix has a stride.
-    if (const auto stride = decoration(spv::DecorationMatrixStride)) {
-      layout = {*stride, decoration(spv::DecorationRowMajor).has_value()};
-    }
-    DataType type = read_type(owner.operand(member), layout, depth);
+    const MemberLayout layout = member_layout(module_, owner.result, member);
+    DataType type = read_type(owner.operand(member), layout.matrix, depth);
     type.name = module_.member_name(owner.result, member);
-    type.offset = decoration(spv::DecorationOffset).value_or(0);
+    type.offset = layout.offset;
     return type;
-  }
-
-  void read_workgroup_size() {
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-      if (const auto* size = entry_.find_mode(spv::ExecutionModeLocalSize)) {
-        result_.workgroup_size[axis] = size->operands[axis];
-      } else if (const auto* ids = entry_.find_mode(spv::ExecutionModeLocalSizeId)) {
-        result_.workgroup_size[axis] = evaluate(ids->operands[axis]);
-      }
-    }
   }
 
   void read_constant(const Instruction& constant) {
     const uint32_t id = constant.result;
-    if (result_.stage == Stage::Compute &&
-        module_.decoration(id, spv::DecorationBuiltIn) == spv::BuiltInWorkgroupSize) {
-      for (uint32_t axis = 0; axis < 3; ++axis) {
-        result_.workgroup_size[axis] = evaluate(constant.operand(axis));
-      }
-    }
     const auto spec_id = module_.decoration(id, spv::DecorationSpecId);
     if (!spec_id) return;
     // Entry points of one module may each give their own meaning to an id.
@@ -212,7 +140,7 @@ class Reader {
                   [&](const SpecConstant& other) { return other.id == *spec_id && !other.used; });
     if (std::ranges::count(result_.spec_constants, *spec_id, &SpecConstant::id) != 0) return;
     result_.spec_constants.push_back({*spec_id, std::string(module_.name(id)),
-                                      read_scalar(module_.def(constant.type)),
+                                      scalar_of(module_, constant.type),
                                       module_.constant(id).value_or(0), usage_.reaches(id)});
   }
 
@@ -273,7 +201,7 @@ class Reader {
   ImageType read_image(const Instruction& image) const {
     const auto dim = static_cast<spv::Dim>(image.operand(1));
     return {.dim = dim,
-            .texel = read_scalar(module_.def(image.operand(0))).number,
+            .texel = scalar_of(module_, image.operand(0)).number,
             .arrayed = image.operand(3) != 0,
             .multisampled = image.operand(4) != 0,
             .depth = image.operand(2) == 1,
@@ -294,7 +222,7 @@ class Reader {
     const Instruction* type = &module_.def(pointee);
     const bool array = type->opcode == spv::OpTypeArray || type->opcode == spv::OpTypeRuntimeArray;
     if (array) {
-      resource.count = type->opcode == spv::OpTypeArray ? evaluate(type->operand(1)) : 0;
+      resource.count = type->opcode == spv::OpTypeArray ? length_of(*type) : 0;
       type = &module_.def(type->operand(0));
     }
     VariableUse use;
@@ -344,10 +272,10 @@ class Reader {
 
   const spirv::Module& module_;
   const spirv::EntryPoint& entry_;
-  const Specialization& specialization_;
+  /// Only sizes are asked of it, so it knows which specialisation constants set one.
+  Constants sizes_;
   Usage usage_;
   Interface result_;
-  std::set<uint32_t> sizing_;
   uint32_t parts_ = 0;
 };
 
@@ -361,6 +289,19 @@ const Resource* Interface::resource(uint32_t set, uint32_t binding) const {
   const auto found = std::ranges::find_if(
       resources, [&](const Resource& r) { return r.set == set && r.binding == binding; });
   return found == resources.end() ? nullptr : &*found;
+}
+
+Scalar scalar_of(const spirv::Module& module, uint32_t type) {
+  const Instruction& definition = module.def(type);
+  switch (definition.opcode) {
+    case spv::OpTypeBool: return {Number::Bool, 4};
+    case spv::OpTypeFloat: return {Number::Float, definition.operand(0) / 8};
+    case spv::OpTypeInt:
+      return {definition.operand(1) != 0 ? Number::Int : Number::Uint, definition.operand(0) / 8};
+    case spv::OpTypeVector:
+    case spv::OpTypeMatrix: return scalar_of(module, definition.operand(0));
+    default: return {Number::Uint, 8};
+  }
 }
 
 std::vector<Interface> read_interfaces(const spirv::Module& module,

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/spirv/interface/constants.h"
 #include "backend/spirv/interface/slot.h"
 #include "backend/spirv/read/module.h"
 
@@ -147,7 +148,8 @@ struct Interface {
   const Resource* resource(uint32_t set, uint32_t binding) const;
 };
 
-using Specialization = std::map<uint32_t, uint64_t>;
+/// The scalar that the type is, or that a vector or matrix is made of. A pointer counts as a `u64`.
+Scalar scalar_of(const spirv::Module& module, uint32_t type);
 
 /// Of every entry point of a valid module, in its order.
 std::vector<Interface> read_interfaces(const spirv::Module& module,

@@ -1,5 +1,5 @@
 // Hands out registers and appends steps. Whatever has only constant inputs is worked out here and
-// now, by the same kernels, which is all that specialisation constants need.
+// now, by the same kernels.
 #pragma once
 
 #include <cstdint>

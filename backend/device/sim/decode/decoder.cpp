@@ -4,14 +4,13 @@
 #include <algorithm>
 #include <string>
 
+#include "backend/spirv/interface/constants.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::sim {
 namespace {
 
 constexpr uint64_t kMaxWorkgroupInvocations = 1 << 14;
-
-using Specialization = std::map<uint32_t, uint64_t>;
 
 const spirv::EntryPoint& find_entry(const spirv::Module& module, std::string_view name) {
   if (name.empty() && module.entry_points.size() == 1) return module.entry_points[0];
@@ -42,29 +41,38 @@ void check_features(const spirv::Module& module, const spirv::EntryPoint& entry)
   }
 }
 
-Value scalar_constant(Decoder& decoder, const Instruction& in, const Specialization& chosen) {
-  const Type& type = decoder.types[in.type];
-  uint64_t bits = decoder.module.constant(in.result).value_or(0);
-  if (const auto id = decoder.module.decoration(in.result, spv::DecorationSpecId)) {
-    if (const auto found = chosen.find(*id); found != chosen.end()) bits = found->second;
+/// A division that fails is a fault as the run starts, like one in the code.
+Scalar load_scalar(Builder& builder, run::ConstantScalar constant, bool is_wide) {
+  using enum run::ConstantScalar::Flaw;
+  const Scalar value = builder.integer(constant.bits, is_wide);
+  switch (constant.flaw) {
+    case None: break;
+    case Undefined: return builder.undefined_if(builder.integer(1), value);
+    case DivisionByZero: builder.fault_if(builder.integer(1), FaultKind::DivisionByZero); break;
+    case DivisionOverflow: builder.fault_if(builder.integer(1), FaultKind::DivisionOverflow); break;
   }
-  if (type.kind == spv::OpTypeBool) bits = static_cast<uint32_t>(bits) != 0 ? 1 : 0;
-  return decoder.builder.integer(bits, type.is_wide).words();
+  return value;
 }
 
-/// The instruction that an `OpSpecConstantOp` or a constant composite stands for.
-Instruction as_computed(Instruction in) {
-  if (in.opcode != spv::OpSpecConstantOp) {
-    in.opcode = spv::OpCompositeConstruct;
-    return in;
+/// Appends the registers of the part of a constant that `path` leads to, which has this type.
+void load_constant(Decoder& decoder, run::Constants& constants, uint32_t id, const Type& type,
+                   run::Constants::Path& path, Value& value) {
+  if (type.words == 0) return;
+  const uint32_t parts = std::max<uint32_t>(type.length, type.members.size());
+  if (parts == 0) {
+    const Value words =
+        load_scalar(decoder.builder, constants.scalar(id, path), type.is_wide).words();
+    value.insert(value.end(), words.begin(), words.end());
   }
-  in.opcode = static_cast<spv::Op>(in.operand(0));
-  in.operands = in.operands.subspan(1);
-  in.is_id = in.is_id.subspan(1);
-  return in;
+  for (uint32_t i = 0; i < parts; ++i) {
+    path.push_back(i);
+    const Type& part = decoder.types[type.members.empty() ? type.element : type.members[i]];
+    load_constant(decoder, constants, id, part, path, value);
+    path.pop_back();
+  }
 }
 
-void declare_constant(Decoder& decoder, const Instruction& in, const Specialization& chosen) {
+void declare_constant(Decoder& decoder, Instruction in, run::Constants& constants) {
   switch (in.opcode) {
     case spv::OpConstant:
     case spv::OpConstantTrue:
@@ -72,21 +80,29 @@ void declare_constant(Decoder& decoder, const Instruction& in, const Specializat
     case spv::OpSpecConstant:
     case spv::OpSpecConstantTrue:
     case spv::OpSpecConstantFalse:
-      decoder.define(in.result, scalar_constant(decoder, in, chosen));
+    case spv::OpSpecConstantOp: {
+      run::Constants::Path path;
+      Value value;
+      load_constant(decoder, constants, in.result, decoder.types[in.type], path, value);
+      decoder.define(in.result, std::move(value));
       break;
+    }
     case spv::OpConstantNull:
       decoder.define(in.result, Value(decoder.types[in.type].words, kZero));
       break;
     case spv::OpConstantComposite:
     case spv::OpSpecConstantComposite:
-    case spv::OpSpecConstantOp: decode_instruction(decoder, as_computed(in)); break;
+      // Its parts have their registers already.
+      in.opcode = spv::OpCompositeConstruct;
+      decode_instruction(decoder, in);
+      break;
     case spv::OpUndef: decode_instruction(decoder, in); break;
     default: break;
   }
 }
 
 /// A type that the simulator lacks is an error only once the entry point uses it.
-void declare_globals(Decoder& decoder, const Specialization& chosen) {
+void declare_globals(Decoder& decoder, run::Constants& constants) {
   for (const Instruction& in : decoder.module.instructions) {
     if (in.opcode == spv::OpFunction) break;
     if (in.result == 0) continue;
@@ -96,32 +112,12 @@ void declare_globals(Decoder& decoder, const Specialization& chosen) {
     } else if (in.opcode == spv::OpVariable) {
       declare_if_storage_image(decoder, in);
     } else if (decoder.types.fits(in.type)) {
-      declare_constant(decoder, in, chosen);
+      declare_constant(decoder, in, constants);
     }
   }
 }
 
-run::Extent declared_workgroup_size(Decoder& decoder, const spirv::EntryPoint& entry) {
-  run::Extent size = {1, 1, 1};
-  if (const auto* mode = entry.find_mode(spv::ExecutionModeLocalSize)) {
-    std::ranges::copy(mode->operands, size.begin());
-  }
-  if (const auto* mode = entry.find_mode(spv::ExecutionModeLocalSizeId)) {
-    for (size_t axis = 0; axis < 3; ++axis) size[axis] = decoder.constant(mode->operands[axis]);
-  }
-  for (const Instruction& in : decoder.module.instructions) {
-    if (in.opcode != spv::OpConstantComposite && in.opcode != spv::OpSpecConstantComposite)
-      continue;
-    if (decoder.module.decoration(in.result, spv::DecorationBuiltIn) != spv::BuiltInWorkgroupSize) {
-      continue;
-    }
-    for (size_t axis = 0; axis < 3; ++axis) size[axis] = decoder.constant(in.operand(axis));
-  }
-  return size;
-}
-
-run::Extent workgroup_size(Decoder& decoder, const spirv::EntryPoint& entry) {
-  const run::Extent size = declared_workgroup_size(decoder, entry);
+void check_workgroup_size(const run::Extent& size) {
   uint64_t invocations = 1;
   for (const uint32_t length : size) {
     invocations *= length;
@@ -131,7 +127,6 @@ run::Extent workgroup_size(Decoder& decoder, const spirv::EntryPoint& entry) {
             " invocations in a workgroup");
     }
   }
-  return size;
 }
 
 bool has_explicit_layout(spv::StorageClass storage) {
@@ -185,7 +180,7 @@ Pointer Decoder::pointer(uint32_t id) {
 }
 
 Value Decoder::point(uint32_t id, const Pointer& pointer) {
-  if (pointer.layout.matrix_stride != 0) layouts_[id] = pointer.layout;
+  if (pointer.layout.matrix.stride != 0) layouts_[id] = pointer.layout;
   return {pointer.descriptor, pointer.offset};
 }
 
@@ -227,14 +222,16 @@ void decode_instruction(Decoder& decoder, const Instruction& in) {
 }
 
 Code decode(const spirv::Module& module, std::string_view entry_name,
-            const Specialization& spec_constants) {
+            const run::Specialization& spec_constants) {
   const spirv::EntryPoint& entry = find_entry(module, entry_name);
   check_features(module, entry);
   Code code{.module = &module, .model = entry.model};
   Decoder decoder(module, code);
-  declare_globals(decoder, spec_constants);
+  run::Constants constants(module, spec_constants);
+  declare_globals(decoder, constants);
   if (entry.model == spv::ExecutionModelGLCompute) {
-    code.workgroup_size = workgroup_size(decoder, entry);
+    code.workgroup_size = constants.workgroup_size(entry);
+    check_workgroup_size(code.workgroup_size);
   }
   declare_stage_variables(decoder, entry);
   decode_functions(decoder, entry.function);

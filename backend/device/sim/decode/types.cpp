@@ -101,12 +101,9 @@ Part Types::member(Layout whole, uint32_t index) const {
   const Type& type = (*this)[whole.type];
   Layout layout{.type = type.members[index], .is_explicit = whole.is_explicit};
   if (!whole.is_explicit) return {layout, type.member_starts[index]};
-  const auto decoration = [&](spv::Decoration kind) {
-    return module_.member_decoration(whole.type, index, kind);
-  };
-  layout.is_row_major = decoration(spv::DecorationRowMajor).has_value();
-  layout.matrix_stride = decoration(spv::DecorationMatrixStride).value_or(0) / kWordBytes;
-  return {layout, decoration(spv::DecorationOffset).value_or(0) / kWordBytes};
+  const run::MemberLayout declared = run::member_layout(module_, whole.type, index);
+  layout.matrix = declared.matrix;
+  return {layout, declared.offset / kWordBytes};
 }
 
 Part Types::element(Layout whole) const {
@@ -115,16 +112,11 @@ Part Types::element(Layout whole) const {
   layout.type = type.element;
   const uint32_t packed = (*this)[type.element].words;
   if (!whole.is_explicit) return {layout, packed};
-  if (type.is_array()) {
-    const auto bytes = module_.decoration(whole.type, spv::DecorationArrayStride);
-    return {layout, bytes ? *bytes / kWordBytes : packed};
+  if (type.kind == spv::OpTypeMatrix && whole.matrix.stride == 0) {
+    lacks("variable pointers to matrices in buffers");
   }
-  if (type.kind == spv::OpTypeVector) {
-    return {layout, whole.is_row_major ? whole.matrix_stride : packed};
-  }
-  if (whole.matrix_stride == 0) lacks("variable pointers to matrices in buffers");
-  const uint32_t scalar_words = type.is_wide ? 2 : 1;
-  return {layout, whole.is_row_major ? scalar_words : whole.matrix_stride};
+  const uint32_t stride = run::element_stride(module_, whole.type, whole.matrix);
+  return {layout, stride != 0 ? stride / kWordBytes : packed};
 }
 
 void Types::add_offsets(Layout layout, uint32_t base, std::vector<uint32_t>& offsets) const {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "backend/spirv/interface/layout.h"
 #include "backend/spirv/read/module.h"
 
 namespace gpuc::sim {
@@ -36,14 +37,12 @@ struct Type {
   bool is_array() const { return kind == spv::OpTypeArray || kind == spv::OpTypeRuntimeArray; }
 };
 
-/// A type in some memory. A matrix's layout is declared on the member that holds it, so it has to
-/// be carried down from there.
+/// A type in some memory.
 struct Layout {
   uint32_t type = 0;
   /// Whether decorations give the offsets. Otherwise they are those of a value.
   bool is_explicit = false;
-  bool is_row_major = false;
-  uint32_t matrix_stride = 0;
+  run::MatrixLayout matrix;
 };
 
 struct Part {
