@@ -44,13 +44,20 @@ struct Settings {
   uint32_t jobs = 0;
 };
 
-std::vector<std::string_view> choices(std::span<const std::string_view> names) {
-  return {names.begin(), names.end()};
+std::vector<std::string_view> emit_choices() {
+  std::vector<std::string_view> names(kEmitNames.begin(), kEmitNames.end());
+  names.insert(names.end(), kMirPassNames.begin(), kMirPassNames.end());
+  return names;
 }
 
 CompileOptions compile_options(const Settings& settings) {
   CompileOptions options = settings.source.compile_options();
-  options.emit = find_enumerator<Emit>(kEmitNames, settings.emit).value();
+  if (const auto pass = find_enumerator<MirPass>(kMirPassNames, settings.emit)) {
+    options.emit = Emit::Mir;
+    options.mir_pass = *pass;
+  } else {
+    options.emit = find_enumerator<Emit>(kEmitNames, settings.emit).value();
+  }
   options.entry = settings.entry;
   options.c_prefix = settings.c_prefix;
   options.optimize = settings.optimize;
@@ -245,7 +252,8 @@ Command build_command() {
   std::vector<Option> options = {
       {"-o,--output", "OUT", "The output file, a folder for several, or - for standard output",
        &s->output},
-      {"--emit", "KIND", "What to write (default: spv)", &s->emit, choices(kEmitNames)},
+      {"--emit", "KIND", "What to write (default: spv); mir=PASS is MIR after that pass", &s->emit,
+       emit_choices()},
       {"--c-prefix", "NAME", "What a C header's names start with (default: the file's name)",
        &s->c_prefix},
       {"-O,--optimize", "", "Optimise the module", &s->optimize},

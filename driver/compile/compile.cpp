@@ -1,4 +1,5 @@
-// The order of the stages, and what each waits for.
+// The order of the stages, and what each waits for. `Pipeline::run` is the list of them, and serves
+// every caller: a build, a dump, `explain` and the editor.
 #include "driver/compile/compile.h"
 
 #include <fmt/format.h>
@@ -52,91 +53,144 @@ std::vector<Span> find_opt_ins(const mir::Module& module) {
   return opt_ins;
 }
 
+/// The file that a compilation starts from.
+struct RootFile {
+  std::string path;
+  std::string text;
+};
+
+/// What a caller wants of the stages.
+struct Plan {
+  /// The compilation keeps each stage's form, and a file with no entry point is no error. Otherwise
+  /// each function's form is freed once the next is made, so that its memory is used again while it
+  /// is in the cache.
+  bool keeps_stages = false;
+  /// MIR is kept, or dumped for `Emit::Mir`, as this pass leaves it.
+  MirPass shown = MirPass::Build;
+  /// If this is set, nothing runs after that pass.
+  std::optional<MirPass> last;
+};
+
+Plan plan_for_output(const CompileOptions& options) {
+  if (options.emit != Emit::Ast && options.emit != Emit::Thir && options.emit != Emit::Mir)
+    return {};
+  // A dump comes with all the diagnostics about the shader's own code.
+  return {.shown = options.mir_pass, .last = std::max(options.mir_pass, MirPass::Uniformity)};
+}
+
 class Pipeline {
  public:
-  Pipeline(Compilation& unit, const CompileOptions& options)
-      : unit_(unit), cx_(unit.cx), options_(options) {
+  Pipeline(Compilation& unit, const CompileOptions& options, Plan plan)
+      : unit_(unit), cx_(unit.cx), options_(options), plan_(plan) {
     for (const Code code : options.allowed) cx_.diagnostics.allow(code);
   }
 
-  /// Frees each function's form in one stage as soon as the next has been made, so that its memory
-  /// is used again while it is in the cache. Gives the text that was asked for.
-  std::string compile(std::string path, std::string text) {
-    read_source(std::move(path), std::move(text), {});
-    std::string dump =
-        options_.emit == Emit::Ast ? dump_typed(unit_.ast, unit_.root, unit_.typed, cx_) : "";
-    unit_.thir =
-        thir::lower(unit_.ast, unit_.typed, cx_, [&](FunctionId id) { unit_.typed[id].body = {}; });
-    unit_.typed = {};
-    unit_.ast = {std::move(unit_.ast.symbols)};  // the later stages' names are views of these
-    finished("thir");
-    if (options_.emit == Emit::Thir) dump = thir::dump(unit_.thir, cx_).text();
-    mir::Module module = build_mir([&](FunctionId id) { unit_.thir.functions[id].free_body(); });
-    unit_.thir = {};
-    mir::check_early_exits(module, cx_);
-    if (options_.emit == Emit::Mir) dump = mir::dump(module, cx_).text();
-
-    const bool is_dump =
-        options_.emit == Emit::Ast || options_.emit == Emit::Thir || options_.emit == Emit::Mir;
-    if (is_dump && module.entry_points.empty()) return dump;
-    const bool is_sound = prepare(module);
-    finished("flow");
-    if (!is_sound || is_dump) return dump;
-    generate(module);
-    if (unit_.words.empty()) return {};
-    if (options_.emit == Emit::SpvAsm) return spirv::disassemble(unit_.words);
-    emitted_.words = unit_.words;
-    if (options_.emit == Emit::Reflect) return backend::reflect_json(module, cx_, emit_, emitted_);
-    if (options_.emit != Emit::CHeader) return {};
-    return backend::c_header(module, cx_, emit_, emitted_, unit_.sources->files().front().path(),
-                             options_.c_prefix);
-  }
-
-  void keep_stages(std::string path, std::string text) {
-    read_source(std::move(path), std::move(text), {.record_names = true});
-    unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_);
-    unit_.mir = build_mir();
-    if (mir::Module module = unit_.mir; !module.entry_points.empty() && prepare(module)) {
-      generate(module);
+  /// Runs every stage. With no root file, it starts from the THIR that the compilation holds.
+  void run(std::optional<RootFile> root) {
+    if (root) {
+      unit_.root = parse_shader(std::move(root->path), std::move(root->text), *unit_.sources,
+                                unit_.ast, cx_.diagnostics, options_.read_module, options_.target);
+      finished("parse");
+      unit_.typed = check(unit_.ast, unit_.root, cx_, {.record_names = plan_.keeps_stages});
+      finished("check");
+      if (dumps(Emit::Ast)) text = dump_typed(unit_.ast, unit_.root, unit_.typed, cx_);
+      lower_to_thir();
+      finished("thir");
+      if (dumps(Emit::Thir)) text = thir::dump(unit_.thir, cx_).text();
     }
-    // Last, so that a shader which only this rejects can still be shown running.
-    mir::check_early_exits(unit_.mir, cx_);
+
+    build_mir();
+    finished("mir");
+    mir::check_initialization(module_, cx_);
+    mir::check_stages(module_, cx_);
+    mir::check_endless_loops(module_, cx_);
+    if (!plan_.keeps_stages) mir::check_early_exits(module_, cx_);
+    if (!goes_on_after(MirPass::Build) || !select_entry()) return;
+
+    mir::resolve_references(module_, cx_);
+    if (!goes_on_after(MirPass::References)) return;
+    mir::check_divergence(module_, cx_);
+    if (cx_.diagnostics.has_errors()) return;
+    mir::prove_uniformity(module_, cx_);
+    finished("flow");
+    if (!goes_on_after(MirPass::Uniformity)) return;
+
+    choose_emit_options();
+    mir::spread_precision(module_);
+    if (!goes_on_after(MirPass::Precision)) return;
+    mir::lower_exits(module_, is_portable());
+    if (!goes_on_after(MirPass::Exits)) return;
+    for (const FunctionId id : module_.callees_first) {
+      mir::promote_locals(module_.functions[id], options_.debug_info, cx_);
+    }
+    if (!goes_on_after(MirPass::Ssa)) return;
+    mir::lower_panics(module_, options_.reports_panics, cx_);
+    if (!goes_on_after(MirPass::Panics)) return;
+    mir::set_first_values(module_, !options_.unchecked, cx_);
+    if (!goes_on_after(MirPass::FirstValues)) return;
+    if (options_.reports_panics) mir::check_discriminants(module_, cx_);
+    for (const FunctionId id : module_.callees_first) {
+      mir::remove_dead_code(module_.functions[id], cx_);
+    }
+    finished("passes");
+    if (!goes_on_after(MirPass::DeadCode)) return;
+
+    const bool is_slow = check_tool_limits(module_, options_, cx_);
+    if (cx_.diagnostics.has_errors()) return;
+    emitted_ = backend::emit(module_, cx_, emit_);
+    finished("emit");
+    if (cx_.diagnostics.has_errors()) return;
+    unit_.words = std::move(emitted_.words);
+    if (options_.only_check || (is_slow && !give_warnings_early())) return;
+    validate();
+    if (options_.optimize) optimize();
+    if (!plan_.keeps_stages) text = describe_module();
   }
 
-  std::vector<StageTime> take_timings() { return std::move(timings_); }
+  /// The text that `CompileOptions::emit` asks for.
+  std::string text;
+  std::vector<StageTime> timings;
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void finished(std::string_view stage) {
     const Clock::time_point now = Clock::now();
-    timings_.push_back({stage, std::chrono::duration<double>(now - stage_start_).count()});
+    timings.push_back({stage, std::chrono::duration<double>(now - stage_start_).count()});
     stage_start_ = now;
   }
 
-  void verify(const mir::Module& module, mir::Exits exits) const {
-    if ((options_.verify || kAlwaysVerify) && !cx_.diagnostics.has_errors()) {
-      mir::verify(module, cx_, exits);
+  bool dumps(Emit stage) const { return !plan_.keeps_stages && options_.emit == stage; }
+  bool is_portable() const { return options_.reconvergence == Reconvergence::Portable; }
+
+  void lower_to_thir() {
+    unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_, [&](FunctionId id) {
+      if (!plan_.keeps_stages) unit_.typed[id].body = {};
+    });
+    if (plan_.keeps_stages) return;
+    unit_.typed = {};
+    unit_.ast = {std::move(unit_.ast.symbols)};  // The later stages' names are views of these.
+  }
+
+  void build_mir() {
+    const bool has_checks = !options_.unchecked && !options_.omits_checks;
+    module_ = mir::build_mir(unit_.thir, has_checks, cx_, [&](FunctionId id) {
+      if (!plan_.keeps_stages) unit_.thir.functions[id].free_body();
+    });
+    if (!plan_.keeps_stages) unit_.thir = {};
+  }
+
+  /// Verifies what a pass has left, and shows it if the plan says so. The result is false if there
+  /// is an error, or if the plan ends here.
+  bool goes_on_after(MirPass pass) {
+    const bool is_sound = !cx_.diagnostics.has_errors();
+    if (is_sound && (options_.verify || kAlwaysVerify)) {
+      mir::verify(module_, cx_,
+                  pass < MirPass::Exits ? mir::Exits::AsWritten : mir::Exits::Lowered);
     }
-  }
-
-  void read_source(std::string path, std::string text, const CheckOptions& check_options) {
-    unit_.root = parse_shader(std::move(path), std::move(text), *unit_.sources, unit_.ast,
-                              cx_.diagnostics, options_.read_module, options_.target);
-    finished("parse");
-    unit_.typed = check(unit_.ast, unit_.root, cx_, check_options);
-    finished("check");
-  }
-
-  mir::Module build_mir(const std::function<void(FunctionId)>& done_with = {}) {
-    mir::Module module =
-        mir::build_mir(unit_.thir, !options_.unchecked && !options_.omits_checks, cx_, done_with);
-    finished("mir");
-    verify(module, mir::Exits::AsWritten);
-    mir::check_initialization(module, cx_);
-    mir::check_stages(module, cx_);
-    mir::check_endless_loops(module, cx_);
-    return module;
+    if (pass == plan_.shown && plan_.keeps_stages) unit_.mir = module_;
+    if (pass == plan_.shown && is_sound && dumps(Emit::Mir)) text = mir::dump(module_, cx_).text();
+    return is_sound && pass != plan_.last;
   }
 
   /// An empty span at the start of the shader, for what concerns all of it.
@@ -145,74 +199,46 @@ class Pipeline {
     return {start, start};
   }
 
-  void select_entry(mir::Module& module) {
-    if (module.entry_points.empty()) {
+  /// Keeps only the entry point that was asked for, if one was. The result is false if none is
+  /// left.
+  bool select_entry() {
+    if (module_.entry_points.empty()) {
+      // A file that is only looked at may be a module of some shader.
+      if (plan_.keeps_stages || (plan_.last && plan_.shown == MirPass::Build)) return false;
       cx_.diagnostics.report(Code::no_entry_point, whole_file(), "this file has no entry point")
           .help(
               "mark a function with `#[spirv(compute(threads(64)))]`, `#[spirv(vertex)]` or "
               "`#[spirv(fragment)]`");
-      return;
+      return false;
     }
-    if (options_.entry.empty()) return;
-    const auto chosen = std::ranges::find(module.entry_points, options_.entry, &EntryPoint::name);
-    if (chosen != module.entry_points.end()) {
-      module.entry_points = {*chosen};
-      return;
+    if (options_.entry.empty()) return true;
+    const auto chosen = std::ranges::find(module_.entry_points, options_.entry, &EntryPoint::name);
+    if (chosen != module_.entry_points.end()) {
+      module_.entry_points = {*chosen};
+      return true;
     }
     Diagnostic& error =
         cx_.diagnostics.report(Code::no_entry_point, whole_file(),
                                fmt::format("no entry point is named `{}`", options_.entry));
-    for (const EntryPoint& entry : module.entry_points) {
+    for (const EntryPoint& entry : module_.entry_points) {
       error.label(entry.span, fmt::format("there is `{}`", entry.name));
     }
+    return false;
   }
 
-  /// Keeps what the chosen entry points reach, and runs the checks that depend on that.
-  bool prepare(mir::Module& module) {
-    if (!cx_.diagnostics.has_errors()) select_entry(module);
-    if (!cx_.diagnostics.has_errors()) mir::resolve_references(module, cx_);
-    if (cx_.diagnostics.has_errors()) return false;
-    verify(module, mir::Exits::AsWritten);
-    mir::check_divergence(module, cx_);
-    if (cx_.diagnostics.has_errors()) return false;
-    mir::prove_uniformity(module, cx_);
-    return true;
-  }
-
-  void generate(mir::Module& module) {
+  void choose_emit_options() {
     emit_ = {options_.target, options_.debug_info, options_.fast_math};
-    const bool portable = options_.reconvergence == Reconvergence::Portable;
-    for (const Span opt_in : find_opt_ins(module)) {
+    for (const Span opt_in : find_opt_ins(module_)) {
       emit_.maximal_reconvergence.push_back(
-          !portable && (opt_in || options_.reconvergence == Reconvergence::Maximal));
+          !is_portable() && (opt_in || options_.reconvergence == Reconvergence::Maximal));
     }
-    mir::spread_precision(module);
-    mir::lower_exits(module, portable);
-    verify(module, mir::Exits::Lowered);
-    for (const FunctionId id : module.callees_first) {
-      mir::promote_locals(module.functions[id], options_.debug_info, cx_);
-    }
-    verify(module, mir::Exits::Lowered);
-    mir::lower_panics(module, options_.reports_panics, cx_);
-    mir::set_first_values(module, !options_.unchecked, cx_);
-    if (options_.reports_panics) mir::check_discriminants(module, cx_);
-    for (const FunctionId id : module.callees_first)
-      mir::remove_dead_code(module.functions[id], cx_);
-    verify(module, mir::Exits::Lowered);
-    finished("passes");
+  }
 
-    const bool is_slow = check_tool_limits(module, options_, cx_);
-    if (cx_.diagnostics.has_errors()) return;
-    emitted_ = backend::emit(module, cx_, emit_);
-    finished("emit");
-    if (cx_.diagnostics.has_errors()) return;
-    unit_.words = std::move(emitted_.words);
-    if (options_.only_check || (is_slow && !give_warnings_early())) return;
+  void validate() {
     if (const auto fault = fault_in(unit_.words, "validate")) {
       throw InternalError(fmt::format("the module for `{}` is invalid as emitted: {}",
                                       unit_.sources->files().front().path(), *fault));
     }
-    if (options_.optimize) optimize();
   }
 
   /// Keeps the plain module unless the optimiser gives a valid one.
@@ -251,12 +277,23 @@ class Pipeline {
     return fault;
   }
 
+  /// The finished module as the text that was asked for, which is empty for `Emit::Spv`.
+  std::string describe_module() {
+    if (options_.emit == Emit::Spv) return {};
+    if (options_.emit == Emit::SpvAsm) return spirv::disassemble(unit_.words);
+    emitted_.words = unit_.words;
+    if (options_.emit == Emit::Reflect) return backend::reflect_json(module_, cx_, emit_, emitted_);
+    return backend::c_header(module_, cx_, emit_, emitted_, unit_.sources->files().front().path(),
+                             options_.c_prefix);
+  }
+
   Compilation& unit_;
   Context& cx_;
   const CompileOptions& options_;
+  Plan plan_;
+  mir::Module module_;
   backend::EmitOptions emit_;
   backend::Emitted emitted_;
-  std::vector<StageTime> timings_;
   Clock::time_point stage_start_ = Clock::now();
 };
 
@@ -270,14 +307,14 @@ CompileResult compile(std::string path, std::string text, const CompileOptions& 
   CompileResult result;
   with_deep_stack([&] {
     Compilation unit;
-    Pipeline pipeline(unit, options);
-    std::string output = pipeline.compile(std::move(path), std::move(text));
-    result.timings = pipeline.take_timings();
+    Pipeline pipeline(unit, options, plan_for_output(options));
+    pipeline.run(RootFile{std::move(path), std::move(text)});
+    result.timings = std::move(pipeline.timings);
     result.diagnostics = unit.cx.diagnostics.finish(options.deny_warnings);
     result.sources = std::move(unit.sources);
     if (!result.ok()) return;
     result.words = std::move(unit.words);
-    result.text = std::move(output);
+    result.text = std::move(pipeline.text);
   });
   return result;
 }
@@ -285,8 +322,27 @@ CompileResult compile(std::string path, std::string text, const CompileOptions& 
 std::unique_ptr<Compilation> compile_stages(std::string path, std::string text,
                                             const CompileOptions& options) {
   auto unit = std::make_unique<Compilation>();
-  with_deep_stack([&] { Pipeline(*unit, options).keep_stages(std::move(path), std::move(text)); });
+  with_deep_stack([&] {
+    Pipeline(*unit, options, {.keeps_stages = true})
+        .run(RootFile{std::move(path), std::move(text)});
+    // This check comes last, so that a shader which only it rejects can still be shown running.
+    mir::check_early_exits(unit->mir, unit->cx);
+  });
   unit->diagnostics = unit->cx.diagnostics.finish(options.deny_warnings);
+  return unit;
+}
+
+std::unique_ptr<Compilation> rebuild_mir(const Compilation& shader, thir::Module changed,
+                                         MirPass last) {
+  auto unit = std::make_unique<Compilation>();
+  *unit->sources = *shader.sources;
+  unit->cx.types = shader.cx.types;
+  unit->cx.constants = shader.cx.constants;
+  unit->thir = std::move(changed);
+  const CompileOptions options{.omits_checks = true};
+  with_deep_stack([&] {
+    Pipeline(*unit, options, {.keeps_stages = true, .shown = last, .last = last}).run(std::nullopt);
+  });
   return unit;
 }
 

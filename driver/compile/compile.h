@@ -18,10 +18,29 @@ enum class Emit : uint8_t { Spv, SpvAsm, Ast, Thir, Mir, Reflect, CHeader };
 inline constexpr std::array<std::string_view, 7> kEmitNames = {"spv", "spvasm",  "ast",     "thir",
                                                                "mir", "reflect", "c-header"};
 
+/// The passes that make or change MIR, in the order in which they run.
+enum class MirPass : uint8_t {
+  Build,
+  References,
+  Uniformity,
+  Precision,
+  Exits,
+  Ssa,
+  Panics,
+  FirstValues,
+  DeadCode,
+};
+/// What `--emit` calls the MIR that each pass leaves.
+inline constexpr std::array<std::string_view, 9> kMirPassNames = {
+    "mir=build", "mir=references", "mir=uniformity",   "mir=precision", "mir=exits",
+    "mir=ssa",   "mir=panics",     "mir=first-values", "mir=dead-code"};
+
 struct CompileResult;
 
 struct CompileOptions {
   Emit emit = Emit::Spv;
+  /// `Emit::Mir` shows MIR as this pass leaves it.
+  MirPass mir_pass = MirPass::Build;
   TargetEnv target = kDefaultTarget;
   Reconvergence reconvergence = Reconvergence::Auto;
   /// What would panic in Rust is undefined, and so is workgroup memory until it is written.

@@ -29,4 +29,10 @@ struct Compilation {
 std::unique_ptr<Compilation> compile_stages(std::string path, std::string text,
                                             const CompileOptions& options);
 
+/// Builds MIR again, with no checks for panics, from a changed copy of the shader's THIR. The
+/// result's `mir` is as the pass `last` leaves it, unless its context has errors. Its names are
+/// views of `shader`.
+std::unique_ptr<Compilation> rebuild_mir(const Compilation& shader, thir::Module changed,
+                                         MirPass last);
+
 }  // namespace gpuc

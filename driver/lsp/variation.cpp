@@ -1,8 +1,6 @@
 #include "driver/lsp/variation.h"
 
-#include "middle/build/build.h"
 #include "middle/checks/divergence.h"
-#include "middle/references/resolve.h"
 
 namespace gpuc::lsp {
 namespace {
@@ -24,10 +22,10 @@ thir::Module with_every_variable_mutable(thir::Module module, const Types& types
 Variations find_variations(const Compilation& shader) {
   Variations variations;
   if (shader.words.empty()) return variations;
-  Context cx{*shader.sources, {}, shader.cx.types, shader.cx.constants};
-  mir::Module module =
-      mir::build_mir(with_every_variable_mutable(shader.thir, cx.types), /*checks=*/false, cx);
-  if (!cx.diagnostics.has_errors()) mir::resolve_references(module, cx);
+  const auto rebuilt = rebuild_mir(
+      shader, with_every_variable_mutable(shader.thir, shader.cx.types), MirPass::References);
+  const Context& cx = rebuilt->cx;
+  const mir::Module& module = rebuilt->mir;
   if (cx.diagnostics.has_errors()) return variations;
 
   for (const FunctionId id : module.callees_first) {

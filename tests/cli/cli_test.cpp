@@ -182,6 +182,38 @@ TEST_CASE_FIXTURE(Project, "help and the version") {
   CHECK(contains(gpuc({"help", "invalid_encoding"}).output, "UTF-16"));
 }
 
+TEST_CASE_FIXTURE(Project, "--emit mir=PASS shows what each pass leaves") {
+  write("sum.gpu", R"(fn add(to: &mut u32, n: u32) { *to += n; }
+fn unused() {}
+#[spirv(compute(threads(1)))]
+pub fn main(#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] data: &mut [u32]) {
+    let mut turn = 0;
+    while turn < data[0] { add(&mut data[1], turn); turn += 1; }
+    let wasted = turn * 77;
+})");
+  const auto after = [&](const std::string& pass) {
+    const auto result = gpuc({"build", "sum.gpu", "--emit", "mir" + pass});
+    CHECK_MESSAGE(result.status == 0, result.errors);
+    return result.output;
+  };
+  CHECK(after("") == after("=build"));
+  CHECK(contains(after("=build"), "fn unused("));
+  CHECK(!contains(after("=references"), "fn unused("));
+  CHECK(contains(after("=exits"), "local turn"));
+  CHECK(!contains(after("=ssa"), "local turn"));
+  CHECK(contains(after("=ssa"), "phi "));
+  CHECK(after("=panics") != after("=ssa"));
+  CHECK(contains(after("=first-values"), "* 77"));
+  CHECK(!contains(after("=dead-code"), "* 77"));
+
+  const auto unknown = gpuc({"build", "sum.gpu", "--emit", "mir=inline"});
+  CHECK(unknown.status == 2);
+  CHECK(contains(unknown.errors, "mir=dead-code"));
+  write("module.gpu", "pub fn f() {}");
+  CHECK(gpuc({"build", "module.gpu", "--emit", "mir"}).status == 0);
+  CHECK(contains(gpuc({"build", "module.gpu", "--emit", "mir=ssa"}).errors, "no_entry_point"));
+}
+
 TEST_CASE_FIXTURE(Project, "--timings lists the stages that ran") {
   const std::string all = gpuc({"build", "src/good.gpu", "--timings"}).errors;
   CHECK(all.starts_with("src/good.gpu: parse "));

@@ -18,6 +18,7 @@ CompileOptions options_for(std::string_view text) {
   const auto one_in = [&](uint32_t count) { return random() % count == 0; };
   CompileOptions options{.verify = true};
   if (one_in(3)) options.emit = static_cast<Emit>(random() % kEmitNames.size());
+  options.mir_pass = static_cast<MirPass>(random() % kMirPassNames.size());
   options.target = static_cast<TargetEnv>(random() % kTargetEnvNames.size());
   options.reconvergence = static_cast<Reconvergence>(random() % kReconvergenceNames.size());
   options.optimize = one_in(6);
