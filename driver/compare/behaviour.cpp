@@ -183,7 +183,7 @@ class Trials {
                                .threads = 1};
     Outcomes outcomes = {programs_[0].run(job, options)};
     // Nothing that B does could then be judged, and it may take as long.
-    const bool endless = outcomes[0].fault && outcomes[0].fault->kind == sim::FaultKind::StepLimit;
+    const bool endless = outcomes[0].fault && outcomes[0].fault->code == Code::step_limit;
     if (!endless) outcomes[1] = programs_[1].run(job, options);
     for (sim::Outcome& outcome : outcomes) {
       if (!outcome.fault && !outcome.panics.empty()) outcome.fault = outcome.panics.front();
@@ -372,7 +372,7 @@ class Trials {
     for (const size_t side : {0, 1}) {
       const std::optional<sim::Fault>& fault = outcomes[side].fault;
       const std::optional<uint64_t> other = panics[1 - side];
-      if (!is_gpu(side) || !fault || fault->kind == sim::FaultKind::StepLimit || !other) continue;
+      if (!is_gpu(side) || !fault || fault->code == Code::step_limit || !other) continue;
       if (*other != 0 && panics[side] <= other) continue;
       Difference difference{attempt.seed, attempt.job,
                             *other == 0 ? "whether the run faults" : "how many invocations panic",

@@ -111,7 +111,7 @@ bool needs_longer_arrays(const spirv::Module& module, const Experiment& attempt,
   try {
     const std::optional<sim::Fault> fault =
         sim::simulate(module, attempt.job, {.threads = 1}).fault;
-    return fault && fault->kind == sim::FaultKind::IndexOutOfRange;
+    return fault && fault->code == Code::index_out_of_range;
   } catch (const Failure&) {
     return false;  // the timeline will say why it cannot run
   }

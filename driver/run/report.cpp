@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "driver/render/render.h"
-#include "driver/render/terminal.h"
 
 namespace gpuc::run {
 namespace {
@@ -18,11 +19,49 @@ std::string_view line_of(std::string_view text, uint32_t number) {
   return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
 }
 
-std::string excerpt(const Place& place, size_t margin) {
-  const std::string number = place.line == 0 ? "" : std::to_string(place.line);
-  const std::string column = place.column == 0 ? "" : fmt::format(":{}", place.column);
-  return fmt::format("{0:{1}}--> {2}\n{0:{1}} |\n{3:>{1}} | {4}\n{0:{1}} |\n", "", margin,
-                     printable(name_of(place)) + column, number, printable(place.text));
+/// The code on an instruction's line, which is nowhere if the module lacks lines or their text. A
+/// module tells neither where an expression ends nor, from most compilers, where it begins.
+Span span_of(const Loaded& loaded, spirv::InstructionId instruction, SourceMap& sources) {
+  const Place place = place_of(loaded, instruction);
+  const auto text = loaded.shader.sources.find(place.file);
+  if (place.line == 0 || text == loaded.shader.sources.end()) return {};
+  const auto known = std::ranges::find(sources.files(), place.file, &SourceFile::path);
+  const SourceFile& file =
+      known != sources.files().end() ? *known : sources.add(place.file, text->second);
+  if (place.line > file.line_count()) return {};
+  const Span line = file.line(place.line);
+  const std::string_view code = sources.text(line).substr(0, sources.text(line).find("//"));
+  const size_t first = code.find_first_not_of(" \t");
+  if (first == std::string_view::npos) return {};
+  return {static_cast<uint32_t>(line.begin + first),
+          static_cast<uint32_t>(line.begin + code.find_last_not_of(" \t") + 1)};
+}
+
+/// Adds the files that the diagnostic points into to `sources`, which must be empty.
+Diagnostic diagnostic_of(const Loaded& loaded, const sim::Fault& fault, SourceMap& sources) {
+  Diagnostic diagnostic{fault.code, Severity::Error, fault.message};
+  diagnostic.primary.span = span_of(loaded, fault.instruction, sources);
+  if (!diagnostic.primary.span) {
+    // A diagnostic with no span is shown under the name of the first file.
+    const Place place = place_of(loaded, fault.instruction);
+    sources = {};
+    sources.add(name_of(place), "");
+    if (!place.text.empty()) diagnostic.note("at " + place.text);
+  }
+  diagnostic.note(fmt::format("in {}, which is lane {} of subgroup {}",
+                              sim::describe(fault.invocation), fault.invocation.lane,
+                              fault.invocation.subgroup));
+  if (fault.panics == 1) diagnostic.note("it panics here, and writes nothing more");
+  if (fault.panics > 1) {
+    diagnostic.note(fmt::format("{} invocations panic here, and write nothing more", fault.panics));
+  }
+  if (const Span related = span_of(loaded, fault.related, sources)) {
+    diagnostic.label(related, fault.related_message);
+  } else if (fault.related) {
+    diagnostic.note(fmt::format("{}: {}", fault.related_message,
+                                sim::describe_place(loaded.module, fault.related)));
+  }
+  return diagnostic;
 }
 
 }  // namespace
@@ -63,24 +102,9 @@ std::string name_of(const Place& place) {
 }
 
 std::string render_fault(const Loaded& loaded, const sim::Fault& fault) {
-  const Place place = place_of(loaded, fault.instruction);
-  const Place related = place_of(loaded, fault.related);
-  const size_t margin = std::to_string(std::max(place.line, related.line)).size();
-  std::string text = fmt::format("error[{}]: {}\n{}", sim::name_of(fault.kind), fault.message,
-                                 excerpt(place, margin));
-  text += fmt::format("{:{}} = note: in {}, which is lane {} of subgroup {}\n", "", margin,
-                      sim::describe(fault.invocation), fault.invocation.lane,
-                      fault.invocation.subgroup);
-  if (fault.panics != 0) {
-    text += fmt::format(
-        "{:{}} = note: {} here, and {} nothing more\n", "", margin,
-        fault.panics == 1 ? "it panics" : fmt::format("{} invocations panic", fault.panics),
-        fault.panics == 1 ? "writes" : "write");
-  }
-  if (fault.related) {
-    text += fmt::format("note: {}\n{}", fault.related_message, excerpt(related, margin));
-  }
-  return text;
+  SourceMap sources;
+  const Diagnostic diagnostic = diagnostic_of(loaded, fault, sources);
+  return render_human(diagnostic, sources, stderr_wants_color());
 }
 
 }  // namespace gpuc::run

@@ -32,7 +32,7 @@ Place place_of(const Loaded& loaded, spirv::InstructionId instruction);
 /// "a.comp:7".
 std::string name_of(const Place& place);
 
-/// In the manner of the compiler's errors.
+/// Renders the fault as the diagnostic that it is, for standard error.
 std::string render_fault(const Loaded& loaded, const sim::Fault& fault);
 
 }  // namespace gpuc::run

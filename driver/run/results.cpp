@@ -323,7 +323,7 @@ std::string inputs_text(const Interface& entry, const Job& job) {
 std::string fault_json(const Loaded& loaded, const sim::Fault& fault) {
   const Place place = place_of(loaded, fault.instruction);
   Json json = {{"severity", "error"},
-               {"code", sim::name_of(fault.kind)},
+               {"code", info(fault.code).name},
                {"message", fault.message},
                {"file", place.file},
                {"line", std::max(place.line, 1U)},

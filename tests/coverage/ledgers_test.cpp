@@ -22,7 +22,7 @@ std::set<std::string> ledger_lines() {
   return lines;
 }
 
-TEST_CASE("a test got every diagnostic from the compiler") {
+TEST_CASE("a test got every diagnostic from the compiler or the simulator") {
   const std::set<std::string> lines = ledger_lines();
   for (const CodeInfo& code : all_codes()) {
     CHECK_MESSAGE(lines.contains(fmt::format("diagnostic {}", code.name)), code.name);

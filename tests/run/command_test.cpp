@@ -157,6 +157,9 @@ TEST_CASE_FIXTURE(Runner, "each fault names its line and its invocation") {
   } faults[] = {
       {"data[i as usize * 2] = 1;", "index_out_of_range", "(4, 0, 0)"},
       {"data[1] = 7 % (i ^ 5);", "division_by_zero", "(5, 0, 0)"},
+      {"data[1] = (i32::MIN / (i as i32 * 2 - 7)) as u32;", "division_overflow", "(3, 0, 0)"},
+      {"data[1] = subgroup_ballot_find_lsb(subgroup_ballot(i > 9));", "undefined_value",
+       "(0, 0, 0)"},
       {"if i > 2 { data[1] = subgroup_shuffle(i, 0); }", "inactive_lane", "(3, 0, 0)"},
       {"if data[0] + i == 6 { workgroup_memory_barrier_with_group_sync(); }", "divergent_barrier",
        "(6, 0, 0)"},
@@ -176,19 +179,42 @@ TEST_CASE_FIXTURE(Runner, "each fault names its line and its invocation") {
     INFO(result.errors);
     CHECK(result.status == 1);
     const bool is_panic = result.errors.find("nothing more") != std::string::npos;
-    CHECK(is_panic == (&fault < faults + 2));
+    CHECK(is_panic == (&fault < faults + 3));
     CHECK(result.output.empty() != is_panic);
     const size_t start = result.errors.find(std::string("error[") + fault.code + "]");
     REQUIRE(start != std::string::npos);
     for (const char* part : {"--> f.gpu:4:", fault.body, fault.invocation}) {
       CHECK(result.errors.find(part, start) != std::string::npos);
     }
+    const std::string carets =
+        "  | " + std::string(std::string_view(fault.body).size(), '^') + "\n";
+    CHECK(result.errors.find(carets, start) != std::string::npos);
+    CHECK(gpuc(std::string("help ") + fault.code).output.find("simulator") != std::string::npos);
   }
   CHECK(
       gpuc("run k.gpu --buffer 0:0=u32:1,0 --format json").errors ==
       R"({"severity":"error","code":"division_by_zero","message":"division by zero","file":"k.gpu",)"
       R"("line":11,"column":27,"invocation":[1,0,0],"subgroup":0,"lane":1,"panics":1})"
       "\n");
+}
+
+TEST_CASE_FIXTURE(Runner, "a fault in a module with no lines names its instruction") {
+  write("bare.spvasm", R"(OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+%void = OpTypeVoid
+%type = OpTypeFunction %void
+%main = OpFunction %void None %type
+%start = OpLabel
+OpUnreachable
+OpFunctionEnd
+)");
+  CHECK(gpuc("run bare.spvasm").errors ==
+        "error[unreachable]: it reached code that the module declares unreachable\n"
+        " --> bare.spvasm\n"
+        "  = note: at OpUnreachable\n"
+        "  = note: in invocation (0, 0, 0), which is lane 0 of subgroup 0\n");
 }
 
 TEST_CASE_FIXTURE(Runner, "what is wrong or missing is named") {

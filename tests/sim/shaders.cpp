@@ -146,7 +146,7 @@ uint32_t Simulation::line_of(spirv::InstructionId instruction) const {
 
 std::string Simulation::fault() const {
   if (!outcome.fault) return "no fault";
-  return fmt::format("{} at line {} in {}", sim::name_of(outcome.fault->kind),
+  return fmt::format("{} at line {} in {}", info(outcome.fault->code).name,
                      line_of(outcome.fault->instruction), sim::describe(outcome.fault->invocation));
 }
 

@@ -73,13 +73,13 @@ struct UndefineIf {
 
 struct FaultIf {
   Reg condition;
-  FaultKind kind;
+  FaultCode code;
 };
 
 /// A check that gpuc left in the module, which fails where the condition is false.
 struct Check {
   Reg condition;
-  FaultKind kind;
+  FaultCode code;
   /// Each `{}` stands for the next of the values.
   std::string_view message;
   Regs values;

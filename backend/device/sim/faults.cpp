@@ -6,41 +6,41 @@ namespace gpuc::sim {
 namespace {
 
 struct Reason {
-  FaultKind kind;
+  FaultCode code;
   std::string_view text;
 };
 
 Reason why_undefined(spv::Op opcode) {
-  using enum FaultKind;
+  using enum gpuc::Code;
   switch (opcode) {
     case spv::OpSMod:
     case spv::OpSRem:
-      return {UndefinedValue, "a remainder with a negative operand is undefined in Vulkan"};
+      return {undefined_value, "a remainder with a negative operand is undefined in Vulkan"};
     case spv::OpShiftLeftLogical:
     case spv::OpShiftRightLogical:
     case spv::OpShiftRightArithmetic:
-      return {UndefinedValue, "a shift by the width or more is undefined"};
+      return {undefined_value, "a shift by the width or more is undefined"};
     case spv::OpConvertFToS:
     case spv::OpConvertFToU:
-      return {UndefinedValue, "converting a float that the integer cannot hold is undefined"};
+      return {undefined_value, "converting a float that the integer cannot hold is undefined"};
     case spv::OpBitFieldInsert:
     case spv::OpBitFieldSExtract:
     case spv::OpBitFieldUExtract:
-      return {UndefinedValue, "a bit field that ends past the width is undefined"};
+      return {undefined_value, "a bit field that ends past the width is undefined"};
     case spv::OpGroupNonUniformBallotFindLSB:
     case spv::OpGroupNonUniformBallotFindMSB:
-      return {UndefinedValue, "an empty ballot has no lowest or highest bit"};
+      return {undefined_value, "an empty ballot has no lowest or highest bit"};
     case spv::OpGroupNonUniformBallotBitExtract:
-      return {UndefinedValue, "the ballot has no bit for a lane past the subgroup's size"};
+      return {undefined_value, "the ballot has no bit for a lane past the subgroup's size"};
     case spv::OpLoad:
     case spv::OpCopyMemory:
-      return {UndefinedValue, "this reads an output that has not been written"};
+      return {undefined_value, "this reads an output that has not been written"};
     case spv::OpImageFetch:
-    case spv::OpImageRead: return {IndexOutOfRange, "this reads a texel outside the image"};
-    case spv::OpImageQuerySizeLod: return {IndexOutOfRange, "the image has no such level"};
+    case spv::OpImageRead: return {index_out_of_range, "this reads a texel outside the image"};
+    case spv::OpImageQuerySizeLod: return {index_out_of_range, "the image has no such level"};
     case spv::OpSubgroupReadInvocationKHR:
     case spv::OpGroupNonUniformBroadcast:
-      return {InactiveLane, "this broadcast does not name one active lane"};
+      return {inactive_lane, "this broadcast does not name one active lane"};
     case spv::OpGroupNonUniformShuffle:
     case spv::OpGroupNonUniformShuffleXor:
     case spv::OpGroupNonUniformShuffleUp:
@@ -48,14 +48,14 @@ Reason why_undefined(spv::Op opcode) {
     case spv::OpGroupNonUniformRotateKHR:
     case spv::OpGroupNonUniformQuadBroadcast:
     case spv::OpGroupNonUniformQuadSwap:
-      return {InactiveLane, "this shuffle reads from an inactive lane"};
+      return {inactive_lane, "this shuffle reads from an inactive lane"};
     default: break;
   }
   const bool differentiates =
       (opcode >= spv::OpDPdx && opcode <= spv::OpFwidthCoarse) ||
       (opcode >= spv::OpImageSampleImplicitLod && opcode <= spv::OpImageQueryLod);
-  if (differentiates) return {InactiveLane, "this derivative needs an inactive lane of its quad"};
-  return {UndefinedValue, "this gives an undefined value"};
+  if (differentiates) return {inactive_lane, "this derivative needs an inactive lane of its quad"};
+  return {undefined_value, "this gives an undefined value"};
 }
 
 }  // namespace
@@ -67,31 +67,14 @@ Fault undefined_use(const spirv::Module& module, spirv::InstructionId cause,
   if (origin.opcode == spv::OpVariable || origin.opcode == spv::OpUndef) {
     const std::string_view name = module.name(origin.result);
     const std::string what = name.empty() ? "a variable" : fmt::format("`{}`", name);
-    return {FaultKind::UndefinedValue,
+    return {FaultCode::undefined_value,
             fmt::format("{} is read before it is set, and the value {}", what, how), use,
             invocation};
   }
   const Reason reason = why_undefined(origin.opcode);
-  return {reason.kind, fmt::format("{}, and the result {}", reason.text, how),
+  return {reason.code, fmt::format("{}, and the result {}", reason.text, how),
           cause,       invocation,
           use,         fmt::format("the result {} here", how)};
-}
-
-std::string_view name_of(FaultKind kind) {
-  switch (kind) {
-    case FaultKind::IndexOutOfRange: return "index_out_of_range";
-    case FaultKind::DivisionByZero: return "division_by_zero";
-    case FaultKind::DivisionOverflow: return "division_overflow";
-    case FaultKind::InvalidArgument: return "invalid_argument";
-    case FaultKind::InvalidDiscriminant: return "invalid_discriminant";
-    case FaultKind::InactiveLane: return "inactive_lane";
-    case FaultKind::UndefinedValue: return "undefined_value";
-    case FaultKind::DivergentBarrier: return "divergent_barrier";
-    case FaultKind::DataRace: return "data_race";
-    case FaultKind::StepLimit: return "step_limit";
-    case FaultKind::Unreachable: break;
-  }
-  return "unreachable";
 }
 
 std::string describe(const Invocation& invocation) {

@@ -14,6 +14,7 @@
 #include "backend/device/job/job.h"
 #include "backend/device/sim/trace.h"
 #include "backend/spirv/read/module.h"
+#include "frontend/base/diagnostic.h"
 
 namespace gpuc::sim {
 
@@ -33,28 +34,12 @@ struct Invocation {
 /// "invocation (5, 0, 0)", "vertex 2" or "pixel (3, 1)".
 std::string describe(const Invocation& invocation);
 
-enum class FaultKind : uint8_t {
-  IndexOutOfRange,
-  DivisionByZero,
-  DivisionOverflow,
-  /// A function of the library was given what it panics for.
-  InvalidArgument,
-  InvalidDiscriminant,
-  /// The value of a lane that was not active decided a branch, an address or an output.
-  InactiveLane,
-  /// So did another value that SPIR-V leaves undefined.
-  UndefinedValue,
-  DivergentBarrier,
-  DataRace,
-  StepLimit,
-  Unreachable,
-};
-
-/// "index_out_of_range".
-std::string_view name_of(FaultKind kind);
+/// A fault has a diagnostic's code: one of frontend/base/codes/faults.def, or one that the compiler
+/// gives where it can foresee the fault. In this namespace `Code` is the decoded program.
+using FaultCode = gpuc::Code;
 
 struct Fault {
-  FaultKind kind;
+  FaultCode code;
   /// The cause alone, in lower case: "index 9 is out of range for a length of 8".
   std::string message;
   /// For an undefined value, the instruction that made it.

@@ -121,12 +121,12 @@ Scalar sign_extend(Builder& builder, Scalar value, bool to_wide) {
 
 Scalar divide(Builder& builder, spv::Op opcode, Scalar a, Scalar b) {
   builder.fault_if(builder.apply(kEqual, {b, builder.integer(0, b.is_wide)}),
-                   FaultKind::DivisionByZero);
+                   FaultCode::division_by_zero);
   if (opcode == spv::OpUDiv) return builder.apply(uints(kQuotient), {a, b});
   if (opcode == spv::OpUMod) return builder.apply(uints(kRemainder), {a, b});
 
   const Operation overflows = sints([](auto x, auto y) { return y != 0 && !can_divide(x, y); });
-  builder.fault_if(builder.apply(overflows, {a, b}), FaultKind::DivisionOverflow);
+  builder.fault_if(builder.apply(overflows, {a, b}), FaultCode::division_overflow);
   if (opcode == spv::OpSDiv) return builder.apply(sints(kQuotient), {a, b});
 
   const Scalar is_negative =

@@ -179,8 +179,8 @@ Scalar Builder::undefined_if(Scalar condition, Scalar value) {
   return scalar_at(result, words.size());
 }
 
-void Builder::fault_if(Scalar condition, FaultKind kind) {
-  if (known(condition) != 0U) emit(FaultIf{condition.low, kind});
+void Builder::fault_if(Scalar condition, FaultCode code) {
+  if (known(condition) != 0U) emit(FaultIf{condition.low, code});
 }
 
 Real operator-(Real a) {

@@ -69,7 +69,7 @@ class Builder {
   Value snapshot(const Value& from);
   Value undefined(uint32_t words);
   Scalar undefined_if(Scalar condition, Scalar value);
-  void fault_if(Scalar condition, FaultKind kind);
+  void fault_if(Scalar condition, FaultCode code);
 
  private:
   std::optional<Scalar> fold(const Compute& step);

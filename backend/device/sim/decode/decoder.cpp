@@ -48,8 +48,10 @@ Scalar load_scalar(Builder& builder, run::ConstantScalar constant, bool is_wide)
   switch (constant.flaw) {
     case None: break;
     case Undefined: return builder.undefined_if(builder.integer(1), value);
-    case DivisionByZero: builder.fault_if(builder.integer(1), FaultKind::DivisionByZero); break;
-    case DivisionOverflow: builder.fault_if(builder.integer(1), FaultKind::DivisionOverflow); break;
+    case DivisionByZero: builder.fault_if(builder.integer(1), FaultCode::division_by_zero); break;
+    case DivisionOverflow:
+      builder.fault_if(builder.integer(1), FaultCode::division_overflow);
+      break;
   }
   return value;
 }

@@ -162,19 +162,20 @@ class FunctionDecoder {
     }
   }
 
-  /// gpuc marks a check by a call of an empty function named "check KIND: MESSAGE".
+  /// gpuc marks a check by a call of an empty function named "check CODE: MESSAGE".
   bool check(const Instruction& in) {
     const std::string_view name = decoder_.module.name(in.operand(0));
     if (!name.starts_with("check ") || in.operands.size() < 2) return false;
-    for (FaultKind kind{}; kind <= FaultKind::InvalidDiscriminant;
-         kind = FaultKind(int(kind) + 1)) {
-      const std::string head = "check " + std::string(name_of(kind)) + ": ";
+    using enum gpuc::Code;
+    for (const FaultCode code : {index_out_of_range, division_by_zero, division_overflow,
+                                 invalid_argument, invalid_discriminant}) {
+      const std::string head = "check " + std::string(info(code).name) + ": ";
       if (!name.starts_with(head)) continue;
       Value values;
       for (const uint32_t id : in.operands.subspan(2)) values.push_back(decoder_.scalar(id).low);
       const Instruction& last = decoder_.module.type_of(in.operands.back());
       const bool is_signed = last.opcode == spv::OpTypeInt && last.operand(1) != 0;
-      builder_.emit(Check{decoder_.scalar(in.operand(1)).low, kind, name.substr(head.size()),
+      builder_.emit(Check{decoder_.scalar(in.operand(1)).low, code, name.substr(head.size()),
                           builder_.list(values), is_signed});
       return true;
     }

@@ -55,7 +55,7 @@ class Control {
     const bool is_in_loop = loop != frames_.end() && loop->loop;
     subgroup_.instruction = is_in_loop ? loop->loop : segment_.last;
     subgroup_.fault(
-        FaultKind::StepLimit, first_lane(subgroup_.active),
+        FaultCode::step_limit, first_lane(subgroup_.active),
         fmt::format("{} is still running after {} steps (see --max-steps)",
                     is_in_loop ? "this loop" : "the shader", subgroup_.worker.run.job.max_steps));
   }
@@ -185,7 +185,7 @@ class Control {
 
   void leave(Unreachable) {
     if (subgroup_.real_lanes() == 0) return leave(Kill{});
-    subgroup_.fault(FaultKind::Unreachable, first_lane(subgroup_.real_lanes()),
+    subgroup_.fault(FaultCode::unreachable, first_lane(subgroup_.real_lanes()),
                     "it reached code that the module declares unreachable");
   }
 

@@ -165,7 +165,8 @@ class ImageLane {
     if (has_lane(subgroup_.helpers, lane_)) return {};
     const std::optional<size_t> index = locate_for_store();
     if (!index) {
-      subgroup_.fault(FaultKind::IndexOutOfRange, lane_, "the atomic's texel is outside the image");
+      subgroup_.fault(FaultCode::index_out_of_range, lane_,
+                      "the atomic's texel is outside the image");
     }
     return {static_cast<uint32_t>(*index * kTexelWords)};
   }

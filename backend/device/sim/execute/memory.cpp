@@ -80,7 +80,7 @@ void load_outputs(Subgroup& subgroup, const LoadWords& step, uint32_t count) {
       variable ? module.name(module.instructions[variable.index].result) : "";
   const char* earlier_verb = earlier.writes ? "wrote" : "read";
   throw Stop{{
-      .kind = FaultKind::DataRace,
+      .code = FaultCode::data_race,
       .message = fmt::format(
           "data race in workgroup memory: this {} {} that {} {}, with no barrier between",
           now.writes ? "writes" : "reads",
@@ -136,7 +136,7 @@ void overrun(Subgroup& subgroup, const Address& address, const Resource& resourc
              uint32_t lane) {
   if (has_lane(subgroup.helpers, lane)) return;
   subgroup.fault(
-      FaultKind::IndexOutOfRange, lane,
+      FaultCode::index_out_of_range, lane,
       fmt::format("byte {} is past the end of the buffer {}, which has {} bytes", word * 4,
                   subgroup.worker.run.resources.name(subgroup[address.descriptor][lane]),
                   resource.words.size_bytes()));
@@ -231,7 +231,7 @@ void Resolver::look_up(uint32_t lane) {
   descriptor_ = descriptors_[lane];
   resource_ = resources.find(descriptor_);
   if (resource_ != nullptr || has_lane(subgroup_.helpers, lane)) return;
-  subgroup_.fault(FaultKind::IndexOutOfRange, lane,
+  subgroup_.fault(FaultCode::index_out_of_range, lane,
                   fmt::format("nothing is given for element {} of the descriptors {}",
                               descriptor_ % kDescriptorsInBinding, resources.name(descriptor_)));
 }

@@ -161,8 +161,8 @@ void Subgroup::report_output(InstructionId cause, uint32_t lane, std::string_vie
   if (worker.run.options.stop_at_undefined) report_undefined(cause, lane, how);
 }
 
-void Subgroup::fault(FaultKind kind, uint32_t lane, std::string message) const {
-  throw Stop{{kind, std::move(message), instruction, invocation(lane)}};
+void Subgroup::fault(FaultCode code, uint32_t lane, std::string message) const {
+  throw Stop{{code, std::move(message), instruction, invocation(lane)}};
 }
 
 Invocation Subgroup::invocation(uint32_t lane) const {
@@ -233,8 +233,8 @@ void execute(Subgroup& subgroup, const FaultIf& step) {
   const LaneMask lanes =
       subgroup.where(step.condition) & ~subgroup.undefined(step.condition) & ~subgroup.helpers;
   if (lanes == 0) return;
-  subgroup.fault(step.kind, first_lane(lanes),
-                 step.kind == FaultKind::DivisionByZero
+  subgroup.fault(step.code, first_lane(lanes),
+                 step.code == FaultCode::division_by_zero
                      ? "division by zero"
                      : "the least signed integer is divided by -1, which overflows");
 }
@@ -255,11 +255,11 @@ void execute(Subgroup& subgroup, const Check& step) {
   }
   Worker& worker = subgroup.worker;
   // An enum that has no variant is undefined in Rust too, so there is nothing to go on with.
-  if (worker.run.options.stop_at_panic || step.kind == FaultKind::InvalidDiscriminant) {
-    subgroup.fault(step.kind, lane, std::move(message));
+  if (worker.run.options.stop_at_panic || step.code == FaultCode::invalid_discriminant) {
+    subgroup.fault(step.code, lane, std::move(message));
   }
   subgroup.panicked |= lanes;
-  worker.note_panic({.kind = step.kind,
+  worker.note_panic({.code = step.code,
                      .message = std::move(message),
                      .instruction = subgroup.instruction,
                      .invocation = subgroup.invocation(lane),
@@ -279,7 +279,7 @@ void execute(Subgroup& subgroup, const Index& step) {
     if (index < length[lane]) continue;
     const std::string text =
         step.is_signed ? std::to_string(static_cast<int32_t>(index)) : std::to_string(index);
-    subgroup.fault(FaultKind::IndexOutOfRange, lane,
+    subgroup.fault(FaultCode::index_out_of_range, lane,
                    fmt::format("index {} is out of range for a length of {}", text, length[lane]));
   }
 }

@@ -95,7 +95,7 @@ class Subgroup {
   void report_undefined(InstructionId cause, uint32_t lane, std::string_view how);
   /// If the run goes on, the word's `Writer` is all that tells of it.
   void report_output(InstructionId cause, uint32_t lane, std::string_view how);
-  [[noreturn]] void fault(FaultKind kind, uint32_t lane, std::string message) const;
+  [[noreturn]] void fault(FaultCode code, uint32_t lane, std::string message) const;
   /// The active lanes whose effects count. A helper's stores and faults do not.
   LaneMask real_lanes() const { return active & ~helpers; }
   Invocation invocation(uint32_t lane) const;

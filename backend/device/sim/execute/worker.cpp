@@ -104,7 +104,7 @@ void Worker::run_between_barriers() {
 
 Fault divergent_barrier(const Subgroup& waiting, const Subgroup& elsewhere, uint32_t lane) {
   const bool has_returned = has_lane(elsewhere.returned, lane);
-  Fault fault{.kind = FaultKind::DivergentBarrier,
+  Fault fault{.code = FaultCode::divergent_barrier,
               .message = fmt::format("only some invocations reach this barrier together: {} {}",
                                      describe(elsewhere.invocation(lane)),
                                      has_returned ? "has returned" : "went another way"),
