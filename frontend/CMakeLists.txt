@@ -1,5 +1,18 @@
 gpuc_library(gpuc_base FOLDER base fmt::fmt)
-gpuc_library(gpuc_frontend gpuc_base)
+gpuc_library(gpuc_syntax FOLDER syntax gpuc_base)
+gpuc_library(gpuc_types FOLDER types gpuc_base)
+gpuc_library(gpuc_values FOLDER values gpuc_types)
+gpuc_library(gpuc_resolve FOLDER resolve gpuc_syntax gpuc_values)
+gpuc_library(gpuc_items FOLDER items gpuc_resolve)
+gpuc_library(gpuc_infer FOLDER infer gpuc_types)
+gpuc_library(gpuc_traits FOLDER traits gpuc_items gpuc_infer)
+gpuc_library(gpuc_typed FOLDER typed gpuc_resolve)
+gpuc_library(gpuc_patterns FOLDER patterns gpuc_typed)
+gpuc_library(gpuc_check FOLDER check gpuc_traits gpuc_patterns)
+gpuc_library(gpuc_interface FOLDER interface gpuc_patterns)
+
+add_library(gpuc_frontend INTERFACE)
+target_link_libraries(gpuc_frontend INTERFACE gpuc_check gpuc_interface)
 
 find_package(BISON 3.8 REQUIRED)
 find_program(GPUC_RE2C re2c REQUIRED)
@@ -12,9 +25,10 @@ add_custom_command(
           ${CMAKE_CURRENT_SOURCE_DIR}/syntax/lexer.re
   DEPENDS syntax/lexer.re
   VERBATIM)
-target_sources(gpuc_frontend PRIVATE ${BISON_grammar_OUTPUTS} ${syntax}/lexer.cpp)
+target_sources(gpuc_syntax PRIVATE ${BISON_grammar_OUTPUTS} ${syntax}/lexer.cpp)
 
 add_executable(gpuc_embed ${PROJECT_SOURCE_DIR}/stdlib/embed.cpp)
+target_link_libraries(gpuc_embed PRIVATE gpuc_syntax)
 file(MAKE_DIRECTORY ${GPUC_GENERATED}/stdlib)
 file(GLOB stdlib CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.gpu)
 add_custom_command(
@@ -22,4 +36,4 @@ add_custom_command(
   COMMAND gpuc_embed ${GPUC_GENERATED}/stdlib/files.inc ${stdlib}
   DEPENDS ${stdlib} gpuc_embed
   VERBATIM)
-target_sources(gpuc_frontend PRIVATE ${GPUC_GENERATED}/stdlib/files.inc)
+target_sources(gpuc_resolve PRIVATE ${GPUC_GENERATED}/stdlib/files.inc)

@@ -134,6 +134,12 @@ SpvId Declarations::declare(TypeId id) {
     case TypeKind::Sampler: return writer_.intern(spv::OpTypeSampler, 0);
     case TypeKind::SampledImage:
       return writer_.intern(spv::OpTypeSampledImage, 0, {type(info.element)});
+    case TypeKind::Parameter:
+    case TypeKind::Projection:
+    case TypeKind::Hidden:
+    case TypeKind::Variable:
+    case TypeKind::Value:
+    case TypeKind::Item:
     case TypeKind::Error:
     case TypeKind::Slice:
     case TypeKind::RuntimeArray:

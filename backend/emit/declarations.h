@@ -10,7 +10,7 @@
 
 #include "backend/emit/writer.h"
 #include "backend/layout/layout.h"
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 
 namespace gpuc::backend {
 

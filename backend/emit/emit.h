@@ -8,7 +8,7 @@
 #include "backend/emit/needs.h"
 #include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/base/target.h"
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::backend {

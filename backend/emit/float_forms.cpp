@@ -7,7 +7,7 @@
 #include "backend/emit/float_bits.h"
 #include "backend/emit/operators.h"
 #include "backend/emit/products.h"
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 #include "middle/mir/graph.h"
 
 namespace gpuc::backend {

@@ -3,7 +3,7 @@
 
 #include "backend/layout/layout.h"
 #include "backend/spirv/tools/spirv_tools.h"
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 
 namespace gpuc::backend {
 

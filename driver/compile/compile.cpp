@@ -14,19 +14,18 @@
 #include "driver/compile/tool_limits.h"
 #include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
-#include "frontend/check/check.h"
-#include "frontend/check/dump_typed.h"
 #include "frontend/syntax/parse.h"
+#include "frontend/typed/dump_typed.h"
 #include "middle/build/build.h"
 #include "middle/checks/checks.h"
 #include "middle/checks/divergence.h"
+#include "middle/eval/evaluator.h"
 #include "middle/mir/dump.h"
 #include "middle/mir/verify.h"
 #include "middle/panics/panics.h"
 #include "middle/passes/passes.h"
 #include "middle/references/resolve.h"
 #include "middle/thir/dump.h"
-#include "middle/thir/lower.h"
 
 namespace gpuc {
 namespace {
@@ -91,10 +90,8 @@ class Pipeline {
       unit_.root = parse_shader(std::move(root->path), std::move(root->text), *unit_.sources,
                                 unit_.ast, cx_.diagnostics, options_.read_module, options_.target);
       finished("parse");
-      unit_.typed = check(unit_.ast, unit_.root, cx_, {.record_names = plan_.keeps_stages});
-      finished("check");
-      if (dumps(Emit::Ast)) text = dump_typed(unit_.ast, unit_.root, unit_.typed, cx_);
-      lower_to_thir();
+      check_and_instantiate();
+      if (!plan_.keeps_stages) free_source();
       finished("thir");
       if (dumps(Emit::Thir)) text = thir::dump(unit_.thir, cx_).text();
     }
@@ -163,11 +160,26 @@ class Pipeline {
   bool dumps(Emit stage) const { return !plan_.keeps_stages && options_.emit == stage; }
   bool is_portable() const { return options_.reconvergence == Reconvergence::Portable; }
 
-  void lower_to_thir() {
-    unit_.thir = thir::lower(unit_.ast, unit_.typed, cx_, [&](FunctionId id) {
-      if (!plan_.keeps_stages) unit_.typed[id].body = {};
+  /// Goes from the syntax tree to THIR. The checker lives until then, as instances ask it for
+  /// impls.
+  void check_and_instantiate() {
+    TypedProgram& typed = unit_.typed;
+    sema::Checker checker(unit_.ast, cx_, typed, {plan_.keeps_stages, has_lacking_stage});
+    thir::ConstantEvaluator evaluator(checker, typed);
+    if (checker.check(unit_.root, evaluator)) {
+      const auto constants = [&](FunctionId id, ast::Name name) {
+        return checker.attribute_constant(id, name);
+      };
+      check_declarations(unit_.ast, unit_.root, typed, constants, cx_);
+    }
+    finished("check");
+    if (dumps(Emit::Ast)) text = dump_typed(unit_.ast, unit_.root, typed, cx_);
+    unit_.thir = thir::Instances(checker, typed).into_module([&](FunctionId id) {
+      if (!plan_.keeps_stages) typed[id].body = {};
     });
-    if (plan_.keeps_stages) return;
+  }
+
+  void free_source() {
     unit_.typed = {};
     unit_.ast = {std::move(unit_.ast.symbols)};  // The later stages' names are views of these.
   }

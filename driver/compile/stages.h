@@ -3,8 +3,8 @@
 #pragma once
 
 #include "driver/compile/compile.h"
-#include "frontend/check/typed.h"
-#include "frontend/context.h"
+#include "frontend/interface/typed_program.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc {

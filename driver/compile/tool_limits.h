@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/compile/compile.h"
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc {

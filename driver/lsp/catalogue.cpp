@@ -4,8 +4,8 @@
 
 #include "driver/lsp/queries.h"
 #include "driver/lsp/text.h"
-#include "frontend/check/library.h"
-#include "frontend/check/prelude.h"
+#include "frontend/resolve/library.h"
+#include "frontend/resolve/prelude.h"
 #include "frontend/syntax/parse.h"
 
 namespace gpuc::lsp {
@@ -15,7 +15,8 @@ Completion completion_of(const Declaration& declaration) {
   return {declaration.name, declaration.kind, declaration.signature, declaration.doc};
 }
 
-/// Files each member of a generic `impl` under every type in its bounds.
+/// Files each member of an inherent `impl` under every type that it is for. The checker says which
+/// traits a type has.
 class LibraryCataloguer {
  public:
   LibraryCataloguer(const ast::Program& program, const SourceMap& sources, Catalogue& catalogue)
@@ -47,6 +48,7 @@ void LibraryCataloguer::add_public(const std::vector<Declaration>& items,
                                    const std::string& owner) {
   for (const Declaration& item : items) {
     if (item.kind == Kind::Impl) {
+      if (std::get<ast::Impl>(program_[item.item].kind).trait) continue;
       for (const std::string& type : types_of(item)) add_public(item.children, type);
     } else if (item.is_public) {
       catalogue_.emplace(owner, completion_of(item));
@@ -58,10 +60,16 @@ void LibraryCataloguer::add_public(const std::vector<Declaration>& items,
 
 std::vector<std::string> LibraryCataloguer::types_of(const Declaration& impl) const {
   std::vector<std::string> keys;
-  for (const auto& generic : program_[std::get<ast::Impl>(program_[impl.item].kind).generics]) {
-    if (program_[generic.name] != impl.name) continue;
-    for (const ast::Name bound : program_[generic.bounds]) expand_bound(program_[bound], keys);
+  const ast::Item& item = program_[impl.item];
+  if (const ast::Attr* each = program_.find(item.attrs, "each")) {
+    for (const ast::Attr& variable : program_[each->arguments]) {
+      if (program_[variable.name] != impl.name) continue;
+      expand_bound(program_[std::get<ast::Word>(variable.value).text], keys);
+    }
   }
+  // The one `impl` for a bare parameter is that of all images.
+  const auto generics = program_[item.generics];
+  if (!generics.empty() && program_[generics[0].name] == impl.name) keys.emplace_back("Image");
   if (keys.empty() && !key_of(impl.name).empty()) keys.push_back(key_of(impl.name));
   return keys;
 }
@@ -69,7 +77,7 @@ std::vector<std::string> LibraryCataloguer::types_of(const Declaration& impl) co
 void LibraryCataloguer::expand_bound(std::string_view name, std::vector<std::string>& keys) const {
   const auto bound = bounds_.find(name);
   if (bound == bounds_.end()) {
-    keys.push_back(name == "AnyImage" ? "Image" : key_of(name));
+    keys.push_back(key_of(name));
     return;
   }
   for (const ast::TypeId type : program_[bound->second]) {
@@ -199,7 +207,8 @@ Catalogue library_catalogue() {
     std::ranges::move(outline(root, program, sources), std::back_inserter(items));
   }
   for (const sema::PreludeName& name : sema::prelude_names()) {
-    if (name.kind == sema::PreludeName::Kind::Trait || name.is_module()) continue;
+    using enum sema::PreludeName::Kind;
+    if (name.kind == Macro || name.kind == LibraryType) continue;
     catalogue.emplace("", Completion{std::string(name.name), Kind::Struct, "built-in type"});
   }
   LibraryCataloguer(program, sources, catalogue).add(items);

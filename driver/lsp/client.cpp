@@ -17,9 +17,9 @@ struct KindNumber {
   int exact;
   int basic = exact;
 };
-constexpr KindNumber kSymbolKinds[] = {{2},     {23, 5}, {8}, {10}, {22, 14}, {26, 5},
+constexpr KindNumber kSymbolKinds[] = {{2},     {23, 5}, {8}, {10}, {22, 14}, {26, 5}, {11},
                                        {19, 3}, {12},    {6}, {14}, {13},     {20, 13}};
-constexpr KindNumber kCompletionKinds[] = {{9}, {22, 7}, {5}, {13},     {20, 12}, {25, 7},
+constexpr KindNumber kCompletionKinds[] = {{9}, {22, 7}, {5}, {13},     {20, 12}, {25, 7}, {8},
                                            {7}, {3},     {2}, {21, 12}, {6},      {14}};
 
 int known_number(KindNumber number, int last) {

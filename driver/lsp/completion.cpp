@@ -5,15 +5,15 @@
 #include <set>
 
 #include "driver/lsp/queries.h"
-#include "frontend/check/prelude.h"
+#include "frontend/resolve/prelude.h"
 
 namespace gpuc::lsp {
 namespace {
 
 constexpr std::string_view kKeywords[] = {
-    "as",  "break",  "const",  "continue", "else", "enum",  "false", "fn",  "for",
-    "if",  "impl",   "in",     "let",      "loop", "match", "mod",   "mut", "pub",
-    "ref", "return", "struct", "true",     "type", "use",   "while"};
+    "as",  "break",  "const",  "continue", "else", "enum",  "false", "fn",    "for",
+    "if",  "impl",   "in",     "let",      "loop", "match", "mod",   "mut",   "pub",
+    "ref", "return", "struct", "trait",    "true", "type",  "use",   "where", "while"};
 
 constexpr std::string_view kSpirvWords[] = {
 #define GPUC_WORD(name, place, form) #name,
@@ -26,7 +26,6 @@ constexpr std::string_view kSpirvWords[] = {
 #undef GPUC_BUILTIN
 };
 
-constexpr std::string_view kStandIn = "__cursor";
 /// What an unfinished line may lack, tried in turn until the parser keeps the statement.
 constexpr std::string_view kEndings[] = {"", ";", ");", " {}", "];", "));", "; }", " };", " => {}"};
 
@@ -83,7 +82,8 @@ Trial compile_with_stand_in(Workspace& workspace, const std::string& path, Posit
                             std::string_view before, std::string_view after) {
   std::optional<Trial> first;
   for (const std::string_view ending : kEndings) {
-    const std::string text = std::string(before).append(kStandIn).append(ending).append(after);
+    const std::string text =
+        std::string(before).append(kNameBeingTyped).append(ending).append(after);
     Trial trial{workspace.try_text(path, text)};
     if (const SourceFile* file = trial.shader.file(path)) {
       trial.cursor = trial.shader.offset(*file, position);
@@ -124,6 +124,15 @@ void add_filed(const Catalogue& from, std::string_view key, std::vector<Completi
   }
 }
 
+/// Adds the members of the traits that the checker found where the stand-in is.
+void add_trait_members(const Compilation& shader, std::vector<Completion>& out) {
+  for (const ast::ItemId item : shader.typed.members) {
+    if (const auto member = describe(item, shader.ast, *shader.sources)) {
+      out.push_back({member->name, member->kind, member->signature, member->doc});
+    }
+  }
+}
+
 /// The key of what the `::` after this text leads into, which for an alias or `Self` is its type's.
 std::string owner_before(const Trial& trial, std::string_view text) {
   const TypeId type = type_named_at(*trial.shader, trial.cursor - 2);
@@ -155,7 +164,7 @@ bool is_in_spirv_attribute(std::string_view before) {
 std::vector<Completion> without_repeats(std::vector<Completion> all) {
   std::set<std::string> seen;
   std::erase_if(all, [&](const Completion& each) {
-    return each.label == kStandIn || !seen.insert(each.label).second;
+    return each.label == kNameBeingTyped || !seen.insert(each.label).second;
   });
   return all;
 }
@@ -191,19 +200,32 @@ std::vector<Completion> Completer::complete(Workspace& workspace, const std::str
     if (!trial.receiver) return out;
     add_fields(shader.cx.types, trial.receiver, out);
     const std::string key = key_of(shader.cx.types.name(trial.receiver));
-    if (key.empty()) return out;
-    add_filed(user, key, out);
-    add_filed(library_, key, out);
+    if (!key.empty()) {
+      add_filed(user, key, out);
+      add_filed(library_, key, out);
+    }
+    add_trait_members(shader, out);
     std::erase_if(out, [](const Completion& each) {
       return each.kind != Kind::Field && each.kind != Kind::Method;
     });
   } else if (before.ends_with("::")) {
     const std::string owner = owner_before(trial, before.substr(0, before.size() - 2));
-    if (owner.empty()) return out;
-    const sema::PreludeName* known = sema::find_in_prelude(owner);
-    add_filed(user, owner, out);
-    const bool is_library = known != nullptr && known->is_module();
-    if (out.empty() || !is_library) add_filed(library_, is_library ? "" : owner, out);
+    if (!owner.empty()) {
+      add_filed(user, owner, out);
+      const bool is_own = !out.empty();
+      add_filed(library_, owner, out);
+      // Each of the library's modules gives all its items.
+      const auto is_module = [&](const auto& entry) {
+        return entry.second.kind == Kind::Module && entry.second.label == owner;
+      };
+      const bool is_type = sema::find_in_prelude(owner) != nullptr;
+      if (!is_own && !is_type && std::ranges::any_of(library_, is_module) &&
+          std::ranges::all_of(out,
+                              [](const Completion& each) { return each.kind == Kind::Module; })) {
+        add_filed(library_, "", out);
+      }
+    }
+    add_trait_members(shader, out);
   } else if (trial.record) {
     add_fields(shader.cx.types, trial.record, out);
     std::erase_if(out, [&](const Completion& each) {

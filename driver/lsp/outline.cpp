@@ -103,6 +103,10 @@ std::optional<Declaration> Outliner::describe(ast::ItemId id) const {
       .item = id};
   if (impl != nullptr) {
     add_items(impl->items, whole.children);
+  } else if (const auto* trait = std::get_if<ast::Trait>(&item.kind)) {
+    whole.kind = Kind::Trait;
+    whole.signature = text_before(item, trait->brace);
+    add_items(trait->items, whole.children);
   } else if (const auto* function = std::get_if<ast::Function>(&item.kind)) {
     add_function(item, *function, whole);
   } else if (const auto* constant = std::get_if<ast::Const>(&item.kind)) {
@@ -110,6 +114,9 @@ std::optional<Declaration> Outliner::describe(ast::ItemId id) const {
     if (constant->type) whole.signature = text_before(item, program_[constant->type].span.end);
   } else if (const auto* record = std::get_if<ast::Struct>(&item.kind)) {
     whole.kind = Kind::Struct;
+    const std::string_view rest = sources_.text({name.end, item.span.end});
+    if (!item.generics.empty())
+      whole.signature = text_before(item, name.end + rest.find_first_of("{(;"));
     for (const ast::FieldDecl& field : program_[record->fields]) {
       whole.children.push_back(member(field.name, Kind::Field, field.span, field.doc));
     }

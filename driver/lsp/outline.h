@@ -17,6 +17,7 @@ enum class Kind : uint8_t {
   Enum,
   Variant,
   Alias,
+  Trait,
   Impl,
   Function,
   Method,

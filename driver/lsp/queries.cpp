@@ -93,8 +93,8 @@ std::string declaration_text(const Compilation& shader, const Declaration& decla
   return code_block(code) + (declaration.doc.empty() ? "" : "\n\n" + declaration.doc);
 }
 
-/// A generic function of the library, with the types of one call in place of its parameters.
-std::string instance_text(const Compilation& shader, const TypedFunction& function) {
+/// A function with the types of one call in place of its generic parameters.
+std::string instance_text(const Compilation& shader, const CallUse& function) {
   const auto& written = std::get<ast::Function>(shader.ast[function.item].kind);
   const std::string_view own_name = shader.ast[shader.ast[function.item].name];
   std::string text = fmt::format("fn {}(", written.has_self ? own_name : function.name);
@@ -111,15 +111,17 @@ std::string instance_text(const Compilation& shader, const TypedFunction& functi
 }
 
 /// `callee` is the function that the name calls, if any.
-std::string name_text(const Compilation& shader, const NameUse& name, const TypedFunction* callee) {
+std::string name_text(const Compilation& shader, const NameUse& name, const CallUse* callee) {
   if (auto item = name.item ? describe(name.item, shader.ast, *shader.sources) : std::nullopt) {
     if (auto named = find_declaration({*item}, name.definition)) item = std::move(named);
-    if (callee != nullptr && callee->is_library && callee->item == name.item) {
+    const bool is_library = shader.sources->file_of(item->span).is_library();
+    const bool is_generic = !shader.ast[name.item].generics.empty();
+    if (callee != nullptr && (is_library || is_generic) && callee->item == name.item) {
       const std::string instance = instance_text(shader, *callee);
       // Constant parameters, as in `f::<N>`, show only where they are declared.
       const bool has_constants =
           item->signature.find("const ", item->signature.find('<')) != std::string::npos;
-      item->signature = has_constants ? item->signature + "\n" + instance : instance;
+      item->signature = has_constants || !is_library ? item->signature + "\n" + instance : instance;
     }
     if (item->kind == Kind::Variant && name.type) {
       item->signature = fmt::format("{}::{}", shader.cx.types.name(name.type), item->name);
@@ -155,9 +157,14 @@ Subject expression_headed_by(const Compilation& shader, Span name) {
   const Subject around = find_expression(shader, name);
   if (!around.expr) return {};
   const ExprMeaning& meaning = (*around.body)[around.expr].meaning;
-  const bool is_headed = std::holds_alternative<FunctionId>(meaning) ||
+  const bool is_headed = std::holds_alternative<meaning::Instance>(meaning) ||
                          std::holds_alternative<meaning::Member>(meaning);
   return is_headed ? around : Subject();
+}
+
+const CallUse* call_of(const Compilation& shader, ast::ExprId expr) {
+  const auto found = shader.typed.calls.find(expr);
+  return found == shader.typed.calls.end() ? nullptr : &found->second;
 }
 
 /// By the span of each loop that has any.
@@ -204,10 +211,7 @@ std::optional<Hover> hover(const Compilation& shader, const Variations& variatio
   }
   if (subject.name != nullptr) {
     const Subject value = expression_headed_by(shader, subject.span);
-    const auto* callee =
-        value.expr ? std::get_if<FunctionId>(&(*value.body)[value.expr].meaning) : nullptr;
-    return Hover{subject.span, name_text(shader, *subject.name,
-                                         callee != nullptr ? &shader.typed[*callee] : nullptr) +
+    return Hover{subject.span, name_text(shader, *subject.name, call_of(shader, value.expr)) +
                                    (value.expr ? variation_text(variations, value.span) : "")};
   }
   if (const auto item = declaration_at(shader, offset)) {
@@ -224,6 +228,11 @@ std::optional<Hover> hover(const Compilation& shader, const Variations& variatio
 Span definition(const Compilation& shader, uint32_t offset) {
   const Subject subject = find_name(shader, offset);
   if (subject.local != nullptr) return subject.local->name.span;
+  if (subject.name != nullptr) {
+    const CallUse* call = call_of(shader, expression_headed_by(shader, subject.span).expr);
+    if (call != nullptr && call->item == subject.name->item && call->implementation)
+      return call->implementation;
+  }
   const auto declared = declaration_at(shader, offset);
   if (subject.name == nullptr && !declared) return {};
   const Span name = subject.name != nullptr ? subject.name->definition : declared->name_span;

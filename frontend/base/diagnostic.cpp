@@ -88,6 +88,12 @@ LintLevel Diagnostics::level_of(Code code, Span span) const {
   return nearest == nullptr ? usual : nearest->level;
 }
 
+bool Diagnostics::is_generic(Span span) const {
+  const auto end = generic_functions_.upper_bound({span.begin, UINT32_MAX});
+  return std::any_of(std::reverse_iterator(end), generic_functions_.rend(),
+                     [&](Span function) { return function.contains(span); });
+}
+
 std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {
   std::vector<Diagnostic> result;
   for (Diagnostic& diagnostic : list_) {
@@ -101,7 +107,10 @@ std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {
   list_.clear();
   const auto key = [](const Diagnostic& d) { return std::tie(d.primary.span, d.code, d.message); };
   std::ranges::stable_sort(result, {}, key);
-  const auto repeats = std::ranges::unique(result, {}, key);
+  const auto repeats = std::ranges::unique(result, [&](const Diagnostic& a, const Diagnostic& b) {
+    return a.primary.span == b.primary.span && a.code == b.code &&
+           (a.message == b.message || is_generic(a.primary.span));
+  });
   result.erase(repeats.begin(), repeats.end());
   if (errors_ > limits::kErrors && !result.empty()) {
     result.front().note(std::to_string(errors_ - limits::kErrors) + " errors were dropped, as " +

@@ -1,8 +1,10 @@
 // Diagnostics are data. The terminal, JSON, the HTML page and the editor only render them.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -83,6 +85,15 @@ class Diagnostics {
   /// The shader is past a limit, so that to go on through the rest of it would only take time.
   bool is_past_limit() const { return is_past_limit_; }
 
+  /// Says how many diagnostics there are, so that `since` can give those that come later.
+  size_t mark() const { return list_.size(); }
+  std::span<Diagnostic> since(size_t mark) {
+    return std::span(list_).subspan(std::min(mark, list_.size()));
+  }
+  /// A place in a generic function is reported once, however many instances share it.
+  void add_generic(Span function) { generic_functions_.insert(function); }
+  bool is_generic(Span span) const;
+
   /// Applies the lint levels, drops repeats and sorts by place.
   std::vector<Diagnostic> finish(bool deny_warnings = false);
 
@@ -94,6 +105,7 @@ class Diagnostics {
   std::vector<Diagnostic> list_;
   std::map<Code, std::vector<Scope>> scopes_;
   std::vector<Code> allowed_;
+  std::set<Span> generic_functions_;
   uint32_t errors_ = 0;
   bool is_past_limit_ = false;
 };

@@ -45,7 +45,18 @@ inline constexpr uint32_t kTypeFields = 65'536;
 /// Scalars that the `<` and its kin of a shader compare inside tuples, arrays and structs.
 inline constexpr uint32_t kOrderedScalars = 200'000;
 /// Steps to evaluate all the constants of a shader.
-inline constexpr uint32_t kConstantSteps = 10'000'000;
+inline constexpr uint32_t kConstantSteps = 100'000'000;
+inline constexpr uint32_t kGenericParameters = 256;
+/// Bounds that hold inside one item, with those that they imply.
+inline constexpr uint32_t kAssumptions = 1024;
+/// To decide one bound: `impl`s that need each other, and steps in all.
+inline constexpr uint32_t kSolverDepth = 128;
+inline constexpr uint32_t kSolverSteps = 100'000;
+/// Times that a function may need itself for a larger type.
+inline constexpr uint32_t kInstanceGrowth = 12;
+/// Instances of generic functions, and the expressions in them all.
+inline constexpr uint32_t kInstances = 100'000;
+inline constexpr uint32_t kInstanceExpressions = 10'000'000;
 /// Instructions in the copies of functions made for different reference arguments.
 inline constexpr uint32_t kSpecializedInstructions = 4'000'000;
 /// Calls within each other that each hand a reference back to their caller.

@@ -1,181 +1,127 @@
 #include "frontend/check/body.h"
 
+#include <fmt/format.h>
+
+#include "frontend/base/limits.h"
+#include "frontend/types/rewrite.h"
+
 namespace gpuc::sema {
 
-BodyChecker::BodyChecker(Checker& checker, const Environment& environment, Body& body)
-    : checker_(checker),
-      tree_(checker.tree),
-      names_(checker.names),
-      types_(checker.cx.types),
-      body_(body),
-      environment_(environment),
-      inference_(checker.cx.types),
-      first_local_(checker.locals.size()),
+BodyChecker::BodyChecker(Checker& checker, Environment environment, Body& body)
+    : checker(checker),
+      body(body),
+      environment(environment),
+      inference(checker.cx.types),
+      solver(checker.items, checker.impls, inference, {}, checker.answers),
+      lookup(checker.items, checker.impls, solver, inference, this->environment),
+      locals(checker.locals, body),
       errors_before_(checker.cx.diagnostics.error_count()) {}
 
-void BodyChecker::check_function(const TypedFunction& function) {
-  const ast::Item item = tree_[function.item];
+void BodyChecker::check_function(TypedFunction& function) {
+  const ast::Item item = checker.tree[function.item];
   const auto written = std::get<ast::Function>(item.kind);
-  body_.root = written.body;
-  body_.exprs.cover(item.exprs.first, item.exprs.end);
-  body_.pats.cover(item.pats.first, item.pats.end);
-  expr_types_.cover(item.exprs.first, item.exprs.end);
-  pat_types_.cover(item.pats.first, item.pats.end);
-  body_.has_error = has_gaps_ = item.has_gaps;
-  is_const_ = written.is_const && !function.is_library;
-  result_ = function.result;
-  result_reason_ = written.result
-                       ? Reason{tree_.span(written.result), "expected because of this result"}
-                       : Reason{item.name.span, "this function returns nothing"};
+  solver.assume(checker.items.predicates(environment.owner));
+  body.root = written.body;
+  body.exprs.cover(item.exprs.first, item.exprs.end);
+  body.pats.cover(item.pats.first, item.pats.end);
+  has_gaps = item.has_gaps;
+  body.has_error = has_gaps || solver.has_broken_assumption();
+  is_const = written.is_const && !function.is_library;
+  result_reason = written.result
+                      ? Reason{checker.tree.span(written.result), "expected because of this result"}
+                      : Reason{item.name.span, "this function returns nothing"};
+  result = open_hidden_types(function.result, function);
 
-  pattern_ = {.first_local = first_local_, .is_parameter = true};
-  for (uint32_t i = 0; const ast::Param parameter : tree_[written.params]) {
-    check_subpattern(parameter.pattern, function.parameters[i++], BindingMode::Move);
-  }
-  check(written.body, result_, result_reason_);
-  pop_locals(first_local_, item.span.end);
+  patterns.check_parameters(written.params, function.parameters);
+  check(written.body, result, result_reason);
+  locals.leave_all(item.span.end);
   finish();
+  for (HiddenType& each : function.hidden_types) {
+    each.type = body.has_error ? TypeId() : inference.known(each.type);
+    if (!each.type) each.type = ty::kError;
+  }
+}
+
+TypeId BodyChecker::open_hidden_types(TypeId type, TypedFunction& function) {
+  Types& types = checker.cx.types;
+  const auto rule = [&](TypeId part, auto& rewriter) -> TypeId {
+    if (types.kind(part) != TypeKind::Hidden) return rewriter.parts(part);
+    const auto known = std::ranges::find(function.hidden_types, part, &HiddenType::hidden);
+    if (known != function.hidden_types.end()) return known->type;
+    const TypeId variable = inference.fresh();
+    function.hidden_types.push_back({part, variable});
+    for (const Predicate& bound : checker.items.promises(part)) {
+      obligations.require(
+          {rewriter(bound.subject), bound.equals ? rewriter(bound.equals) : TypeId()},
+          {result_reason.span});
+    }
+    return variable;
+  };
+  return Rewriter(types, kHiddenTypes, rule)(type);
 }
 
 void BodyChecker::check_constant(ast::ExprId value, TypeId type, ast::TypeId annotation) {
-  body_.root = value;
-  is_const_ = true;
-  check(value, type, {annotation ? tree_.span(annotation) : Span()});
+  // An expression in a type may stand in the very bounds of its item, and cannot depend on them.
+  if (annotation) solver.assume(checker.items.predicates(environment.owner));
+  body.root = value;
+  body.has_error = solver.has_broken_assumption();
+  is_const = true;
+  check(value, type, {annotation ? checker.tree.span(annotation) : Span()});
   finish();
 }
 
-Ty BodyChecker::infer(ast::ExprId id, Ty hint) {
-  const bool diverged = std::exchange(diverges_, false);
-  ++checker_.depth;
-  prefetch_after(checker_.program[id]);
-  const auto of_copy = [&](auto node) { return infer_node(id, node, hint); };
-  const Ty type = inference_.shallow(visit_inline(of_copy, checker_.program[id].kind));
-  --checker_.depth;
-  set_type(id, type);
-  if (type == ty::kError) poison();
-  diverges_ |= diverged || type == ty::kNever;
+TypeId BodyChecker::infer(ast::ExprId id, TypeId hint) {
+  const bool diverged = std::exchange(diverges, false);
+  ++checker.items.depth;
+  prefetch_after(checker.program[id]);
+  // The node is a copy, as to check it may parse more of the library.
+  const auto dispatch = [&](auto node) {
+    const auto attempt = [&](auto& self, auto& part, auto&... others) -> TypeId {
+      if constexpr (requires { part.infer_node(id, node, hint); }) {
+        return part.infer_node(id, node, hint);
+      } else {
+        return self(self, others...);
+      }
+    };
+    return attempt(attempt, assignments, calls, flow, expressions, operators, paths, places,
+                   records);
+  };
+  const TypeId type = inference.shallow(visit_inline(dispatch, checker.program[id].kind));
+  --checker.items.depth;
+  body.exprs.at(id).type = type;
+  body.has_error |= type == ty::kError;
+  diverges |= diverged || type == ty::kNever;
   return type;
 }
 
-Ty BodyChecker::check(ast::ExprId id, Ty expected, Reason reason) {
-  const Reason outer = std::exchange(hint_reason_, reason);
-  const Ty found = infer(id, expected);
-  hint_reason_ = outer;
+TypeId BodyChecker::check(ast::ExprId id, TypeId expected, Reason reason) {
+  const Reason outer = std::exchange(hint_reason, reason);
+  const TypeId found = infer(id, expected);
+  hint_reason = outer;
   if (!expected) return found;
-  coerce(id, found, expected, reason);
+  coercions.coerce(id, found, expected, reason);
   return found == ty::kNever ? found : expected;
 }
 
-void BodyChecker::coerce(ast::ExprId id, Ty from, Ty to, Reason reason) {
-  solve(tree_.span(id));
-  uint16_t derefs = 0;
-  const bool is_plain = from == to && (Types::is_scalar(to.id()) || to == ty::kUnit);
-  if (!is_plain && !try_coerce(from, to, derefs)) return report_mismatch(id, from, to, reason);
-  body_.exprs.at(id).adjustment.derefs = derefs;
-}
-
-bool BodyChecker::try_coerce(Ty from, Ty to, uint16_t& derefs) {
-  if (inference_.is(from, ty::kNever)) {
-    if (inference_.is_variable(to) || is_error(to))
-      inference_.unify(inference_.fresh_diverging(), to);
-    return true;
+void BodyChecker::finish() {
+  const auto note_errors = [&] {
+    body.has_error |=
+        inference.met_error() || checker.cx.diagnostics.error_count() != errors_before_;
+  };
+  note_errors();
+  obligations.apply_defaults();
+  agenda.finish();
+  note_errors();
+  write_final_types(*this);
+  if (inference.met_limit()) {
+    checker.cx.diagnostics
+        .report(Code::limit_exceeded, checker.tree.span(body.root),
+                "a type in here is nested too deeply")
+        .note(fmt::format("the limit is {}", limits::kNesting));
   }
-  const Shape target = inference_.shape(to);
-  Shape source = inference_.shape(from);
-  if (target.kind != TypeKind::Reference || source.kind != TypeKind::Reference) {
-    return inference_.unify(from, to);
-  }
-  // `&&T` stands for `&T`.
-  uint16_t given = 0;
-  uint16_t wanted = 0;
-  inference_.strip_references(from, given);
-  const bool may_be_deeper =
-      inference_.possible(inference_.strip_references(to, wanted)) == sets::kAll;
-  bool is_mutable = source.is_mutable;
-  for (; !may_be_deeper && given > wanted; --given, ++derefs) {
-    source = inference_.shape(source.element);
-    is_mutable &= source.is_mutable;
-  }
-  if (target.is_mutable && !is_mutable) return false;
-  const Shape pointee = inference_.shape(source.element);
-  const Shape slice = inference_.shape(target.element);
-  if (pointee.kind == TypeKind::Array && slice.kind == TypeKind::Slice) {
-    return inference_.unify(pointee.element, slice.element);
-  }
-  return inference_.unify(source.element, target.element);
-}
-
-BodyChecker::Join BodyChecker::start_join(Ty hint) {
-  return {hint, hint ? hint_reason_ : Reason{}};
-}
-
-void BodyChecker::check_branch(Join& join, ast::ExprId id) {
-  const Ty type = check(id, join.type, join.reason);
-  if (type == ty::kNever) return;
-  join.is_reached = true;
-  if (join.type) return;
-  join.type = type;
-  join.reason = {tree_.span(value_of(id))};
-}
-
-ast::ExprId BodyChecker::value_of(ast::ExprId id) const {
-  for (auto block = tree_.as<ast::Block>(id); block && block->tail;
-       block = tree_.as<ast::Block>(id)) {
-    id = block->tail;
-  }
-  return id;
-}
-
-Ty BodyChecker::inhabited(Ty type) {
-  return inference_.is(type, ty::kNever) ? inference_.fresh_diverging() : type;
-}
-
-Ty BodyChecker::set_value(ast::ExprId id, ConstId value) {
-  if (!value) return poison();
-  set_meaning(id, value);
-  return checker_.cx.constants[value].type;
-}
-
-Ty BodyChecker::auto_deref(ast::ExprId id) {
-  uint16_t layers = 0;
-  structure(type_of(id), id);
-  const Ty pointee = structure(inference_.strip_references(type_of(id), layers), id);
-  inference_.strip_references(type_of(id), layers);
-  body_.exprs.at(id).adjustment.derefs = layers;
-  return inference_.strip_references(pointee, layers);
-}
-
-Diagnostic& BodyChecker::error(Code code, Span span, std::string message) {
-  poison();
-  return checker_.cx.diagnostics.report(code, span, std::move(message));
-}
-
-Ty BodyChecker::poison() {
-  body_.has_error = true;
-  return ty::kError;
-}
-
-// ---- Variables in scope ----
-
-uint32_t BodyChecker::innermost_local(Symbol name) const {
-  const auto& innermost = checker_.innermost_local;
-  return name.index < innermost.size() ? innermost[name] : Checker::kNoLocal;
-}
-
-void BodyChecker::push_local(Symbol name, LocalId local) {
-  if (name.index >= checker_.innermost_local.size()) {
-    checker_.innermost_local.resize(checker_.program.symbols.size(), Checker::kNoLocal);
-  }
-  const uint32_t shadowed = std::exchange(checker_.innermost_local[name], checker_.locals.size());
-  checker_.locals.push_back({name, local, environment_.scope, shadowed});
-}
-
-void BodyChecker::pop_locals(size_t count, uint32_t end_of_scope) {
-  for (; checker_.locals.size() > count; checker_.locals.pop_back()) {
-    const ScopedLocal& last = checker_.locals.back();
-    checker_.innermost_local[last.name] = last.shadowed;
-    body_.locals[last.local].scope.end = end_of_scope;
-  }
+  check_final_types(*this);
+  check_mutability(*this);
+  note_errors();
 }
 
 }  // namespace gpuc::sema

@@ -1,28 +1,25 @@
-// Finds what a call or a method call might mean. overloads.cpp chooses among the functions.
-
 #include <fmt/format.h>
 
 #include "frontend/check/body.h"
 
 namespace gpuc::sema {
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::Call& node, Ty) {
-  CallSite site{.expr = id, .arguments = node.arguments};
+TypeId Calls::infer_node(ast::ExprId id, const ast::Call& node, TypeId) {
   const auto written = tree_.as<ast::Path>(node.callee);
-  const ValuePath path = written ? resolve(*written) : ValuePath();
-  site.name = path.last;
-  site.self = path.owner;
-  if (path.kind == ValuePath::Kind::Associated) return call_associated(site);
-  if (path.kind == ValuePath::Kind::OfTrait) return call_of_trait(site);
-  if (path.kind == ValuePath::Kind::Item && is_function(path.item))
-    return call_item(site, path.item);
-  if (!written || path.kind != ValuePath::Kind::Error) report_not_callable(node.callee);
-  return abandon(site);
+  ValuePath path = written ? walk_.paths.resolve(*written) : ValuePath();
+  const CallSite site{.expr = id, .name = path.last, .arguments = node.arguments};
+  if (!path.item || !walk_.paths.is_function(path.item)) {
+    if (!written || path.kind != ValuePath::Kind::Error) report_not_callable(node.callee);
+    return abandon(site);
+  }
+  if (names_[path.item].kind == DefKind::Function)
+    return call(site, path.item, std::move(path.arguments));
+  return construct(site, path.item, walk_.paths.constructed_type(path));
 }
 
-void BodyChecker::report_not_callable(ast::ExprId callee) {
-  const Ty type = infer(callee);
-  if (is_error(type)) return;
+void Calls::report_not_callable(ast::ExprId callee) {
+  const TypeId type = infer(callee);
+  if (is_error(type) || walk_.solver.has_broken_assumption()) return;
   Diagnostic& wrong =
       error(Code::not_callable, tree_.span(callee),
             fmt::format("expected a function, found {}", inference_.describe(type)));
@@ -31,96 +28,21 @@ void BodyChecker::report_not_callable(ast::ExprId callee) {
   }
 }
 
-Ty BodyChecker::call_item(CallSite& site, DefId item) {
-  if (names_[item].kind == DefKind::Struct) {
-    const TypeId type = checker_.type_of(item, site.name.name.span);
-    names_.record(site.name.name.span, item, type);
-    return construct(site, type);
-  }
-  scratch_defs_.clear();
-  for (DefId id = item; id; id = names_[id].next) {
-    if (id == item || names_.can_see(names_[id].visible_in, environment_.scope))
-      scratch_defs_.push_back(id);
-  }
-  site.candidates = candidates_.add(scratch_defs_);
-  return call(site);
-}
-
-Ty BodyChecker::construct(const CallSite& site, TypeId type) {
-  if (!reader(environment_).refuse_arguments(site.name) || checker_.has_gaps(type) ||
-      !check_count(site, member_count(type), types_.struct_info(type).span)) {
+TypeId Calls::construct(const CallSite& site, DefId id, TypeId type) {
+  names_.record(site.name.name.span, id, inference_.known(type));
+  if (type == ty::kError || checker_.validity.has_gaps(type) ||
+      !check_count(site, walk_.records.member_count(type), id)) {
     abandon(site);
     return type;
   }
   for (uint32_t i = 0; const ast::ExprId value : tree_[site.arguments]) {
-    check(value, field_type(type, i++, tree_.span(site.expr)));
+    check(value, walk_.records.field_type(type, i++, tree_.span(site.expr)));
   }
   set_meaning(site.expr, meaning::Construct{});
   return type;
 }
 
-Ty BodyChecker::call_associated(CallSite& site) {
-  const ast::Name name = site.name.name;
-  const DefId owner = checker_.definition_of(site.self.id());
-  site.candidates = find_members(site.self, name);
-  if (tree_[name] == "from" && (!owner || site.candidates.empty())) {
-    return check_count(site, 1, {}) ? convert(site, site.self) : abandon(site);
-  }
-  if (site.candidates.empty()) {
-    if (tree_[name] == "default") return call_default(site, site.self);
-    if (tree_[name] == "clone") {
-      if (!check_count(site, 1, {})) return abandon(site);
-      const ast::ExprId value = argument(site, 0);
-      const Ty found = type_of(value) ? type_of(value) : infer(value);
-      coerce(value, found, inference_.reference(site.self, false), {});
-      ++body_.exprs.at(value).adjustment.derefs;
-      set_meaning(site.expr, meaning::Identity{});
-      return site.self;
-    }
-    report_unknown_member(site.self, name, false);
-    return abandon(site);
-  }
-  const DefId first = candidates_[site.candidates].front();
-  if (names_[first].kind == DefKind::Function) return call(site);
-  report_not_callable(tree_.get<ast::Call>(site.expr).callee);
-  return abandon(site);
-}
-
-/// `Float::sqrt(x)` is `x.sqrt()`.
-Ty BodyChecker::call_of_trait(CallSite& site) {
-  const std::string_view name = tree_[site.name.name];
-  if (name == "default") return call_default(site, inference_.fresh());
-  if (name == "from" || name == "into") {
-    return check_count(site, 1, {}) ? convert(site, inference_.fresh()) : abandon(site);
-  }
-  if (site.arguments.empty()) {
-    error(Code::unsupported, site.name.name.span, "traits are not supported")
-        .help(fmt::format("name the type, as in `f32::{}()`", name));
-    return ty::kError;
-  }
-  const ast::ExprId first = argument(site, 0);
-  uint16_t layers = 0;
-  site.self = structure(inference_.strip_references(infer(first), layers), first);
-  return site.self == ty::kError ? abandon(site) : call_associated(site);
-}
-
-Ty BodyChecker::call_default(const CallSite& site, Ty type) {
-  if (!check_count(site, 0, {})) return abandon(site);
-  default_calls_.push_back(site.expr);
-  return type;
-}
-
-Ty BodyChecker::convert(CallSite& site, Ty target) {
-  const ast::ExprId value = argument(site, 0);
-  if (!type_of(value)) infer(value);
-  site.is_method = false;
-  site.self = {};
-  site.result = target;
-  require({Conversion{site}, tree_.span(site.expr)});
-  return target;
-}
-
-Ty BodyChecker::abandon(const CallSite& site) {
+TypeId Calls::abandon(const CallSite& site) {
   poison();
   for (const ast::ExprId value : tree_[site.arguments]) {
     if (!type_of(value)) infer(value);
@@ -128,73 +50,146 @@ Ty BodyChecker::abandon(const CallSite& site) {
   return ty::kError;
 }
 
-bool BodyChecker::check_count(const CallSite& site, uint32_t expected, Span definition) {
+bool Calls::check_count(const CallSite& site, uint32_t expected, DefId function) {
   if (site.arguments.size == expected) return true;
   Diagnostic& wrong = error(
       Code::wrong_argument_count, site.name.name.span,
       fmt::format("`{}` takes {} argument{}, but {} given", tree_[site.name.name], expected,
                   expected == 1 ? "" : "s",
                   site.arguments.size == 1 ? "1 is" : fmt::format("{} are", site.arguments.size)));
-  if (definition && !checker_.cx.sources.file_of(definition).is_library()) {
-    wrong.label(definition, "declared here");
-  } else if (!site.candidates.empty()) {
-    for (const DefId id : candidates_[site.candidates]) wrong.note("it is " + signature_of(id));
+  if (!function) return false;
+  if (items_.is_library(function)) {
+    wrong.note(fmt::format("it is `{}`", items_.heading(function)));
+  } else {
+    wrong.label(names_[function].name.span, "declared here");
   }
   return false;
 }
 
+// ---- One function ----
+
+TypeId Calls::call(const CallSite& site, DefId id, std::vector<TypeId> arguments) {
+  const Span span = site.name.name.span;
+  names_.record(span, id);
+  const TypedFunction* function = checker_.declared_function(id, span);
+  const uint32_t first = site.receiver ? 1 : 0;
+  if (function == nullptr || !check_count(site, function->parameters.size() - first, id)) {
+    return abandon(site);
+  }
+  if (walk_.is_const) check_constness(site, id);
+  if (function->is_generic) {
+    read_own_arguments(site, id, arguments);
+    require_bounds(site, *function, arguments);
+  } else if (!reader().refuse_arguments(site.name)) {
+    return abandon(site);
+  }
+  const Nodes<ast::Param> written = tree_[tree_.get<ast::Function>(function->item).params];
+  for (uint32_t i = first; const ast::ExprId value : tree_[site.arguments]) {
+    solve();
+    pass(site, value,
+         walk_.obligations.instantiate(function->parameters[i], arguments, tree_.span(value)),
+         written[i].span);
+    ++i;
+  }
+  if (site.receiver && function->parameters[0] == ty::kError) poison();
+  solve();
+  set_meaning(site.expr, meaning::Instance{items_.instance(id, arguments)});
+  return walk_.obligations.instantiate(function->result, arguments, tree_.span(site.expr));
+}
+
+void Calls::check_constness(const CallSite& site, DefId id) {
+  const Def& def = names_[id];
+  if (items_.is_library(id) || tree_.get<ast::Function>(def.item).is_const) return;
+  Diagnostic& wrong =
+      error(Code::not_constant, site.name.name.span,
+            fmt::format("`{}` is not a `const fn`, so it cannot run at compile time",
+                        tree_[def.name]))
+          .label(def.name.span, "declared here");
+  const bool is_of_trait = def.parent && names_[def.parent].kind == DefKind::Trait;
+  if (!is_of_trait) wrong.help("put `const` before its `fn`");
+}
+
+void Calls::read_own_arguments(const CallSite& site, DefId id, std::vector<TypeId>& arguments) {
+  const size_t inherited = arguments.size();
+  reader().read_arguments(id, site.name, TypeReader::Omitted::Inferred, arguments);
+  for (size_t i = inherited; i < arguments.size(); ++i) {
+    arguments[i] = walk_.obligations.normalize(arguments[i], site.name.name.span);
+    const GenericParameter& parameter = items_.generics(id).parameters[i];
+    if (parameter.written.default_type) {
+      walk_.obligations.add_default(arguments[i], reader().read_default(parameter, arguments));
+    }
+  }
+}
+
+/// A bound on the type of one argument is reported at that argument.
+void Calls::require_bounds(const CallSite& site, const TypedFunction& function,
+                           std::span<const TypeId> arguments) {
+  const Derives derives = function.is_library ? Derives::Implied : Derives::Written;
+  for (const Predicate& bound : items_.predicates(function.def)) {
+    Span span = site.name.name.span;
+    TypeId self = bound.subject;
+    while (!types_.arguments(self).empty() && types_.kind(self) != TypeKind::Struct) {
+      self = types_.arguments(self)[0];
+    }
+    const uint32_t first = site.receiver ? 1 : 0;
+    for (uint32_t i = function.parameters.size(); i-- > first;) {
+      uint16_t layers = 0;
+      if (inference_.strip_references(function.parameters[i], layers) != self) continue;
+      if (types_[self].count < items_.generics(function.def).inherited) continue;
+      span = tree_.span(tree_[site.arguments][i - first]);
+    }
+    walk_.obligations.require(walk_.solver.substituted(bound, arguments),
+                              {span, function.def, derives});
+  }
+}
+
+void Calls::pass(const CallSite& site, ast::ExprId value, TypeId parameter, Span declared) {
+  const Reason reason{declared, "the parameter is declared here"};
+  uint16_t layers = 0;
+  // An image's method takes a `Vec3A` where it asks for a `Vec3`.
+  const bool may_unpad = site.receiver && inference_.shape(parameter).kind == TypeKind::Vector &&
+                         types_.is_opaque(inference_.resolve(
+                             inference_.strip_references(type_of(site.receiver), layers))) &&
+                         inference_.is(parameter, types_.vector(ty::kF32, 3));
+  if (!may_unpad) return void(check(value, parameter, reason));
+  const TypeId given = infer(value, parameter);
+  solve();
+  const bool unpads = inference_.is(given, ty::kVec3A);
+  body_.exprs.at(value).adjustment.unpads = unpads;
+  if (!unpads) walk_.coercions.coerce(value, given, parameter, reason);
+}
+
 // ---- Methods ----
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::MethodCall& node, Ty) {
+TypeId Calls::infer_node(ast::ExprId id, const ast::MethodCall& node, TypeId) {
   if (tree_.is<ast::Range>(node.receiver)) return call_range_method(id, node);
   infer(node.receiver);
-  return call_method(id, node);
-}
-
-Ty BodyChecker::call_method(ast::ExprId id, const ast::MethodCall& node) {
-  CallSite site{.expr = id,
-                .name = tree_[node.method],
-                .self = auto_deref(node.receiver),
-                .receiver = node.receiver,
-                .arguments = node.arguments,
-                .is_method = true};
+  const CallSite site{id, tree_[node.method], node.receiver, node.arguments};
   const ast::Name name = site.name.name;
-  if (site.self == ty::kError) return abandon(site);
-  site.candidates = find_members(site.self, name);
-  if (site.candidates.empty()) {
-    if (const Ty result = call_built_in_method(site)) return result;
-    report_unknown_member(site.self, name, true);
-    return abandon(site);
+  const TypeId type = walk_.places.referent(node.receiver);
+  if (type == ty::kError) return abandon(site);
+  const auto find = [&](Reach reach) {
+    return walk_.lookup.method(type_of(node.receiver), name.symbol, reach);
+  };
+  // A method of one of the shader's own traits comes before these two.
+  const auto swizzle = swizzle_of(type, tree_[name]);
+  if ((swizzle || inference_.is_variable(type)) &&
+      (names_.declared_trait_members(name.symbol).empty() || !find(Reach::Rust))) {
+    if (swizzle) return call_swizzle(site, type, *swizzle);
+    if (const TypeId result = call_on_literal(site, type)) return result;
   }
-  const Def& first = names_[candidates_[site.candidates].front()];
-  if (first.kind == DefKind::Error) return abandon(site);
-  if (first.kind != DefKind::Function || !tree_.get<ast::Function>(first.item).has_self) {
-    error(Code::wrong_kind_of_name, name.span,
-          fmt::format("`{}` takes no `self`, so it is not a method", tree_[name]))
-        .help(fmt::format("write `{}::{}`", inference_.name(site.self), tree_[name]));
-    return abandon(site);
+  const Pick pick = walk_.paths.find_member(inference_.shallow(type), name, true, find);
+  if (!pick) return abandon(site);
+  walk_.places.dereference(node.receiver, type_of(node.receiver), pick.derefs);
+  if (pick.is_borrowed) {
+    body_.exprs.at(node.receiver).adjustment.borrow =
+        pick.is_mutable ? Adjustment::Borrow::Mutable : Adjustment::Borrow::Shared;
   }
-  return call(site);
+  return call(site, pick.member, walk_.paths.arguments_around(pick, name.span));
 }
 
-Ty BodyChecker::call_built_in_method(CallSite& site) {
-  const std::string_view name = tree_[site.name.name];
-  const auto swizzle = swizzle_of(site.self, name);
-  if (!swizzle && name != "clone" && name != "into") return {};
-  if (!check_count(site, 0, {}) || !reader(environment_).refuse_arguments(site.name))
-    return abandon(site);
-  if (name == "into") return convert(site, inference_.fresh());
-  if (!swizzle) {
-    set_meaning(site.expr, meaning::Identity{});
-    return site.self;
-  }
-  set_meaning(site.expr, *swizzle);
-  if (name.size() == 3 && inference_.is(site.self, ty::kVec3A)) return ty::kVec3A;
-  return types_.vector(inference_.shape(site.self).element.id(), name.size());
-}
-
-std::optional<meaning::Swizzle> BodyChecker::swizzle_of(Ty type, std::string_view name) {
-  const Shape shape = inference_.shape(type);
+std::optional<meaning::Swizzle> Calls::swizzle_of(TypeId type, std::string_view name) {
+  const Type shape = inference_.shape(type);
   meaning::Swizzle swizzle{};
   if (shape.kind != TypeKind::Vector || name.size() < 2 ||
       name.size() > swizzle.components.size()) {
@@ -208,19 +203,43 @@ std::optional<meaning::Swizzle> BodyChecker::swizzle_of(Ty type, std::string_vie
   return swizzle;
 }
 
-Ty BodyChecker::call_range_method(ast::ExprId id, const ast::MethodCall& node) {
+TypeId Calls::call_swizzle(const CallSite& site, TypeId vector, meaning::Swizzle swizzle) {
+  if (!check_count(site, 0, {}) || !reader().refuse_arguments(site.name)) return abandon(site);
+  inference_.strip_references(type_of(site.receiver),
+                              body_.exprs.at(site.receiver).adjustment.derefs);
+  set_meaning(site.expr, swizzle);
+  const size_t count = tree_[site.name.name].size();
+  return count == 3 && vector == ty::kVec3A ? vector : types_.vector(types_[vector].element, count);
+}
+
+TypeId Calls::call_range_method(ast::ExprId id, const ast::MethodCall& node) {
   const CallSite site{.expr = id, .name = tree_[node.method], .arguments = node.arguments};
-  const Ty element = check_range(node.receiver, sets::kNumbers);
+  const TypeId element = walk_.flow.check_range(node.receiver, true);
   if (tree_[site.name.name] != "contains") {
     report_iterator(site.name.name.span);
     return abandon(site);
   }
   if (!check_count(site, 1, {})) return abandon(site);
-  const ast::ExprId value = argument(site, 0);
-  check(value, inference_.reference(element, false));
-  ++body_.exprs.at(value).adjustment.derefs;
+  const ast::ExprId value = tree_[site.arguments][0];
+  check(value, types_.reference(element, false));
+  Adjustment& adjustment = body_.exprs.at(value).adjustment;
+  if (std::exchange(adjustment.borrow, Adjustment::Borrow::None) == Adjustment::Borrow::None) {
+    ++adjustment.derefs;
+  }
+  const TypeId number = structure(element, value);
+  if (number != ty::kError && !inference_.is_number(number)) {
+    error(Code::type_mismatch, tree_.span(value),
+          fmt::format("expected a number, found {}", inference_.describe(number)));
+  }
   set_meaning(id, meaning::Contains{});
   return ty::kBool;
+}
+
+void Calls::report_iterator(Span span) {
+  error(Code::unsupported, span, "iterators are not supported, beyond the head of a `for` loop")
+      .note(
+          "there, a range or `iter()` may be followed by `rev`, `step_by`, `enumerate` and "
+          "`copied`");
 }
 
 }  // namespace gpuc::sema

@@ -3,74 +3,36 @@
 #include <fmt/format.h>
 
 #include "frontend/base/error.h"
-#include "frontend/base/limits.h"
 #include "frontend/check/body.h"
-#include "frontend/check/passes.h"
-#include "frontend/check/type_reader.h"
-
-namespace gpuc {
-
-TypedProgram check(ast::Program& program, ast::ItemId root, Context& cx,
-                   const CheckOptions& options) {
-  return sema::Checker(program, cx, options).run(root);
-}
-
-}  // namespace gpuc
+#include "frontend/check/impl_checks.h"
+#include "frontend/patterns/check_patterns.h"
 
 namespace gpuc::sema {
 namespace {
 
-/// About as many expressions deep as one demand's stack frames are.
-constexpr uint32_t kDemandDepth = 8;
-
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-// A fuzzer would otherwise spend its time on constants that never end.
-constexpr uint32_t kStepsAllowed = limits::kConstantSteps / 500;
-#else
-constexpr uint32_t kStepsAllowed = limits::kConstantSteps;
-#endif
-
-Intrinsic read_intrinsic(const Tree& tree, const ast::Item& item) {
+std::optional<Intrinsic> read_intrinsic(const Tree& tree, const ast::Item& item) {
   const auto attr = tree.find(item.attrs, "intrinsic");
-  const auto which = attr && attr->arguments.size == 1
-                         ? find_intrinsic(tree[tree[attr->arguments][0].name])
-                         : std::nullopt;
+  if (!attr) return std::nullopt;
+  const auto which = find_intrinsic(tree[tree[attr->arguments][0].name]);
   if (!which) {
     throw InternalError(fmt::format("the library's `{}` names no intrinsic", tree[item.name]));
   }
-  return *which;
+  return which;
 }
 
 }  // namespace
 
-const Environment::Generic* Environment::find(Symbol name) const {
-  for (const Generic& generic : bound()) {
-    if (generic.name == name) return &generic;
-  }
-  return nullptr;
-}
-
-Checker::Demand::Demand(Checker& checker, Span use)
-    : checker_(checker), is_allowed_(checker.depth <= 2 * limits::kChain) {
-  checker_.depth += kDemandDepth;
-  if (is_allowed_) return;
-  checker_.cx.diagnostics
-      .report(Code::limit_exceeded, use, "too long a chain of definitions that need each other")
-      .note(fmt::format("the limit is about {}, fewer if their expressions are deep",
-                        2 * limits::kChain / (kDemandDepth + 2)))
-      .help("put each definition before those that use it");
-}
-
-Checker::Demand::~Demand() { checker_.depth -= kDemandDepth; }
-
-Checker::Checker(ast::Program& program, Context& cx, const CheckOptions& options)
+Checker::Checker(ast::Program& program, Context& cx, CheckedProgram& checked,
+                 const CheckOptions& options)
     : program(program),
       tree(program),
       cx(cx),
-      names(program, cx, options.record_names ? &typed.names : nullptr),
-      no_inference_(cx.types),
-      facts_(cx.types.size()),
-      steps_left_(kStepsAllowed) {}
+      checked(checked),
+      options(options),
+      names(program, cx, options.record_names ? &checked.names : nullptr),
+      items(program, names, cx, *this),
+      impls(items),
+      validity(items, impls, answers) {}
 
 /// The rest of a shader of a usual size takes no time, and the user and the editor want it checked.
 bool Checker::gives_up() const {
@@ -79,199 +41,208 @@ bool Checker::gives_up() const {
          program.exprs.size() + program.items.size() > kUsualNodes;
 }
 
-TypedProgram Checker::run(ast::ItemId root) {
+bool Checker::check(ast::ItemId root, Evaluator& evaluator) {
+  evaluator_ = &evaluator;
   names.declare_root(root);
-  // A body declares the items inside it, and makes instances of the library's functions.
+  // A block inside a type declares its items only when that type is read.
   uint32_t next_item = 0;
   for (uint32_t next_function = 0;; ++next_function) {
     for (; next_item < names.size(); ++next_item) check_item(DefId(next_item));
-    if (next_function == instances_.size()) break;
-    checked_function(FunctionId(next_function));
+    if (next_function == checked.functions.size()) break;
+    const TypedFunction& function = checked.functions[next_function];
+    if (!function.is_library) checked_function(function.def);
   }
-  if (gives_up()) return std::move(typed);
-  const auto constants = [&](FunctionId id, ast::Name name) {
-    return attribute_constant(id, name);
-  };
-  check_declarations(program, root, typed, constants, cx);
-  // A constant that an attribute names may be the first to call one of the library's functions.
-  for (uint32_t i = 0; i < instances_.size(); ++i) checked_function(FunctionId(i));
-  return std::move(typed);
+  return !gives_up();
 }
 
 /// The user's items are checked whether or not anything uses them.
 void Checker::check_item(DefId id) {
   const Def& def = names[id];
-  if (!def.item || !def.scope || names.is_library(def.scope)) return;
-  if (gives_up()) return;
-  if (def.kind == DefKind::Struct || def.kind == DefKind::Enum || def.kind == DefKind::Alias) {
-    validate(type_of(id, def.name.span), def.name.span);
-  } else if (def.kind == DefKind::Impl) {
-    index_impls();
+  if (!def.item || !def.scope || names.is_library(def.scope) || gives_up()) return;
+  if (def.kind == DefKind::Error || def.kind == DefKind::Variant) return;
+  const Span span = def.name.span;
+  items.predicates(id);
+  for (const GenericParameter& parameter : items.generics(id).parameters) {
+    const ast::GenericParam& written = parameter.written;
+    if (parameter.owner != id || (!written.default_type && !written.default_value)) continue;
+    items.default_of(parameter);
+    if (def.kind != DefKind::Function && def.kind != DefKind::Impl) continue;
+    cx.diagnostics.report(Code::wrong_generic_arguments, written.name.span,
+                          "the parameters of a function or an `impl` cannot have defaults");
+  }
+  if (def.kind == DefKind::Impl) {
+    check_impl(*this, id);
+  } else if (def.kind == DefKind::Trait) {
+    check_trait(*this, id);
   } else if (def.kind == DefKind::Function) {
-    instance(id, environment_of(id, no_inference_), def.name.span);
-    // An `impl` in its body serves the functions before it too.
-    const ast::ExprId body = tree.get<ast::Function>(def.item).body;
-    if (tree.is<ast::Block>(body)) names.declare_block(body, def.scope);
+    declared_function(id, span);
   } else if (def.kind == DefKind::Const) {
-    constant_value(id, environment_of(id, no_inference_), def.name.span);
+    if (constant_body(id, span) != nullptr && items.generics(id).size() == 0) {
+      constant_bodies_[id].value->value = constant_value(items.instance(id, {}), span);
+    }
+  } else if (def.kind != DefKind::Module) {
+    validity.validate(items.type_of(id, span), span);
   }
 }
 
-void Checker::report_cycle(DefId id, Span use) {
-  const Def& def = names[id];
-  cx.diagnostics
-      .report(
-          Code::cyclic_definition, use,
-          fmt::format("{} `{}` is defined in terms of itself", describe(def.kind), tree[def.name]))
-      .here("needed here")
-      .label(def.name.span == use ? Span() : def.name.span, "while this is being worked out");
-}
-
-TypeId Checker::read_type(ast::TypeId type, const Environment& environment) {
-  if (!type) return ty::kUnit;
-  return TypeReader(*this, environment, no_inference_, TypeReader::Holes::Refused).read(type).id();
-}
-
-Checker::InstanceKey Checker::key_of(DefId id, const Environment& environment) {
-  InstanceKey key{id.index};
-  for (size_t i = 1; const Environment::Generic& generic : environment.bound()) {
-    key[i++] = generic.value ? generic.value.index : generic.type.id().index;
-  }
-  return key;
+TypeId Checker::declared_type(DefId id, TypeId type, Span span) {
+  if (cx.types.holds(type, kProjections)) type = validity.normalize(type, id, span);
+  return validity.validate_value(type, span) ? type : ty::kError;
 }
 
 // ---- Functions ----
 
-bool Checker::is_generic(DefId function) const {
-  const Def& def = names[function];
-  return !tree.get<ast::Function>(def.item).generics.empty() ||
-         (def.parent && !tree.get<ast::Impl>(names[def.parent].item).generics.empty());
-}
-
-FunctionId Checker::instance(DefId function, const Environment& environment, Span use) {
-  Memo<FunctionId>& memo = function_ids_[key_of(function, environment)];
-  if (memo.progress == Progress::UnderWay) report_cycle(function, use);
-  if (memo.progress != Progress::NotBegun) return memo.value;
-  const Demand demand(*this, use);
-  if (!demand) return {};
+TypedFunction* Checker::declared_function(DefId id, Span use) {
+  if (id.index >= function_ids_.size()) function_ids_.resize(names.size());
+  Memo<FunctionId>& memo = function_ids_[id.index];
+  if (memo.progress == Progress::UnderWay) items.report_cycle(id, use);
+  if (memo.progress != Progress::NotBegun) return memo.value ? &checked[memo.value] : nullptr;
+  const Demand demand(items.depth, use, cx.diagnostics);
+  if (!demand) return nullptr;
   memo.progress = Progress::UnderWay;
-  TypedFunction signature = read_signature(function, environment);
-  memo = {Progress::Done, FunctionId(instances_.size())};
-  typed.functions.push_back(std::move(signature));
-  instances_.push_back({function, environment});
-  return memo.value;
+  TypedFunction function = read_signature(id);
+  memo = {Progress::Done, FunctionId(checked.functions.size())};
+  function_bodies_.push_back(Progress::NotBegun);
+  return &checked.functions.emplace_back(std::move(function));
 }
 
-TypedFunction Checker::read_signature(DefId id, const Environment& environment) {
+TypedFunction Checker::read_signature(DefId id) {
   const Def& def = names[id];
   const auto written = tree.get<ast::Function>(def.item);
-  TypedFunction function{.item = def.item,
+  TypedFunction function{.def = id,
+                         .item = def.item,
                          .is_library = names.is_library(def.scope),
-                         .is_associated = static_cast<bool>(def.parent)};
-  // An image's type is long, and would bury the name in a message.
-  function.name = def.parent && !cx.types.is_opaque(environment.self.id())
-                      ? fmt::format("{}::{}", cx.types.name(environment.self.id()), tree[def.name])
-                      : names.path_of(id);
-  const auto value_type = [&](ast::TypeId spelled) {
-    const TypeId type = read_type(spelled, environment);
-    return !spelled || validate_value(type, tree.span(spelled)) ? type : ty::kError;
-  };
-  for (const ast::Param parameter : tree[written.params]) {
-    if (written.has_self && !def.parent && function.parameters.empty()) {
-      cx.diagnostics.report(Code::invalid_impl, parameter.span,
-                            "only a function in an `impl` can take `self`");
-      function.parameters.push_back(ty::kError);
-    } else {
-      function.parameters.push_back(value_type(parameter.type));
-    }
-    if (function.parameters.back() == ty::kNever) {
-      report_never(tree.span(parameter.type));
-      function.parameters.back() = ty::kError;
-    }
+                         .is_associated = static_cast<bool>(def.parent),
+                         .is_generic = items.generics(id).size() != 0};
+  if (!def.parent) function.name = names.path_of(id);
+  const Signature& signature = items.signature(id, def.name.span);
+  function.parameters.reserve(written.params.size);
+  for (uint32_t i = 0; const ast::Param parameter : tree[written.params]) {
+    const Span span = tree.span(parameter.type);
+    TypeId type = i < signature.parameters.size() ? signature.parameters[i++] : ty::kError;
+    if (type == ty::kNever) validity.report_never(span);
+    function.parameters.push_back(type == ty::kNever ? ty::kError : declared_type(id, type, span));
   }
-  function.result = value_type(written.result);
-  for (const Environment::Generic& generic : environment.bound()) {
-    if (generic.value) function.constant_arguments.push_back(generic.value);
-  }
-  if (!written.body) function.intrinsic = read_intrinsic(tree, tree[def.item]);
+  if (written.has_self && !function.is_library) check_receiver(id, function);
+  const Span result = written.result ? tree.span(written.result) : def.name.span;
+  function.result = declared_type(id, signature.result, result);
+  if (function.is_library) function.intrinsic = read_intrinsic(tree, tree[def.item]);
   return function;
 }
 
-const TypedFunction* Checker::checked_function(FunctionId id) {
-  Instance& instance = instances_[id.index];
-  TypedFunction& function = typed[id];
-  const Span name = names[instance.def].name.span;
-  if (instance.body == Progress::Done || function.intrinsic) return &function;
-  if (instance.body == Progress::UnderWay) {
-    report_cycle(instance.def, name);
+void Checker::check_receiver(DefId id, TypedFunction& function) {
+  const ast::Param written = tree[tree.get<ast::Function>(function.item).params][0];
+  TypeId& type = function.parameters[0];
+  if (type == ty::kError) return;
+  const TypeId self = validity.normalize(items.self_type(id, written.span), id, written.span);
+  if (self == (tree.is<ast::RefType>(written.type) ? cx.types[type].element : type)) return;
+  cx.diagnostics.report(Code::invalid_impl, tree.span(written.type),
+                        "`self` must be a `Self`, a `&Self` or a `&mut Self`");
+  type = ty::kError;
+}
+
+TypedFunction* Checker::checked_function(DefId id) {
+  const Span name = names[id].name.span;
+  TypedFunction* function = declared_function(id, name);
+  if (function == nullptr) return nullptr;
+  Progress& progress = function_bodies_[function_ids_[id.index].value.index];
+  const auto written = tree.get<ast::Function>(function->item);
+  if (progress == Progress::Done || !written.body) return function;
+  if (progress == Progress::UnderWay) {
+    items.report_cycle(id, name);
     return nullptr;
   }
-  const Demand demand(*this, name);
+  const Demand demand(items.depth, name, cx.diagnostics);
   if (!demand) return nullptr;
-  instance.body = Progress::UnderWay;
-  // A lacking stage will be reported, and what its body needs would only say the same again.
-  if (gives_up() || has_lacking_stage(tree[function.item].attrs, program)) {
-    function.body.has_error = true;
+  progress = Progress::UnderWay;
+  Body& body = function->body;
+  // What the body of a refused function needs would only say the same again.
+  const auto is_refused = options.is_refused;
+  if (gives_up() || (is_refused != nullptr && is_refused(tree[function->item].attrs, program))) {
+    body.has_error = true;
   } else {
-    BodyChecker(*this, instance.environment, function.body).check_function(function);
+    BodyChecker(*this, items.environment(id), body).check_function(*function);
   }
-  if (!function.is_library && !function.body.has_error) {
-    const auto parameters = program[tree.get<ast::Function>(function.item).params];
-    function.body.has_error =
-        !check_patterns(function.body, parameters, program, pattern_steps_, cx);
+  if (!function->is_library && !body.has_error) {
+    body.has_error = !check_patterns(body, program[written.params], program, pattern_steps_, cx);
   }
-  instance.body = Progress::Done;
-  return &function;
+  progress = Progress::Done;
+  return function;
 }
 
 // ---- Constants ----
 
-ConstId Checker::constant_value(DefId constant, const Environment& environment, Span use) {
-  Memo<ConstId>& memo = constants_[key_of(constant, environment)];
-  if (memo.progress == Progress::UnderWay) report_cycle(constant, use);
-  if (memo.progress != Progress::NotBegun) return memo.value;
-  const Demand demand(*this, use);
-  if (!demand) return {};
+/// It is null if the constant has no value of its own, or is being checked.
+const Body* Checker::constant_body(DefId id, Span use) {
+  Memo<CheckedProgram::Constant*>& memo = constant_bodies_[id];
+  if (memo.progress == Progress::UnderWay) items.report_cycle(id, use);
+  if (memo.progress != Progress::NotBegun)
+    return memo.value != nullptr ? &memo.value->body : nullptr;
   memo.progress = Progress::UnderWay;
 
-  const Def& def = names[constant];
+  const Def& def = names[id];
   const auto written = tree.get<ast::Const>(def.item);
-  TypeId type = read_type(written.type, environment);
-  if (!validate_value(type, tree.span(written.type))) type = ty::kError;
-  if (cx.types.is_opaque(type) || cx.types.holds_reference(type)) {
-    cx.diagnostics
-        .report(Code::stored_reference, tree.span(written.type),
-                fmt::format("a constant cannot be a `{}`", cx.types.name(type)))
-        .help("declare the value itself, such as an array `[T; N]`, and borrow it where needed");
-    type = ty::kError;
+  const Span span = tree.span(written.type);
+  TypeId type = declared_type(id, items.type_of(id, use), span);
+  if (!validity.validate_constant(type, span)) type = ty::kError;
+  if (!written.value) {
+    memo.progress = Progress::Done;
+    return nullptr;
   }
   Body body;
-  BodyChecker(*this, environment, body).check_constant(written.value, type, written.type);
-  memo = {Progress::Done, evaluate_body(body)};
-  if (!names.is_library(def.scope))
-    typed.constants.push_back({def.item, memo.value, std::move(body)});
+  BodyChecker(*this, items.environment(id), body).check_constant(written.value, type, written.type);
+  if (!body.has_error) {
+    body.has_error = !check_patterns(body, {}, program, pattern_steps_, cx);
+  }
+  auto& all = items.is_library(id) ? library_constants_ : checked.constants;
+  memo = {Progress::Done, &all.emplace_back(def.item, ConstId(), std::move(body))};
+  return &memo.value->body;
+}
+
+ConstId Checker::constant_value(TypeId instance, Span use) {
+  Memo<ConstId>& memo = constant_values_[instance];
+  if (memo.progress == Progress::UnderWay) items.report_cycle(items.definition(instance), use);
+  if (memo.progress != Progress::NotBegun) return memo.value;
+  const Demand demand(items.depth, use, cx.diagnostics);
+  if (!demand) return {};
+  const TypeId target = target_of(instance, use).instance;
+  memo.progress = Progress::UnderWay;
+  if (target && target != instance) {
+    memo.value = constant_value(target, use);
+  } else if (const Body* body = target ? constant_body(items.definition(target), use) : nullptr) {
+    memo.value = evaluate(*body, cx.types.arguments(target));
+  }
+  memo.progress = Progress::Done;
   return memo.value;
 }
 
-ConstId Checker::evaluate(ast::ExprId expr, TypeId type, const Environment& environment) {
-  const auto literal = tree.as<ast::IntLit>(expr);
+ConstId Checker::evaluate(const Body& body, std::span<const TypeId> arguments) {
+  if (body.has_error) return {};
+  const auto* value = std::get_if<ConstId>(&body[body.root].meaning);
+  return value != nullptr && body.contents == 0 ? *value : evaluator_->evaluate(body, arguments);
+}
+
+ConstId Checker::read_constant(ast::ExprId value, TypeId type, Environment environment) {
+  const auto literal = tree.as<ast::IntLit>(value);
   if (literal && literal->suffix == ast::Suffix::None && literal->value <= INT32_MAX &&
       Types::is_integer(type)) {
     return cx.constants.scalar(type, literal->value);
   }
-  const Demand demand(*this, tree.span(expr));
-  if (!demand) return {};
-  Body body;
-  BodyChecker(*this, environment, body).check_constant(expr, type, {});
-  return evaluate_body(body);
+  return evaluate_anonymous(value, type, environment);
 }
 
-ConstId Checker::evaluate_body(const Body& body) {
-  if (body.has_error) return {};
-  if (const auto* value = std::get_if<ConstId>(&body[body.root].meaning)) return *value;
-  if (!check_patterns(body, {}, program, pattern_steps_, cx)) return {};
-  const auto functions = [&](FunctionId id) { return checked_function(id); };
-  return evaluate_constant(body, program, functions, steps_left_, cx);
+ConstId Checker::evaluate_anonymous(ast::ExprId value, TypeId type, Environment environment) {
+  const Demand demand(items.depth, tree.span(value), cx.diagnostics);
+  if (!demand) return {};
+  Body body;
+  BodyChecker(*this, environment, body).check_constant(value, type, {});
+  if (body.has_error || !check_patterns(body, {}, program, pattern_steps_, cx)) return {};
+  if ((body.contents & kParameters) == 0) return evaluate(body, {});
+  cx.diagnostics
+      .report(Code::not_constant, tree.span(value),
+              "this value cannot depend on a generic parameter")
+      .note("in a type, as in Rust, a `const` parameter stands alone: `[T; N]`, not `[T; N + 1]`");
+  return {};
 }
 
 /// An attribute's path is one symbol, so it is taken apart and checked as an expression.
@@ -283,10 +254,8 @@ ConstId Checker::attribute_constant(FunctionId function, ast::Name name) {
     rest.remove_prefix(std::min(end + 2, rest.size()));
   }
   const ast::Path path{program.pool<ast::Segment>().add(segments)};
-  Body body;
-  BodyChecker(*this, instances_[function.index].environment, body)
-      .check_constant(program.exprs.add({name.span, path}), {}, {});
-  return evaluate_body(body);
+  return evaluate_anonymous(program.exprs.add({name.span, path}), {},
+                            items.environment(checked[function].def));
 }
 
 }  // namespace gpuc::sema

@@ -1,216 +1,107 @@
-// What is known of the program's items: their types, signatures and values. Items come in any order
-// and need each other (a type's length may call a `const fn`), so each fact is worked out when it
-// is first asked for, and asking for one that is under way is a cycle.
+// Checks a shader's items and bodies, and answers what the later stages ask about them.
+//
+// A generic body is checked once, against its bounds. The library's bodies are checked when
+// something first needs them, which may be as late as when an instance is made.
 #pragma once
 
-#include <array>
 #include <deque>
-#include <numeric>
 #include <unordered_map>
-#include <unordered_set>
 
-#include "frontend/base/hash.h"
-#include "frontend/check/check.h"
-#include "frontend/check/inference.h"
-#include "frontend/check/names.h"
+#include "frontend/check/locals.h"
+#include "frontend/check/validity.h"
+#include "frontend/traits/solver.h"
+#include "frontend/typed/typed.h"
 
 namespace gpuc::sema {
 
-/// What the names in a type or a body refer to.
-struct Environment {
-  struct Generic {
-    Symbol name;
-    Ty type;
-    ConstId value;  ///< of a `const` parameter
-  };
-  static constexpr size_t kMostGenerics = 6;
-
-  ScopeId scope;
-  Ty self;
-  uint32_t generic_count = 0;
-  std::array<Generic, kMostGenerics> generics;
-
-  void add(const Generic& generic) { generics.at(generic_count++) = generic; }
-  std::span<const Generic> bound() const { return {generics.data(), generic_count}; }
-  const Generic* find(Symbol name) const;
+struct CheckOptions {
+  /// Fill in `CheckedProgram::names` and `members`, which only an editor needs.
+  bool record_names = false;
+  /// Tells by its attributes that a function will be refused, so that its body is not checked.
+  bool (*is_refused)(List<ast::Attr>, const ast::Program&) = nullptr;
 };
 
-/// Makes `Self` the given type. An `impl` of a slice serves arrays too.
-bool match_self(const Environment& environment, Ty type, Inference& inference);
-
-/// A variable that is in scope. The bodies that are being checked share one stack of these.
-struct ScopedLocal {
-  Symbol name;
-  LocalId local;
-  ScopeId scope;
-  uint32_t shadowed;  ///< the position of the one before it with this name
-};
-
-class Checker {
+/// Runs the body of a constant. That is done on THIR, by a later stage.
+class Evaluator {
  public:
-  static constexpr uint32_t kNoLocal = UINT32_MAX;
+  /// The body has no error, and `arguments` are those of its item's generic parameters. It gives
+  /// none after an error. It may be entered again through the checker.
+  virtual ConstId evaluate(const Body& body, std::span<const TypeId> arguments) = 0;
 
-  Checker(ast::Program& program, Context& cx, const CheckOptions& options);
-  TypedProgram run(ast::ItemId root);
+ protected:
+  ~Evaluator() = default;
+};
+
+/// The code that a function or constant stands for, once all its generic arguments are known.
+struct Target {
+  /// An `Item` type; or none after an error.
+  TypeId instance;
+  /// For a method that the compiler writes, member by member: which it is.
+  std::optional<Lang> structural;
+};
+
+class Checker final : public ConstantReader {
+ public:
+  /// The parts of the standard library that the shader uses are parsed into `program`, and their
+  /// files are added to `cx.sources`.
+  Checker(ast::Program& program, Context& cx, CheckedProgram& checked, const CheckOptions& options);
+  Checker(const Checker&) = delete;
+
+  /// `root` is what `parse_shader` gave. Gives false if a limit has cut the work short.
+  bool check(ast::ItemId root, Evaluator& evaluator);
 
   ast::Program& program;
   const Tree tree;
   Context& cx;
-  TypedProgram typed;
+  CheckedProgram& checked;
+  const CheckOptions options;
   Names names;
-  std::vector<ScopedLocal> locals;
-  Store<Symbol, uint32_t> innermost_local;
-  /// How deep the checker's own calls go, in expressions.
-  uint32_t depth = 0;
+  Items items;
+  Impls impls;
+  Answers answers;
+  Validity validity;
+  LocalStack locals;
 
-  // ---- Types (item_types.cpp) ----
-
-  /// Of a struct, enum, alias or built-in. The fields or variants may not have been read yet.
-  TypeId type_of(DefId id, Span use);
-  /// The struct or enum that declares it, or none.
-  DefId definition_of(TypeId type) const;
-  /// Reads all that is inside the type. False if no value can have it, which is reported once.
-  bool validate(TypeId type, Span use) {
-    return type <= ty::kUnit ? type != ty::kError : validate_compound(type, use);
-  }
-  /// Of a valid type: it is or ends in a slice.
-  bool is_unsized(TypeId type) const { return type > ty::kUnit && facts_[type].is_unsized; }
-  /// As `validate`, for the type of a variable or a result.
-  bool validate_value(TypeId type, Span use);
-  void report_never(Span span);
-  /// The position of a field of a struct, vector or matrix.
-  std::optional<uint32_t> find_field(TypeId type, Symbol name);
-  /// None after an error.
-  ConstId variant_value(DefId variant, Span use);
-  /// What `default()` gives. None after an error.
-  ConstId default_value(TypeId type, Span use);
-  /// Whether `<` applies to a valid type. One that is too large to compare is reported.
-  bool is_ordered(TypeId type, Span use);
-  /// Text that may have declared a field or member of it was skipped.
-  bool has_gaps(TypeId type) const;
-
-  // ---- Members and generics (members.cpp) ----
-
-  /// The functions and constants of this name in the `impl`s of a type, private ones too.
-  std::span<const DefId> members(TypeId type, Symbol name);
-  /// An `impl` whose type could not be read has a member of this name.
-  bool is_stray_member(Symbol name) const {
-    return declared_members_.contains(pair_key(ty::kError, name));
-  }
-  /// The public ones whose names are close to what was written.
-  void consider_members(Suggester& suggester, std::string_view written, TypeId type);
-  /// For an item in an `impl` or not, with a fresh variable for each generic of the `impl`.
-  Environment environment_of(DefId id, Inference& inference);
-  TypeSet bound_of(const ast::GenericParam& parameter);
-
-  // ---- Functions and constants (checker.cpp) ----
-
-  /// Whether a call must fill in generic arguments.
-  bool is_generic(DefId function) const;
-  /// The environment's types are all known. None after an error.
-  FunctionId instance(DefId function, const Environment& environment, Span use);
-  ConstId constant_value(DefId constant, const Environment& environment, Span use);
-  /// Of an expression that stands in a type or an enum.
-  ConstId evaluate(ast::ExprId expr, TypeId type, const Environment& environment);
-  /// The type that an item's declaration spells.
-  TypeId read_type(ast::TypeId type, const Environment& environment);
-
- private:
-  enum class Progress : uint8_t { NotBegun, UnderWay, Done };
-
-  /// Counts one fact that waits for another against the depth of the stack.
-  class Demand {
-   public:
-    Demand(Checker& checker, Span use);
-    Demand(const Demand&) = delete;
-    ~Demand();
-    /// False, after an error, if the chain is too long.
-    explicit operator bool() const { return is_allowed_; }
-
-   private:
-    Checker& checker_;
-    bool is_allowed_;
-  };
-
-  struct TypeFacts {
-    Progress progress = Progress::NotBegun;
-    bool is_valid = true;
-    bool is_unsized = false;
-    uint32_t depth = 0;
-    uint64_t scalars = 1;
-    /// With those of each field, and of an array's element once.
-    uint64_t fields = 0;
-    ConstId default_value;
-  };
-  struct Instance {
-    DefId def;
-    Environment environment;
-    Progress body = Progress::NotBegun;
-  };
-  /// A generic item and its arguments.
-  using InstanceKey = std::array<uint32_t, 1 + Environment::kMostGenerics>;
-  struct InstanceHash {
-    size_t operator()(const InstanceKey& key) const noexcept {
-      // The definition is added unmixed, so that neighbours in the source share cache lines.
-      return key[0] + std::accumulate(key.begin() + 1, key.end(), uint64_t{0}, hash_mix);
-    }
-  };
-  template <class T>
-  struct Memo {
-    Progress progress = Progress::NotBegun;
-    T value;
-  };
-
-  static uint64_t pair_key(TypeId type, Symbol name) {
-    return uint64_t{type.index} << 32 | name.index;
-  }
-  static InstanceKey key_of(DefId id, const Environment& environment);
-  void report_cycle(DefId id, Span use);
-
-  TypeId declare_type(DefId id);
-  bool validate_compound(TypeId type, Span use);
-  TypeFacts examine(TypeId type, Span use);
-  void add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span, bool may_be_unsized);
-  TypeFacts read_fields(TypeId type);
-  void read_struct_repr(TypeId type, List<ast::Attr> attrs);
-  bool read_variants(TypeId type);
-  TypeId read_enum_repr(List<ast::Attr> attrs);
-  bool derives(DefId id, std::string_view trait) const;
-  ConstId default_variant(TypeId type, Span use);
-  ConstId default_members(TypeId type, Span use);
-
-  void index_impls();
-  void index_impl(DefId impl);
-  TypeId impl_type(DefId impl);
-  TypeSet read_bound(ast::Name name);
-
-  bool gives_up() const;
-  void check_item(DefId id);
-  TypedFunction read_signature(DefId id, const Environment& environment);
-  const TypedFunction* checked_function(FunctionId id);
-  ConstId evaluate_body(const Body& body);
+  /// The function with its signature, or null after an error. It never moves.
+  TypedFunction* declared_function(DefId id, Span use);
+  /// The same with its body checked.
+  TypedFunction* checked_function(DefId id);
+  /// `instance` is an `Item` type with no parameter or variable in it. It gives none after an
+  /// error.
+  ConstId constant_value(TypeId instance, Span use);
+  ConstId read_constant(ast::ExprId value, TypeId type, Environment environment) override;
+  /// The value of the constant that an attribute in a function names, as in `threads(WIDTH)`.
   ConstId attribute_constant(FunctionId function, ast::Name name);
 
-  /// For types in which nothing is left to infer.
-  Inference no_inference_;
-  std::unordered_map<DefId, Memo<TypeId>> item_types_;
-  std::unordered_map<TypeId, DefId> definitions_;
-  Store<TypeId, TypeFacts> facts_;
-  std::unordered_map<uint64_t, uint32_t> fields_;
-  std::unordered_set<TypeId> types_with_gaps_;
+  // ---- For types with no parameter in them (targets.cpp) ----
 
-  uint32_t next_impl_ = 0;
-  std::unordered_map<DefId, TypeId> impl_types_;
-  std::unordered_map<uint64_t, std::vector<DefId>> declared_members_;
-  std::unordered_map<uint64_t, std::vector<DefId>> library_members_;
-  std::unordered_map<Symbol, TypeSet> bounds_;
+  /// The type with its projections worked out, and what each `impl Trait` hides in its place.
+  TypeId concrete(TypeId type, Span use);
+  /// Follows a trait's member to that of the `impl` that applies.
+  Target target_of(TypeId instance, Span use);
 
-  std::unordered_map<InstanceKey, Memo<FunctionId>, InstanceHash> function_ids_;
-  std::deque<Instance> instances_;  // by `FunctionId`
-  std::unordered_map<InstanceKey, Memo<ConstId>, InstanceHash> constants_;
-  uint32_t steps_left_;
+ private:
+  bool gives_up() const;
+  void check_item(DefId id);
+  TypedFunction read_signature(DefId id);
+  void check_receiver(DefId id, TypedFunction& function);
+  /// Works out the projections in a type that the item declares, and checks that a value can have
+  /// it.
+  TypeId declared_type(DefId id, TypeId type, Span span);
+  const Body* constant_body(DefId id, Span use);
+  /// Checks and evaluates an expression that is no item's value.
+  ConstId evaluate_anonymous(ast::ExprId value, TypeId type, Environment environment);
+  ConstId evaluate(const Body& body, std::span<const TypeId> arguments);
+  TypeId reveal(TypeId hidden, Span use);
+
+  Evaluator* evaluator_ = nullptr;
+  std::deque<Memo<FunctionId>> function_ids_;  // by `DefId`
+  std::deque<Progress> function_bodies_;       // by `FunctionId`
+  std::unordered_map<DefId, Memo<CheckedProgram::Constant*>> constant_bodies_;
+  std::deque<CheckedProgram::Constant> library_constants_;
+  std::unordered_map<TypeId, Memo<ConstId>> constant_values_;
+  std::vector<TypeId> being_revealed_;
   size_t pattern_steps_ = 0;
-  uint64_t ordered_scalars_ = 0;
 };
 
 }  // namespace gpuc::sema

@@ -1,18 +1,15 @@
-// Blocks, branches, loops and jumps. As in rustc, a block that ends without a value has the type
-// `!` if control cannot reach its end, which is judged by the shape of the code alone.
-
 #include <fmt/format.h>
 
 #include "frontend/check/body.h"
 
 namespace gpuc::sema {
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::Block& node, Ty hint) {
-  const ScopeId outer = environment_.scope;
-  environment_.scope = names_.declare_block(id, outer);
-  const size_t locals = checker_.locals.size();
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::Block& node, TypeId hint) {
+  const ScopeId outer = walk_.environment.scope;
+  walk_.environment.scope = names_.declare_block(id, outer);
+  const size_t locals = walk_.locals.mark();
   const ast::Name label = tree_[node.head].label;
-  Join join = start_join(hint);
+  Join join = walk_.coercions.start_join(hint);
   if (label) breakables_.push_back({Breakable::Kind::Block, id, label, join});
 
   for (const ast::Stmt statement : tree_[node.statements]) check_statement(statement);
@@ -20,51 +17,51 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::Block& node, Ty hint) {
     if (label) {
       check_break_value(breakables_.size() - 1, node.tail);
     } else {
-      check_branch(join, node.tail);
+      walk_.coercions.check_branch(join, node.tail);
     }
   }
-  const bool ends_empty = !node.tail && !diverges_;
+  const bool ends_empty = !node.tail && !walk_.diverges;
   if (label) {
     join = breakables_.back().join;
-    if (breakables_.back().has_break) diverges_ = false;
+    if (breakables_.back().has_break) walk_.diverges = false;
     breakables_.pop_back();
   }
-  pop_locals(locals, tree_.span(id).end);
-  environment_.scope = outer;
+  walk_.locals.leave(locals, tree_.span(id).end);
+  walk_.environment.scope = outer;
   if (!ends_empty) return join.result();
   if (!join.is_reached || inference_.unify(join.type, ty::kUnit)) return ty::kUnit;
-  report_mismatch(id, ty::kUnit, join.type, join.reason);
+  walk_.coercions.report_mismatch(id, ty::kUnit, join.type, join.reason);
   return poison();
 }
 
-void BodyChecker::check_statement(const ast::Stmt& statement) {
+void ControlFlow::check_statement(const ast::Stmt& statement) {
   std::visit(
       Overloaded{
           [&](const ast::Let& let) { check_let(let); },
-          [&](const ast::ExprStmt& s) { check(s.expr, s.has_semicolon ? Ty() : Ty(ty::kUnit)); },
+          [&](const ast::ExprStmt& s) { check(s.expr, s.has_semicolon ? TypeId() : ty::kUnit); },
           [](const ast::ItemStmt&) {},
       },
       statement.kind);
 }
 
-void BodyChecker::check_let(const ast::Let& let) {
-  Ty type = let.type ? read_type(let.type) : Ty();
+void ControlFlow::check_let(const ast::Let& let) {
+  TypeId type = let.type ? read_type(let.type) : TypeId();
   if (let.value) {
-    const Ty value = check(let.value, type, {let.type ? tree_.span(let.type) : Span()});
+    const TypeId value = check(let.value, type, {let.type ? tree_.span(let.type) : Span()});
     if (!type) type = inhabited(value);
   }
   if (let.otherwise) {
-    const bool diverged = diverges_;
-    if (const Ty result = infer(let.otherwise); result != ty::kNever && result != ty::kError) {
+    const bool diverged = walk_.diverges;
+    if (const TypeId result = infer(let.otherwise); result != ty::kNever && result != ty::kError) {
       error(Code::type_mismatch, tree_.span(let.otherwise),
             "the `else` of a `let` must not reach its end")
           .help("end it with `return`, `break` or `continue`");
     }
-    diverges_ = diverged;
+    walk_.diverges = diverged;
   }
   if (unpacks_references(let)) set_type(let.value, {});
   const uint32_t first = body_.locals.size();
-  check_pattern(let.pattern, type ? type : inference_.fresh(), let.value);
+  walk_.patterns.check_pattern(let.pattern, type ? type : inference_.fresh(), let.value);
   for (uint32_t i = first; i < body_.locals.size(); ++i) {
     Local& local = body_.locals[LocalId(i)];
     local.has_value = static_cast<bool>(let.value);
@@ -73,17 +70,18 @@ void BodyChecker::check_let(const ast::Let& let) {
 }
 
 /// `let (a, b) = (&x, &y)` is two bindings. No tuple could hold them, so that node gets no type.
-bool BodyChecker::unpacks_references(const ast::Let& let) {
+bool ControlFlow::unpacks_references(const ast::Let& let) {
   const auto pattern = tree_.as<ast::TuplePat>(let.pattern);
   const auto values = let.value ? tree_.as<ast::Tuple>(let.value) : std::nullopt;
-  if (!pattern || !values || let.otherwise || is_const_) return false;
+  if (!pattern || !values || let.otherwise || walk_.is_const) return false;
   for (const ast::PatId element : tree_[pattern->elements]) {
     if (tree_.is<ast::RestPat>(element)) return false;
   }
   bool has_reference = false;
   for (const ast::ExprId value : tree_[values->elements]) {
     const TypeId known = inference_.known(type_of(value));
-    if (known && checker_.validate(known, tree_.span(value)) && checker_.is_unsized(known)) {
+    if (known && checker_.validity.validate(known, tree_.span(value)) &&
+        checker_.validity.is_unsized(known)) {
       return false;
     }
     has_reference |= inference_.shape(type_of(value)).kind == TypeKind::Reference;
@@ -93,34 +91,34 @@ bool BodyChecker::unpacks_references(const ast::Let& let) {
 
 // ---- Branches ----
 
-void BodyChecker::check_condition(ast::PatId pattern, ast::ExprId condition) {
+void ControlFlow::check_condition(ast::PatId pattern, ast::ExprId condition) {
   if (pattern) {
-    check_pattern(pattern, inhabited(infer(condition)), condition);
+    walk_.patterns.check_pattern(pattern, inhabited(infer(condition)), condition);
   } else {
     check(condition, ty::kBool);
   }
 }
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::If& node, Ty hint) {
-  Join join = start_join(hint);
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::If& node, TypeId hint) {
+  Join join = walk_.coercions.start_join(hint);
   bool has_way_on = false;  // some branch so far reaches its end
   bool is_cut_off = false;  // a condition so far never gives its value
   const auto take = [&](ast::ExprId body) {
-    is_cut_off |= std::exchange(diverges_, false);
-    check_branch(join, body);
-    has_way_on |= !std::exchange(diverges_, false) && !is_cut_off;
+    is_cut_off |= std::exchange(walk_.diverges, false);
+    walk_.coercions.check_branch(join, body);
+    has_way_on |= !std::exchange(walk_.diverges, false) && !is_cut_off;
   };
   for (const ast::Branch branch : tree_[node.branches]) {
-    const size_t locals = checker_.locals.size();
+    const size_t locals = walk_.locals.mark();
     check_condition(branch.pattern, branch.condition);
     take(branch.body);
-    pop_locals(locals, tree_.span(branch.body).end);
+    walk_.locals.leave(locals, tree_.span(branch.body).end);
   }
   if (node.otherwise) take(node.otherwise);
-  diverges_ = !has_way_on && (node.otherwise || is_cut_off);
+  walk_.diverges = !has_way_on && (node.otherwise || is_cut_off);
   if (node.otherwise) return join.result();
   if (!join.type || inference_.unify(join.type, ty::kUnit)) return ty::kUnit;
-  if (!has_gaps_) {
+  if (!walk_.has_gaps) {
     const Span span = tree_.span(id);
     error(
         Code::type_mismatch, span,
@@ -131,63 +129,64 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::If& node, Ty hint) {
   return poison();
 }
 
-Ty BodyChecker::infer_node(ast::ExprId, const ast::Match& node, Ty hint) {
-  Join join = start_join(hint);
-  const Ty scrutinee = inhabited(infer(node.scrutinee));
-  const bool diverged = diverges_;
+TypeId ControlFlow::infer_node(ast::ExprId, const ast::Match& node, TypeId hint) {
+  Join join = walk_.coercions.start_join(hint);
+  const TypeId scrutinee = inhabited(infer(node.scrutinee));
+  const bool diverged = walk_.diverges;
   bool all_diverge = true;
   for (const ast::Arm arm : tree_[node.arms]) {
-    const size_t locals = checker_.locals.size();
-    check_pattern(arm.pattern, scrutinee, node.scrutinee);
+    const size_t locals = walk_.locals.mark();
+    walk_.patterns.check_pattern(arm.pattern, scrutinee, node.scrutinee);
     if (arm.guard) check(arm.guard, ty::kBool);
-    diverges_ = false;
-    check_branch(join, arm.value);
-    all_diverge &= diverges_;
-    pop_locals(locals, arm.span.end);
+    walk_.diverges = false;
+    walk_.coercions.check_branch(join, arm.value);
+    all_diverge &= walk_.diverges;
+    walk_.locals.leave(locals, arm.span.end);
   }
-  diverges_ = diverged || all_diverge;
+  walk_.diverges = diverged || all_diverge;
   return join.result();
 }
 
 // ---- Loops ----
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::Loop& node, Ty hint) {
-  breakables_.push_back({Breakable::Kind::Loop, id, tree_[node.head].label, start_join(hint)});
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::Loop& node, TypeId hint) {
+  breakables_.push_back(
+      {Breakable::Kind::Loop, id, tree_[node.head].label, walk_.coercions.start_join(hint)});
   check(node.body, ty::kUnit);
   const Breakable loop = breakables_.back();
   breakables_.pop_back();
-  diverges_ = !loop.has_break;
-  return has_gaps_ && !loop.has_break ? poison() : loop.join.result();
+  walk_.diverges = !loop.has_break;
+  return walk_.has_gaps && !loop.has_break ? poison() : loop.join.result();
 }
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::While& node, Ty) {
-  const size_t locals = checker_.locals.size();
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::While& node, TypeId) {
+  const size_t locals = walk_.locals.mark();
   breakables_.push_back({Breakable::Kind::Condition, id, tree_[node.head].label});
   check_condition(node.pattern, node.condition);
   breakables_.back().kind = Breakable::Kind::While;
   check(node.body, ty::kUnit);
   breakables_.pop_back();
-  pop_locals(locals, tree_.span(id).end);
-  diverges_ = false;
+  walk_.locals.leave(locals, tree_.span(id).end);
+  walk_.diverges = false;
   return ty::kUnit;
 }
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::For& node, Ty) {
-  const size_t locals = checker_.locals.size();
-  const Ty item = check_iterable(id, node);
-  const bool diverged = diverges_;
-  check_pattern(node.pattern, item, {});
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::For& node, TypeId) {
+  const size_t locals = walk_.locals.mark();
+  const TypeId item = check_iterable(id, node);
+  const bool diverged = walk_.diverges;
+  walk_.patterns.check_pattern(node.pattern, item, {});
   breakables_.push_back({Breakable::Kind::For, id, tree_[node.head].label});
   check(node.body, ty::kUnit);
   breakables_.pop_back();
-  pop_locals(locals, tree_.span(id).end);
-  diverges_ = diverged;
+  walk_.locals.leave(locals, tree_.span(id).end);
+  walk_.diverges = diverged;
   return ty::kUnit;
 }
 
 // ---- Jumps ----
 
-std::optional<size_t> BodyChecker::find_target(ast::ExprId jump, ast::Name label,
+std::optional<size_t> ControlFlow::find_target(ast::ExprId jump, ast::Name label,
                                                std::string_view keyword) {
   const Span span = tree_.span(jump);
   Suggester suggester(label ? tree_[label] : "");
@@ -223,21 +222,21 @@ std::optional<size_t> BodyChecker::find_target(ast::ExprId jump, ast::Name label
 }
 
 /// The value may hold other `break`s to the same target, so the join is read again after it.
-void BodyChecker::check_break_value(size_t target, ast::ExprId value) {
+void ControlFlow::check_break_value(size_t target, ast::ExprId value) {
   const Join before = breakables_[target].join;
-  const Ty type = check(value, before.type, before.reason);
+  const TypeId type = check(value, before.type, before.reason);
   if (type == ty::kNever) return;
   Join& join = breakables_[target].join;
   join.is_reached = true;
   if (!join.type) {
     join.type = type;
-    join.reason = {tree_.span(value_of(value))};
+    join.reason = {tree_.span(walk_.coercions.value_of(value))};
   } else if (!before.type) {
-    coerce(value, type, join.type, join.reason);
+    walk_.coercions.coerce(value, type, join.type, join.reason);
   }
 }
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::Break& node, Ty) {
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::Break& node, TypeId) {
   const std::optional<size_t> target = find_target(id, node.label, "break");
   const Breakable::Kind kind = target ? breakables_[*target].kind : Breakable::Kind::While;
   if (target) breakables_[*target].has_break = true;
@@ -256,22 +255,22 @@ Ty BodyChecker::infer_node(ast::ExprId id, const ast::Break& node, Ty) {
     join.is_reached = true;
     if (!join.type) join = {ty::kUnit, {tree_.span(id)}, true};
     if (!inference_.unify(join.type, ty::kUnit))
-      report_mismatch(id, ty::kUnit, join.type, join.reason);
+      walk_.coercions.report_mismatch(id, ty::kUnit, join.type, join.reason);
   }
   return ty::kNever;
 }
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::Continue& node, Ty) {
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::Continue& node, TypeId) {
   find_target(id, node.label, "continue");
   return ty::kNever;
 }
 
-Ty BodyChecker::infer_node(ast::ExprId id, const ast::Return& node, Ty) {
-  if (!result_) error(Code::invalid_jump, tree_.span(id), "`return` is not inside a function");
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::Return& node, TypeId) {
+  if (!walk_.result) error(Code::invalid_jump, tree_.span(id), "`return` is not inside a function");
   if (node.value) {
-    check(node.value, result_, result_reason_);
-  } else if (result_ && !inference_.unify(result_, ty::kUnit)) {
-    report_mismatch(id, ty::kUnit, result_, result_reason_);
+    check(node.value, walk_.result, walk_.result_reason);
+  } else if (walk_.result && !inference_.unify(walk_.result, ty::kUnit)) {
+    walk_.coercions.report_mismatch(id, ty::kUnit, walk_.result, walk_.result_reason);
   }
   return ty::kNever;
 }

@@ -1,15 +1,10 @@
-// The rules that are judged once a body's types are final. Each passes over what has the type
-// `Error`, so they run after other errors too.
+// What is done once inference has ended. Each step passes over what has the type `Error`, so they
+// run after other errors too.
 #pragma once
 
-#include <vector>
-
-#include "frontend/check/checker.h"
+#include "frontend/check/body_part.h"
 
 namespace gpuc::sema {
-
-/// Gives literals their values, and checks their ranges, casts, comparisons and unary operators.
-void check_final_types(Checker& checker, Body& body, bool is_library);
 
 /// The places that a body may change.
 struct Writes {
@@ -21,6 +16,11 @@ struct Writes {
   std::vector<Borrowed> borrowed;  ///< by `&mut`, by a method, or by a pattern with `ref mut`
 };
 
-void check_mutability(Checker& checker, const Body& body, const Writes& writes);
+/// Leaves no variable in the body's tables.
+void write_final_types(BodyChecker& walk);
+/// Gives literals their values, and checks their ranges, casts, comparisons and unary operators.
+void check_final_types(BodyChecker& walk);
+/// Also puts `deref_mut` and `index_mut` in place of `deref` and `index` where a place is changed.
+void check_mutability(BodyChecker& walk);
 
 }  // namespace gpuc::sema

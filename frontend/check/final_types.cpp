@@ -2,19 +2,15 @@
 
 #include <cmath>
 
-#include "frontend/check/final_checks.h"
+#include "frontend/check/body.h"
+#include "frontend/typed/value_operators.h"
 
 namespace gpuc::sema {
 namespace {
 
-class FinalTypes {
+class FinalTypes : BodyPart {
  public:
-  FinalTypes(Checker& checker, Body& body, bool is_library)
-      : checker_(checker),
-        tree_(checker.tree),
-        cx_(checker.cx),
-        body_(body),
-        is_library_(is_library) {}
+  using BodyPart::BodyPart;
 
   void run() {
     // Parents first, so that `-2147483648` is taken as a whole.
@@ -35,6 +31,9 @@ class FinalTypes {
 
  private:
   bool is_good(ast::ExprId id) const { return body_[id].type && body_[id].type != ty::kError; }
+  bool is_call(ast::ExprId id) const {
+    return std::holds_alternative<meaning::Instance>(body_[id].meaning);
+  }
   std::string name(TypeId type) const { return cx_.types.name(type); }
 
   /// An operand whose type was learnt late may have turned out to be a reference.
@@ -51,7 +50,7 @@ class FinalTypes {
   void check_expr(ast::ExprId id) {
     const ast::Expr expr = tree_[id];
     if (const auto* unary = std::get_if<ast::Unary>(&expr.kind)) {
-      if (unary->op != ast::UnaryOp::Deref) check_unary(id, *unary);
+      if (unary->op != ast::UnaryOp::Deref && !is_call(id)) check_unary(id, *unary);
     } else if (const auto* binary = std::get_if<ast::Binary>(&expr.kind)) {
       if (binary->op >= ast::BinaryOp::Eq && binary->op <= ast::BinaryOp::Ge)
         check_comparison(id, *binary);
@@ -67,7 +66,7 @@ class FinalTypes {
   /// What is no place is a value, which a slice or an array of images cannot be.
   void check_value(ast::ExprId id) {
     const TypeId type = body_[id].type;
-    if (type <= ty::kUnit || !checker_.validate_value(type, tree_.span(id))) return;
+    if (type <= ty::kUnit || !checker_.validity.validate_value(type, tree_.span(id))) return;
     if (cx_.types.kind(type) == TypeKind::Array && cx_.types.is_opaque(type)) {
       cx_.diagnostics.report(
           Code::stored_reference, tree_.span(id),
@@ -146,7 +145,7 @@ class FinalTypes {
   }
 
   void check_comparison(ast::ExprId id, const ast::Binary& node) {
-    if (!is_good(node.left) || !is_good(node.right)) return;
+    if (!is_good(node.left) || !is_good(node.right) || is_call(id)) return;
     const TypeId type = operand_type(node.left);
     if (operand_type(node.right) != type || type == ty::kNever) return;
     if (cx_.types.holds_reference(type)) {
@@ -157,10 +156,14 @@ class FinalTypes {
           .help("compare its parts");
       return;
     }
+    if (type > ty::kUnit && !checker_.validity.is_plain(method_of(value_operator(node.op)), type)) {
+      walk_.operators.compare_by_trait(id, node, type, type);
+      return;
+    }
     const bool is_equality = node.op == ast::BinaryOp::Eq || node.op == ast::BinaryOp::Ne;
     const TypeKind kind = cx_.types.kind(type);
-    if (is_equality ? !cx_.types.is_opaque(type) && !checker_.is_unsized(type)
-                    : checker_.is_ordered(type, tree_.span(id))) {
+    if (is_equality ? !cx_.types.is_opaque(type) && !checker_.validity.is_unsized(type)
+                    : checker_.validity.is_ordered(type, tree_.span(id))) {
       return;
     }
     Diagnostic& error = cx_.diagnostics.report(
@@ -201,15 +204,28 @@ class FinalTypes {
 
   // ---- Patterns ----
 
+  void refuse_generic(ast::ExprId value) {
+    const auto* constant = value ? std::get_if<meaning::Constant>(&body_[value].meaning) : nullptr;
+    if (constant == nullptr || !types_.holds(constant->item, kParameters | kHiddenTypes)) return;
+    error(Code::not_constant, tree_.span(value), "a pattern cannot depend on a generic parameter")
+        .help("compare in a guard: `x if x == N`");
+  }
+
   void check_pattern(ast::PatId id) {
     if (const auto value = tree_.as<ast::ValuePat>(id)) {
       const auto* constant = std::get_if<ConstId>(&body_[value->value].meaning);
       if (constant != nullptr) body_.pats.at(id).meaning = *constant;
+      refuse_generic(value->value);
+    } else if (const auto range = tree_.as<ast::RangePat>(id)) {
+      refuse_generic(range->low);
+      refuse_generic(range->high);
     }
     // A variant's name that is not imported would declare a variable, and match everything.
     const auto binding = tree_.as<ast::BindingPat>(id);
-    const DefId owner = checker_.definition_of(body_[id].type);
-    if (!binding || !owner || !std::holds_alternative<meaning::Binding>(body_[id].meaning)) return;
+    const DefId owner = items_.definition(body_[id].type);
+    if (!binding || !owner || types_.kind(body_[id].type) != TypeKind::Enum ||
+        !std::holds_alternative<meaning::Binding>(body_[id].meaning))
+      return;
     const ScopeId variants = checker_.names.inside(owner);
     if (!variants || !checker_.names.find_in(variants, binding->name, Namespace::Values, variants))
       return;
@@ -221,17 +237,12 @@ class FinalTypes {
         .fix("match the variant", binding->name.span, path);
   }
 
-  Checker& checker_;
-  Tree tree_;
-  Context& cx_;
-  Body& body_;
-  bool is_library_;
+  Context& cx_ = checker_.cx;
+  bool is_library_ = names_.is_library(walk_.environment.scope);
 };
 
 }  // namespace
 
-void check_final_types(Checker& checker, Body& body, bool is_library) {
-  FinalTypes(checker, body, is_library).run();
-}
+void check_final_types(BodyChecker& walk) { FinalTypes(walk).run(); }
 
 }  // namespace gpuc::sema

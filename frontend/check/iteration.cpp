@@ -20,7 +20,7 @@ std::optional<Adaptor::Kind> adaptor_named(std::string_view name) {
 
 }  // namespace
 
-Ty BodyChecker::check_iterable(ast::ExprId id, const ast::For& node) {
+TypeId ControlFlow::check_iterable(ast::ExprId id, const ast::For& node) {
   meaning::Iteration iteration{meaning::Iteration::Over::Range, node.iterable};
   std::vector<Adaptor> adaptors;
   std::string_view starter;  // `iter` or its kin
@@ -31,9 +31,9 @@ Ty BodyChecker::check_iterable(ast::ExprId id, const ast::For& node) {
     if (!starter.empty() || (!kind && name != "iter" && name != "iter_mut" && name != "into_iter"))
       break;
     const bool has_step = kind == Adaptor::Kind::StepBy;
-    if (check_count(site, has_step ? 1 : 0, {}) && kind) {
+    if (walk_.calls.check_count(site, has_step ? 1 : 0, {}) && kind) {
       adaptors.push_back(
-          {*kind, has_step ? argument(site, 0) : ast::ExprId(), site.name.name.span});
+          {*kind, has_step ? tree_[call->arguments][0] : ast::ExprId(), site.name.name.span});
     }
     if (!kind) starter = name;
     iteration.source = call->receiver;
@@ -41,8 +41,7 @@ Ty BodyChecker::check_iterable(ast::ExprId id, const ast::For& node) {
   std::ranges::reverse(adaptors);
 
   const auto range = tree_.as<ast::Range>(iteration.source);
-  Ty item =
-      range ? check_range(iteration.source, sets::kIntegers) : check_elements(iteration, starter);
+  TypeId item = range ? check_range(iteration.source, false) : check_elements(iteration, starter);
   const auto refuse = [&](Span span, std::string message) -> Diagnostic& {
     item = ty::kError;
     return error(Code::not_iterable, span, std::move(message));
@@ -59,10 +58,10 @@ Ty BodyChecker::check_iterable(ast::ExprId id, const ast::For& node) {
   }
   for (const Adaptor& adaptor : adaptors) {
     if (adaptor.step) check(adaptor.step, ty::kUsize);
-    const Shape shape = inference_.shape(item);
+    const Type shape = inference_.shape(item);
     if (shape.kind == TypeKind::Error) continue;
     if (adaptor.kind == Adaptor::Kind::Enumerate) {
-      item = inference_.tuple(std::array<Ty, 2>{ty::kUsize, item});
+      item = types_.tuple(std::array<TypeId, 2>{ty::kUsize, item});
     } else if (adaptor.kind == Adaptor::Kind::Copied) {
       item = shape.element;
       if (shape.kind != TypeKind::Reference) refuse(adaptor.span, "these items are not references");
@@ -76,34 +75,43 @@ Ty BodyChecker::check_iterable(ast::ExprId id, const ast::For& node) {
 }
 
 /// The one type of both ends.
-Ty BodyChecker::check_range(ast::ExprId id, TypeSet allowed) {
+TypeId ControlFlow::check_range(ast::ExprId id, bool allows_floats) {
   const auto range = tree_.get<ast::Range>(id);
   Join join;
   for (const ast::ExprId end : {range.low, range.high}) {
-    if (end) check_branch(join, end);
+    if (end) walk_.coercions.check_branch(join, end);
   }
-  const Ty type = join.type ? join.type : inference_.fresh();
-  if (inference_.narrow(type, allowed)) return type;
-  error(
-      allowed == sets::kIntegers ? Code::not_iterable : Code::type_mismatch, tree_.span(id),
-      fmt::format("this range must be of {}, but its end is {}",
-                  allowed == sets::kIntegers ? "integers" : "numbers", inference_.describe(type)));
+  const TypeId type = join.type ? join.type : inference_.fresh();
+  solve();
+  if (!allows_floats && inference_.is_unknown(type)) {
+    inference_.unify(type, inference_.fresh(VariableKind::Integer));
+  }
+  const bool may_be_float = inference_.is_float(type) || inference_.is_unknown(type);
+  if (is_error(type) || inference_.is_integer(type) || (allows_floats && may_be_float)) return type;
+  error(!allows_floats ? Code::not_iterable : Code::type_mismatch, tree_.span(id),
+        fmt::format("this range must be of {}, but its end is {}",
+                    !allows_floats ? "integers" : "numbers", inference_.describe(type)));
   return ty::kError;
 }
 
-Ty BodyChecker::check_elements(meaning::Iteration& iteration, std::string_view method) {
+TypeId ControlFlow::check_elements(meaning::Iteration& iteration, std::string_view method) {
   using Over = meaning::Iteration::Over;
   const ast::ExprId source = iteration.source;
   infer(source);
-  const Ty collection = auto_deref(source);
-  const Shape shape = inference_.shape(collection);
+  const auto is_list = [&](TypeId type) {
+    return types_.kind(type) == TypeKind::Array || types_.kind(type) == TypeKind::Slice;
+  };
+  // Only a method looks through `Deref`.
+  TypeId collection =
+      walk_.places.auto_deref(source, [&](TypeId type) { return method.empty() || is_list(type); });
+  if (!collection) collection = walk_.places.referent(source);
+  const Type shape = inference_.shape(collection);
   if (shape.kind != TypeKind::Array && shape.kind != TypeKind::Slice) {
-    if (collection == ty::kError) return collection;
+    if (collection == ty::kError || walk_.solver.has_broken_assumption()) return poison();
     Diagnostic& wrong =
         error(Code::not_iterable, tree_.span(source),
               fmt::format("a `for` loop cannot run over {}", inference_.describe(collection)));
-    if (inference_.is_within(collection, sets::kIntegers))
-      wrong.help("count up to it with a range: `0..n`");
+    if (inference_.is_integer(collection)) wrong.help("count up to it with a range: `0..n`");
     if (shape.kind == TypeKind::Vector) wrong.help("run over `.to_array()`");
     return ty::kError;
   }
@@ -117,7 +125,7 @@ Ty BodyChecker::check_elements(meaning::Iteration& iteration, std::string_view m
       is_borrowed ? method == "iter_mut" : inference_.shape(type_of(source)).is_mutable;
   adjustment.borrow = is_mutable ? Adjustment::Borrow::Mutable : Adjustment::Borrow::Shared;
   iteration.over = Over::References;
-  return inference_.reference(shape.element, is_mutable);
+  return types_.reference(shape.element, is_mutable);
 }
 
 }  // namespace gpuc::sema

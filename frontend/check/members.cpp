@@ -1,150 +1,182 @@
-// Finds the `impl`s that apply to a type: the user's by that type, and the library's, which may be
-// generic, by trying to unify their headers with it.
+// What to say when a type has no member of a name, or several.
 
 #include <fmt/format.h>
 
-#include "frontend/base/error.h"
-#include "frontend/check/checker.h"
-#include "frontend/check/type_reader.h"
+#include <algorithm>
+
+#include "frontend/check/body.h"
+#include "frontend/traits/unmet_bound.h"
 
 namespace gpuc::sema {
+namespace {
 
-void Checker::index_impls() {
-  while (next_impl_ < names.size()) {
-    const DefId id(next_impl_++);
-    if (names[id].kind == DefKind::Impl && names[id].scope != Names::kLibrary) index_impl(id);
+/// Methods that would give an iterator, which only a `for` loop's head can hold.
+constexpr std::string_view kIteratorMethods[] = {"iter",   "iter_mut",     "into_iter", "map",
+                                                 "chunks", "chunks_exact", "windows"};
+
+}  // namespace
+
+Pick Paths::find_member(TypeId type, ast::Name name, bool is_method,
+                        const std::function<Pick(Reach)>& find) {
+  Pick pick = find(Reach::Rust);
+  if (!pick) pick = find(Reach::Library);
+  if (pick && !pick.rival && names_[pick.member].kind != DefKind::Error) return pick;
+  poison();
+  if (pick.rival) report_ambiguous(pick, name);
+  if (pick) return {};
+  record_members(type, name);
+  pick = find(Reach::Everywhere);
+  if (pick) {
+    report_unreachable(pick, type, name);
+  } else {
+    report_unknown_member(type, name, is_method);
+  }
+  return pick && names_[pick.member].kind != DefKind::Error ? pick : Pick();
+}
+
+void Paths::record_members(TypeId type, ast::Name name) {
+  if (!checker_.options.record_names || tree_[name] != kNameBeingTyped) return;
+  if (inference_.is_unknown(type)) return;
+  for (const DefId member : walk_.lookup.trait_members(type)) {
+    checker_.checked.members.push_back(names_[member].item);
   }
 }
 
-void Checker::index_impl(DefId impl) {
-  const Def& def = names[impl];
-  const auto written = tree.get<ast::Impl>(def.item);
-  const TypeId type = impl_type(impl);
-  if (written.of_trait || tree[def.item].has_gaps) types_with_gaps_.insert(type);
-  // The members were defined right after their `impl`.
-  for (uint32_t i = 1; i <= written.items.size; ++i) {
-    const DefId member(impl.index + i);
-    const ast::Name name = names[member].name;
-    if (!name) continue;
-    std::vector<DefId>& same_name = declared_members_[pair_key(type, name.symbol)];
-    if (same_name.empty()) {
-      same_name.push_back(member);
-    } else if (type != ty::kError && names[member].kind != DefKind::Error &&
-               names[same_name[0]].kind != DefKind::Error) {
-      names.report_duplicate(name, names[same_name[0]].name.span);
+void Paths::report_ambiguous(const Pick& pick, ast::Name name) {
+  if (names_[pick.member].kind == DefKind::Error || names_[pick.rival].kind == DefKind::Error)
+    return;
+  const std::string self = inference_.name(pick.self);
+  Diagnostic& wrong = error(Code::ambiguous_method, name.span,
+                            fmt::format("`{}` has more than one `{}`", self, tree_[name]));
+  for (const DefId member : {pick.member, pick.rival}) {
+    const Def& owner = names_[names_[member].parent];
+    if (!items_.is_library(member)) {
+      wrong.label(names_[member].name.span,
+                  owner.name ? fmt::format("`{}` has this one", tree_[owner.name]) : "this is one");
+    }
+    if (owner.name) {
+      wrong.help(fmt::format("to choose one, write `<{} as {}>::{}`", self, tree_[owner.name],
+                             tree_[name]));
     }
   }
+  if (wrong.helps.empty()) wrong.help("write the type's generic arguments");
 }
 
-/// Of an `impl` that has no generics.
-TypeId Checker::impl_type(DefId impl) {
-  const auto [entry, is_new] = impl_types_.try_emplace(impl, ty::kError);
-  TypeId& type = entry->second;
-  if (!is_new) return type;
-  const Def& def = names[impl];
-  const auto written = tree.get<ast::Impl>(def.item);
-  type = read_type(written.type, {def.scope});
-  const DefId owner = definition_of(type);
-  if (type != ty::kError && !written.of_trait && !names.is_library(def.scope) &&
-      (!owner || names.is_library(names[owner].scope))) {
-    cx.diagnostics
-        .report(Code::invalid_impl, tree.span(written.type),
-                fmt::format("an `impl` cannot add to `{}`, which is not declared in this shader",
-                            cx.types.name(type)))
-        .help("write a free function, or wrap the type in a struct");
+void Paths::report_unreachable(const Pick& pick, TypeId type, ast::Name name) {
+  const Def& def = names_[pick.member];
+  if (names_[def.parent].kind != DefKind::Trait) {
+    return names_.report_private(describe(def.kind), name, def.name.span);
   }
-  return type;
+  const std::string path = "crate::" + names_.path_of(def.parent);
+  error(Code::unknown_method, name.span,
+        fmt::format("{} has `{}` from the trait `{}`, which is not in scope",
+                    inference_.describe(type), tree_[name], tree_[names_[def.parent].name]))
+      .label(def.name.span, "declared here")
+      .help(fmt::format("bring it in with `use {};`", path));
 }
 
-std::span<const DefId> Checker::members(TypeId type, Symbol name) {
-  index_impls();
-  const auto declared = declared_members_.find(pair_key(type, name));
-  if (declared != declared_members_.end()) return declared->second;
-  const DefId owner = definition_of(type);
-  if (owner && !names.is_library(names[owner].scope)) return {};
-
-  const auto [entry, is_new] = library_members_.try_emplace(pair_key(type, name));
-  std::vector<DefId>& found = entry->second;
-  if (!is_new) return found;
-  for (DefId id = names.library_members(name); id; id = names[id].next) {
-    const bool applies = no_inference_.probe(
-        [&] { return match_self(environment_of(id, no_inference_), type, no_inference_); });
-    if (applies) found.push_back(id);
+std::string Paths::missing_trait(TypeId type, ast::Name name) {
+  const bool is_generic = types_.is_abstract(type) && !inference_.is_variable(type);
+  std::span<const DefId> members = names_.declared_trait_members(name.symbol);
+  const bool is_declared = !members.empty();
+  if (!is_declared) members = names_.library_trait_members(name.symbol, Namespace::Values);
+  const DefId owner = is_generic ? DefId() : items_.definition(type);
+  if (!members.empty()) {
+    const Def& trait = names_[names_[members.front()].parent];
+    const std::string_view text = tree_[trait.name];
+    if (is_generic) return fmt::format("add the bound `{}: {}`", inference_.name(type), text);
+    if (owner && !items_.is_library(owner) && !is_declared &&
+        tree_.find(tree_[trait.item].attrs, "derivable") &&
+        !items_.derives(owner, names_[members.front()].parent)) {
+      return fmt::format("put `#[derive({})]` on `{}`", text, tree_[names_[owner].name]);
+    }
+    if (is_declared || (owner && items_.derives(owner, names_[members.front()].parent))) {
+      const Predicate goal{walk_.lookup.bound_for(names_[members.front()].parent, type)};
+      walk_.solver.prove(goal);
+      const std::vector<Predicate>& failures = walk_.solver.failures();
+      const std::string cause =
+          failures.size() > 1 && !failures.front().equals
+              ? fmt::format(", for want of `{}`",
+                            items_.text({inference_.resolve(failures.front().subject)}))
+              : "";
+      return fmt::format("the trait `{}` has one, but `{}` does not implement it{}", text,
+                         inference_.name(type), cause);
+    }
   }
-  return found;
+  const std::span<const DefId> inherent = checker_.impls.inherent(type, name.symbol);
+  if (!owner || inherent.empty() || items_.is_library(inherent.front())) return {};
+  const DefId impl = names_[inherent.front()].parent;
+  std::string text = fmt::format("there is one in `{}`", items_.heading(impl));
+  return items_.predicates(impl).empty() ? text : text + ", whose bounds must hold";
 }
 
-bool match_self(const Environment& environment, Ty type, Inference& inference) {
-  const Shape wanted = inference.shape(environment.self);
-  const Shape given = inference.shape(type);
-  if (wanted.kind == TypeKind::Slice && given.kind == TypeKind::Array) {
-    return inference.unify(wanted.element, given.element);
-  }
-  return inference.unify(environment.self, type);
-}
-
-void Checker::consider_members(Suggester& suggester, std::string_view written, TypeId type) {
-  for (uint32_t i = 0; i < names.size(); ++i) {
-    const Def& def = names[DefId(i)];
-    if (!def.name || !def.parent || names.is_library(def.scope)) continue;
-    const bool is_variant = def.kind == DefKind::Variant;
-    if (is_variant ? def.parent == definition_of(type) : impl_type(def.parent) == type) {
-      suggester.consider(tree[def.name]);
+void Paths::consider_members(Suggester& suggester, std::string_view written, TypeId type) {
+  // Only a name that is close is worth a search.
+  const auto consider = [&](std::string_view candidate) {
+    Suggester alone(written);
+    alone.consider(candidate);
+    if (alone.best().empty()) return;
+    const Symbol name = checker_.program.symbols.intern(candidate);
+    const bool is_found = walk_.lookup.associated(type, name, Reach::Library) ||
+                          walk_.lookup.method(type, name, Reach::Library);
+    if (is_found) suggester.consider(candidate);
+  };
+  for (uint32_t i = 0; i < names_.size(); ++i) {
+    const Def& def = names_[DefId(i)];
+    if (!def.name || !def.parent || names_.is_library(def.scope)) continue;
+    if (def.kind != DefKind::Variant) {
+      consider(tree_[def.name]);
+    } else if (def.parent == items_.definition(type)) {
+      suggester.consider(tree_[def.name]);
     }
   }
   for (const Library::Entry& entry : Library::entries()) {
-    if (!entry.header || !entry.is_public) continue;
-    // Only a name that is close is worth parsing.
-    Suggester alone(written);
-    alone.consider(entry.name());
-    if (alone.best().empty()) continue;
-    const auto is_public = [&](DefId id) { return !names[id].visible_in; };
-    if (std::ranges::any_of(members(type, program.symbols.intern(entry.name())), is_public)) {
-      suggester.consider(entry.name());
-    }
+    if (entry.owner && entry.kind == Library::Kind::Value) consider(entry.name());
   }
 }
 
-Environment Checker::environment_of(DefId id, Inference& inference) {
-  const Def& def = names[id];
-  Environment environment{def.scope};
-  if (!def.parent) return environment;
-  const auto impl = tree.get<ast::Impl>(names[def.parent].item);
-  if (impl.generics.empty()) {
-    environment.self = impl_type(def.parent);
-    return environment;
+void Paths::report_unknown_member(TypeId type, ast::Name name, bool is_method) {
+  const std::string_view text = tree_[name];
+  const TypeKind kind = types_.kind(type);
+  Validity& validity = checker_.validity;
+  if (validity.has_gaps(type) || checker_.impls.may_be_lost(type, name.symbol) ||
+      (types_.is_abstract(type) && walk_.solver.has_broken_assumption())) {
+    return;
   }
-  for (const ast::GenericParam parameter : tree[impl.generics]) {
-    environment.add({parameter.name.symbol, inference.fresh(bound_of(parameter))});
+  if (is_method && walk_.lookup.associated(type, name.symbol, Reach::Everywhere)) {
+    error(Code::wrong_kind_of_name, name.span,
+          fmt::format("`{}` takes no `self`, so it is not a method", text))
+        .help(fmt::format("write `{}::{}`", inference_.name(type), text));
+    return;
   }
-  environment.self = TypeReader(*this, environment, inference).read(impl.type);
-  return environment;
-}
-
-TypeSet Checker::bound_of(const ast::GenericParam& parameter) {
-  TypeSet allowed = sets::kAll;
-  for (const ast::Name bound : tree[parameter.bounds]) allowed &= read_bound(bound);
-  return allowed;
-}
-
-/// A bound is an alias of a tuple of types and other bounds.
-TypeSet Checker::read_bound(ast::Name name) {
-  if (const auto found = bounds_.find(name.symbol); found != bounds_.end()) return found->second;
-  if (tree[name] == "AnyImage") return sets::kImages;
-  const DefId id = names.find(Names::kLibrary, name, Namespace::Types);
-  if (!id) throw InternalError(fmt::format("the library has no bound `{}`", tree[name]));
-  const Def& def = names[id];
-  const auto alias = def.item ? tree.as<ast::TypeAlias>(def.item) : std::nullopt;
-  const auto tuple = alias ? tree.as<ast::TupleType>(alias->type) : std::nullopt;
-  TypeSet allowed = 0;
-  if (tuple) {
-    for (const ast::TypeId member : tree[tuple->elements]) {
-      allowed |= read_bound(tree.lone_name(tree.get<ast::Path>(member)));
-    }
-  } else {
-    allowed = sets::containing(type_of(id, name.span), cx.types);
+  const DefId owner = kind == TypeKind::Projection ? DefId() : items_.definition(type);
+  if (!owner && names_.declared_trait_members(name.symbol).empty() &&
+      names_.report_unsupported(name))
+    return;
+  if ((kind == TypeKind::Array || kind == TypeKind::Slice) &&
+      std::ranges::count(kIteratorMethods, text) != 0) {
+    return walk_.calls.report_iterator(name.span);
   }
-  return bounds_[name.symbol] = allowed;
+  // For suggestions, a literal is taken for the type that it is most often.
+  TypeId known = type;
+  if (kind == TypeKind::Variable) known = inference_.is_float(type) ? ty::kF32 : ty::kI32;
+  Suggester suggester(text);
+  const std::string trait = names_.suggests() ? missing_trait(type, name) : "";
+  if (trait.empty() && names_.suggests()) consider_members(suggester, text, known);
+  const bool is_field = is_method && validity.find_field(type, name.symbol);
+  const char* what = is_method                ? "method"
+                     : kind == TypeKind::Enum ? "variant, function or constant"
+                                              : "function or constant";
+  Diagnostic& unknown =
+      error(Code::unknown_method, name.span,
+            fmt::format("{} has no {} `{}`", inference_.describe(type), what, text));
+  if (is_field) {
+    unknown.help(fmt::format("`{}` is a field: leave out the parentheses", text));
+  } else if (!trait.empty()) {
+    unknown.help(trait);
+  } else if (owner || !offer_our_name(unknown, text)) {
+    suggest(unknown, suggester, name.span);
+  }
 }
 
 }  // namespace gpuc::sema

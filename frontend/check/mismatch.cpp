@@ -26,12 +26,12 @@ void offer(Diagnostic& diagnostic, std::string_view what, Span span, std::string
 
 }  // namespace
 
-void BodyChecker::report_mismatch(ast::ExprId id, Ty found, Ty expected, Reason reason) {
+void Coercions::report_mismatch(ast::ExprId id, TypeId found, TypeId expected, Reason reason) {
   Span span = tree_.span(id);
   const auto block = tree_.as<ast::Block>(id);
   Span semicolon;
   if (block && !block->tail) {
-    if (has_gaps_) return;
+    if (walk_.has_gaps) return;
     span.begin = span.end - 1;
     const ast::Stmt last =
         block->statements.empty() ? ast::Stmt() : tree_[block->statements].back();
@@ -56,24 +56,25 @@ void BodyChecker::report_mismatch(ast::ExprId id, Ty found, Ty expected, Reason 
   }
 }
 
-void BodyChecker::offer_conversion(Diagnostic& diagnostic, ast::ExprId id, Ty found, Ty expected) {
+void Coercions::offer_conversion(Diagnostic& diagnostic, ast::ExprId id, TypeId found,
+                                 TypeId expected) {
   const Span span = tree_.span(id);
   const std::string_view text = checker_.cx.sources.text(span);
   const std::string operand =
       needs_parentheses(tree_, id, text) ? fmt::format("({})", text) : std::string(text);
-  const auto fits = [&](Ty a, Ty b) {
+  const auto fits = [&](TypeId a, TypeId b) {
     uint16_t derefs = 0;
     return inference_.probe([&] { return try_coerce(a, b, derefs); });
   };
-  const Shape from = inference_.shape(found);
-  const Shape to = inference_.shape(expected);
+  const Type from = inference_.shape(found);
+  const Type to = inference_.shape(expected);
   const auto borrow = tree_.as<ast::Borrow>(id);
   if (const auto assignment = tree_.as<ast::Assign>(id); assignment && to.kind == TypeKind::Bool) {
     diagnostic.help("to compare, write `==`");
     // Nobody meant to assign, so whether that could be done does not matter.
-    std::erase(writes_.assigned, assignment->target);
+    std::erase(walk_.writes.assigned, assignment->target);
   } else if (to.kind == TypeKind::Reference && from.kind != TypeKind::Reference &&
-             fits(inference_.reference(found, true), expected)) {
+             fits(types_.reference(found, true), expected)) {
     offer(diagnostic, "borrow it", span,
           fmt::format("&{}{}", to.is_mutable ? "mut " : "", operand));
   } else if (borrow && to.is_mutable && !from.is_mutable) {
@@ -100,17 +101,16 @@ void BodyChecker::offer_conversion(Diagnostic& diagnostic, ast::ExprId id, Ty fo
   } else if (to.kind == TypeKind::Vector && fits(found, to.element)) {
     offer(diagnostic, "repeat it", span,
           fmt::format("{}::splat({})", inference_.name(expected), text));
-  } else if (inference_.is_within(found, sets::kNumbers) && to.kind == TypeKind::Bool) {
-    offer(
-        diagnostic, "compare it", span,
-        fmt::format("{} != {}", operand, inference_.is_within(found, sets::kFloats) ? "0.0" : "0"));
-  } else if (inference_.is_within(expected, sets::kNumbers)) {
+  } else if (inference_.is_number(found) && to.kind == TypeKind::Bool) {
+    offer(diagnostic, "compare it", span,
+          fmt::format("{} != {}", operand, inference_.is_float(found) ? "0.0" : "0"));
+  } else if (inference_.is_number(expected)) {
     const auto literal = tree_.as<ast::IntLit>(id);
-    const bool is_integer = inference_.is_within(expected, sets::kIntegers);
+    const bool is_integer = inference_.is_integer(expected);
     if (literal && literal->suffix == ast::Suffix::None && !is_integer) {
       offer(diagnostic, "write a float", span, fmt::format("{}.0", literal->value));
-    } else if (to.kind &&
-               (inference_.is_within(found, is_integer ? sets::kScalars : sets::kNumbers) ||
+    } else if (to.kind != TypeKind::Variable &&
+               ((is_integer ? inference_.is_scalar(found) : inference_.is_number(found)) ||
                 (is_integer && from.kind == TypeKind::Enum))) {
       offer(diagnostic, "convert it", span,
             fmt::format("{} as {}", operand, inference_.name(expected)));

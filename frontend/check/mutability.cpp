@@ -3,15 +3,14 @@
 
 #include <fmt/format.h>
 
-#include "frontend/check/final_checks.h"
+#include "frontend/check/body.h"
 
 namespace gpuc::sema {
 namespace {
 
-class Mutability {
+class Mutability : BodyPart {
  public:
-  Mutability(Checker& checker, const Body& body)
-      : checker_(checker), tree_(checker.tree), cx_(checker.cx), body_(body) {}
+  using BodyPart::BodyPart;
 
   void check_borrow(ast::ExprId place, uint32_t derefs) {
     check_place(place, derefs, "borrow", " mutably");
@@ -32,7 +31,7 @@ class Mutability {
     } else if (local == nullptr && cx_.types.is_opaque(info.type)) {
       cx_.diagnostics.report(Code::invalid_assignment, span,
                              "cannot assign to an image or a sampler");
-    } else if (checker_.validate_value(info.type, span) &&
+    } else if (checker_.validity.validate_value(info.type, span) &&
                (local == nullptr || body_[*local].has_value)) {
       check_place(target, 0, "assign to", "");
     }
@@ -68,17 +67,28 @@ class Mutability {
     };
     bool is_behind_reference = false;
     for (ast::ExprId id = whole; id;) {
-      TypeId type = body_[id].type;
+      const TypeId type = body_[id].type;
       if (!type || type == ty::kError) return;
       const auto* local = std::get_if<LocalId>(&body_[id].meaning);
-      for (; derefs != 0 && cx_.types.kind(type) == TypeKind::Reference; --derefs) {
-        if (!cx_.types[type].is_mutable) {
+      // The dereferences are judged from the last to the first, as the place is.
+      const auto steps = body_.deref_steps.find(id);
+      const bool has_steps = steps != body_.deref_steps.end() && derefs <= steps->second.size();
+      for (uint32_t i = derefs; i-- > 0;) {
+        if (has_steps && steps->second[i].method) {
+          make_mutable(steps->second[i].method, Lang::DerefMut, whole);
+          is_behind_reference = false;
+          continue;
+        }
+        TypeId reference = has_steps && i != 0 ? steps->second[i - 1].target : type;
+        for (uint32_t k = 0; !has_steps && k < i && types_[reference].element; ++k) {
+          reference = types_[reference].element;
+        }
+        if (types_.kind(reference) == TypeKind::Reference && !types_[reference].is_mutable) {
           Diagnostic& error = report("it is behind a `&` reference");
           if (local != nullptr) offer_mutable_reference(error, body_[*local]);
           return;
         }
         is_behind_reference = true;
-        type = cx_.types[type].element;
       }
       if (local != nullptr && !is_behind_reference && !body_[*local].is_mutable) {
         const ast::Name name = body_[*local].name;
@@ -90,8 +100,23 @@ class Mutability {
       }
       const ast::ExprId base = base_of(id);
       derefs = base ? body_[base].adjustment.derefs : 1;
+      auto* call = std::get_if<meaning::Instance>(&body_.exprs.at(id).meaning);
+      if (call != nullptr && (base || pointer_of(id))) {
+        make_mutable(call->item, base ? Lang::IndexMut : Lang::DerefMut, whole);
+        is_behind_reference = false;
+        if (!base) derefs = 0;
+      }
       id = base ? base : pointer_of(id);
     }
+  }
+
+  /// Puts the method that gives `&mut` in place of the one that gives `&`.
+  void make_mutable(TypeId& method, Lang wanted, ast::ExprId place) {
+    if (method == ty::kError) return;
+    method = items_.instance(items_.member(wanted), types_.arguments(method));
+    if (std::ranges::count(body_.mutable_methods, method) == 0)
+      body_.mutable_methods.push_back(method);
+    walk_.obligations.require({items_.trait_around(method)}, {tree_.span(place)});
   }
 
   void offer_mutable_reference(Diagnostic& error, const Local& local) {
@@ -103,16 +128,14 @@ class Mutability {
     }
   }
 
-  Checker& checker_;
-  Tree tree_;
-  Context& cx_;
-  const Body& body_;
+  Context& cx_ = checker_.cx;
 };
 
 }  // namespace
 
-void check_mutability(Checker& checker, const Body& body, const Writes& writes) {
-  Mutability mutability(checker, body);
+void check_mutability(BodyChecker& walk) {
+  const Writes& writes = walk.writes;
+  Mutability mutability(walk);
   for (const ast::ExprId target : writes.assigned) mutability.check_assignment(target);
   for (const auto [value, derefs] : writes.borrowed) mutability.check_borrow(value, derefs);
 }

@@ -1,176 +1,148 @@
-// What inference has put off. An obligation sleeps on its variables, so the work is linear however
-// many are open at once.
-
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "frontend/check/body.h"
+#include "frontend/traits/unmet_bound.h"
+#include "frontend/types/rewrite.h"
 
 namespace gpuc::sema {
-namespace {
 
-/// How far `force_variable` follows one obligation's operands to another.
-constexpr uint32_t kDeepestForcing = 64;
-
-}  // namespace
-
-void BodyChecker::require(const Obligation& obligation) {
-  obligations_.push_back(obligation);
-  attempt(obligations_.size() - 1);
-}
-
-void BodyChecker::solve_pending(Span span) {
-  while (!inference_.projections.empty()) {
-    const Projection projection = inference_.projections.back();
-    inference_.projections.pop_back();
-    require({projection, span});
+void Obligations::require(Predicate goal, const Cause& cause) {
+  if (goal.subject == ty::kError) return void(poison());
+  if (types_.holds(goal.subject, kProjections)) {
+    std::vector<TypeId> arguments;
+    for (const TypeId each : types_.arguments(goal.subject)) {
+      arguments.push_back(normalize(each, cause.span));
+    }
+    goal.subject = types_.with_arguments(goal.subject, arguments);
   }
-  if (inference_.woken.empty() || std::exchange(is_solving_, true)) return;
-  // NOLINTNEXTLINE(modernize-loop-convert): an attempt may wake more
-  for (size_t i = 0; i < inference_.woken.size(); ++i) {
-    const Ticket ticket = inference_.woken[i];
-    if (obligations_[ticket.index].round == ticket.round) attempt(ticket.index);
-  }
-  inference_.woken.clear();
-  is_solving_ = false;
-}
-
-void BodyChecker::attempt(uint32_t index) {
-  Obligation& obligation = obligations_[index];
-  // It counts as done meanwhile, as meeting it may solve others.
-  if (std::exchange(obligation.is_done, true)) return;
-  const bool is_met = std::visit(
-      Overloaded{
-          [&](const Operation& operation) { return try_operation(operation); },
-          [&](CallSite& site) { return try_overloads(site, false); },
-          [&](Conversion& conversion) { return try_conversion(conversion.call, false); },
-          [&](const Projection& projection) { return try_projection(projection, obligation.span); },
-      },
-      obligation.goal);
-  if (is_met) return;
-  obligation.is_done = false;
-  scratch_types_.clear();
-  const auto watch = [&](std::initializer_list<Ty> types) {
-    for (const Ty type : types) inference_.collect_variables(type, scratch_types_);
+  if (goal.equals) goal.equals = normalize(goal.equals, cause.span);
+  if (attempt(goal, cause)) return;
+  const auto give_up = [=, this] {
+    if (body_.has_error) return;
+    const TypeId subject = inference_.resolve(goal.subject);
+    const std::string bound = items_.text({goal.equals ? items_.trait_around(subject) : subject});
+    error(Code::type_annotation_needed, cause.span, "cannot tell the types of this")
+        .note(fmt::format("they must be known to decide `{}`", bound))
+        .help("write the type, as in `let v: Vec4 = ...`");
   };
-  std::visit(
-      Overloaded{
-          [&](const Operation& o) { watch({type_of(o.left), type_of(o.right), o.result}); },
-          [&](const CallSite& site) { collect_variables(site, scratch_types_); },
-          [&](const Conversion& conversion) { collect_variables(conversion.call, scratch_types_); },
-          [&](const Projection& projection) { watch({projection.base, projection.result}); },
-      },
-      obligation.goal);
-  ++obligation.round;
-  for (const Ty variable : scratch_types_) inference_.wait(variable, {index, obligation.round});
+  walk_.agenda.add({.watched = {goal.subject, goal.equals ? goal.equals : ty::kUnit},
+                    .attempt = [=, this] { return attempt(goal, cause); },
+                    .is_possible = [=, this] { return walk_.solver.may_hold(goal, cause.derives); },
+                    .give_up = give_up});
 }
 
-bool BodyChecker::try_projection(const Projection& projection, Span span) {
-  const auto [base, name, result] = projection;
-  TypeId type = inference_.known(base);
-  if (!type && inference_.is_within(base, ~(sets::kImages | sets::kOthers))) {
-    // Each side narrows the other: `x.to_bits()` is a `u32` only if `x` is an `f32`.
-    TypeSet bases = 0;
-    TypeSet results = 0;
-    bool is_itself = true;
-    for (TypeSet rest = inference_.possible(base); rest != 0; rest &= rest - 1) {
-      const TypeId one = sets::first_of(rest, types_);
-      const TypeId projected = associated_type(one, name, types_);
-      is_itself &= projected == one;
-      if (!projected || (sets::containing(projected, types_) & inference_.possible(result)) == 0)
-        continue;
-      bases |= sets::containing(one, types_);
-      results |= sets::containing(projected, types_);
-    }
-    if (is_itself && inference_.unify(base, result)) return true;
-    if (bases != 0 && !is_error(result)) {
-      inference_.narrow(base, bases);
-      inference_.narrow(result, results);
-    }
-    type = inference_.known(base);
+void Obligations::require_bounds(DefId id, std::span<const TypeId> arguments, Span span) {
+  const Derives derives = items_.is_library(id) ? Derives::Implied : Derives::Written;
+  for (const Predicate& bound : items_.predicates(id)) {
+    require(walk_.solver.substituted(bound, arguments), {span, id, derives});
   }
-  if (!type) return false;
-  const TypeId projected = associated_type(type, name, types_);
-  if (!projected) {
-    error(Code::type_mismatch, span,
-          fmt::format("`{}` has no `{}` type", types_.name(type), name_of(name)));
-    inference_.unify(result, ty::kError);
-  } else if (!inference_.unify(result, projected)) {
-    error(Code::type_mismatch, span,
-          fmt::format("expected {}, found {}", inference_.describe(projected),
-                      inference_.describe(result)));
+}
+
+TypeId Obligations::normalize_projections(TypeId type, Span span) {
+  std::vector<Predicate> pending;
+  type = walk_.solver.normalize(type, pending);
+  for (const Predicate& goal : pending) require(goal, {span});
+  return type;
+}
+
+TypeId Obligations::instantiate(TypeId type, std::span<const TypeId> arguments, Span span) {
+  if (!types_.holds(type, kParameters | kProjections)) return type;
+  const bool has_projection = types_.holds(type, kProjections);
+  type = substitute(types_, type, arguments);
+  return has_projection ? normalize(type, span) : type;
+}
+
+void Obligations::apply_defaults() {
+  solve();
+  for (const auto& [variable, usual] : std::exchange(defaults_, {})) {
+    if (!inference_.is_variable(variable)) continue;
+    inference_.unify(variable, normalize(usual, tree_.span(body_.root)));
+    solve();
   }
+}
+
+bool Obligations::attempt(const Predicate& goal, const Cause& cause) {
+  const Answer answer = walk_.solver.prove(goal, cause.derives);
+  if (answer < Answer::No) return answer == Answer::Yes;
+  report(goal, answer, cause);
+  if (goal.equals && inference_.is_unknown(goal.equals)) inference_.unify(goal.equals, ty::kError);
+  poison();
   return true;
 }
 
-/// Meets an obligation in the plainest way that is still open.
-void BodyChecker::force(uint32_t index, uint32_t depth) {
-  Obligation& obligation = obligations_[index];
-  if (std::exchange(obligation.is_done, true)) return;
-  std::visit(Overloaded{
-                 [&](const Operation& operation) {
-                   force_variable(type_of(operation.left), depth + 1);
-                   force_variable(type_of(operation.right), depth + 1);
-                   if (try_operation(operation)) return;
-                   uint16_t layers = 0;
-                   const Ty left = inference_.strip_references(type_of(operation.left), layers);
-                   const Ty right = inference_.strip_references(type_of(operation.right), layers);
-                   inference_.unify(left, right);
-                   obligation.is_done = try_operation(operation);
-                 },
-                 [&](CallSite& site) { try_overloads(site, true); },
-                 [&](Conversion& conversion) { try_conversion(conversion.call, true); },
-                 [&](const Projection& projection) {
-                   force_variable(projection.base, depth + 1);
-                   inference_.fall_back(projection.base);
-                   obligation.is_done = try_projection(projection, obligation.span);
-                 },
-             },
-             obligation.goal);
-  solve(obligation.span);
-}
+// ---- Errors ----
 
-/// Forces the obligations that wait for it, until it is at least known to be a scalar.
-void BodyChecker::force_variable(Ty type, uint32_t depth) {
-  const auto is_vague = [&] {
-    return inference_.is_variable(type) && !inference_.is_within(type, sets::kScalars);
-  };
-  if (!is_vague() || depth > kDeepestForcing) return;
-  std::vector<Ticket> tickets = inference_.waiting_for(type);
-  std::ranges::sort(tickets, {}, &Ticket::index);
-  for (const Ticket ticket : tickets) {
-    if (is_vague()) force(ticket.index, depth);
+void Obligations::report(const Predicate& goal, Answer answer, const Cause& cause) {
+  const TypeId subject = inference_.resolve(goal.subject);
+  if (subject == ty::kError || walk_.solver.has_broken_assumption()) return;
+  const TypeId bound = goal.equals ? items_.trait_around(subject) : subject;
+  const bool follows = (goal.equals && std::ranges::count(unmet_, bound) != 0) ||
+                       std::ranges::count(reported_, cause.span) != 0;
+  if (follows) return;
+  if (names_.suggests()) {
+    unmet_.push_back(bound);
+    reported_.push_back(cause.span);
+  }
+  const std::vector<Predicate>& failures = walk_.solver.failures();
+  const bool lacks_impl = answer == Answer::No && (failures.empty() || !failures.back().equals);
+  if (lacks_impl && !cause.op.empty()) return report_operator(bound, cause);
+  if (lacks_impl && report_conversion(bound, cause)) return;
+  BoundReporter reporter(items_, checker_.impls, walk_.solver, inference_);
+  if (goal.equals && !lacks_impl && answer == Answer::No && !cause.required_by) {
+    // The type of a result was learnt late, and is not the one that its use has asked for.
+    const TypeId found = normalize(subject, cause.span);
+    error(Code::type_mismatch, cause.span,
+          fmt::format("expected {}, found {}", inference_.describe(goal.equals),
+                      inference_.describe(found)));
+  } else {
+    reporter.report(lacks_impl ? Predicate{bound, {}, goal.span} : goal, answer, cause.span,
+                    cause.required_by);
   }
 }
 
-Ty BodyChecker::structure(Ty type, ast::ExprId of) {
-  solve(tree_.span(of));
-  force_variable(type, 0);
-  if (!inference_.is_variable(type) || inference_.is_within(type, sets::kScalars)) {
-    return inference_.shallow(type);
+/// It is false unless the bound is that of a call of `from` or `into`, between particular types.
+bool Obligations::report_conversion(TypeId bound, const Cause& cause) {
+  const DefId trait = items_.definition(bound);
+  const bool is_into = items_.is_trait(trait, Lang::Into);
+  if ((!is_into && !items_.is_trait(trait, Lang::From)) || types_.holds(bound, kParameters) ||
+      !cause.required_by || names_[cause.required_by].parent != trait) {
+    return false;
   }
-  if (!body_.has_error) {
-    error(Code::type_annotation_needed, tree_.span(of), "the type of this must be known by here")
-        .help("give it a type where it is declared, as in `let v: Vec4 = ...`");
+  const TypeId target = types_.arguments(bound)[is_into ? 1 : 0];
+  const TypeId source = types_.arguments(bound)[is_into ? 0 : 1];
+  BoundReporter::Advice advice;
+  if (inference_.is_number(target) && inference_.is_number(source)) {
+    advice.helps.emplace_back("a conversion that may lose something is written with `as`");
+  } else {
+    const TypeId arguments[] = {target, source};
+    const Predicate from{items_.instance(items_.trait(Lang::From), arguments)};
+    walk_.solver.prove(from);
+    advice = BoundReporter(items_, checker_.impls, walk_.solver, inference_).advise(from);
   }
-  inference_.unify(type, ty::kError);
-  return poison();
+  advice.add_to(error(Code::no_matching_function, cause.span,
+                      fmt::format("there is no conversion from `{}` to {}", inference_.name(source),
+                                  inference_.describe(target))));
+  return true;
 }
 
-void BodyChecker::solve_all() {
-  solve();
-  // Calls first: they may still say what a conversion among their arguments gives.
-  for (uint32_t i = 0; i < obligations_.size(); ++i) {
-    if (std::holds_alternative<CallSite>(obligations_[i].goal)) force(i, 0);
+void Obligations::report_operator(TypeId bound, const Cause& cause) {
+  const std::span<const TypeId> operands = types_.arguments(bound);
+  BoundReporter::Advice advice =
+      BoundReporter(items_, checker_.impls, walk_.solver, inference_).advise({bound});
+  const bool is_generic = types_.holds(bound, kParameters);
+  if (advice.helps.empty()) {
+    advice.helps.push_back(is_generic
+                               ? fmt::format("add the bound `{}`", items_.text({bound}))
+                               : fmt::format("it needs an `impl {} for {}`",
+                                             items_.trait_name(bound), types_.name(operands[0])));
   }
-  for (const auto& [variable, usual] : generic_defaults_) {
-    if (inference_.is_variable(variable)) inference_.unify(variable, usual);
-  }
-  solve();
-  for (uint32_t i = 0; i < obligations_.size(); ++i) force(i, 0);
-  for (uint32_t i = 0; i < inference_.node_count(); ++i) {
-    inference_.fall_back(Inference::node(i));
-    solve();
-  }
+  std::string message =
+      fmt::format("`{}` does not apply to {}", cause.op, inference_.describe(operands[0]));
+  if (operands.size() == 2) message += " and " + inference_.describe(operands[1]);
+  advice.add_to(error(is_generic ? Code::unsatisfied_bound : Code::invalid_operator, cause.span,
+                      std::move(message)));
 }
 
 }  // namespace gpuc::sema

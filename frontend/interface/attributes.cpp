@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "frontend/base/suggest.h"
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "frontend/check/passes.h"
 #include "frontend/interface/lints.h"
+#include "frontend/interface/typed_program.h"
 
 namespace gpuc {
 

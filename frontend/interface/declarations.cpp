@@ -4,10 +4,10 @@
 #include <unordered_map>
 
 #include "frontend/base/files.h"
-#include "frontend/check/passes.h"
 #include "frontend/interface/attributes.h"
 #include "frontend/interface/entry_point.h"
 #include "frontend/interface/pipeline_faults.h"
+#include "frontend/interface/typed_program.h"
 #include "frontend/patterns/unused.h"
 #include "frontend/syntax/loop_head.h"
 
@@ -28,7 +28,6 @@ class Declarations {
                Context& cx);
 
   void read_item(ast::ItemId id);
-  void read_library_loops();
 
  private:
   /// The body being read, and the items found inside it. A constant's has no function.
@@ -96,6 +95,8 @@ void Declarations::read_item(ast::ItemId id) {
     read_module(item, *module);
   } else if (const auto* impl = std::get_if<ast::Impl>(&item.kind)) {
     for (const ast::ItemId inner : program_[impl->items]) read_item(inner);
+  } else if (const auto* trait = std::get_if<ast::Trait>(&item.kind)) {
+    for (const ast::ItemId inner : program_[trait->items]) read_item(inner);
   } else if (const auto* record = std::get_if<ast::Struct>(&item.kind)) {
     for (const auto& field : program_[record->fields]) read_plain(field.attrs, field.span);
   } else if (const auto* choice = std::get_if<ast::Enum>(&item.kind)) {
@@ -217,7 +218,6 @@ void Declarations::read_loop(const Settings& settings, ast::ExprId loop, const O
   if (settings.find(Word::maximal_reconvergence) != nullptr) known.maximal_reconvergence = true;
   const Setting* setting = attributes_.one_of(settings, {Word::unroll, Word::dont_unroll});
   if (setting == nullptr) return;
-  // Each instance of a library function brings the same attribute again.
   if (known.unroll.span && known.unroll.span != setting->span()) {
     attributes_.report_conflict(known.unroll.span, setting->span());
   } else if (const auto unroll = read_unroll(*setting, owner.function)) {
@@ -238,20 +238,12 @@ std::optional<Unroll> Declarations::read_unroll(const Setting& setting, Function
   return std::nullopt;
 }
 
-void Declarations::read_library_loops() {
-  for (const FunctionId id : typed_.function_ids()) {
-    Owner owner{typed_[id].body, id};
-    if (typed_[id].is_library) read_body(owner);
-  }
-}
-
 }  // namespace
 
 void check_declarations(const ast::Program& program, ast::ItemId root, TypedProgram& typed,
                         const ConstantSource& constants, Context& cx) {
   Declarations declarations(program, typed, constants, cx);
   declarations.read_item(root);
-  declarations.read_library_loops();
   name_entry_points(program, typed, convention_of(cx.sources), cx);
   warn_of_pipeline_faults(typed, cx);
 }

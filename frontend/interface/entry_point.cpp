@@ -84,6 +84,10 @@ void check_signature(const EntryReader& reader, const ast::Item& item) {
     reader.cx.diagnostics
         .report(Code::invalid_entry_point, item.name.span, "an entry point cannot be in an `impl`")
         .help("make it a free function");
+  } else if (function.is_generic) {
+    reader.cx.diagnostics
+        .report(Code::invalid_entry_point, item.name.span, "an entry point cannot be generic")
+        .help("call the generic function from one that is not");
   }
   if (function.result != ty::kUnit && function.result != ty::kError) {
     const ast::TypeId written = std::get<ast::Function>(item.kind).result;
@@ -254,7 +258,7 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
                                              : Stage::Fragment;
   read_modes(reader, stage, entry);
   check_signature(reader, item);
-  if (reader.function.is_associated) return;
+  if (reader.function.is_associated || reader.function.is_generic) return;
 
   const auto written = reader.program[std::get<ast::Function>(item.kind).params];
   std::vector<EntryParameter> parameters;

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/constants/constant.h"
+#include "frontend/values/constant.h"
 
 namespace gpuc {
 

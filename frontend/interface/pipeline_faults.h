@@ -2,8 +2,8 @@
 // validator sees these, as it sees one module and knows nothing of intent.
 #pragma once
 
-#include "frontend/check/typed.h"
-#include "frontend/context.h"
+#include "frontend/interface/typed_program.h"
+#include "frontend/values/context.h"
 
 namespace gpuc {
 

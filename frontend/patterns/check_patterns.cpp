@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "frontend/base/limits.h"
-#include "frontend/check/passes.h"
+#include "frontend/patterns/check_patterns.h"
 #include "frontend/patterns/parts.h"
 #include "frontend/patterns/space.h"
 

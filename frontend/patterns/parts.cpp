@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "frontend/check/typed.h"
-#include "frontend/context.h"
+#include "frontend/typed/typed.h"
+#include "frontend/values/context.h"
 
 namespace gpuc {
 

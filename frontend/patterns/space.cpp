@@ -6,8 +6,8 @@
 #include <bit>
 #include <cmath>
 
-#include "frontend/constants/fold.h"
 #include "frontend/patterns/parts.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc {
 namespace {
@@ -34,9 +34,9 @@ ColumnId Space::add_column(TypeId type) {
   return types_.add(type);
 }
 
-ColumnId Space::member_column(ColumnId parent, uint32_t index) {
+ColumnId Space::member_column(ColumnId parent, uint32_t index, TypeId type) {
   if (!members_[parent].contains(index)) {
-    const ColumnId column = add_column(cx_.types.member(types_[parent], index));
+    const ColumnId column = add_column(type ? type : cx_.types.member(types_[parent], index));
     members_[parent].emplace(index, column);
   }
   return members_[parent][index];
@@ -75,10 +75,11 @@ std::vector<Box> Space::boxes_of(ast::PatId id, ColumnId column) {
   } else if (const auto* options = std::get_if<ast::OrPat>(&pattern.kind)) {
     return alternatives(*options, column);
   } else {
-    for_each_subpattern(program_, body_, id, cx_.types.member_count(types_[column]),
-                        [&](uint32_t position, ast::PatId member) {
-                          intersect(boxes, boxes_of(member, member_column(column, position)));
-                        });
+    for_each_subpattern(
+        program_, body_, id, cx_.types.member_count(types_[column]),
+        [&](uint32_t position, ast::PatId member) {
+          intersect(boxes, boxes_of(member, member_column(column, position, body_[member].type)));
+        });
   }
   return boxes;
 }

@@ -4,9 +4,9 @@
 #include <map>
 #include <string>
 
-#include "frontend/check/typed.h"
-#include "frontend/context.h"
 #include "frontend/patterns/coverage.h"
+#include "frontend/typed/typed.h"
+#include "frontend/values/context.h"
 
 namespace gpuc {
 
@@ -30,7 +30,8 @@ class Space {
   using Bounds = std::map<ColumnId, Interval>;
 
   ColumnId add_column(TypeId type);
-  ColumnId member_column(ColumnId parent, uint32_t index);
+  /// A pattern knows its member's `type` even where the struct has only `T::Name` for it.
+  ColumnId member_column(ColumnId parent, uint32_t index, TypeId type = {});
   uint64_t rank(ConstId value) const;
   std::vector<Box> boxes_of(ast::PatId id, ColumnId column);
   std::vector<Box> alternatives(const ast::OrPat& pattern, ColumnId column);

@@ -1,8 +1,8 @@
 // The `unused_variable` warning.
 #pragma once
 
-#include "frontend/check/typed.h"
-#include "frontend/context.h"
+#include "frontend/typed/typed.h"
+#include "frontend/values/context.h"
 
 namespace gpuc {
 

@@ -106,7 +106,7 @@ struct Segment {
 /// `sym::kCrates`.
 struct Path {
   List<Segment> segments;
-  /// Optional: the `T` of `<T>::c`.
+  /// Optional: the `T` of `<T>::c`, or an `AsTrait`.
   TypeId qualifier;
 };
 
@@ -132,11 +132,27 @@ struct ImageType {
 struct NeverType {};
 /// `_`.
 struct InferType {};
+/// `impl Shape + Copy`. Here and below, a bound is a `Path`; lifetimes and `?Sized` are left out.
+struct ImplType {
+  List<TypeId> bounds;
+};
+/// `T as Trait`, which is only the qualifier of a path.
+struct AsTrait {
+  TypeId type;
+  TypeId trait;
+};
+/// `Output = T` or `Output: Copy`, which is only a generic argument.
+struct AssociatedArgument {
+  Name name;
+  /// Optional.
+  TypeId type;
+  List<TypeId> bounds;
+};
 
 struct Type {
   Span span;
   std::variant<Error, Path, RefType, TupleType, ArrayType, SliceType, ImageType, NeverType,
-               InferType>
+               InferType, ImplType, AsTrait, AssociatedArgument>
       kind;
 };
 
@@ -406,15 +422,21 @@ static_assert(sizeof(Expr) <= 32, "expressions are most of a program's memory");
 /// `pub(in path)` counts as `Crate`, and `pub(self)` as `Private`.
 enum class Visibility : uint8_t { Private, Super, Crate, Public };
 
-/// `T: Float + Signed = f32`, or `const N: u32 = 3`. Only the standard library has these.
+/// `T: Float + Signed = f32`, or `const N: u32 = 3`.
 struct GenericParam {
   Name name;
-  List<Name> bounds;
+  List<TypeId> bounds;
   /// Optional: the type of a `const` parameter.
   TypeId const_type;
   /// Optional, and at most one of the two.
   TypeId default_type;
   ExprId default_value;
+};
+
+/// `type: bounds` in a `where` clause.
+struct Requirement {
+  TypeId type;
+  List<TypeId> bounds;
 };
 
 /// `&mut self` has been spelled out as `self: &mut Self`, and so have its kin.
@@ -425,11 +447,10 @@ struct Param {
   TypeId type;
 };
 struct Function {
-  List<GenericParam> generics;
   List<Param> params;
   /// Optional.
   TypeId result;
-  /// Optional in the standard library, for an intrinsic.
+  /// Optional in a trait, and in the standard library for an intrinsic.
   ExprId body;
   /// The first parameter is `self`.
   bool has_self = false;
@@ -437,7 +458,7 @@ struct Function {
 };
 struct Const {
   TypeId type;
-  /// Optional in the standard library.
+  /// Optional in a trait.
   ExprId value;
 };
 /// A tuple struct's names are "0", "1" and so on.
@@ -451,7 +472,6 @@ struct FieldDecl {
 };
 enum class StructForm : uint8_t { Named, Tuple, Unit };
 struct Struct {
-  List<GenericParam> generics;
   List<FieldDecl> fields;
   StructForm form;
 };
@@ -466,16 +486,23 @@ struct Enum {
   List<Variant> variants;
 };
 struct TypeAlias {
-  List<GenericParam> generics;
+  /// Only in a trait are there bounds, and only there is the type optional.
+  List<TypeId> bounds;
   TypeId type;
 };
-/// Its items are functions, constants, aliases and `Error`s.
+/// The items of these two are functions, constants, aliases and `Error`s, and follow the `{` that
+/// is at the offset `brace`.
+struct Trait {
+  List<TypeId> supertraits;
+  List<ItemId> items;
+  uint32_t brace = 0;
+};
 struct Impl {
-  List<GenericParam> generics;
+  /// Optional.
+  TypeId trait;
   TypeId type;
   List<ItemId> items;
-  /// It was `impl Trait for type`, which has been reported. Its items are all `Error`s.
-  bool of_trait = false;
+  uint32_t brace = 0;
 };
 /// Inline, in a file of its own, or the root of a file that was given.
 struct Module {
@@ -509,7 +536,7 @@ struct IdSlice {
 };
 
 /// An `Error` item that has a name defines it, as both a type and a value, so that no use of it is
-/// reported: a trait, a generic function, a module whose file is missing.
+/// reported: a `static`, or a module whose file is missing.
 struct Item {
   /// From its visibility or first keyword to its end.
   Span span;
@@ -526,7 +553,10 @@ struct Item {
   /// the items within it, and some that nothing refers to.
   IdSlice<ExprId> exprs;
   IdSlice<PatId> pats;
-  std::variant<Error, Function, Const, Struct, Enum, TypeAlias, Impl, Module, Use, ExternCrate>
+  List<GenericParam> generics;
+  List<Requirement> requirements;
+  std::variant<Error, Function, Const, Struct, Enum, TypeAlias, Trait, Impl, Module, Use,
+               ExternCrate>
       kind;
 };
 
@@ -541,12 +571,14 @@ struct Program {
   Store<ItemId, Item> items;
   Store<HeadId, Head> heads;
   Store<SegmentId, Segment> methods;
+  /// The blocks that have an item among their statements, in order of id.
+  std::vector<ExprId> blocks_with_items;
 
   /// A pool for each kind of list.
   template <class... T>
   struct Pools : ListPool<T>... {};
   Pools<ExprId, PatId, TypeId, ItemId, Name, Attr, GenericArg, Segment, FieldPat, Stmt, FieldInit,
-        Branch, Arm, GenericParam, Param, FieldDecl, Variant, Import>
+        Branch, Arm, GenericParam, Requirement, Param, FieldDecl, Variant, Import>
       pools;
 
   const Expr& operator[](ExprId id) const { return exprs[id]; }

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "frontend/syntax/attributes.h"
@@ -258,7 +259,12 @@ ExprId Builder::block(Extent& at, List<Attr> inner, OpenList statements) {
     }
   }
   const HeadId head = inner.empty() ? HeadId() : program_.heads.add({inner});
-  return expr(at, Block{head, close<Stmt>(statements), tail});
+  const bool has_items = std::ranges::any_of(elements<Stmt>(statements), [](const Stmt& statement) {
+    return std::holds_alternative<ItemStmt>(statement.kind);
+  });
+  const ExprId id = expr(at, Block{head, close<Stmt>(statements), tail});
+  if (has_items) program_.blocks_with_items.push_back(id);
+  return id;
 }
 
 }  // namespace gpuc::syntax

@@ -1,6 +1,7 @@
 // The actions of the grammar: each makes a node of the tree from the parts of a rule.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "frontend/base/limits.h"
@@ -94,6 +95,9 @@ class Builder {
 
   void give_arguments(OpenList segments, Span span, List<ast::GenericArg> arguments);
   ast::TypeId parenthesized_type(Extent& at, OpenList list);
+  ast::TypeId associated(Span span, const ast::AssociatedArgument& argument) {
+    return program_.types.add({span, argument});
+  }
   ast::TypeId macro_type(Extent& at, OpenList segments, Span arguments);
 
   ast::PatId path_pattern(Extent& at, ast::Path path);
@@ -125,8 +129,11 @@ class Builder {
   ast::ItemId finish_item(Start start, ast::ItemId item);
   ast::ItemId broken_item(Start start, Extent& at);
   Span doc_before(Span span) const;
-  /// Stands for a body or value that only the standard library may leave out.
+  /// These stand for a body, value or type that only a trait or the standard library may leave out.
   ast::ExprId missing(Extent& semicolon, std::string_view message);
+  ast::TypeId missing_type(Extent& semicolon);
+  ast::ItemId generic(List<ast::GenericParam> generics, List<ast::Requirement> requirements,
+                      ast::ItemId item);
 
   ast::ItemId function(Extent& at, ast::Name name, Params params, ast::Function function);
   /// Only `self`, `&self` and their kin may be a parameter without a type. Reports any other.
@@ -134,11 +141,10 @@ class Builder {
   ast::Param self_param(Span span, List<ast::Attr> attrs, ast::PatId pattern);
   OpenList field(OpenList fields, Span span, List<ast::Attr> attrs, ast::Visibility visibility,
                  ast::Name name, ast::TypeId type);
-  ast::ItemId structure(Extent& at, ast::Name name, List<ast::GenericParam> generics,
-                        OpenList fields, ast::StructForm form);
-  ast::ItemId impl(Extent& at, List<ast::GenericParam> generics, ast::TypeId type,
-                   List<ast::Attr> inner, OpenList items);
-  ast::ItemId trait_impl(Extent& at, ast::TypeId type, Span body);
+  ast::ItemId structure(Extent& at, ast::Name name, OpenList fields, ast::StructForm form);
+  ast::ItemId trait(Extent& at, ast::Name name, ast::Trait trait, List<ast::Attr> inner,
+                    OpenList items);
+  ast::ItemId impl(Extent& at, ast::Impl impl, List<ast::Attr> inner, OpenList items);
   ast::ItemId module(Extent& at, ast::Name name, List<ast::Attr> inner, OpenList items);
   ast::ItemId module_in_file(Extent& at, ast::Name name);
   void finish_file(List<ast::Attr> inner, OpenList items);
@@ -177,13 +183,14 @@ class Builder {
   ast::Head* head_of(ast::ExprId expr);
   List<ast::PatId> pattern_elements(OpenList list, bool may_bind_rest);
   ast::ItemId container(ast::ItemId item, List<ast::Attr> inner, List<ast::ItemId> items);
+  List<ast::ItemId> members(OpenList items, std::string_view holder);
   void add_import(std::span<const ast::Name> path, ast::Name name, Span span, bool is_self);
 
   template <class... T>
   struct Stacks : std::vector<T>... {};
   Stacks<ast::ExprId, ast::PatId, ast::TypeId, ast::ItemId, ast::Name, ast::GenericArg,
          ast::Segment, ast::FieldPat, ast::Stmt, ast::FieldInit, ast::Branch, ast::Arm,
-         ast::GenericParam, ast::Param, ast::FieldDecl, ast::Variant>
+         ast::GenericParam, ast::Requirement, ast::Param, ast::FieldDecl, ast::Variant>
       stacks_;
 
   const Tokens& tokens_;
@@ -194,6 +201,10 @@ class Builder {
   ParsedFile file_;
   /// Where the last statement or arm that was skipped starts.
   uint32_t last_gap_ = 0;
+
+  /// What has been left out before each of these semicolons. It is an error unless a trait turns
+  /// out to be around it.
+  std::map<uint32_t, std::string_view> missing_;
 
   std::vector<ast::Name> prefix_;
   std::vector<ast::Import> imports_;

@@ -56,8 +56,20 @@ ItemId Builder::broken_item(Start start, Extent& at) {
 
 ExprId Builder::missing(Extent& semicolon, std::string_view message) {
   if (tokens_.file.is_library()) return {};
-  errors_.syntax(semicolon, std::string(message));
+  missing_[semicolon.span.begin] = message;
   return expr(semicolon, Error{});
+}
+
+TypeId Builder::missing_type(Extent& semicolon) {
+  if (tokens_.file.is_library()) return {};
+  missing_[semicolon.span.begin] = "a type alias needs `=` and a type";
+  return type(semicolon, Error{});
+}
+
+ItemId Builder::generic(List<GenericParam> generics, List<Requirement> requirements, ItemId item) {
+  program_.items[item].generics = generics;
+  program_.items[item].requirements = requirements;
+  return item;
 }
 
 // ---- Functions and types ----
@@ -104,9 +116,8 @@ OpenList Builder::field(OpenList fields, Span span, List<Attr> attrs, Visibility
   return append(fields, FieldDecl{name, span, doc_before(span), attrs, visibility, type});
 }
 
-ItemId Builder::structure(Extent& at, Name name, List<GenericParam> generics, OpenList fields,
-                          StructForm form) {
-  return item(at, name, Struct{generics, close<FieldDecl>(fields), form});
+ItemId Builder::structure(Extent& at, Name name, OpenList fields, StructForm form) {
+  return item(at, name, Struct{close<FieldDecl>(fields), form});
 }
 
 // ---- Items that hold items ----
@@ -120,8 +131,7 @@ ItemId Builder::container(ItemId item, List<Attr> inner, List<ItemId> items) {
   return item;
 }
 
-ItemId Builder::impl(Extent& at, List<GenericParam> generics, TypeId type, List<Attr> inner,
-                     OpenList items) {
+List<ItemId> Builder::members(OpenList items, std::string_view holder) {
   for (const ItemId id : elements<ItemId>(items)) {
     Item& member = program_.items[id];
     if (!std::holds_alternative<Function>(member.kind) &&
@@ -129,27 +139,29 @@ ItemId Builder::impl(Extent& at, List<GenericParam> generics, TypeId type, List<
         !std::holds_alternative<TypeAlias>(member.kind) &&
         !std::holds_alternative<Error>(member.kind)) {
       errors_.syntax(member.name ? member.name.span : member.span,
-                     "an `impl` holds only functions and constants");
+                     fmt::format("{} holds only functions, constants and types", holder));
       member.kind = Error{};
     }
   }
-  const List<ItemId> members = close<ItemId>(items);
-  return container(item(at, {}, Impl{generics, type, members}), inner, members);
+  return close<ItemId>(items);
 }
 
-ItemId Builder::trait_impl(Extent& at, TypeId type, Span body) {
-  errors_.unsupported(at.span.to(program_[type].span), Feature::TraitImpls);
-  OpenList members = open<ItemId>();
-  for (uint32_t i = tokens_.index_at(body.begin) + 1; !tokens_.ends_group(i);
-       i = end_of_item(tokens_, i)) {
-    if (const Name name = name_of_item(tokens_, i)) {
-      members = append(
-          members,
-          program_.items.add({.span = name.span, .name = name, .visibility = Visibility::Public}));
-    }
+ItemId Builder::trait(Extent& at, Name name, Trait trait, List<Attr> inner, OpenList items) {
+  for (const ItemId id : elements<ItemId>(items)) {
+    Item& member = program_.items[id];
+    member.visibility = Visibility::Public;
+    if (missing_.erase(member.span.end - 1) == 0) continue;
+    if (auto* function = std::get_if<Function>(&member.kind)) function->body = {};
+    if (auto* constant = std::get_if<Const>(&member.kind)) constant->value = {};
+    if (auto* alias = std::get_if<TypeAlias>(&member.kind)) alias->type = {};
   }
-  at.span.end = body.end;
-  return item(at, {}, Impl{{}, type, close<ItemId>(members), true});
+  trait.items = members(items, "a trait");
+  return container(item(at, name, trait), inner, trait.items);
+}
+
+ItemId Builder::impl(Extent& at, Impl impl, List<Attr> inner, OpenList items) {
+  impl.items = members(items, "an `impl`");
+  return container(item(at, {}, impl), inner, impl.items);
 }
 
 ItemId Builder::module(Extent& at, Name name, List<Attr> inner, OpenList items) {
@@ -173,6 +185,7 @@ void Builder::finish_file(List<Attr> inner, OpenList items) {
 }
 
 ParsedFile Builder::result() && {
+  for (const auto& [at, message] : missing_) errors_.syntax({at, at + 1}, std::string(message));
   if (!file_.root) {
     file_.modules_in_files.clear();
     finish_file({}, open<ItemId>());

@@ -140,7 +140,7 @@ class Dumper {
   void write_item(const Item& item, const Error& /*error*/) { heading(item, "error"); }
   void write_item(const Item& item, const Function& function) {
     const auto under = heading(item, function.is_const ? "const fn" : "fn");
-    write(function.generics);
+    write_generics(item);
     write(function.params);
     write("returns", function.result);
     write("body", function.body);
@@ -152,21 +152,30 @@ class Dumper {
   }
   void write_item(const Item& item, const Struct& structure) {
     const auto under = heading(item, "struct");
-    write(structure.generics);
+    write_generics(item);
     write(structure.fields);
   }
   void write_item(const Item& item, const Enum& enumeration) {
     const auto under = heading(item, "enum");
+    write_generics(item);
     write(enumeration.variants);
   }
   void write_item(const Item& item, const TypeAlias& alias) {
     const auto under = heading(item, "type");
-    write(alias.generics);
+    write_generics(item);
+    write_bounds(alias.bounds);
     write("is", alias.type);
   }
+  void write_item(const Item& item, const Trait& trait) {
+    const auto under = heading(item, "trait");
+    write_generics(item);
+    write_bounds(trait.supertraits);
+    write(trait.items);
+  }
   void write_item(const Item& item, const Impl& impl) {
-    const auto under = heading(item, "impl `" + spelled(impl.type) + "`");
-    write(impl.generics);
+    const std::string trait = impl.trait ? "`" + spelled(impl.trait) + "` for " : "";
+    const auto under = heading(item, "impl " + trait + "`" + spelled(impl.type) + "`");
+    write_generics(item);
     write(impl.items);
   }
   void write_item(const Item& item, const Module& module) {
@@ -183,9 +192,19 @@ class Dumper {
                       (crate.crate.symbol == item.name.symbol ? "" : quoted(crate.crate) + " as"));
   }
 
+  void write_generics(const Item& item) {
+    write(item.generics);
+    for (const Requirement& requirement : program_[item.requirements]) {
+      const auto under = line("where `" + spelled(requirement.type) + "`");
+      write_bounds(requirement.bounds);
+    }
+  }
+  void write_bounds(List<TypeId> bounds) {
+    for (const TypeId bound : program_[bounds]) line("bound `" + spelled(bound) + "`");
+  }
   void write(const GenericParam& param) {
     const auto under = line("generic" + quoted(param.name));
-    for (const Name bound : program_[param.bounds]) line("bound" + quoted(bound));
+    write_bounds(param.bounds);
     write("type", param.const_type);
     write("default", param.default_type);
     write("default", param.default_value);

@@ -1,6 +1,6 @@
 // The grammar of .gpu: the part of Rust's that the language keeps.
 //
-// What it leaves out (traits, closures, strings) stops the parser like any other fault, and
+// What it leaves out (closures, strings, macros) stops the parser like any other fault, and
 // syntax_errors.cpp then names the feature. The parser goes on at the next item, statement or match
 // arm, wherever a rule below has `error`.
 
@@ -108,7 +108,9 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %type <flag> mutability qualifiers
 %type <count> use_prefix use_path
 %type <op> comparison shift sum product compound_assignment
-%type <type> type annotation result cast_type
+%type <type> type annotation result cast_type bound trait_path qualifier qualified projection
+%type <bounds> bounds colon_bounds
+%type <requirements> where
 %type <path> path long_path
 %type <generic_args> generic_args turbofish
 %type <generic_arg> generic_arg
@@ -124,7 +126,8 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %type <list> fields fields_open some_fields tuple_fields tuple_fields_open some_tuple_fields
 %type <list> variants_open some_variants variants params_open some_params
 %type <list> inits_open some_inits field_patterns_open some_field_patterns
-%type <list> generic_params_open some_generic_params bounds some_bounds args_open some_args
+%type <list> generic_params_open some_generic_params args_open some_args
+%type <list> bounds_open some_bounds impl_bounds requirements_open some_requirements
 
 %%
 
@@ -148,17 +151,22 @@ item: declaration | "pub" declaration { $$ = b.with_visibility(@$, $1, $2); }
 visibility: %empty { $$ = Visibility::Private; } | "pub"
 
 declaration:
-  qualifiers "fn" NAME generics params result body
-    { $$ = b.function(@$, $3, $5, {.generics = $4, .result = $6, .body = $7, .is_const = $1}); }
+  qualifiers "fn" NAME generics params result where body
+    { $$ = b.generic($4, $7, b.function(@$, $3, $5, {.result = $6, .body = $8, .is_const = $1})); }
 | "const" name_or_underscore ":" type "=" expr ";"  { $$ = b.item(@$, $2, Const{$4, $6}); }
 | "const" name_or_underscore ":" type ";"           { $$ = b.item(@$, $2, Const{$4, b.missing(@5, "a constant needs a value")}); }
-| "struct" NAME generics "{" fields "}"             { $$ = b.structure(@$, $2, $3, $5, StructForm::Named); }
-| "struct" NAME generics "(" tuple_fields ")" ";"   { $$ = b.structure(@$, $2, $3, $5, StructForm::Tuple); }
-| "struct" NAME generics ";"                        { $$ = b.structure(@$, $2, $3, b.open<FieldDecl>(), StructForm::Unit); }
-| "enum" NAME generics "{" variants "}"             { $$ = b.item(@$, $2, Enum{b.close<Variant>($5)}); }
-| "type" NAME generics "=" type ";"                 { $$ = b.item(@$, $2, TypeAlias{$3, $5}); }
-| impl generics type "{" inner_attributes items "}" { $$ = b.impl(@$, $2, $3, $5, $6); }
-| impl generics type "for" type "{"                 { RESUME_AFTER(group(@6)); $$ = b.trait_impl(@$, $5, @6); }
+| "struct" NAME generics where "{" fields "}"            { $$ = b.generic($3, $4, b.structure(@$, $2, $6, StructForm::Named)); }
+| "struct" NAME generics "(" tuple_fields ")" where ";"  { $$ = b.generic($3, $7, b.structure(@$, $2, $5, StructForm::Tuple)); }
+| "struct" NAME generics where ";"                       { $$ = b.generic($3, $4, b.structure(@$, $2, b.open<FieldDecl>(), StructForm::Unit)); }
+| "enum" NAME generics where "{" variants "}"            { $$ = b.generic($3, $4, b.item(@$, $2, Enum{b.close<Variant>($6)})); }
+| "type" NAME generics bounds "=" type where ";"         { $$ = b.generic($3, $7, b.item(@$, $2, TypeAlias{$4, $6})); }
+| "type" NAME generics bounds where ";"                  { $$ = b.generic($3, $5, b.item(@$, $2, TypeAlias{$4, b.missing_type(@6)})); }
+| trait NAME generics bounds where "{" inner_attributes items "}"
+    { $$ = b.generic($3, $5, b.trait(@$, $2, {$4, {}, @6.span.begin}, $7, $8)); }
+| impl generics type where "{" inner_attributes items "}"
+    { $$ = b.generic($2, $4, b.impl(@$, {{}, $3, {}, @5.span.begin}, $6, $7)); }
+| impl generics type "for" type where "{" inner_attributes items "}"
+    { $$ = b.generic($2, $6, b.impl(@$, {$3, $5, {}, @7.span.begin}, $8, $9)); }
 | "mod" NAME "{" inner_attributes items "}"         { $$ = b.module(@$, $2, $4, $5); }
 | "mod" NAME ";"                                    { $$ = b.module_in_file(@$, $2); }
 | "use" { b.start_use(); } use_tree ";"             { $$ = b.finish_use(@$); }
@@ -167,6 +175,7 @@ declaration:
 
 name_or_underscore: NAME | "_"
 impl: "impl" | "unsafe" "impl"
+trait: "trait" | "unsafe" "trait"
 
 qualifiers:
   %empty            { $$ = false; }
@@ -229,25 +238,51 @@ some_use_trees: use_tree | some_use_trees "," use_tree
 use_prefix: %empty { $$ = 0; } | "::" { b.enter_prefix({sym::kCrates, @1}); $$ = 1; } | use_path "::"
 use_path: use_prefix path_name { b.enter_prefix($2); $$ = $1 + 1; }
 
-// ---- Generic parameters: lifetimes for all, and the rest for the standard library ----
+// ---- Generic parameters and bounds. Lifetimes are read and dropped. ----
 
 generics:
-  %empty                               { $$ = {}; }
+  %empty %prec SHORTEST                { $$ = {}; }
 | "<" generic_params_open close_angle  { $$ = b.close<GenericParam>($2); }
 | "<" some_generic_params close_angle  { $$ = b.close<GenericParam>($2); }
 close_angle: ">" | ">=" | ">>" | ">>="
 generic_params_open: %empty { $$ = b.open<GenericParam>(); } | some_generic_params ","
 some_generic_params:
-  generic_params_open LABEL
-| generic_params_open LABEL ":" LABEL
-| generic_params_open NAME library bounds                    { $$ = b.append($1, GenericParam{$2, b.close<Name>($4)}); }
-| generic_params_open NAME library bounds "=" type           { $$ = b.append($1, GenericParam{$2, b.close<Name>($4), {}, $6}); }
-| generic_params_open "const" NAME library ":" type          { $$ = b.append($1, GenericParam{$3, {}, $6}); }
-| generic_params_open "const" NAME library ":" type "=" constant  { $$ = b.append($1, GenericParam{$3, {}, $6, {}, $8}); }
-| generic_params_open "const" NAME library ":" type "=" path      { $$ = b.append($1, GenericParam{$3, {}, $6, {}, b.expr(@8, $8)}); }
-library: %empty { if (!in.is_library()) { in.refuse(@0, Feature::Generics); YYERROR; } }
-bounds: %empty { $$ = b.open<Name>(); } | ":" some_bounds { $$ = $2; }
-some_bounds: NAME { $$ = b.list_of($1); } | some_bounds "+" NAME { $$ = b.append($1, $3); }
+  generic_params_open LABEL bounds
+| generic_params_open NAME bounds                         { $$ = b.append($1, GenericParam{$2, $3}); }
+| generic_params_open NAME bounds "=" type                { $$ = b.append($1, GenericParam{$2, $3, {}, $5}); }
+| generic_params_open "const" NAME ":" type               { $$ = b.append($1, GenericParam{$3, {}, $5}); }
+| generic_params_open "const" NAME ":" type "=" constant  { $$ = b.append($1, GenericParam{$3, {}, $5, {}, $7}); }
+| generic_params_open "const" NAME ":" type "=" path      { $$ = b.append($1, GenericParam{$3, {}, $5, {}, b.expr(@7, $7)}); }
+
+bounds: %empty { $$ = {}; } | colon_bounds
+colon_bounds:
+  ":" bounds_open  { $$ = b.close<TypeId>($2); }
+| ":" some_bounds  { $$ = b.close<TypeId>($2); }
+bounds_open: %empty { $$ = b.open<TypeId>(); } | some_bounds "+"
+some_bounds: bounds_open bound { $$ = $2 ? b.append($1, $2) : $1; }
+// After `impl`, a `for` is the item's, so here no bound may be left out.
+impl_bounds:
+  bound                  { $$ = $1 ? b.list_of($1) : b.open<TypeId>(); }
+| impl_bounds "+" bound  { $$ = $3 ? b.append($1, $3) : $1; }
+bound:
+  trait_path
+| "for" generics trait_path  { $$ = $3; }
+| "(" bound ")"              { $$ = $2; }
+| "?" trait_path             { $$ = {}; }
+| LABEL                      { $$ = {}; }
+trait_path:
+  type_segments      { $$ = b.type(@$, Path{b.close<Segment>($1)}); }
+| type_segments "("  { in.refuse(@1, Feature::Closures); YYERROR; }
+
+where:
+  %empty                     { $$ = {}; }
+| "where" requirements_open  { $$ = b.close<Requirement>($2); }
+| "where" some_requirements  { $$ = b.close<Requirement>($2); }
+requirements_open: %empty { $$ = b.open<Requirement>(); } | some_requirements ","
+some_requirements:
+  requirements_open type colon_bounds                 { $$ = b.append($1, Requirement{$2, $3}); }
+| requirements_open "for" generics type colon_bounds  { $$ = b.append($1, Requirement{$4, $5}); }
+| requirements_open LABEL colon_bounds
 
 // ---- Paths and types ----
 
@@ -257,8 +292,7 @@ path_name: NAME | "self" | "Self" | "super" | "crate"
 path: NAME { $$ = b.lone_path($1); } | long_path
 long_path:
   long_segments               { $$ = Path{b.close<Segment>($1)}; }
-| "<" type close_angle "::" segments  { $$ = Path{b.close<Segment>($5), $2}; }
-| "<" type "as"               { in.refuse(@$, Feature::Traits); YYERROR; }
+| qualifier "::" segments     { $$ = Path{b.close<Segment>($3), $1}; }
 segments: NAME { $$ = b.list_of(Segment{$1}); } | long_segments
 long_segments:
   "self"                      { $$ = b.list_of(Segment{$1}); }
@@ -277,17 +311,32 @@ type_segments:
 | type_segments generic_args    { b.give_arguments($1, @2, $2); }
 | type_segments turbofish       { b.give_arguments($1, @2, $2); }
 
+// The lexer cannot tell that the `<<` of `<<T as A>::X as B>::Y` is two brackets.
+qualifier:
+  "<" qualified close_angle                 { $$ = $2; }
+| "<<" projection close_angle               { $$ = $2; }
+| "<<" projection "as" type close_angle     { $$ = b.type(@$, AsTrait{$2, $4}); }
+qualified: type | type "as" type            { $$ = b.type(@$, AsTrait{$1, $3}); }
+projection: qualified close_angle "::" type_segments  { $$ = b.type(@$, Path{b.close<Segment>($4), $1}); }
+
 generic_args:
-  "<" args_open close_angle  { $$ = b.close<GenericArg>($2); }
-| "<" some_args close_angle  { $$ = b.close<GenericArg>($2); }
-args_open: %empty { $$ = b.open<GenericArg>(); } | some_args ","
-some_args: args_open generic_arg { $$ = b.append($1, $2); } | args_open LABEL
+  args_open close_angle  { $$ = b.close<GenericArg>($1); }
+| some_args close_angle  { $$ = b.close<GenericArg>($1); }
+args_open: "<" { $$ = b.open<GenericArg>(); } | some_args ","
+some_args:
+  args_open generic_arg        { $$ = b.append($1, $2); }
+| args_open LABEL
+| args_open NAME "=" type      { $$ = b.append($1, GenericArg(b.associated(@2.span.to(@4), {$2, $4}))); }
+| args_open NAME colon_bounds  { $$ = b.append($1, GenericArg(b.associated(@2.span.to(@3), {$2, {}, $3}))); }
+| "<<" projection              { $$ = b.list_of(GenericArg($2)); }
 generic_arg: type { $$ = GenericArg($1); } | constant { $$ = GenericArg($1); }
 constant: block | literal | "-" literal { $$ = b.expr(@$, Unary{UnaryOp::Neg, $2}); }
 
 type:
   type_segments                    { $$ = b.type(@$, Path{b.close<Segment>($1)}); }
 | type_segments "!" "("            { RESUME_AFTER(group(@3)); $$ = b.macro_type(@$, $1, @3); }
+| qualifier "::" type_segments     { $$ = b.type(@$, Path{b.close<Segment>($3), $1}); }
+| "impl" impl_bounds               { $$ = b.type(@$, ImplType{b.close<TypeId>($2)}); }
 | "&" lifetime mutability type     { $$ = b.type(@$, RefType{$4, $3}); }
 | "&&" lifetime mutability type    { $$ = b.type(@$, RefType{b.type(@$, RefType{$4, $3})}); }
 | "(" types_open ")"               { $$ = b.type(@$, TupleType{b.close<TypeId>($2)}); }

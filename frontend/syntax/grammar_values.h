@@ -73,6 +73,8 @@ union Value {
   ast::GenericArg generic_arg;
   List<ast::GenericArg> generic_args;
   List<ast::GenericParam> generics;
+  List<ast::Requirement> requirements;
+  List<ast::TypeId> bounds;
   List<ast::Attr> attrs;
 };
 static_assert(sizeof(Value) == sizeof(Value::words));

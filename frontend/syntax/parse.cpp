@@ -23,12 +23,10 @@ Span whole_of(const SourceFile& file) {
   return {file.base(), file.base() + static_cast<uint32_t>(file.text().size())};
 }
 
-/// The library's members are read one by one, and so is the header of their `impl`.
-void complete_impl_header(syntax::Tokens& tokens) {
-  if (!tokens.is(0, TOKEN_IMPL)) return;
-  if (std::ranges::find(tokens.list, TOKEN_OPEN_BRACE, &syntax::Token::kind) != tokens.list.end()) {
-    return;
-  }
+/// The library's members are read one by one, and so is the header of their trait or `impl`.
+void complete_header(syntax::Tokens& tokens) {
+  if (tokens.list.size() < 2) return;
+  if (tokens.is_any(tokens.list.size() - 2, {TOKEN_SEMICOLON, TOKEN_CLOSE_BRACE})) return;
   const Span end = tokens.list.back().span;
   tokens.list.insert(tokens.list.end() - 1, {{TOKEN_OPEN_BRACE, end}, {TOKEN_CLOSE_BRACE, end}});
 }
@@ -38,7 +36,7 @@ ParsedFile parse(const SourceFile& file, Span part, TargetEnv target, size_t& to
   syntax::FileErrors errors(diagnostics);
   syntax::Tokens tokens = syntax::lex(file, part, tokens_left, program.symbols, errors);
   tokens_left -= std::min(tokens_left, tokens.list.size() - 1);
-  if (file.is_library()) complete_impl_header(tokens);
+  if (file.is_library()) complete_header(tokens);
   syntax::match_brackets(tokens, errors);
   syntax::Reader reader(tokens, target, program, errors);
   syntax::Builder builder(tokens, part, program, errors);

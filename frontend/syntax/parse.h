@@ -25,7 +25,8 @@ ast::ItemId parse_shader(std::string path, std::string text, SourceMap& sources,
 ast::ItemId parse_file(const SourceFile& file, ast::Program& program, Diagnostics& diagnostics);
 
 /// Adds the items in a part of a file, as `parse_file` would if they were all of it. This lets the
-/// standard library be read an item at a time, and there an `impl` may end before its `{`.
+/// standard library be read an item at a time, and there a trait or an `impl` may end before its
+/// `{`.
 ast::ItemId parse_part(const SourceFile& file, Span part, ast::Program& program,
                        Diagnostics& diagnostics);
 

@@ -24,7 +24,6 @@ class Reader {
     return token.kind == TOKEN_HASH ? attributes(value, extent) : token.kind;
   }
   uint32_t next_offset() const { return tokens_[cursor_].span.begin; }
-  bool is_library() const { return tokens_.file.is_library(); }
 
   /// Reports the token that was handed over last.
   void unexpected(std::span<const Expected> expected);

@@ -19,15 +19,11 @@ enum class Feature : uint8_t {
   EnumFields,
   Extern,
   FunctionPointers,
-  Generics,
-  ImplTrait,
   LetChains,
   QuestionMark,
   RawPointers,
   Statics,
   Strings,
-  TraitImpls,
-  Traits,
   Unions,
 };
 

@@ -15,20 +15,17 @@ struct Refusal {
 };
 
 Refusal refusal_of(Feature feature) {
-  constexpr std::string_view kUseMethods = "write the methods in an `impl` of the type itself";
-  constexpr std::string_view kNameTheType = "name the one type that is meant";
   switch (feature) {
     case Feature::Async: return {"`async` and `await` are"};
     case Feature::Characters: return {"characters are", "write its code as an integer"};
     case Feature::Closures: return {"closures are", "write a `fn`, which may stand inside another"};
-    case Feature::Dyn: return {"trait objects (`dyn`) are", kNameTheType};
+    case Feature::Dyn:
+      return {"trait objects (`dyn`) are", "make the function generic: `impl Trait`"};
     case Feature::EnumFields:
       return {"enums with fields are",
               "use a struct that holds the fields and an enum without any"};
     case Feature::Extern: return {"`extern` functions are"};
     case Feature::FunctionPointers: return {"function pointers are", "call the function by name"};
-    case Feature::Generics: return {"generics are", "write it for each type that needs it"};
-    case Feature::ImplTrait: return {"`impl Trait` types are", kNameTheType};
     case Feature::LetChains: return {"`let` chains are", "put one `if` inside the other"};
     case Feature::QuestionMark:
       return {"the `?` operator is", "to choose between values, write `if c { a } else { b }`"};
@@ -37,8 +34,6 @@ Refusal refusal_of(Feature feature) {
       return {"`static` items are",
               "use a `const`, or for shared memory a `#[spirv(workgroup)]` parameter"};
     case Feature::Strings: return {"strings are"};
-    case Feature::TraitImpls: return {"trait implementations are", kUseMethods};
-    case Feature::Traits: return {"traits are", kUseMethods};
     case Feature::Unions: return {"unions are", "`to_bits` and `from_bits` reinterpret a float"};
   }
   return {};
@@ -67,8 +62,6 @@ std::optional<Feature> feature_at(const Fault& fault) {
       !tokens.is_any(at, {TOKEN_STRING, TOKEN_CHARACTER})) {
     return std::nullopt;
   }
-  const bool expects_type =
-      fault.expects(TOKEN_UNDERSCORE) && fault.expects(TOKEN_NOT) && !fault.expects(TOKEN_IF);
   switch (tokens[at].kind) {
     case TOKEN_ASYNC:
     case TOKEN_AWAIT: return Feature::Async;
@@ -78,15 +71,12 @@ std::optional<Feature> feature_at(const Fault& fault) {
     case TOKEN_QUESTION: return Feature::QuestionMark;
     case TOKEN_STATIC: return Feature::Statics;
     case TOKEN_STRING: return Feature::Strings;
-    case TOKEN_TRAIT: return Feature::Traits;
-    case TOKEN_WHERE: return Feature::Generics;
     case TOKEN_EXTERN: return Feature::Extern;
     case TOKEN_OR:
     case TOKEN_OR_OR: return when(!ends_operand(tokens, at - 1), Feature::Closures);
     case TOKEN_FN:
       return when(tokens.is(at + 1, TOKEN_OPEN_PAREN) && !fault.expects(TOKEN_STRUCT),
                   Feature::FunctionPointers);
-    case TOKEN_IMPL: return when(expects_type, Feature::ImplTrait);
     case TOKEN_LET:
       return when(tokens.is(at - 1, TOKEN_AND_AND) && !tokens.starts_line(at), Feature::LetChains);
     case TOKEN_STAR:

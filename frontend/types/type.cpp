@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "frontend/base/hash.h"
 
@@ -14,6 +15,15 @@ constexpr std::string_view kSimpleNames[] = {"{error}", "!",   "bool", "u32", "i
 constexpr std::string_view kVectorPrefixes[] = {"",      "",    "B",   "U", "I", "USize",
                                                 "ISize", "U64", "I64", "",  "D"};
 constexpr std::string_view kDimNames[] = {"1D", "2D", "3D", "cube", "rect", "buffer", "subpass"};
+
+constexpr std::string_view kVariableNames[] = {"_", "{integer}", "{float}"};
+
+std::string value_name(TypeId scalar, uint64_t bits) {
+  if (scalar == ty::kBool) return bits != 0 ? "true" : "false";
+  if (!Types::is_signed(scalar)) return std::to_string(bits);
+  return std::to_string(Types::bits(scalar) == 32 ? static_cast<int32_t>(bits)
+                                                  : static_cast<int64_t>(bits));
+}
 
 std::string image_name(const ImageInfo& image) {
   std::string name = fmt::format("Image!({}, type={}", kDimNames[static_cast<size_t>(image.dim)],
@@ -27,81 +37,142 @@ std::string image_name(const ImageInfo& image) {
   return name + ")";
 }
 
+Contents own_contents(TypeKind kind) {
+  if (kind == TypeKind::Parameter) return kParameters;
+  if (kind == TypeKind::Projection) return kProjections;
+  if (kind == TypeKind::Hidden) return kHiddenTypes;
+  return kind == TypeKind::Error ? kErrors : 0;
+}
+
 }  // namespace
 
-size_t Types::Hash::operator()(const Type& type) const {
-  const uint64_t head = static_cast<uint64_t>(type.kind) * 2 + (type.is_mutable ? 1 : 0);
-  return hash_mix(hash_mix(head << 32, type.element.index), type.count);
-}
-
 Types::Types() {
-  for (uint32_t kind = 0; kind < ty::kUnit.index; ++kind) types_.add({static_cast<TypeKind>(kind)});
+  for (uint32_t kind = 0; kind < ty::kUnit.index; ++kind)
+    intern({static_cast<TypeKind>(kind)}, 0, {});
   tuple({});
-  types_.add({TypeKind::Vector, false, ty::kF32, 3});
+  intern({.kind = TypeKind::Vector, .element = ty::kF32, .count = 3}, 0, {});
 }
 
-TypeId Types::intern(const Type& type) {
-  const auto [entry, added] = interned_.try_emplace(type);
-  if (added) entry->second = types_.add(type);
-  return entry->second;
+TypeId Types::intern(Type type, uint64_t tag, std::span<const TypeId> arguments,
+                     std::string_view name) {
+  uint64_t hash =
+      hash_mix(static_cast<uint64_t>(type.kind) * 2 + (type.is_mutable ? 1 : 0), tag << 8);
+  for (const TypeId argument : arguments) {
+    if (argument == ty::kError && type.kind != TypeKind::Item) return argument;
+    hash = hash_mix(hash, argument.index);
+  }
+  const auto is_it = [&](TypeId id) {
+    const Parts& known = parts_[id];
+    return types_[id].kind == type.kind && types_[id].is_mutable == type.is_mutable &&
+           known.tag == tag && std::ranges::equal(known.arguments, arguments) &&
+           (type.kind != TypeKind::Parameter || known.name == name);
+  };
+  return index_.intern(hash, is_it, [&] {
+    Parts parts{tag, 0, name, {arguments.begin(), arguments.end()}};
+    type.contents = own_contents(type.kind);
+    for (const TypeId argument : arguments) {
+      type.contents |= types_[argument].contents;
+      parts.depth = std::max(parts.depth, parts_[argument].depth + 1);
+    }
+    if (type.element && !arguments.empty()) type.element = arguments[0];
+    if (type.kind == TypeKind::Array) {
+      type.count = kind(arguments[1]) == TypeKind::Value ? parts_[arguments[1]].tag : 0;
+    }
+    parts_.add(std::move(parts));
+    return types_.add(type);
+  });
 }
 
 TypeId Types::vector(TypeId scalar, uint32_t count) {
-  return intern({TypeKind::Vector, false, scalar, count});
+  return intern({.kind = TypeKind::Vector, .element = scalar, .count = count},
+                uint64_t{scalar.index} << 8 | count, {});
 }
 
 TypeId Types::matrix(uint32_t size) {
-  return intern({TypeKind::Matrix, false, vector(ty::kF32, size), size});
+  return intern({.kind = TypeKind::Matrix, .element = vector(ty::kF32, size), .count = size}, size,
+                {});
 }
 
 TypeId Types::array(TypeId element, uint32_t count) {
-  return intern({TypeKind::Array, false, element, count});
+  return array(element, value(ty::kUsize, count));
 }
 
-TypeId Types::slice(TypeId element) { return intern({TypeKind::Slice, false, element}); }
-
-TypeId Types::runtime_array(TypeId element) {
-  return intern({TypeKind::RuntimeArray, false, element});
+TypeId Types::array(TypeId element, TypeId length) {
+  return intern({.kind = TypeKind::Array, .element = element}, 0, std::array{element, length});
 }
 
-TypeId Types::maybe_uninit(TypeId element) {
-  return intern({TypeKind::MaybeUninit, false, element, 1});
+TypeId Types::wrapper(TypeKind kind, TypeId element) {
+  const uint32_t count = kind == TypeKind::MaybeUninit ? 1 : 0;
+  return intern({.kind = kind, .element = element, .count = count}, 0, {&element, 1});
 }
+
+TypeId Types::slice(TypeId element) { return wrapper(TypeKind::Slice, element); }
+TypeId Types::runtime_array(TypeId element) { return wrapper(TypeKind::RuntimeArray, element); }
+TypeId Types::maybe_uninit(TypeId element) { return wrapper(TypeKind::MaybeUninit, element); }
+TypeId Types::sampled_image(TypeId image) { return wrapper(TypeKind::SampledImage, image); }
 
 TypeId Types::reference(TypeId target, bool is_mutable) {
-  return intern({TypeKind::Reference, is_mutable, target});
+  return intern({.kind = TypeKind::Reference, .is_mutable = is_mutable, .element = target}, 0,
+                {&target, 1});
 }
 
 TypeId Types::tuple(std::span<const TypeId> members) {
-  size_t hash = members.size();
-  for (const TypeId member : members) hash = hash_mix(hash, member.index);
-  for (auto [entry, end] = tuples_by_hash_.equal_range(hash); entry != end; ++entry) {
-    if (std::ranges::equal(tuple_members(entry->second), members)) return entry->second;
-  }
-  const TypeId id = types_.add({TypeKind::Tuple, false, {}, static_cast<uint32_t>(tuples_.size())});
-  tuples_.emplace_back(members.begin(), members.end());
-  tuples_by_hash_.emplace(hash, id);
-  return id;
+  return intern({.kind = TypeKind::Tuple, .count = static_cast<uint32_t>(members.size())}, 0,
+                members);
 }
 
 TypeId Types::image(const ImageInfo& info) {
   const uint32_t index = std::ranges::find(images_, info) - images_.begin();
   if (index == images_.size()) images_.push_back(info);
-  return intern({TypeKind::Image, false, {}, index});
+  return intern({.kind = TypeKind::Image, .count = index}, index, {});
 }
 
-TypeId Types::sampler() { return intern({TypeKind::Sampler}); }
+TypeId Types::sampler() { return intern({TypeKind::Sampler}, 0, {}); }
 
-TypeId Types::sampled_image(TypeId image) { return intern({TypeKind::SampledImage, false, image}); }
-
-TypeId Types::add_struct(StructInfo info) {
-  structs_.push_back(std::move(info));
-  return types_.add({TypeKind::Struct, false, {}, static_cast<uint32_t>(structs_.size() - 1)});
+TypeId Types::declared(TypeKind kind, uint32_t tag, std::string_view name, Span span,
+                       std::span<const TypeId> arguments) {
+  const uint32_t count = kind == TypeKind::Struct ? structs_.size() : enums_.size();
+  const uint32_t before = size();
+  const TypeId id = intern({.kind = kind, .count = count}, tag, arguments, name);
+  if (size() != before && kind == TypeKind::Struct) structs_.push_back({name, span});
+  if (size() != before && kind == TypeKind::Enum) enums_.push_back({name, span, ty::kIsize});
+  return id;
 }
 
-TypeId Types::add_enum(EnumInfo info) {
-  enums_.push_back(std::move(info));
-  return types_.add({TypeKind::Enum, false, {}, static_cast<uint32_t>(enums_.size() - 1)});
+TypeId Types::named(TypeKind kind, uint32_t tag, std::string_view name,
+                    std::span<const TypeId> arguments) {
+  return intern({kind}, tag, arguments, name);
+}
+
+TypeId Types::parameter(uint32_t index, std::string_view name) {
+  const uint64_t tag =
+      uint64_t{index} << 32 | static_cast<uint32_t>(std::hash<std::string_view>()(name));
+  return intern({.kind = TypeKind::Parameter, .count = index}, tag, {}, name);
+}
+
+TypeId Types::variable(uint32_t index, VariableKind kind) {
+  const size_t slot = size_t{3} * index + static_cast<size_t>(kind);
+  if (slot >= variables_.size()) variables_.resize(2 * slot + 3);
+  if (variables_[slot]) return variables_[slot];
+  parts_.add({static_cast<uint64_t>(kind)});
+  return variables_[slot] =
+             types_.add({.kind = TypeKind::Variable, .contents = kVariables, .count = index});
+}
+
+TypeId Types::value(TypeId scalar, uint64_t bits) {
+  return intern({TypeKind::Value}, bits, {&scalar, 1});
+}
+
+bool Types::have_same_head(TypeId a, TypeId b) const {
+  if (arguments(a).empty()) return a == b;
+  return kind(a) == kind(b) && types_[a].is_mutable == types_[b].is_mutable && tag(a) == tag(b) &&
+         arguments(a).size() == arguments(b).size();
+}
+
+/// Each instance of a struct has its own fields, but those of an enum share its variants.
+TypeId Types::with_arguments(TypeId id, std::span<const TypeId> arguments) {
+  if (kind(id) != TypeKind::Struct) return intern(types_[id], tag(id), arguments, parts_[id].name);
+  return declared(TypeKind::Struct, tag(id), parts_[id].name, struct_info(id).span, arguments);
 }
 
 uint32_t Types::member_count(TypeId id) const {
@@ -124,7 +195,7 @@ bool Types::is_opaque(TypeId id) const {
          type.kind == TypeKind::RuntimeArray) {
     type = types_[type.element];
   }
-  return type.kind >= TypeKind::Image;
+  return TypeKind::Image <= type.kind && type.kind <= TypeKind::SampledImage;
 }
 
 bool Types::holds_reference(TypeId id) const {
@@ -180,17 +251,41 @@ void Types::append_name(std::string& out, TypeId id) const {
                          id == ty::kVec3A ? "A" : "");
       break;
     case TypeKind::Matrix: out += fmt::format("Mat{}", type.count); break;
-    case TypeKind::Array: wrap("[", fmt::format("; {}]", type.count)); break;
+    case TypeKind::Array:
+      wrap("[", "; ");
+      append_name(out, arguments(id)[1]);
+      out += ']';
+      break;
     case TypeKind::Slice: wrap("[", "]"); break;
     case TypeKind::RuntimeArray: wrap("RuntimeArray<", ">"); break;
     case TypeKind::MaybeUninit: wrap("MaybeUninit<", ">"); break;
     case TypeKind::Reference: wrap(type.is_mutable ? "&mut " : "&", ""); break;
-    case TypeKind::Struct: out += struct_info(id).name; break;
-    case TypeKind::Enum: out += enum_info(id).name; break;
+    case TypeKind::Struct:
+    case TypeKind::Enum:
+    case TypeKind::Item:
+      out += parts_[id].name;
+      append_arguments(out, arguments(id));
+      break;
+    case TypeKind::Parameter:
+    case TypeKind::Hidden: out += parts_[id].name; break;
+    case TypeKind::Projection:
+      append_name(out, arguments(id)[0]);
+      out.append("::").append(parts_[id].name);
+      break;
+    case TypeKind::Variable: out += kVariableNames[tag(id)]; break;
+    case TypeKind::Value: out += value_name(arguments(id)[0], tag(id)); break;
     case TypeKind::Image: out += image_name(image_info(id)); break;
     case TypeKind::Sampler: out += "Sampler"; break;
     case TypeKind::SampledImage: wrap("SampledImage<", ">"); break;
   }
+}
+
+void Types::append_arguments(std::string& out, std::span<const TypeId> arguments) const {
+  for (std::string_view separator = "<"; const TypeId argument : arguments) {
+    out += std::exchange(separator, ", ");
+    append_name(out, argument);
+  }
+  if (!arguments.empty()) out += '>';
 }
 
 std::string Types::member_name(TypeId id, uint32_t index) const {

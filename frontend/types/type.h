@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "frontend/base/hash_index.h"
 #include "frontend/base/id.h"
 #include "frontend/base/span.h"
 
@@ -39,13 +40,34 @@ enum class TypeKind : uint8_t {
   Image,
   Sampler,
   SampledImage,  ///< its element is the image
+  // The rest are the checker's. None is left in the THIR of an instance, but as the generic
+  // argument of a struct or the length of an array.
+  Parameter,   ///< the `T` or `N` that is numbered `count` among its item's generic parameters
+  Projection,  ///< `<T as Trait>::Name`, whose arguments are the trait's
+  Hidden,      ///< what a function's result `impl Trait` stands for
+  Variable,    ///< the one numbered `count` in the body that is being checked
+  Value,       ///< the argument for a `const` parameter: its tag is its bits
+  Item,        ///< a function, a constant or a trait, with its generic arguments
 };
+
+/// What is found anywhere in a type, itself included.
+using Contents = uint8_t;
+inline constexpr Contents kParameters = 1;
+inline constexpr Contents kProjections = 2;
+inline constexpr Contents kHiddenTypes = 4;
+inline constexpr Contents kVariables = 8;
+inline constexpr Contents kErrors = 16;
+
+/// A literal's type is a variable that only an integer or only a float can replace.
+enum class VariableKind : uint8_t { Any, Integer, Float };
 
 struct Type {
   TypeKind kind = TypeKind::Error;
   bool is_mutable = false;  ///< of a reference
+  Contents contents = 0;
   TypeId element;
-  /// The length; or for a tuple, struct, enum or image, where the table keeps the rest.
+  /// The length, or 0 if that is generic; or for a struct, enum or image, where the table keeps the
+  /// rest.
   uint32_t count = 0;
   bool operator==(const Type&) const = default;
 };
@@ -126,14 +148,39 @@ class Types {
   TypeId image(const ImageInfo& info);
   TypeId sampler();
   TypeId sampled_image(TypeId image);
-  /// Each call makes a new type. Its fields or variants may be filled in later.
-  TypeId add_struct(StructInfo info);
-  TypeId add_enum(EnumInfo info);
+  /// The length is a `Value`, or stands for one.
+  TypeId array(TypeId element, TypeId length);
+  /// A slice, or another type that has just an element.
+  TypeId wrapper(TypeKind kind, TypeId element);
+  /// A struct or an enum, whose `tag` tells its declaration. Its fields or variants are filled in
+  /// later.
+  TypeId declared(TypeKind kind, uint32_t tag, std::string_view name, Span span,
+                  std::span<const TypeId> arguments);
+  /// A `Projection`, a `Hidden` type or an `Item`.
+  TypeId named(TypeKind kind, uint32_t tag, std::string_view name,
+               std::span<const TypeId> arguments);
+  TypeId parameter(uint32_t index, std::string_view name);
+  TypeId variable(uint32_t index, VariableKind kind);
+  TypeId value(TypeId scalar, uint64_t bits);
+
+  /// Every type is a head, which is its kind and tag, with a list of arguments: `[T; N]` has two,
+  /// and `Vec3` has none. Except for an `Item`, one with an `Error` among them is that `Error`.
+  std::span<const TypeId> arguments(TypeId id) const { return parts_[id].arguments; }
+  uint64_t tag(TypeId id) const { return parts_[id].tag; }
+  bool have_same_head(TypeId a, TypeId b) const;
+  TypeId with_arguments(TypeId id, std::span<const TypeId> arguments);
+  bool holds(TypeId id, Contents contents) const { return (types_[id].contents & contents) != 0; }
+  /// How deep its arguments are nested.
+  uint32_t depth(TypeId id) const { return parts_[id].depth; }
+  /// Whether it stands for some other type, so that not even its head is known.
+  bool is_abstract(TypeId id) const {
+    return TypeKind::Parameter <= kind(id) && kind(id) <= TypeKind::Variable;
+  }
 
   Type operator[](TypeId id) const { return types_[id]; }
   TypeKind kind(TypeId id) const { return types_[id].kind; }
   uint32_t size() const { return types_.size(); }
-  std::span<const TypeId> tuple_members(TypeId id) const { return tuples_[types_[id].count]; }
+  std::span<const TypeId> tuple_members(TypeId id) const { return arguments(id); }
   const StructInfo& struct_info(TypeId id) const { return structs_[types_[id].count]; }
   StructInfo& struct_info(TypeId id) { return structs_[types_[id].count]; }
   const EnumInfo& enum_info(TypeId id) const { return enums_[types_[id].count]; }
@@ -176,16 +223,23 @@ class Types {
   std::string member_name(TypeId id, uint32_t index) const;
 
  private:
-  struct Hash {
-    size_t operator()(const Type& type) const;
+  struct Parts {
+    uint64_t tag = 0;
+    uint32_t depth = 0;
+    std::string_view name;
+    std::vector<TypeId> arguments;
   };
-  TypeId intern(const Type& type);
+  /// Sets the type's `contents`, and its `element` and `count` where the arguments decide them.
+  TypeId intern(Type type, uint64_t tag, std::span<const TypeId> arguments,
+                std::string_view name = {});
   void append_name(std::string& out, TypeId id) const;
+  void append_arguments(std::string& out, std::span<const TypeId> arguments) const;
 
   Store<TypeId, Type> types_;
-  std::unordered_map<Type, TypeId, Hash> interned_;
-  std::unordered_multimap<size_t, TypeId> tuples_by_hash_;
-  std::vector<std::vector<TypeId>> tuples_;
+  Store<TypeId, Parts> parts_;
+  HashIndex<TypeId> index_;
+  /// Bodies make many variables, so these are found by number, three to each.
+  std::vector<TypeId> variables_;
   std::vector<StructInfo> structs_;
   std::vector<EnumInfo> enums_;
   std::vector<ImageInfo> images_;

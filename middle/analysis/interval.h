@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc::mir {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "frontend/base/hash.h"
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc::mir {
 namespace {

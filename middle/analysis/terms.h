@@ -13,7 +13,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

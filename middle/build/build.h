@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

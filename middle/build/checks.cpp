@@ -1,6 +1,6 @@
 // The checks that stand where Rust would panic. Each is an instruction that does not branch, so the
 // rules about exits never see one. `middle/panics` gives them their effect.
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 #include "middle/build/body.h"
 
 namespace gpuc::mir {

@@ -1,7 +1,7 @@
 // What building MIR must know of THIR before it gets there.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/thir/thir.h"
 
 namespace gpuc::mir {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc::mir {
 namespace {

@@ -2,7 +2,7 @@
 // nobody writes one on purpose. The builder has folded the operands, so it sees the same ones.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "frontend/base/limits.h"
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 #include "middle/mir/graph.h"
 
 namespace gpuc::mir {

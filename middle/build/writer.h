@@ -5,7 +5,7 @@
 // open.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

@@ -2,7 +2,7 @@
 // function, called or not.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

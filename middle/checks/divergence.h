@@ -2,7 +2,7 @@
 // that follow from it. It runs after references are specialised, while exits are still the user's.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

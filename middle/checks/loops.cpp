@@ -20,7 +20,8 @@ std::string opt_in_text(Span loop, const SourceMap& sources) {
   return fmt::format("{}{}{}", kOptIn, crlf ? "\r\n" : "\n", before);
 }
 
-void report(Site site, Span loop, Span exit, const Reach& subgroup, Context& cx) {
+void report(std::string_view function, Site site, Span loop, Span exit, const Reach& subgroup,
+            Context& cx) {
   const std::string_view operation = subgroup.operation(site);
   const std::string message =
       site.is_call ? fmt::format("`{}` runs `{}` on a path that leaves the loop",
@@ -31,6 +32,7 @@ void report(Site site, Span loop, Span exit, const Reach& subgroup, Context& cx)
       .label(loop, "its lanes meet again only after this loop");
   if (exit != site.span) error.label(exit, "they leave here");
   subgroup.show_chain(site, error);
+  if (cx.diagnostics.is_generic(site.span)) error.note(fmt::format("this is in `{}`", function));
   error.help("to count all lanes, move it after the loop")
       .help(fmt::format("to keep it here, put `{}` on the loop", kOptIn))
       .fix(fmt::format("Keep it inside the loop with `{}`", kOptIn), {loop.begin, loop.begin},
@@ -50,7 +52,7 @@ void check_early_exits(const Function& function, const Reach& subgroup, Context&
       reported[block] = true;
       for (const ValueId value : function.insts_of(block)) {
         const Site site = subgroup.at(function.insts[value]);
-        if (site) report(site, loop->source.keyword, exit, subgroup, cx);
+        if (site) report(function.name, site, loop->source.keyword, exit, subgroup, cx);
       }
     }
   }

@@ -10,7 +10,7 @@
 #include <functional>
 #include <map>
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/checks/uniformity_rules.h"
 #include "middle/mir/reach.h"
 

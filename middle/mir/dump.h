@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontend/base/listing.h"
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

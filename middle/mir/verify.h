@@ -1,7 +1,7 @@
 // The invariants of MIR, checked after each pass in tests and debug builds.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

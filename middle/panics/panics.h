@@ -12,7 +12,7 @@
 // the whole workgroup shares, and reaches the same barriers.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

@@ -1,7 +1,7 @@
 // From checked MIR to MIR that SPIR-V can express, in the order in which they run.
 #pragma once
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

@@ -40,7 +40,12 @@ class PackedTypes {
     if (type.kind == TypeKind::Tuple) return types_.tuple(members);
     StructInfo info = types_.struct_info(id);
     for (uint32_t i = 0; i < members.size(); ++i) info.fields[i].type = members[i];
-    return types_.add_struct(std::move(info));
+    // Tags that count down from the top are those of no declaration, so this is a new struct.
+    const std::vector<TypeId> arguments(types_.arguments(id).begin(), types_.arguments(id).end());
+    const TypeId packed =
+        types_.declared(TypeKind::Struct, UINT32_MAX - id.index, info.name, info.span, arguments);
+    types_.struct_info(packed) = std::move(info);
+    return packed;
   }
 
   Instances& instances_;

@@ -9,7 +9,7 @@
 #include <map>
 #include <vector>
 
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc::mir {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontend/base/listing.h"
-#include "frontend/context.h"
+#include "frontend/values/context.h"
 #include "middle/thir/thir.h"
 
 namespace gpuc::thir {

@@ -8,31 +8,12 @@
 
 #include "frontend/base/error.h"
 #include "frontend/base/limits.h"
-#include "frontend/check/value_operators.h"
 #include "frontend/patterns/parts.h"
+#include "frontend/typed/value_operators.h"
 #include "middle/thir/lowering.h"
 
 namespace gpuc::thir {
 namespace {
-
-/// A function that has parameters but no body.
-Function declaration(std::span<const TypeId> parameters, TypeId result, Span span) {
-  Function function;
-  function.span = span;
-  function.result = result;
-  for (const TypeId type : parameters) {
-    function.parameters.push_back(function.patterns.add({type, span, Wildcard{}}));
-  }
-  return function;
-}
-
-Function slice_length(TypeId reference) {
-  Function function = declaration({&reference, 1}, ty::kUsize, {});
-  function.name = "len";
-  function.intrinsic = Intrinsic::len;
-  function.is_library = function.is_inline = true;
-  return function;
-}
 
 bool has_parts(const Types& types, TypeId type) {
   const TypeKind kind = types.kind(type);
@@ -44,71 +25,61 @@ bool is_inline_never(const ast::Program& program, const ast::Item& item) {
   return attribute != nullptr && program.find(attribute->arguments, "never") != nullptr;
 }
 
-Function lower_function(const ast::Program& program, const TypedProgram& typed,
-                        const TypedFunction& source, Callees& callees, Context& cx) {
-  const ast::Item& item = program[source.item];
+}  // namespace
+
+Function declaration(std::span<const TypeId> parameters, TypeId result, Span span) {
   Function function;
+  function.span = span;
+  function.result = result;
+  for (const TypeId type : parameters) {
+    function.parameters.push_back(function.patterns.add({type, span, Wildcard{}}));
+  }
+  return function;
+}
+
+Template lower_function(const ast::Program& program, const TypedProgram& typed,
+                        const TypedFunction& source, Context& cx) {
+  const ast::Item& item = program[source.item];
+  Template code;
   const bool has_body = source.body.root && !source.body.has_error &&
                         !cx.diagnostics.is_past_limit() &&
-                        Lowering(program, typed, source, callees, function, cx).lower_function();
-  if (!has_body) function = declaration(source.parameters, source.result, item.name.span);
-  function.name = source.name;
+                        Lowering(program, typed, source.body, code, cx).lower_function(source);
+  if (!has_body) code = {declaration(source.parameters, source.result, item.name.span)};
+  code.is_abstract = source.is_generic || (source.body.contents & kAbstract) != 0 ||
+                     cx.types.holds(source.result, kAbstract);
+  Function& function = code.function;
   function.span = item.name.span;
   function.result = source.result;
   function.intrinsic = source.intrinsic;
-  function.constant_arguments = source.constant_arguments;
   function.is_library = source.is_library;
   function.is_inline = source.is_library && !is_inline_never(program, item);
   function.maximal_reconvergence = source.maximal_reconvergence;
   function.is_precise = source.is_precise;
-  return function;
+  return code;
 }
 
-}  // namespace
-
-Module lower(const ast::Program& program, const TypedProgram& typed, Context& cx,
-             const std::function<void(FunctionId)>& done_with) {
-  Module module{.globals = typed.globals, .entry_points = typed.entry_points};
-  Callees callees(typed);
-  for (const FunctionId id : typed.function_ids()) {
-    if (!typed[id].is_library) callees.function(id);
-  }
-  for (EntryPoint& entry : module.entry_points) entry.function = callees.function(entry.function);
-  module.functions.reserve(typed.functions.size());
-  while (module.functions.size() < callees.requests().size()) {
-    const Callees::Request request = callees.requests()[FunctionId(module.functions.size())];
-    module.functions.add(request.typed
-                             ? lower_function(program, typed, typed[request.typed], callees, cx)
-                             : slice_length(request.slice_reference));
-    if (request.typed && done_with) done_with(request.typed);
-  }
-  return module;
+Template lower_constant(const ast::Program& program, const TypedProgram& typed, const Body& body,
+                        Context& cx) {
+  Template code;
+  if (!Lowering(program, typed, body, code, cx).lower_body()) return {};
+  code.is_abstract = (body.contents & kAbstract) != 0;
+  code.function.span = program[body.root].span;
+  code.function.result = code.function.exprs[code.function.body].type;
+  return code;
 }
 
-FunctionId Callees::function(FunctionId typed) {
-  if (!ids_[typed]) ids_[typed] = requests_.add({typed, {}});
-  return ids_[typed];
-}
-
-FunctionId Callees::slice_length(TypeId reference) {
-  FunctionId& id = lengths_[reference];
-  if (!id) id = requests_.add({{}, reference});
-  return id;
-}
-
-Lowering::Lowering(const ast::Program& program, const TypedProgram& typed,
-                   const TypedFunction& source, Callees& callees, Function& out, Context& cx)
+Lowering::Lowering(const ast::Program& program, const TypedProgram& typed, const Body& body,
+                   Template& code, Context& cx)
     : program_(program),
       typed_(typed),
-      source_(source),
-      body_(source.body),
-      callees_(callees),
-      out_(out),
-      cx_(cx),
-      maximal_reconvergence_(source.maximal_reconvergence) {}
+      body_(body),
+      uses_(code.uses),
+      out_(code.function),
+      cx_(cx) {}
 
-bool Lowering::lower_function() {
-  const ast::Item& item = program_[source_.item];
+bool Lowering::lower_function(const TypedFunction& source) {
+  const ast::Item& item = program_[source.item];
+  maximal_reconvergence_ = source.maximal_reconvergence;
   const auto is_branch = [&](ast::ExprId id) {
     return !std::holds_alternative<ast::Block>(program_[id].kind);
   };
@@ -116,7 +87,7 @@ bool Lowering::lower_function() {
       std::ranges::count_if(body_.constructs, is_branch) > limits::kBranchesInFunction) {
     cx_.diagnostics
         .report(Code::limit_exceeded, item.name.span,
-                fmt::format("`{}` has more than {} branches and loops", source_.name,
+                fmt::format("`{}` has more than {} branches and loops", program_[item.name],
                             limits::kBranchesInFunction))
         .help("split it into several functions");
     return false;
@@ -125,15 +96,43 @@ bool Lowering::lower_function() {
   out_.exprs.reserve(item.exprs.size() + item.exprs.size() / 4 + item.pats.size());
   out_.patterns.reserve(item.pats.size());
   out_.variables.reserve(body_.locals.size());
-  // The user's variables keep their numbers, and ours follow them.
-  for (const Local& local : body_.locals) {
-    out_.variables.add({program_[local.name], local.type, local.name.span, local.is_mutable});
-  }
+  declare_locals();
   for (const ast::Param& parameter : program_[std::get<ast::Function>(item.kind).params]) {
     out_.parameters.push_back(lower_pattern(parameter.pattern));
   }
   out_.body = lower(body_.root);
   return !failed_;
+}
+
+bool Lowering::lower_body() {
+  declare_locals();
+  out_.body = lower(body_.root);
+  return !failed_;
+}
+
+/// The user's variables keep their numbers, and ours follow them.
+void Lowering::declare_locals() {
+  for (const Local& local : body_.locals) {
+    out_.variables.add({program_[local.name], local.type, local.name.span, local.is_mutable});
+  }
+}
+
+ExprId Lowering::generic_constant(TypeId type, Span span, TypeId item) {
+  return add_use(type, span, item, Template::Use::Kind::Constant, [] { return List<ExprId>(); });
+}
+
+ExprId Lowering::call_on_place(TypeId target, Span span, TypeId method, ExprId base,
+                               ast::ExprId index) {
+  const bool is_mutable = std::ranges::count(body_.mutable_methods, method) != 0;
+  const auto arguments = [&] {
+    const size_t mark = pending_.size();
+    pending_.push_back(add(cx_.types.reference(type_of(base), is_mutable), span, Borrow{base}));
+    if (index) pending_.push_back(lower(index));
+    return take_pending(mark);
+  };
+  const TypeId reference = cx_.types.reference(target, is_mutable);
+  return add(target, span,
+             Deref{add_use(reference, span, method, Template::Use::Kind::Call, arguments)});
 }
 
 ExprId Lowering::literal(ConstId value, Span span) {
@@ -175,12 +174,19 @@ ExprId Lowering::lower(ast::ExprId id) {
   } else {
     value = lower_unadjusted(at, info.meaning);
   }
+  const auto steps =
+      info.adjustment.derefs == 0 ? body_.deref_steps.end() : body_.deref_steps.find(id);
   for (uint32_t i = 0; i < info.adjustment.derefs; ++i) {
-    value = add(cx_.types[type_of(value)].element, span, Deref{value});
+    const DerefStep step = steps != body_.deref_steps.end() && i < steps->second.size()
+                               ? steps->second[i]
+                               : DerefStep();
+    value = step.method ? call_on_place(step.target, span, step.method, value, {})
+                        : add(cx_.types[type_of(value)].element, span, Deref{value});
   }
   if (info.adjustment.unpads) return add(cx_.types.vector(ty::kF32, 3), span, Cast{value});
   if (info.adjustment.borrow == Adjustment::Borrow::None) return value;
-  return add(adjusted_type(info, cx_.types), span, Borrow{value});
+  const bool is_mutable = info.adjustment.borrow == Adjustment::Borrow::Mutable;
+  return add(cx_.types.reference(type_of(value), is_mutable), span, Borrow{value});
 }
 
 /// It is neither a variable nor a constant.
@@ -199,14 +205,14 @@ ExprId Lowering::lower_unadjusted(const Site& at, const ExprMeaning& meaning) {
           [&](const ast::BoolLit&) { return no_value(); },
           [&](const ast::Underscore&) { return no_value(); },
           [&](const ast::Range&) { return no_value(); },
-          [&](const ast::Path&) { return no_value(); },
+          [&](const ast::Path&) {
+            return generic_constant(at.type, at.span, std::get<meaning::Constant>(meaning).item);
+          },
           [&](const ast::Unary& e) { return lower_unary(at, e); },
           [&](const ast::Borrow& e) { return add(at, Borrow{lower(e.operand)}); },
           [&](const ast::Binary& e) { return lower_binary(at, e); },
           [&](const ast::Assign& e) { return lower_assign(at, e); },
-          [&](const ast::CompoundAssign& e) {
-            return add(at, CompoundAssign{value_operator(e.op), lower(e.target), lower(e.value)});
-          },
+          [&](const ast::CompoundAssign& e) { return lower_compound(at, e); },
           [&](const ast::Cast& e) {
             const ExprId operand = lower(e.operand);
             const TypeId from = type_of(operand);
@@ -218,7 +224,12 @@ ExprId Lowering::lower_unadjusted(const Site& at, const ExprMeaning& meaning) {
           [&](const ast::MethodCall& e) { return lower_call(at, e.receiver, e.arguments); },
           [&](const ast::Field& e) { return member(e.base); },
           [&](const ast::TupleField& e) { return member(e.base); },
-          [&](const ast::Index& e) { return add(at, Index{lower(e.base), lower(e.index)}); },
+          [&](const ast::Index& e) {
+            const auto* call = std::get_if<meaning::Instance>(&meaning);
+            if (call != nullptr)
+              return call_on_place(at.type, at.span, call->item, lower(e.base), e.index);
+            return add(at, Index{lower(e.base), lower(e.index)});
+          },
           [&](const ast::Tuple& e) {
             if (e.elements.empty()) return literal(Constants::kUnit, at.span);
             return add(at, Construct{lower_all({}, e.elements)});
@@ -249,12 +260,42 @@ List<ExprId> Lowering::lower_all(ast::ExprId receiver, List<ast::ExprId> others)
 }
 
 ExprId Lowering::lower_unary(const Site& at, const ast::Unary& unary) {
+  const auto* call = std::get_if<meaning::Instance>(&body_[at.id].meaning);
+  const bool is_deref = unary.op == ast::UnaryOp::Deref;
+  if (call != nullptr && !is_deref) return lower_call(at, unary.operand, {});
   const ExprId operand = lower(unary.operand);
-  if (unary.op == ast::UnaryOp::Deref) return add(at, Deref{operand});
-  return add(at, Unary{value_operator(unary.op), operand});
+  if (call != nullptr) return call_on_place(at.type, at.span, call->item, operand, {});
+  return is_deref ? add(at, Deref{operand}) : add(at, Unary{value_operator(unary.op), operand});
+}
+
+ExprId Lowering::lower_operator_call(const Site& at, ast::ExprId left, ast::ExprId right) {
+  const TypeId method = std::get<meaning::Instance>(body_[at.id].meaning).item;
+  return add_use(at.type, at.span, method, Template::Use::Kind::Call,
+                 [&] { return out_.expr_lists.add({lower(left), lower(right)}); });
+}
+
+ExprId Lowering::lower_compound(const Site& at, const ast::CompoundAssign& assign) {
+  if (std::holds_alternative<meaning::Instance>(body_[at.id].meaning)) {
+    return lower_operator_call(at, assign.target, assign.value);
+  }
+  const size_t mark = pending_.size();
+  ExprId place = lower(assign.target);
+  // With a reference on its right it is a method in Rust, so its left side is evaluated first.
+  if (body_[assign.value].adjustment.derefs != 0 && Types::is_scalar(type_of(place)) &&
+      !std::holds_alternative<Use>(out_.exprs[place].node)) {
+    const TypeId type = type_of(place);
+    const Span span = out_.exprs[place].span;
+    const ExprId reference = add(cx_.types.reference(type, true), span, Borrow{place});
+    place = add(type, span, Deref{use(declare("place", reference), span)});
+  }
+  return after_pending(
+      mark, add(at, CompoundAssign{value_operator(assign.op), place, lower(assign.value)}));
 }
 
 ExprId Lowering::lower_binary(const Site& at, const ast::Binary& binary) {
+  if (std::holds_alternative<meaning::Instance>(body_[at.id].meaning)) {
+    return lower_operator_call(at, binary.left, binary.right);
+  }
   const ExprId left = lower(binary.left);
   const ExprId right = lower(binary.right);
   if (is_logical(binary.op)) return add(at, Logical{binary.op == ast::BinaryOp::And, left, right});
@@ -292,14 +333,12 @@ ExprId Lowering::lower_ordering(const Site& at, BinaryOp op, ExprId left, ExprId
 
 ExprId Lowering::lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments) {
   const ExprMeaning& meaning = body_[at.id].meaning;
-  if (const auto* function = std::get_if<FunctionId>(&meaning)) {
-    return add(at, Call{callees_.function(*function), lower_all(receiver, arguments)});
+  if (const auto* function = std::get_if<meaning::Instance>(&meaning)) {
+    return add_use(at.type, at.span, function->item, Template::Use::Kind::Call,
+                   [&] { return lower_all(receiver, arguments); });
   }
   if (const auto* swizzle = std::get_if<meaning::Swizzle>(&meaning)) {
     return add(at, Swizzle{lower(receiver), swizzle->components});
-  }
-  if (std::holds_alternative<meaning::Identity>(meaning)) {
-    return as_value(at, lower(receiver ? receiver : program_[arguments].front()));
   }
   if (std::holds_alternative<meaning::Contains>(meaning)) {
     return lower_contains(at, std::get<ast::Range>(program_[receiver].kind),

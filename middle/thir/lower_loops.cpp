@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "frontend/base/limits.h"
-#include "frontend/constants/fold.h"
 #include "frontend/patterns/parts.h"
+#include "frontend/values/fold.h"
 #include "middle/thir/lowering.h"
 
 namespace gpuc::thir {
@@ -154,14 +154,17 @@ void ForLoop::evaluate_head() {
 void ForLoop::evaluate_collection() {
   collection_ = keep("items", in_.lower(iteration_.source));
   const TypeId type = type_of(collection_);
-  const Type items = cx_.types[iteration_.over == Over::Values ? type : cx_.types[type].element];
+  const TypeId items = iteration_.over == Over::Values ? type : cx_.types[type].element;
   low_ = number(ty::kUsize, 0);
-  if (items.kind == TypeKind::Array) {
-    high_ = number(ty::kUsize, items.count);
-    return;
+  if (cx_.types.kind(items) != TypeKind::Array) {
+    const auto arguments = [&] { return in_.out_.expr_lists.add({read(collection_)}); };
+    high_ = keep("length",
+                 in_.add_use(ty::kUsize, span_, type, Template::Use::Kind::Length, arguments));
+  } else if (const TypeId length = cx_.types.arguments(items)[1]; cx_.types.is_abstract(length)) {
+    high_ = keep("length", in_.generic_constant(ty::kUsize, span_, length));
+  } else {
+    high_ = number(ty::kUsize, cx_.types[items].count);
   }
-  const Call length{in_.callees_.slice_length(type), in_.out_.expr_lists.add({read(collection_)})};
-  high_ = keep("length", in_.add(ty::kUsize, span_, length));
 }
 
 /// Sets up a counter that runs over the items themselves, if it is sure not to overflow.

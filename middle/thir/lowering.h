@@ -3,42 +3,21 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "middle/thir/lower.h"
 
 namespace gpuc::thir {
 
-/// Numbers the functions of the module in the order in which they are first asked for.
-class Callees {
- public:
-  /// A function of the typed program; or, if there is none, the length of this kind of slice.
-  struct Request {
-    FunctionId typed;
-    TypeId slice_reference;
-  };
-
-  explicit Callees(const TypedProgram& typed) : ids_(typed.functions.size()) {}
-
-  FunctionId function(FunctionId typed);
-  FunctionId slice_length(TypeId reference);
-  const Store<FunctionId, Request>& requests() const { return requests_; }
-
- private:
-  Store<FunctionId, Request> requests_;
-  Store<FunctionId, FunctionId> ids_;
-  std::unordered_map<TypeId, FunctionId> lengths_;
-};
-
 /// Lowers the body of one function.
 class Lowering {
  public:
-  Lowering(const ast::Program& program, const TypedProgram& typed, const TypedFunction& source,
-           Callees& callees, Function& out, Context& cx);
+  Lowering(const ast::Program& program, const TypedProgram& typed, const Body& body, Template& code,
+           Context& cx);
 
-  /// False if it reported an error.
-  bool lower_function();
+  /// These are false if they reported an error.
+  bool lower_function(const TypedFunction& source);
+  bool lower_body();
 
  private:
   friend class ForLoop;
@@ -80,12 +59,28 @@ class Lowering {
   /// A copy, so that a place cannot be borrowed or assigned through it.
   ExprId as_value(const Site& at, ExprId operand) { return add(at, Block{{}, operand}); }
 
+  /// Adds a call of `item`, whose arguments are what `lower_arguments()` then gives.
+  template <class LowerArguments>
+  ExprId add_use(TypeId type, Span span, TypeId item, Template::Use::Kind kind,
+                 LowerArguments lower_arguments) {
+    const size_t use = uses_.size();
+    uses_.push_back({{}, item, kind});
+    const ExprId call = add(type, span, Call{{}, lower_arguments()});
+    return uses_[use].expr = call;
+  }
+  ExprId generic_constant(TypeId type, Span span, TypeId item);
+  /// `*deref(&base)` or `*index(&base, index)`, of the type `target`. `index` is optional.
+  ExprId call_on_place(TypeId target, Span span, TypeId method, ExprId base, ast::ExprId index);
+  void declare_locals();
+
   ExprId lower(ast::ExprId id);
   ExprId lower_optional(ast::ExprId id) { return id ? lower(id) : ExprId(); }
   ExprId lower_unadjusted(const Site& at, const ExprMeaning& meaning);
   List<ExprId> lower_all(ast::ExprId receiver, List<ast::ExprId> others);
   ExprId lower_unary(const Site& at, const ast::Unary& unary);
   ExprId lower_binary(const Site& at, const ast::Binary& binary);
+  ExprId lower_operator_call(const Site& at, ast::ExprId left, ast::ExprId right);
+  ExprId lower_compound(const Site& at, const ast::CompoundAssign& assign);
   ExprId lower_ordering(const Site& at, BinaryOp op, ExprId left, ExprId right);
   ExprId lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments);
   ExprId lower_contains(const Site& at, const ast::Range& range, ast::ExprId item);
@@ -126,9 +121,8 @@ class Lowering {
 
   const ast::Program& program_;
   const TypedProgram& typed_;
-  const TypedFunction& source_;
   const Body& body_;
-  Callees& callees_;
+  std::vector<Template::Use>& uses_;
   Function& out_;
   Context& cx_;
 
@@ -140,7 +134,7 @@ class Lowering {
 
   std::vector<OpenScope> scopes_;
   uint32_t loop_depth_ = 0;
-  bool maximal_reconvergence_;
+  bool maximal_reconvergence_ = false;
   bool failed_ = false;
 };
 

@@ -231,7 +231,7 @@ struct Expr {
       node;
 };
 
-/// A user's function, or one instance of a library function that the user's code reaches. Each
+/// A user's function, or an instance that the user's code reaches, of any other. Each
 /// expression has one parent, and the stores hold nothing that the body does not reach.
 struct Function {
   std::string name;  ///< with its module or type: `noise::hash`, `Rng::next`

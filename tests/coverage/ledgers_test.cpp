@@ -39,8 +39,6 @@ TEST_CASE("a test ran every function and constant of the library, for each type 
         const std::string item = fmt::format("library {}:{} ", chapter.file, entry.line);
         const auto first = lines.lower_bound(item);
         CHECK((first != lines.end() && first->starts_with(item)));
-        // A lone bound is one that the compiler knows, such as that of images, and lists no types.
-        if (group.types.size() == 1) continue;
         for (const std::string& type : group.types)
           CHECK_MESSAGE(lines.contains(item + type), type);
       }

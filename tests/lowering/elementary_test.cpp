@@ -1,5 +1,5 @@
 // The functions that give a constant its digits, judged by the C library's wider ones.
-#include "frontend/constants/elementary.h"
+#include "frontend/values/elementary.h"
 
 #include <doctest/doctest.h>
 
@@ -10,7 +10,7 @@
 #include <random>
 #include <vector>
 
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc {
 namespace {

@@ -1,5 +1,5 @@
 // The expected values are those that Rust gives in release mode.
-#include "frontend/constants/fold.h"
+#include "frontend/values/fold.h"
 
 #include <doctest/doctest.h>
 

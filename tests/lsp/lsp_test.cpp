@@ -270,6 +270,32 @@ TEST_CASE("definitions, symbols and merge hints") {
   CHECK(says(session.reply(hints), "LoopMerge 'rows (unroll: Unroll)"));
 }
 
+TEST_CASE("hover, definitions and completion go through bounds and impls") {
+  constexpr std::string_view kText = R"(trait Shape {
+    /// How much it covers.
+    fn area(&self) -> f32;
+}
+struct Square(f32);
+impl Shape for Square {
+    fn area(&self) -> f32 { self.0 }
+}
+fn twice<S: Shape>(shape: S) -> f32 { 2.0 * shape.area() }
+fn unit() -> f32 { Square(1.0).area() }
+)";
+  Session session;
+  session.open(kText);
+  const Json bounded = place(kText, "shape.area", 6);
+  const int hover = session.ask("hover", bounded);
+  const int declared = session.ask("definition", bounded);
+  const int implemented = session.ask("definition", place(kText, ").area", 2));
+  const int members = session.ask("completion", bounded);
+  session.run();
+  CHECK(says(session.reply(hover), "How much it covers."));
+  CHECK(session.reply(declared)["range"]["start"] == place(kText, "area(&self) -> f32;"));
+  CHECK(session.reply(implemented)["range"]["start"] == place(kText, "area(&self) -> f32 {"));
+  CHECK(offers(session.reply(members), "area"));
+}
+
 TEST_CASE("completion works on a line that is half written") {
   struct Case {
     std::string_view typed;

@@ -1,5 +1,8 @@
 #include "tests/stdlib/catalogue.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <deque>
 #include <sstream>
@@ -40,7 +43,10 @@ class Reader {
     }
     if (diagnostics.has_errors()) throw Failure(render_diagnostics(diagnostics.finish(), sources_));
     for (const auto& [name, root] : files) note_sets(root);
-    for (const auto& [name, root] : files) add_chapter(name, root);
+    for (const auto& [name, root] : files) {
+      // The modules and traits there only let Rust's paths name the items of the other files.
+      if (name != "crates") add_chapter(name, root);
+    }
     return std::move(catalogue_);
   }
 
@@ -85,14 +91,11 @@ class Reader {
     const ast::Item& item = program_[id];
     const std::string name = text_of(item.name.span);
     if (const auto* impl = std::get_if<ast::Impl>(&item.kind)) {
-      Group group{text_of(program_[impl->type].span)};
-      for (const ast::GenericParam& param : program_[impl->generics]) {
-        for (const ast::Name bound : program_[param.bounds])
-          group.types = types_in(text_of(bound.span));
-      }
-      for (const ast::ItemId member : program_[impl->items]) add(member, group);
+      add_impl(item, *impl);
     } else if (item.visibility != ast::Visibility::Public) {
       return;
+    } else if (const auto* trait = std::get_if<ast::Trait>(&item.kind)) {
+      add_trait(item, *trait);
     } else if (std::holds_alternative<ast::Module>(item.kind)) {
       const Group group{place.owner.empty() ? name : place.owner + "::" + name};
       for (const ast::ItemId member : items_of(id)) add(member, group);
@@ -102,7 +105,6 @@ class Reader {
       group_for(place).entries.push_back({name, declaration_of(item), one_line(text_of(item.doc)),
                                           sources_.position(item.name.span).line, is_type});
       add_variants(item);
-      note_bounds(item);
     }
   }
 
@@ -117,15 +119,66 @@ class Reader {
     }
   }
 
-  void note_bounds(const ast::Item& item) {
-    const auto* function = std::get_if<ast::Function>(&item.kind);
-    if (function == nullptr) return;
-    for (const ast::GenericParam& param : program_[function->generics]) {
-      for (const ast::Name bound : program_[param.bounds]) {
-        const std::string set = text_of(bound.span);
-        if (sets_.contains(set)) catalogue_.bounds[set] = types_in(set);
-      }
+  /// A member of a trait's `impl` is listed if it has a comment.
+  void add_impl(const ast::Item& item, const ast::Impl& impl) {
+    const Group group{text_of(program_[impl.type].span), types_of(item, impl)};
+    if (!impl.trait) {
+      for (const ast::ItemId member : program_[impl.items]) add(member, group);
+      return;
     }
+    const ast::Segment trait =
+        program_[std::get<ast::Path>(program_[impl.trait].kind).segments].back();
+    std::vector<std::string>& known = catalogue_.implementors[text_of(trait.name.span)];
+    for (const std::string& type : group.types.empty() ? std::vector{group.owner} : group.types) {
+      if (std::ranges::count(known, type) == 0) known.push_back(type);
+    }
+    for (const ast::ItemId id : program_[impl.items]) {
+      const ast::Item& member = program_[id];
+      if (!member.doc) continue;
+      group_for(group).entries.push_back(
+          {text_of(member.name.span), declaration_of(member),
+           one_line(text_of(member.doc)) + choices_of(item, group.owner),
+           sources_.position(member.name.span).line});
+    }
+  }
+
+  /// The types that `#[each]` gives an `impl`'s own type.
+  std::vector<std::string> types_of(const ast::Item& item, const ast::Impl& impl) const {
+    const ast::Attr* each = program_.find(item.attrs, "each");
+    for (const ast::Attr& variable :
+         program_[each != nullptr ? each->arguments : List<ast::Attr>()]) {
+      if (text_of(variable.name.span) == text_of(program_[impl.type].span))
+        return types_in(text_of(variable.value_span));
+    }
+    return {};
+  }
+
+  /// What it gives its other variables, as a sentence for each.
+  std::string choices_of(const ast::Item& item, const std::string& owner) const {
+    std::string text;
+    const ast::Attr* each = program_.find(item.attrs, "each");
+    for (const ast::Attr& variable :
+         program_[each != nullptr ? each->arguments : List<ast::Attr>()]) {
+      if (text_of(variable.name.span) == owner) continue;
+      text += fmt::format(" `{}` is one of `{}`.", text_of(variable.name.span),
+                          fmt::join(types_in(text_of(variable.value_span)), "`, `"));
+    }
+    return text;
+  }
+
+  void add_trait(const ast::Item& item, const ast::Trait& trait) {
+    Trait listed{text_of(item.name.span), declaration_of(item), one_line(text_of(item.doc))};
+    for (const ast::ItemId id : program_[trait.items]) {
+      const ast::Item& member = program_[id];
+      const std::string name = text_of(member.name.span);
+      listed.members.push_back(name);
+      if (!member.doc) continue;
+      group_for({listed.name})
+          .entries.push_back({name, declaration_of(member), one_line(text_of(member.doc)),
+                              sources_.position(member.name.span).line,
+                              std::holds_alternative<ast::TypeAlias>(member.kind)});
+    }
+    chapter_.traits.push_back(std::move(listed));
   }
 
   Group& group_for(const Group& place) {
@@ -141,10 +194,13 @@ class Reader {
       if (function->body) span.end = program_[function->body].span.begin;
     } else if (const auto* constant = std::get_if<ast::Const>(&item.kind)) {
       span.end = program_[constant->type].span.end;
+    } else if (const auto* trait = std::get_if<ast::Trait>(&item.kind)) {
+      span.end = trait->brace;
     } else if (!std::holds_alternative<ast::TypeAlias>(item.kind)) {
       span.end = item.name.span.end;
     }
-    std::string text = one_line(text_of(span)).substr(std::string_view("pub ").size());
+    std::string text = one_line(text_of(span));
+    if (text.starts_with("pub ")) text.erase(0, std::string_view("pub ").size());
     if (text.ends_with(';')) text.pop_back();
     constexpr std::pair<std::string_view, std::string_view> kTidying[] = {
         {"( ", "("}, {", )", ")"}, {"< ", "<"}, {", >", ">"}, {"(mut ", "("}, {", mut ", ", "}};

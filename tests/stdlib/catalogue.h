@@ -27,6 +27,13 @@ struct Group {
   std::vector<Entry> entries;
 };
 
+struct Trait {
+  std::string name;
+  std::string declaration;
+  std::string doc;
+  std::vector<std::string> members;
+};
+
 struct Chapter {
   /// "floats" for floats.gpu.
   std::string file;
@@ -34,13 +41,14 @@ struct Chapter {
   std::string title;
   std::string introduction;
   std::vector<Group> groups;
+  std::vector<Trait> traits;
 };
 
 struct Catalogue {
   /// Of each file that has a public item.
   std::vector<Chapter> chapters;
-  /// The types in each set that bounds a generic parameter of a public function.
-  std::map<std::string, std::vector<std::string>> bounds;
+  /// The types that each trait has an `impl` for.
+  std::map<std::string, std::vector<std::string>> implementors;
 };
 
 Catalogue read_catalogue();

@@ -19,9 +19,9 @@ namespace {
 
 /// In the order of the page. The tables of this folder test the first, and tests/backend the
 /// second.
-constexpr std::string_view kMathFiles[] = {"integers",    "floats",   "constants", "vectors",
-                                           "swizzles",    "geometry", "matrices",  "transforms",
-                                           "conversions", "slices",   "traits"};
+constexpr std::string_view kMathFiles[] = {
+    "integers",   "floats",      "constants", "vectors",   "swizzles", "geometry", "matrices",
+    "transforms", "conversions", "slices",    "operators", "values",   "traits"};
 constexpr std::string_view kDeviceFiles[] = {"subgroup", "sync", "uninit", "fragment", "image"};
 
 constexpr std::string_view kPreface = R"(# The standard library
@@ -31,21 +31,18 @@ constexpr std::string_view kPreface = R"(# The standard library
 Everything here is in scope without `use`, and also by its `core`, `glam` or `spirv_std` path. A
 shader pays only for what it calls. [From GLSL](from-glsl.md) finds a function by its GLSL name.
 
-One declaration may serve several types, which its heading or [its bound](#bounds) lists. Types that
-go with such a type `T` are written like this:
+One declaration may serve several types, which its heading lists. Types that go with such a type `T`
+are written like this:
 
 | Type | Meaning |
 |---|---|
 | `T::Scalar` | a component: `f32` for `Vec3`, and for `f32` itself |
 | `T::Mask` | `bool`, or the `BVec` of the same length |
-| `T::Signed`, `T::Unsigned`, `T::Float` | the type of that kind with the same length and width |
+| `T::Signed`, `T::Unsigned` | the integer type of that kind with the same length and width |
 | `T::Vector2`, `T::Vector3`, `T::Vector4` | the vector of that length with the same scalar |
 | `T::Column` | a matrix's column |
-| `T::Texel`, `T::Sample` | what an image stores, and the four components that sampling gives |
-| `T::Coord`, `T::ProjectedCoord` | an image's float coordinate with the layer, or with a divisor |
-| `T::SignedCoord`, `T::UnsignedCoord` | the integer coordinate of a texel, with the layer |
-| `T::Gradient`, `T::Offset` | a float and an integer vector, without the layer |
-| `T::Size`, `T::SignedSize` | an image's size |
+
+A chapter lists its traits first. Any of them can be [a bound](language.md#traits-and-generics).
 
 )";
 
@@ -66,8 +63,16 @@ std::string cell(std::string_view text) {
   return escaped;
 }
 
-std::string render(const Chapter& chapter) {
+std::string render(const Chapter& chapter, const Catalogue& catalogue) {
   std::string text = fmt::format("\n## {}\n{}", chapter.title, chapter.introduction);
+  if (!chapter.traits.empty())
+    text += "\n| Trait | Meaning | Members | Types |\n|---|---|---|---|\n";
+  for (const Trait& trait : chapter.traits) {
+    const auto types = catalogue.implementors.find(trait.name);
+    text += fmt::format("| `{}` | {} | {} | {} |\n", cell(trait.declaration), cell(trait.doc),
+                        trait.members.empty() ? "" : code_list(trait.members),
+                        types == catalogue.implementors.end() ? "" : code_list(types->second));
+  }
   for (const Group& group : chapter.groups) {
     if (!group.types.empty()) {
       text += fmt::format("\n### `{}` = {}\n", group.owner, code_list(group.types));
@@ -99,12 +104,8 @@ std::string render(const Catalogue& catalogue) {
        {std::span<const std::string_view>(kMathFiles), {kDeviceFiles}}) {
     for (const std::string_view file : files) {
       contents += link_to(chapter_of(catalogue, file).title);
-      chapters += render(chapter_of(catalogue, file));
+      chapters += render(chapter_of(catalogue, file), catalogue);
     }
-  }
-  chapters += "\n## Bounds\n\n| Bound | Types |\n|---|---|\n";
-  for (const auto& [name, types] : catalogue.bounds) {
-    chapters += fmt::format("| `{}` | {} |\n", name, code_list(types));
   }
   return std::string(kPreface) + contents + chapters;
 }
@@ -125,6 +126,7 @@ TEST_CASE("docs/stdlib.md is what stdlib/ says") {
 TEST_CASE("every public item has a comment") {
   for (const Chapter& chapter : read_catalogue().chapters) {
     CHECK_MESSAGE(!chapter.title.empty(), chapter.file);
+    for (const Trait& trait : chapter.traits) CHECK_MESSAGE(!trait.doc.empty(), trait.name);
     for (const Group& group : chapter.groups) {
       for (const Entry& entry : group.entries) CHECK_MESSAGE(!entry.doc.empty(), entry.declaration);
     }

@@ -54,11 +54,6 @@ TEST_CASE("a common slip gets the right spelling as help") {
 
 TEST_CASE("each unsupported feature gets one error that names it") {
   const std::pair<std::string, std::string> cases[] = {
-      {"trait T { fn f(&self); }", "traits"},
-      {"unsafe impl a::T for S { fn f() { \"\"; } }", "trait implementations"},
-      {"fn g<T: A<B>>(x: T) where T: C {}", "generics"},
-      {"struct S<const N: usize>;", "generics"},
-      {"impl<T> S<T> {}", "generics"},
       {"let c = |a, b| a + b;", "closures"},
       {"g(|| { 1 });", "closures"},
       {"g(a, move |x| x);", "closures"},
@@ -75,12 +70,10 @@ TEST_CASE("each unsupported feature gets one error that names it") {
       {"async fn g() {}", "`async`"},
       {"let x = g()?;", "the `?` operator"},
       {"fn g(x: &dyn T) {}", "trait objects"},
-      {"fn g() -> impl T {}", "`impl Trait`"},
       {"union U { a: u32 }", "unions"},
       {"extern \"C\" fn g() {}", "`extern`"},
       {"let g: fn(u32);", "function pointers"},
       {"if let 1 = a && b {}", "`let` chains"},
-      {"let x = <S as T>::X;", "traits"},
       {"let x = 1u8;", "the type `u8`"},
   };
   for (const auto& [text, feature] : cases) {
@@ -88,12 +81,13 @@ TEST_CASE("each unsupported feature gets one error that names it") {
     CHECK(errors_in_body(text + "\nlet ok = 1;") == "1 unsupported");
     CHECK(shape(text).starts_with(feature));
   }
-  CHECK(Parsed("union U {}\nm! { }\na::m!();\ntrait T {}").errors() ==
+  CHECK(Parsed("union U {}\nm! { }\na::m!();\nstatic X: u32 = 1;").errors() ==
         "1 unsupported, 2 unsupported, 3 unsupported, 4 unsupported");
 }
 
 TEST_CASE("what could not be read still defines its name") {
-  const Parsed parsed("pub fn f<T>() {}\nstatic mut S: u32 = 1;\nimpl T for X { fn m() {} }");
+  const Parsed parsed(
+      "pub async fn f() {}\nstatic mut S: u32 = 1;\nimpl T for X { async fn m() {} }");
   CHECK(std::holds_alternative<ast::Error>(parsed.item(0).kind));
   CHECK(parsed.program[parsed.item(0).name] == "f");
   CHECK(parsed.program[parsed.item(1).name] == "S");

@@ -33,16 +33,11 @@ void note_item(const SourceMap& sources, Span declaration, std::string_view owne
                              file.line_of(declaration.begin), owner));
 }
 
-void note_calls(Compilation& unit) {
-  for (TypedFunction& caller : unit.typed.functions) {
-    if (caller.is_library) continue;
-    for (const ExprInfo& expression : caller.body.exprs) {
-      const auto* called = std::get_if<FunctionId>(&expression.meaning);
-      if (called == nullptr) continue;
-      const TypedFunction& callee = unit.typed[*called];
-      note_item(*unit.sources, unit.ast[callee.item].name.span,
-                callee.is_associated ? callee.name.substr(0, callee.name.rfind("::")) : "");
-    }
+void note_calls(const Compilation& unit) {
+  for (const auto& [expression, call] : unit.typed.calls) {
+    const std::string owner = call.owner ? unit.cx.types.name(call.owner) : "";
+    note_item(*unit.sources, unit.ast[call.item].name.span, owner);
+    note_item(*unit.sources, call.implementation, owner);
   }
 }
 

@@ -1,0 +1,52 @@
+// Blocks, branches, loops and jumps. As in rustc, a block that ends without a value has the type
+// `!` if control cannot reach its end, which is judged by the shape of the code alone.
+#pragma once
+
+#include "frontend/check/body_part.h"
+
+namespace gpuc::sema {
+
+class ControlFlow : BodyPart {
+ public:
+  using BodyPart::BodyPart;
+
+  TypeId infer_node(ast::ExprId id, const ast::Block& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::If& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Match& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Loop& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::While& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::For& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Break& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Continue& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Return& node, TypeId hint);
+
+  /// Gives the one type of both ends of a range (iteration.cpp).
+  TypeId check_range(ast::ExprId id, bool allows_floats);
+
+ private:
+  /// A loop or labelled block around the place that is being checked.
+  struct Breakable {
+    enum class Kind : uint8_t { Block, Loop, While, For, Condition };
+    Kind kind;
+    ast::ExprId expr;
+    ast::Name label;
+    Join join;
+    bool has_break = false;
+  };
+
+  void check_statement(const ast::Stmt& statement);
+  void check_let(const ast::Let& let);
+  bool unpacks_references(const ast::Let& let);
+  void check_break_value(size_t target, ast::ExprId value);
+  void check_condition(ast::PatId pattern, ast::ExprId condition);
+  /// The position in `breakables_` of what the jump leaves, or nothing after an error.
+  std::optional<size_t> find_target(ast::ExprId jump, ast::Name label, std::string_view keyword);
+
+  // These two give the type of the items (iteration.cpp).
+  TypeId check_iterable(ast::ExprId id, const ast::For& node);
+  TypeId check_elements(meaning::Iteration& iteration, std::string_view method);
+
+  std::vector<Breakable> breakables_;
+};
+
+}  // namespace gpuc::sema

@@ -1,0 +1,62 @@
+// What a path in an expression or a pattern names: a variable, an item, or a member of a type.
+#pragma once
+
+#include "frontend/check/body_part.h"
+#include "frontend/traits/lookup.h"
+
+namespace gpuc::sema {
+
+struct ValuePath {
+  enum class Kind : uint8_t { Error, Local, Parameter, Item };
+  Kind kind = Kind::Error;
+  ast::Segment last;
+  LocalId local;
+  DefId item;
+  /// The `const` parameter; or the type that the item was reached through, if any.
+  TypeId type;
+  /// The arguments of the trait or `impl` around the item.
+  std::vector<TypeId> arguments;
+};
+
+class Paths : BodyPart {
+ public:
+  using BodyPart::BodyPart;
+
+  TypeId infer_node(ast::ExprId id, const ast::Path& node, TypeId hint);
+
+  ValuePath resolve(const ast::Path& path);
+  /// Whether it is a function or a tuple struct.
+  bool is_function(DefId id);
+  /// The struct or enum whose constructor or variant the path names.
+  TypeId constructed_type(const ValuePath& path);
+  /// The value of a variant, a unit struct or a constant that has no generic arguments. It is none
+  /// after an error.
+  ConstId item_value(const ValuePath& path);
+  /// The arguments of the trait or `impl` around a member that has been found.
+  std::vector<TypeId> arguments_around(const Pick& pick, Span span);
+
+  /// Searches with `find(reach)`, and reports if that gives no member or several (members.cpp).
+  Pick find_member(TypeId type, ast::Name name, bool is_method,
+                   const std::function<Pick(Reach)>& find);
+  /// Tells an editor what could stand in place of a name that is being typed.
+  void record_members(TypeId type, ast::Name name);
+
+ private:
+  LocalId plain_local(const ast::Path& path) const;
+  ValuePath resolve_name(const ast::Segment& segment);
+  ValuePath resolve_in(const Container& container, const ast::Segment& segment);
+  ValuePath resolve_in_type(TypeId type, const ast::Segment& segment);
+  ValuePath resolve_in_trait(TypeId bound, const ast::Segment& segment);
+  TypeId infer_constant(ast::ExprId id, const ValuePath& path);
+  void report_unknown_name(ast::Name name);
+
+  // members.cpp
+  void report_ambiguous(const Pick& pick, ast::Name name);
+  void report_unreachable(const Pick& pick, TypeId type, ast::Name name);
+  void report_unknown_member(TypeId type, ast::Name name, bool is_method);
+  /// Says which trait or bound would give the type a member of this name, if one would.
+  std::string missing_trait(TypeId type, ast::Name name);
+  void consider_members(Suggester& suggester, std::string_view written, TypeId type);
+};
+
+}  // namespace gpuc::sema

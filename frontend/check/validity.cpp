@@ -1,0 +1,409 @@
+#include "frontend/check/validity.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "frontend/base/limits.h"
+#include "frontend/resolve/prelude.h"
+#include "frontend/traits/unmet_bound.h"
+#include "frontend/types/rewrite.h"
+
+namespace gpuc::sema {
+namespace {
+
+/// The arguments of all the attributes of one name: `C` and `align(16)` for `repr`.
+std::vector<ast::Attr> arguments_of(const Tree& tree, List<ast::Attr> attrs,
+                                    std::string_view name) {
+  std::vector<ast::Attr> found;
+  for (const ast::Attr attr : tree[attrs]) {
+    if (!attr.name || tree[attr.name] != name) continue;
+    for (const ast::Attr argument : tree[attr.arguments]) found.push_back(argument);
+  }
+  return found;
+}
+
+std::string_view attribute_name(const Tree& tree, const ast::Attr& attr) {
+  return attr.name ? tree[attr.name] : "";
+}
+
+uint64_t field_key(DefId structure, Symbol name) {
+  return uint64_t{structure.index} << 32 | name.index;
+}
+
+}  // namespace
+
+Validity::Validity(Items& items, Impls& impls, Answers& answers)
+    : items_(items),
+      impls_(impls),
+      answers_(answers),
+      names_(items.names),
+      cx_(items.cx),
+      tree_(items.tree),
+      facts_(items.cx.types.size()) {}
+
+DefId Validity::declaration_of(TypeId type) const {
+  const TypeKind kind = cx_.types.kind(type);
+  return kind == TypeKind::Struct || kind == TypeKind::Enum ? items_.definition(type) : DefId();
+}
+
+bool Validity::has_gaps(TypeId type) const {
+  const DefId id = declaration_of(type);
+  return id && items_.program[names_[id].item].has_gaps;
+}
+
+bool Validity::has_body(DefId member) const {
+  const auto& kind = items_.program[names_[member].item].kind;
+  if (const auto* function = std::get_if<ast::Function>(&kind))
+    return static_cast<bool>(function->body);
+  if (const auto* constant = std::get_if<ast::Const>(&kind))
+    return static_cast<bool>(constant->value);
+  const auto* alias = std::get_if<ast::TypeAlias>(&kind);
+  return alias != nullptr && alias->type;
+}
+
+TypeId Validity::normalize(TypeId type, DefId owner, Span use) {
+  if (!cx_.types.holds(type, kProjections)) return type;
+  Inference inference(cx_.types);
+  Solver solver(items_, impls_, inference, owner, answers_);
+  return normalize(items_, impls_, solver, inference, type, use);
+}
+
+TypeId Validity::normalize(Items& items, Impls& impls, Solver& solver, Inference& inference,
+                           TypeId type, Span use) {
+  std::vector<Predicate> pending;
+  const TypeId result = solver.normalize(type, pending);
+  for (const Predicate& goal : pending) {
+    const Answer answer = solver.prove(goal);
+    if (answer < Answer::No) continue;
+    if (!solver.has_broken_assumption()) {
+      BoundReporter(items, impls, solver, inference)
+          .report({items.trait_around(goal.subject)}, answer, use, {});
+    }
+    return ty::kError;
+  }
+  if (const TypeId known = inference.known(result)) return known;
+  items.cx.diagnostics.report(Code::type_annotation_needed, use,
+                              fmt::format("cannot tell what `{}` is", items.cx.types.name(type)));
+  return ty::kError;
+}
+
+// ---- Validity ----
+
+bool Validity::validate_compound(TypeId type, Span use) {
+  if (type.index >= facts_.size()) facts_.resize(cx_.types.size());
+  if (facts_[type].progress == Progress::Done) return facts_[type].is_valid;
+  if (facts_[type].progress == Progress::UnderWay && declaration_of(type)) {
+    // A discriminant may use the variants before it.
+    if (cx_.types.kind(type) == TypeKind::Enum) return true;
+    const StructInfo& info = cx_.types.struct_info(type);
+    cx_.diagnostics
+        .report(Code::recursive_type, info.span, fmt::format("`{}` contains itself", info.name))
+        .label(use, "through this");
+    return false;
+  }
+  const Demand demand(items_.depth, use, cx_.diagnostics);
+  if (!demand) return false;
+  facts_[type].progress = Progress::UnderWay;
+  TypeFacts facts = examine(type, use);
+  const auto refuse = [&](std::string limit) {
+    const DefId def = declaration_of(type);
+    cx_.diagnostics
+        .report(Code::limit_exceeded, def ? names_[def].name.span : use,
+                fmt::format("the type `{}` is too large", cx_.types.name(type)))
+        .note(std::move(limit));
+    facts.is_valid = false;
+  };
+  if (facts.is_valid && facts.depth > limits::kNesting) {
+    refuse(fmt::format("a type may be nested {} deep", limits::kNesting));
+  } else if (facts.is_valid && facts.fields > limits::kTypeFields) {
+    refuse(fmt::format("a type may have {} fields, with those of each field", limits::kTypeFields));
+  } else if (facts.is_valid && facts.scalars > limits::kTypeScalars) {
+    refuse(fmt::format("a type may hold {} scalars; a longer buffer is a slice, `[T]`",
+                       limits::kTypeScalars));
+  }
+  facts.progress = Progress::Done;
+  facts_[type] = facts;
+  return facts.is_valid;
+}
+
+bool Validity::validate_value(TypeId type, Span use) {
+  if (!validate(type, use)) return false;
+  if (!is_unsized(type)) return true;
+  cx_.diagnostics
+      .report(Code::unsized_value, use,
+              fmt::format("`{}` has no fixed size, so it cannot be a value", cx_.types.name(type)))
+      .help(fmt::format("use a reference to it: `&{}`", cx_.types.name(type)));
+  return false;
+}
+
+bool Validity::validate_constant(TypeId type, Span use) {
+  if (!cx_.types.is_opaque(type) && !cx_.types.holds_reference(type)) return true;
+  cx_.diagnostics
+      .report(Code::stored_reference, use,
+              fmt::format("a constant cannot be a `{}`", cx_.types.name(type)))
+      .help("declare the value itself, such as an array `[T; N]`, and borrow it where needed");
+  return false;
+}
+
+Validity::TypeFacts Validity::examine(TypeId type, Span use) {
+  const Type info = cx_.types[type];
+  TypeFacts facts;
+  if (info.kind == TypeKind::Struct) return read_fields(type, use);
+  if (info.kind == TypeKind::Enum) {
+    const TypeId declared = items_.type_of(declaration_of(type), use);
+    facts.is_valid = type == declared ? read_variants(type) : validate(declared, use);
+  } else if (info.kind == TypeKind::Tuple) {
+    facts.scalars = 0;
+    for (uint32_t i = 0; i < cx_.types.member_count(type); ++i) {
+      add_part(facts, type, cx_.types.member(type, i), use, false);
+    }
+  } else if (info.element) {
+    const bool is_list = info.kind == TypeKind::Slice || info.kind == TypeKind::RuntimeArray;
+    facts.scalars = 0;
+    add_part(facts, type, info.element, use,
+             info.kind == TypeKind::Reference || info.kind == TypeKind::RuntimeArray);
+    facts.is_unsized = is_list;
+    facts.scalars *= std::max(info.count, 1U);
+    if (info.kind == TypeKind::Array && info.count == 0 &&
+        !cx_.types.is_abstract(cx_.types.arguments(type)[1])) {
+      cx_.diagnostics.report(Code::unsupported, use, "arrays of no elements are not supported")
+          .note("SPIR-V has no such type");
+      facts.is_valid = false;
+    }
+  }
+  return facts;
+}
+
+/// Counts a field, member or element of `outer` into its facts.
+void Validity::add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span,
+                        bool may_be_unsized) {
+  const TypeKind kind = cx_.types.kind(outer);
+  if (!(may_be_unsized ? validate(part, span) : validate_value(part, span))) {
+    whole.is_valid = false;
+    return;
+  }
+  const bool is_record = kind == TypeKind::Struct || kind == TypeKind::Tuple;
+  if (part == ty::kNever) {
+    report_never(span);
+    whole.is_valid = false;
+  } else if (is_record && cx_.types.is_opaque(part)) {
+    cx_.diagnostics
+        .report(Code::stored_reference, span,
+                fmt::format("a {} cannot hold a `{}`",
+                            kind == TypeKind::Struct ? "struct" : "tuple", cx_.types.name(part)))
+        .help(fmt::format("hold a reference to it: `&{}`", cx_.types.name(part)));
+    whole.is_valid = false;
+  }
+  whole.is_unsized |= facts_[part].is_unsized;
+  whole.depth = std::max(whole.depth, facts_[part].depth + 1);
+  whole.scalars += std::max<uint64_t>(facts_[part].scalars, 1);
+  whole.fields += facts_[part].fields + (kind == TypeKind::Struct || kind == TypeKind::Tuple);
+}
+
+void Validity::report_never(Span span) {
+  cx_.diagnostics.report(Code::unsupported, span, "`!` is supported only as a function's result");
+}
+
+// ---- Structs ----
+
+Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
+  const DefId id = declaration_of(type);
+  const Def& def = names_[id];
+  const auto written = tree_[tree_.get<ast::Struct>(def.item).fields];
+  const TypeId declared = items_.type_of(id, use);
+  const bool is_declared = type == declared;
+  TypeFacts facts{.is_valid = !has_gaps(type), .scalars = 0};
+  // The faults of the declaration are reported there, and only those of its arguments here.
+  if (!is_declared && !validate(declared, use)) return {.is_valid = false};
+  read_struct_repr(type, tree_[def.item].attrs);
+  const std::vector<TypeId>& general = items_.fields(id);
+  for (uint32_t i = 0; i < written.size(); ++i) {
+    const ast::FieldDecl field = written[i];
+    const Span span = is_declared ? tree_.span(field.type) : use;
+    const auto first = fields_.try_emplace(field_key(id, field.name.symbol), i).first;
+    if (first->second != i) names_.report_duplicate(field.name, written[first->second].name.span);
+    const bool were_valid = std::exchange(facts.is_valid, true) && first->second == i;
+    TypeId member = i < general.size() ? general[i] : ty::kError;
+    if (!is_declared) member = substitute(cx_.types, member, cx_.types.arguments(type));
+    if (is_declared || !cx_.types.holds(member, kParameters)) {
+      member = normalize(member, is_declared ? id : DefId(), span);
+    }
+    add_part(facts, type, member, span, i + 1 == written.size());
+    cx_.types.struct_info(type).fields.push_back(
+        {tree_[field.name], facts.is_valid ? member : ty::kError, field.span});
+    facts.is_valid &= were_valid;
+  }
+  return facts;
+}
+
+void Validity::read_struct_repr(TypeId type, List<ast::Attr> attrs) {
+  constexpr uint64_t kLargestAlignment = 1 << 29;
+  StructInfo& info = cx_.types.struct_info(type);
+  for (const ast::Attr& repr : arguments_of(tree_, attrs, "repr")) {
+    const std::string_view name = attribute_name(tree_, repr);
+    if (name == "C" || name == "transparent") {
+      info.repr_c = true;
+    } else if (name == "packed") {
+      cx_.diagnostics.report(Code::unsupported, repr.span, "packed structs are not supported");
+    } else if (name == "align") {
+      const ast::Attr argument = repr.arguments.size == 1 ? tree_[repr.arguments][0] : ast::Attr();
+      const auto* bytes = std::get_if<ast::IntLit>(&argument.value);
+      if (bytes != nullptr && !argument.negative && std::has_single_bit(bytes->value) &&
+          bytes->value <= kLargestAlignment) {
+        info.align = std::max<uint32_t>(info.align, bytes->value);
+      } else {
+        cx_.diagnostics.report(Code::invalid_repr, repr.span,
+                               "an alignment must be a power of two, up to 2^29");
+      }
+    } else if (name != "Rust") {
+      cx_.diagnostics.report(Code::invalid_repr, repr.span, "a struct has no such representation")
+          .help("write `#[repr(C)]`, with `align(N)` if needed");
+    }
+  }
+}
+
+std::optional<uint32_t> Validity::find_field(TypeId type, Symbol name) {
+  const TypeKind kind = cx_.types.kind(type);
+  if (kind == TypeKind::Struct) {
+    const DefId id = declaration_of(type);
+    const TypeId declared = items_.type_of(id, {});
+    validate(declared, names_[id].name.span);
+    const auto found = fields_.find(field_key(id, name));
+    if (found != fields_.end() && found->second < cx_.types.member_count(declared))
+      return found->second;
+  } else if (kind == TypeKind::Vector || kind == TypeKind::Matrix) {
+    const std::string_view text = tree_[name];
+    const size_t index = std::string_view("xyzw").find(text[0]);
+    if (index < cx_.types[type].count &&
+        text.substr(1) == (kind == TypeKind::Matrix ? "_axis" : "")) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
+// ---- Enums ----
+
+TypeId Validity::read_enum_repr(List<ast::Attr> attrs) {
+  TypeId result = ty::kIsize;
+  for (const ast::Attr& repr : arguments_of(tree_, attrs, "repr")) {
+    const std::string_view name = attribute_name(tree_, repr);
+    const PreludeName* known = find_in_prelude(name);
+    if (known != nullptr && known->rows == 1 && Types::is_integer(known->scalar) &&
+        Types::bits(known->scalar) == 32) {
+      result = known->scalar;
+    } else if (name.size() > 1 && (name[0] == 'u' || name[0] == 'i')) {
+      cx_.diagnostics
+          .report(Code::unsupported, repr.span, "enums of other than 32 bits are not supported")
+          .help("write `#[repr(u32)]` or `#[repr(i32)]`");
+    } else if (name == "C") {
+      if (result == ty::kIsize) result = ty::kI32;
+    } else if (name != "Rust") {
+      cx_.diagnostics.report(Code::invalid_repr, repr.span, "an enum has no such representation")
+          .help("write `#[repr(u32)]` or `#[repr(i32)]`");
+    }
+  }
+  return result;
+}
+
+bool Validity::read_variants(TypeId type) {
+  const Def& def = names_[declaration_of(type)];
+  cx_.types.enum_info(type).repr = read_enum_repr(tree_[def.item].attrs);
+  // A `#[repr(C)]` enum is held in an `i32`, and its discriminants are written as `isize`.
+  const auto is_c = [&](const ast::Attr& attr) { return attribute_name(tree_, attr) == "C"; };
+  const TypeId repr = std::ranges::any_of(arguments_of(tree_, tree_[def.item].attrs, "repr"), is_c)
+                          ? ty::kIsize
+                          : cx_.types.enum_info(type).repr;
+  const int64_t largest = Types::is_signed(repr) ? INT32_MAX : UINT32_MAX;
+  std::unordered_map<int64_t, Span> taken;
+  bool is_valid = !has_gaps(type);
+  int64_t next = 0;
+  for (const ast::Variant variant : tree_[tree_.get<ast::Enum>(def.item).variants]) {
+    if (variant.discriminant) {
+      const ConstId given = items_.constants.read_constant(
+          variant.discriminant, repr, items_.environment(declaration_of(type)));
+      is_valid &= static_cast<bool>(given);
+      if (given) next = cx_.constants.integer(given);
+    }
+    const auto [first, is_new] = taken.try_emplace(next, variant.name.span);
+    if (is_valid && (!is_new || next > largest)) {
+      cx_.diagnostics
+          .report(Code::invalid_discriminant, variant.name.span,
+                  fmt::format("`{}` would be {}, which {}", tree_[variant.name], next,
+                              is_new ? "is too large" : "another variant is"))
+          .label(is_new ? Span() : first->second, "this one");
+      is_valid = false;
+    }
+    cx_.types.enum_info(type).variants.push_back(
+        {tree_[variant.name], static_cast<uint32_t>(next++)});
+  }
+  return is_valid;
+}
+
+std::optional<uint32_t> Validity::variant_value(DefId variant, Span use) {
+  const Def& def = names_[variant];
+  const TypeId type = items_.type_of(def.parent, use);
+  if (type == ty::kError || !validate(type, use)) return std::nullopt;
+  const auto& variants = cx_.types.enum_info(type).variants;
+  if (def.index < variants.size()) return variants[def.index].value;
+  items_.report_cycle(variant, use);
+  return std::nullopt;
+}
+
+// ---- What is derived ----
+
+bool Validity::is_plain(Lang method, TypeId type) {
+  if (cx_.types.holds(type, kParameters | kProjections | kHiddenTypes)) return false;
+  if (method != Lang::Clone && cx_.types.holds_reference(type)) return false;
+  if (!impls_.is_written(method)) return true;
+  std::unordered_set<TypeId> seen;
+  return is_plain(items_.trait(method), type, seen);
+}
+
+bool Validity::is_plain(DefId trait, TypeId type, std::unordered_set<TypeId>& seen) {
+  if (type <= ty::kUnit || !seen.insert(type).second) return true;
+  if (const DefId owner = declaration_of(type)) {
+    for (const DefId impl : impls_.of_trait(trait, type)) {
+      const bool is_written =
+          !items_.is_library(impl) && items_.definition(items_.type_of(impl, {})) == owner;
+      if (is_written) return false;
+    }
+  }
+  if (const TypeId element = cx_.types[type].element) return is_plain(trait, element, seen);
+  for (uint32_t i = 0; i < cx_.types.member_count(type); ++i) {
+    if (!is_plain(trait, cx_.types.member(type, i), seen)) return false;
+  }
+  return true;
+}
+
+bool Validity::is_ordered(TypeId type, Span use) {
+  const TypeKind kind = cx_.types.kind(type);
+  if (Types::is_scalar(type) || kind == TypeKind::Enum || type == ty::kUnit) return true;
+  if (kind == TypeKind::Struct ? !items_.derives(declaration_of(type), items_.trait(Lang::Lt))
+                               : kind != TypeKind::Tuple && kind != TypeKind::Array) {
+    return false;
+  }
+  if (facts_[type].scalars > limits::kNesting) {
+    cx_.diagnostics
+        .report(Code::limit_exceeded, use,
+                fmt::format("`{}` is too large to order", cx_.types.name(type)))
+        .note(fmt::format("the limit is {} scalars", limits::kNesting));
+    return true;
+  }
+  if (ordered_scalars_ > limits::kOrderedScalars) return true;
+  ordered_scalars_ += facts_[type].scalars;
+  if (ordered_scalars_ > limits::kOrderedScalars) {
+    cx_.diagnostics
+        .report(Code::limit_exceeded, use, "this shader orders too many tuples, arrays and structs")
+        .note(fmt::format("the limit is {} scalars in all", limits::kOrderedScalars))
+        .help("compare them in one function, and call that");
+    return true;
+  }
+  for (uint32_t i = 0; i < cx_.types.member_count(type); ++i) {
+    if (!is_ordered(cx_.types.member(type, i), use)) return false;
+  }
+  return true;
+}
+
+}  // namespace gpuc::sema

@@ -1,0 +1,117 @@
+// Resolves `use`. One import may need another that is written after it, so all are tried in rounds
+// until none makes progress.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontend/base/limits.h"
+#include "frontend/resolve/names.h"
+
+namespace gpuc::sema {
+
+void Names::resolve_imports() {
+  std::vector<Import> waiting = std::exchange(imports_, {});
+  const auto count = [&](const Import& import, int change) {
+    if (!import.tree.name) return;
+    const uint64_t name = key(import.scope, import.tree.name.symbol, Namespace::Types);
+    awaited_[name] += change;
+    if (awaited_[name] == 0) awaited_.erase(name);
+  };
+  for (const Import& import : waiting) count(import, 1);
+
+  const auto round = [&](Attempt attempt) {
+    return std::erase_if(waiting, [&](const Import& import) {
+      count(import, -1);
+      if (try_import(import, attempt)) return true;
+      count(import, 1);
+      ++import_waits_;
+      return false;
+    });
+  };
+  for (uint32_t rounds = 0; !waiting.empty(); ++rounds) {
+    if (rounds == limits::kNesting || import_waits_ > limits::kImportWaits) {
+      cx_.diagnostics
+          .report(Code::limit_exceeded, tree_[waiting.front().tree.path].back().span,
+                  "too long a chain of imports that need each other")
+          .note(fmt::format("the limit is {}, fewer if thousands of imports wait for them",
+                            limits::kNesting));
+      for (const Import& import : std::exchange(waiting, {})) {
+        count(import, -1);
+        fail_import(import);
+      }
+    }
+    if (round(Attempt::Declared) == 0 && round(Attempt::WithLibrary) == 0) break;
+  }
+  round(Attempt::Last);
+}
+
+/// True when it is done with, for good or ill.
+bool Names::try_import(const Import& import, Attempt attempt) {
+  const Nodes<ast::Name> path = tree_[import.tree.path];
+  const uint32_t modules = import.tree.name ? path.size() - 1 : path.size();
+  met_awaited_ = false;
+  ScopeId within;
+  for (uint32_t i = 0; i < modules; ++i) {
+    const DefId def = import_step(import, within, path[i], Namespace::Types, attempt);
+    if (attempt != Attempt::Last && (!def || met_awaited_)) return false;
+    if (!def) {
+      report_unknown(Code::unresolved_import, path[i], Namespace::Types, within, import.scope,
+                     Suggester(tree_[path[i]]));
+      return fail_import(import);
+    }
+    record(path[i].span, def);
+    within = inside(def);
+    if (!within) {
+      report_wrong_kind("a module or an enum", path[i], def);
+      return fail_import(import);
+    }
+  }
+  if (import.tree.name) return import_last(import, within, attempt);
+  if (within) scopes_[import.scope].globs.push_back({within, import.visible_in});
+  return true;
+}
+
+DefId Names::import_step(const Import& import, ScopeId within, ast::Name name, Namespace space,
+                         Attempt attempt) {
+  if (within) return find_in(within, name, space, import.scope);
+  return attempt == Attempt::Declared ? find_declared(import.scope, name, space)
+                                      : find(import.scope, name, space);
+}
+
+/// Binds the last name of the path, as a type, a value or both.
+bool Names::import_last(const Import& import, ScopeId within, Attempt attempt) {
+  const ast::Name name = tree_[import.tree.path].back();
+  const DefId type = import_step(import, within, name, Namespace::Types, attempt);
+  const DefId value =
+      import.tree.is_self ? DefId() : import_step(import, within, name, Namespace::Values, attempt);
+  if (attempt != Attempt::Last && ((!type && !value) || met_awaited_)) return false;
+  if (!type && !value) {
+    report_unknown(Code::unresolved_import, name, Namespace::Types, within, import.scope,
+                   Suggester(tree_[name]));
+    return fail_import(import);
+  }
+  record(name.span, type ? type : value);
+  for (const auto& [space, def] : {std::pair(Namespace::Types, type), {Namespace::Values, value}}) {
+    if (!def) continue;
+    // A `pub use` makes nothing more visible than its own declaration does.
+    const ScopeId declared = (*this)[def].visible_in;
+    const bool is_narrower =
+        can_see(declared, import.visible_in) || !can_see(declared, import.scope);
+    bind(import.scope, import.tree.name, space, def, is_narrower ? import.visible_in : declared);
+  }
+  return true;
+}
+
+/// Keeps the names that it would have brought in from being reported again.
+bool Names::fail_import(const Import& import) {
+  if (import.tree.name) {
+    bind(import.scope, import.tree.name, Namespace::Types, error_, {});
+    if (!import.tree.is_self) bind(import.scope, import.tree.name, Namespace::Values, error_, {});
+  } else {
+    scopes_[import.scope].has_gaps = true;
+  }
+  return true;
+}
+
+}  // namespace gpuc::sema

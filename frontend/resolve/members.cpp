@@ -1,0 +1,99 @@
+// The members of traits and `impl`s, and which traits a place can use without naming them.
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "frontend/resolve/names.h"
+
+namespace gpuc::sema {
+
+void Names::define_members(DefId owner, List<ast::ItemId> items) {
+  const bool is_trait = (*this)[owner].kind == DefKind::Trait;
+  for (const ast::ItemId item : tree_[items]) {
+    const DefId id = define(item, (*this)[owner].scope, owner);
+    const Def& def = (*this)[id];
+    if (!def.name) continue;
+    for (const Namespace space : {Namespace::Types, Namespace::Values}) {
+      const bool is_type = def.kind == DefKind::Alias;
+      if (def.kind != DefKind::Error && is_type != (space == Namespace::Types)) continue;
+      const auto [first, is_new] = members_.try_emplace(key(owner, def.name.symbol, space), id);
+      if (is_new && is_trait && space == Namespace::Values) {
+        declared_trait_members_[def.name.symbol].push_back(id);
+      } else if (!is_new && def.kind != DefKind::Error &&
+                 (*this)[first->second].kind != DefKind::Error) {
+        report_duplicate(def.name, (*this)[first->second].name.span);
+      }
+    }
+  }
+}
+
+DefId Names::member(DefId owner, Symbol name, Namespace space) {
+  const uint64_t slot = key(owner, name, space);
+  if (const auto found = members_.find(slot); found != members_.end()) return found->second;
+  const EntryId header = (*this)[owner].entry;
+  if (!header) return {};
+  const Library::Kind kind = space == Namespace::Types ? Library::Kind::Type : Library::Kind::Value;
+  EntryId id = first_entry(name);
+  while (id && (Library::entry(id).owner != header || Library::entry(id).kind != kind)) {
+    id = Library::entry(id).next;
+  }
+  const DefId def = id ? define_entry(id, owner) : DefId();
+  return members_[slot] = def;
+}
+
+std::vector<DefId> Names::members(DefId owner) {
+  std::vector<DefId> all;
+  if (const EntryId header = (*this)[owner].entry) {
+    for (const Library::Entry& entry : Library::entries().subspan(header.index + 1)) {
+      if (entry.owner != header) break;
+      all.push_back(
+          member(owner, program_.symbols.intern(entry.name()),
+                 entry.kind == Library::Kind::Type ? Namespace::Types : Namespace::Values));
+    }
+  } else {
+    // The members were defined right after their owner.
+    for (DefId id(owner.index + 1); id.index < size() && (*this)[id].parent == owner; ++id.index) {
+      all.push_back(id);
+    }
+  }
+  return all;
+}
+
+std::span<const DefId> Names::declared_trait_members(Symbol name) const {
+  const auto found = declared_trait_members_.find(name);
+  return found == declared_trait_members_.end() ? std::span<const DefId>() : found->second;
+}
+
+std::span<const DefId> Names::library_trait_members(Symbol name, Namespace space) {
+  const auto [found, is_new] = library_trait_members_.try_emplace(key(DefId(0), name, space));
+  std::vector<DefId>& all = found->second;
+  for (EntryId id = is_new ? first_entry(name) : EntryId(); id; id = Library::entry(id).next) {
+    const EntryId owner = Library::entry(id).owner;
+    if (!owner || Library::entry(owner).kind != Library::Kind::Trait) continue;
+    const DefId trait = library_type(Library::entry(owner).name());
+    if (const DefId def = member(trait, name, space)) all.push_back(def);
+  }
+  return all;
+}
+
+bool Names::is_in_scope(DefId trait, ScopeId from) const {
+  if ((*this)[trait].entry && tree_.find(tree_[(*this)[trait].item].attrs, "prelude")) return true;
+  std::vector<ScopeId> pending{from};
+  while (!scopes_[pending.back()].owner) pending.push_back(scopes_[pending.back()].parent);
+  std::unordered_set<ScopeId> imported;
+  while (!pending.empty()) {
+    const Scope& scope = scopes_[pending.back()];
+    pending.pop_back();
+    for (const Binding& binding : scope.traits) {
+      if (binding.def == trait && can_see(binding.visible_in, from)) return true;
+    }
+    for (const Glob glob : scope.globs) {
+      if (can_see(glob.visible_in, from) && imported.insert(glob.source).second) {
+        pending.push_back(glob.source);
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace gpuc::sema

@@ -1,0 +1,24 @@
+// What an editor is told of the names in a shader.
+#pragma once
+
+#include "frontend/syntax/ast.h"
+#include "frontend/types/type.h"
+
+namespace gpuc {
+
+namespace sema {
+using DefId = Id<struct DefTag>;
+}
+
+/// A name in the user's text that is no local variable, and what it names.
+struct NameUse {
+  Span span;
+  /// The name where it is declared. It is nowhere for what is built in.
+  Span definition;
+  /// Optional: the item that it names, or the struct or enum of its field or variant.
+  ast::ItemId item;
+  /// Optional: the type that it names, or that of the field, variant or constant.
+  TypeId type;
+};
+
+}  // namespace gpuc

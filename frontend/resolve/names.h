@@ -1,0 +1,243 @@
+// What each name of an item means in each place: modules, `use`, privacy, and the standard library
+// behind them all. Local variables and the members of types are found elsewhere.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/base/suggest.h"
+#include "frontend/resolve/library.h"
+#include "frontend/resolve/name_use.h"
+#include "frontend/resolve/tree.h"
+
+namespace gpuc::sema {
+
+/// A module, a block that holds items, or the variants of an enum.
+using ScopeId = Id<struct NameScopeTag>;
+
+enum class Namespace : uint8_t { Types, Values };
+
+enum class DefKind : uint8_t {
+  Error,  ///< already reported, so its uses are not
+  Module,
+  Struct,
+  Enum,
+  Variant,
+  Alias,
+  Function,
+  Const,
+  Impl,
+  BuiltIn,
+  Wrapper,  ///< a built-in type with one argument, such as `RuntimeArray`
+  Trait,
+  Macro,
+};
+
+/// Something that a name can stand for.
+struct Def {
+  DefKind kind = DefKind::Error;
+  ast::Name name;
+  ast::ItemId item;
+  ScopeId scope;       ///< in which the names that it uses are looked up
+  ScopeId inner;       ///< that `name::` leads into
+  ScopeId visible_in;  ///< none if it is public
+  DefId parent;        ///< the trait or `impl` of a member, or the enum of a variant
+  EntryId entry;       ///< of the library's, unless it is inside a module
+  uint32_t index = 0;  ///< of a variant; for a `Wrapper`, its `TypeKind`
+  TypeId type;         ///< of a `BuiltIn`; for a `Const` without an item, the type whose it is
+};
+
+/// "struct", "function" and so on.
+std::string_view describe(DefKind kind);
+
+/// Adds "did you mean", with a fix, if the suggester found a name.
+void suggest(Diagnostic& diagnostic, const Suggester& suggester, Span written);
+
+/// Adds what we write for one of GLSL's or HLSL's names, if it is one.
+bool offer_our_name(Diagnostic& diagnostic, std::string_view foreign);
+
+class Names {
+ public:
+  static constexpr ScopeId kLibrary{0};
+  /// What a leading `::` leads into: the built-in crates, and those that `extern crate` names.
+  static constexpr ScopeId kCrates{1};
+
+  Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses);
+
+  void declare_root(ast::ItemId root);
+  /// The scope inside a block, which is `outer` unless the block holds items.
+  ScopeId declare_block(ast::ExprId block, ScopeId outer);
+
+  /// These never move. More appear as blocks are declared and the library is read.
+  const Def& operator[](DefId id) const { return defs_[id.index]; }
+  uint32_t size() const { return defs_.size(); }
+  /// The root module is declared in no scope.
+  bool is_library(ScopeId scope) const { return scope && scopes_[scope].is_library; }
+  /// `noise::hash` for a `hash` in the module `noise`.
+  std::string path_of(DefId id) const;
+
+  /// What a lone name means in a scope. None if nothing; an ambiguity is reported.
+  DefId find(ScopeId from, ast::Name name, Namespace space);
+  /// False for most names, which then need no search: no item or import of the user's has them.
+  bool may_be_declared(Symbol name) const { return !awaited_.empty() || binders_of(name) != 0; }
+  /// As `find`, but less the library, and looking no further out than `stop`, which may be none.
+  DefId find_declared(ScopeId from, ast::Name name, Namespace space, ScopeId stop = {});
+  /// What `inside::name` means. None if nothing; one that is private is reported.
+  DefId find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId from);
+  /// The scope that `name::` leads into, if it is a module or an enum.
+  ScopeId inside(DefId id);
+
+  // ---- Traits and `impl`s (members.cpp) ----
+
+  /// The member of this name in a trait or an `impl`, if it has one.
+  DefId member(DefId owner, Symbol name, Namespace space);
+  std::vector<DefId> members(DefId owner);
+  /// The functions and constants of this name in the shader's traits.
+  std::span<const DefId> declared_trait_members(Symbol name) const;
+  std::span<const DefId> library_trait_members(Symbol name, Namespace space);
+  /// Whether the trait is declared or imported around a place, or is in Rust's prelude.
+  bool is_in_scope(DefId trait, ScopeId from) const;
+
+  // ---- The standard library ----
+
+  EntryId first_entry(Symbol name);
+  ast::ItemId parse_entry(EntryId id) { return library_.item(id, program_, cx_.diagnostics); }
+  /// Each call makes a new definition.
+  DefId define_entry(EntryId id, DefId parent = {});
+  /// A type or trait at the library's top level, which must be there.
+  DefId library_type(std::string_view name);
+
+  /// Who may use an item or field that is declared so in `scope`. None if everyone.
+  ScopeId visibility(ast::Visibility written, ScopeId scope) const;
+  bool can_see(ScopeId visible_in, ScopeId from) const;
+  void report_private(std::string_view kind, ast::Name use, Span definition);
+  void report_wrong_kind(std::string_view wanted, ast::Name name, DefId found);
+  void report_duplicate(ast::Name second, Span first);
+  /// Reports a name that the library leaves out on purpose, if it is one.
+  bool report_unsupported(ast::Name name);
+  /// Reports a name that was not found in `inside`, or if that is none, around `from`. It says
+  /// nothing if text that might have declared the name was skipped. `others` has seen any further
+  /// names that the user may have meant.
+  void report_unknown(Code code, ast::Name name, Namespace space, ScopeId inside, ScopeId from,
+                      Suggester others);
+  /// False once there are so many errors that searching for each would take long.
+  bool suggests() const { return cx_.diagnostics.error_count() < 100; }
+
+  void record(const NameUse& use);
+  void record(Span use, DefId def, TypeId type = {});
+
+ private:
+  struct Binding {
+    DefId def;
+    ScopeId visible_in;
+    Span span;
+  };
+  struct Glob {
+    ScopeId source;
+    ScopeId visible_in;
+  };
+  struct Scope {
+    ScopeId parent;
+    DefId owner;  ///< none for a block
+    bool is_library = false;
+    bool has_gaps = false;
+    uint32_t last_search = 0;
+    Binding last_found;
+    std::vector<Glob> globs;
+    std::vector<Symbol> names;
+    /// The traits that it declares or imports, also those imported `as _`.
+    std::vector<Binding> traits;
+  };
+  struct Loaded {
+    bool items = false;
+    std::optional<EntryId> first;
+  };
+  struct Import {
+    ast::Import tree;
+    ScopeId scope;
+    ScopeId visible_in;
+  };
+  /// How hard an import tries. It falls back on the library only when no other import can still
+  /// bring the name in.
+  enum class Attempt : uint8_t { Declared, WithLibrary, Last };
+
+  /// `owner` is a scope, a trait or an `impl`.
+  template <class I>
+  static uint64_t key(I owner, Symbol name, Namespace space) {
+    return uint64_t{owner.index} << 33 | uint64_t{name.index} << 1 | static_cast<uint64_t>(space);
+  }
+  static uint64_t bit_of(ScopeId scope) { return uint64_t{1} << scope.index % 64; }
+  uint64_t binders_of(Symbol name) const {
+    return name.index < binders_.size() ? binders_[name] : 0;
+  }
+  DefId add(const Def& def);
+  ScopeId add_scope(ScopeId parent, DefId owner);
+  ScopeId module_of(ScopeId scope) const;
+  DefId define(ast::ItemId id, ScopeId scope, DefId parent = {});
+  void define_members(DefId owner, List<ast::ItemId> items);
+  void declare(ast::ItemId id, ScopeId scope, EntryId entry = {});
+  void declare_blocks(DefId owner);
+  void declare_module(DefId id);
+  void declare_variants(DefId id);
+  void bind(ScopeId scope, ast::Name name, Namespace space, DefId def, ScopeId visible_in);
+
+  const Binding* bound(ScopeId scope, Symbol name, Namespace space) const;
+  Binding search(ScopeId scope, ast::Name name, Namespace space);
+  Binding search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth);
+  Binding refuse_globs(ast::Name name, std::string message);
+  DefId find_number_constant(ScopeId module, ast::Name name);
+  DefId find_keyword(ScopeId from, Symbol name) const;
+  DefId find_crate(ast::Name name, Namespace space, ScopeId from);
+  DefId find_in_library(Symbol name, Namespace space, ScopeId from);
+  DefId define_built_in(Symbol name);
+  Loaded& loaded(Symbol name);
+  void load(Symbol name);
+  void consider_names(Suggester& suggester, ScopeId scope, Namespace space, ScopeId from) const;
+  void report_unknown_crate(Code code, ast::Name name);
+  std::string path_to_import(Symbol name, Namespace space) const;
+
+  // imports.cpp
+  void resolve_imports();
+  bool try_import(const Import& import, Attempt attempt);
+  DefId import_step(const Import& import, ScopeId within, ast::Name name, Namespace space,
+                    Attempt attempt);
+  bool import_last(const Import& import, ScopeId within, Attempt attempt);
+  bool fail_import(const Import& import);
+
+  ast::Program& program_;
+  Tree tree_;
+  Context& cx_;
+  Library library_;
+  std::vector<NameUse>* uses_;
+
+  std::deque<Def> defs_;
+  Store<ScopeId, Scope> scopes_;
+  ScopeId root_;
+  DefId error_;
+  /// The names that the root module's `extern crate` items give.
+  std::vector<Symbol> extern_crates_;
+  std::unordered_map<uint64_t, Binding> bindings_;
+  std::unordered_map<ast::ExprId, ScopeId> blocks_;
+  /// The `bit_of` each scope that binds the name, but for the library's.
+  Store<Symbol, uint64_t> binders_;
+  uint32_t searches_ = 0;
+  size_t glob_steps_ = 0;
+  /// The last search passed a `*` that imports the library.
+  bool met_library_ = false;
+  /// The missing features that a `use` has been refused for.
+  std::vector<std::string_view> refused_imports_;
+
+  Store<Symbol, Loaded> loaded_;
+  std::unordered_map<uint64_t, DefId> members_;
+  std::unordered_map<Symbol, std::vector<DefId>> declared_trait_members_;
+  std::unordered_map<uint64_t, std::vector<DefId>> library_trait_members_;
+
+  std::vector<Import> imports_;
+  /// How many imports that are not yet resolved would bind a name in a scope.
+  std::unordered_map<uint64_t, uint32_t> awaited_;
+  bool met_awaited_ = false;
+  size_t import_waits_ = 0;
+};
+
+}  // namespace gpuc::sema

@@ -1,0 +1,140 @@
+#include "frontend/resolve/prelude.h"
+
+#include <algorithm>
+
+namespace gpuc::sema {
+namespace {
+
+using enum PreludeName::Kind;
+
+// clang-format off
+constexpr PreludeName kPrelude[] = {
+    {"bool", Type, ty::kBool}, {"f32", Type, ty::kF32}, {"f64", Type, ty::kF64},
+    {"u32", Type, ty::kU32}, {"u64", Type, ty::kU64}, {"usize", Type, ty::kUsize},
+    {"i32", Type, ty::kI32}, {"i64", Type, ty::kI64}, {"isize", Type, ty::kIsize},
+    {"Vec2", Type, ty::kF32, 2}, {"Vec3", Type, ty::kF32, 3}, {"Vec4", Type, ty::kF32, 4},
+    {"IVec2", Type, ty::kI32, 2}, {"IVec3", Type, ty::kI32, 3}, {"IVec4", Type, ty::kI32, 4},
+    {"UVec2", Type, ty::kU32, 2}, {"UVec3", Type, ty::kU32, 3}, {"UVec4", Type, ty::kU32, 4},
+    {"BVec2", Type, ty::kBool, 2}, {"BVec3", Type, ty::kBool, 3}, {"BVec4", Type, ty::kBool, 4},
+    {"DVec2", Type, ty::kF64, 2}, {"DVec3", Type, ty::kF64, 3}, {"DVec4", Type, ty::kF64, 4},
+    {"Mat2", Type, ty::kF32, 2, 2}, {"Mat3", Type, ty::kF32, 3, 3}, {"Mat4", Type, ty::kF32, 4, 4},
+    {"Vec3A", Type, ty::kVec3A}, {"BVec3A", Type, ty::kBool, 3}, {"BVec4A", Type, ty::kBool, 4},
+    {"U64Vec2", LibraryType, ty::kU64, 2}, {"U64Vec3", LibraryType, ty::kU64, 3},
+    {"U64Vec4", LibraryType, ty::kU64, 4},
+    {"Sampler", Type},
+    {.name = "SampledImage", .kind = Wrapper, .wrapper = TypeKind::SampledImage},
+    {.name = "RuntimeArray", .kind = Wrapper, .wrapper = TypeKind::RuntimeArray},
+    {.name = "MaybeUninit", .kind = Wrapper, .wrapper = TypeKind::MaybeUninit},
+    {"spirv", Macro}, {"gpu_only", Macro}, {"Image", Macro},
+};
+// clang-format on
+
+/// `names` has a space before and after each.
+struct Words {
+  std::string_view meaning;
+  std::string_view names;
+};
+
+constexpr Words kMissingFeatures[] = {
+    {"ray tracing shaders and ray queries",
+     " ray_tracing ray_query AccelerationStructure RayFlags RayQuery CommittedIntersection"
+     " CandidateIntersection report_intersection ignore_intersection terminate_ray"
+     " execute_callable trace_ray "},
+    {"geometry shaders", " emit_vertex end_primitive emit_stream_vertex end_stream_primitive "},
+    {"mesh and task shaders",
+     " set_mesh_outputs_ext emit_mesh_tasks_ext emit_mesh_tasks_ext_payload "},
+    {"debug printing macros", " debug_printf debug_printfln "},
+    {"sparse images", " is_resident sample_sparse sample_bias_sparse sample_by_lod_sparse "},
+    {"shader clocks", " read_clock_khr read_clock_uvec2_khr "},
+    {"byte-addressed buffers", " ByteAddressableBuffer byte_addressable_buffer "},
+    {"typed buffers", " TypedBuffer "},
+    {"8-, 16- and 128-bit numbers",
+     " u8 i8 u16 i16 u128 i128 f16 f128 to_le_bytes to_be_bytes to_ne_bytes from_le_bytes"
+     " from_be_bytes from_ne_bytes "},
+    {"vectors of 8-, 16- and 64-bit integers",
+     " U8Vec2 U8Vec3 U8Vec4 I8Vec2 I8Vec3 I8Vec4 U16Vec2 U16Vec3 U16Vec4 I16Vec2 I16Vec3 I16Vec4"
+     " U64Vec2 U64Vec3 U64Vec4 I64Vec2 I64Vec3 I64Vec4 "},
+    {"quaternions and affine transforms", " Quat DQuat Affine2 Affine3A DAffine2 DAffine3 "},
+    {"matrices other than `Mat2`, `Mat3` and `Mat4`", " Mat3A DMat2 DMat3 DMat4 "},
+    {"strings and characters", " str String char "},
+    {"types on the heap", " Vec Box Rc Arc alloc "},
+    {"`Option` and other enums with fields",
+     " Option Some None Result Ok Err checked_add checked_sub checked_mul checked_div unwrap"
+     " NumCast FromPrimitive ToPrimitive try_into try_from TryFrom TryInto try_normalize "
+     "partial_cmp get get_mut first last "},
+    {"functions on the bytes of a type", " size_of size_of_val align_of transmute zeroed "},
+    {"total orders of floats", " total_cmp "},
+    {"closures", " Fn FnMut FnOnce "},
+    {"iterators", " Iterator IntoIterator ExactSizeIterator DoubleEndedIterator Sum Product "},
+    {"destructors", " Drop "},
+    {"formatting and hashing", " Display Formatter Hasher fmt "},
+    {"ranges as values", " Range RangeInclusive "},
+    {"wrapping number types", " Wrapping "},
+    {"raw pointers", " ptr as_ptr as_mut_ptr "},
+    {"macros", " asm "},
+};
+
+constexpr Words kForeignNames[] = {
+    {"f32", " float "},
+    {"f64", " double "},
+    {"i32", " int "},
+    {"u32", " uint "},
+    {"Vec2", " float2 "},
+    {"Vec3", " float3 "},
+    {"Vec4", " float4 "},
+    {"Mat3", " float3x3 "},
+    {"Mat4", " float4x4 "},
+    {"kill()", " discard "},
+    {"a.lerp(b, t)", " mix "},
+    {"x.sqrt().recip()", " inversesqrt rsqrt "},
+    {"x.dfdx()", " dFdx "},
+    {"x.dfdy()", " dFdy "},
+    {"x.to_bits()", " floatBitsToUint asuint "},
+    {"f32::from_bits(x)", " uintBitsToFloat asfloat "},
+    {"x.count_ones()", " bitCount countbits "},
+    {"image.sample(sampler, uv)", " texture "},
+    {"v.xyz()", " rgb "},
+    {"#[spirv(position)] position: &mut Vec4", " gl_Position "},
+    {"#[spirv(frag_coord)] coord: Vec4", " gl_FragCoord "},
+    {"#[spirv(vertex_index)] index: u32", " gl_VertexIndex "},
+    {"#[spirv(global_invocation_id)] id: UVec3", " gl_GlobalInvocationID "},
+    {"#[spirv(local_invocation_id)] id: UVec3", " gl_LocalInvocationID "},
+    {"f32::consts::PI", " PI M_PI "},
+    {"f32::consts::TAU", " TAU "},
+    {"subgroup_i_add", " subgroupAdd subgroup_add "},
+    {"atomic_i_add", " atomicAdd "},
+    {"workgroup_memory_barrier_with_group_sync", " barrier "},
+};
+
+std::string_view meaning_of(std::span<const Words> table, std::string_view name) {
+  const std::string word = " " + std::string(name) + " ";
+  for (const Words& row : table) {
+    if (row.names.find(word) != std::string_view::npos) return row.meaning;
+  }
+  return {};
+}
+
+}  // namespace
+
+TypeId PreludeName::type(Types& types) const {
+  if (!scalar) return types.sampler();
+  if (columns > 1) return types.matrix(columns);
+  return rows > 1 ? types.vector(scalar, rows) : scalar;
+}
+
+std::span<const PreludeName> prelude_names() { return kPrelude; }
+
+const PreludeName* find_in_prelude(std::string_view name) {
+  const auto* found = std::ranges::find(kPrelude, name, &PreludeName::name);
+  return found == std::end(kPrelude) ? nullptr : found;
+}
+
+std::string_view missing_feature(std::string_view name) {
+  return meaning_of(kMissingFeatures, name);
+}
+
+std::string_view our_name_for(std::string_view foreign) {
+  return meaning_of(kForeignNames, foreign);
+}
+
+}  // namespace gpuc::sema

@@ -1,0 +1,96 @@
+#include "frontend/values/constant.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "frontend/base/hash.h"
+
+namespace gpuc {
+
+Constants::Constants() {
+  aggregate(ty::kUnit, {});
+  scalar(ty::kBool, 0);
+  scalar(ty::kBool, 1);
+}
+
+ConstId Constants::intern(TypeId type, uint64_t bits, std::span<const ConstId> members) {
+  size_t hash = hash_mix(hash_mix(0, type.index), bits);
+  for (const ConstId member : members) hash = hash_mix(hash, member.index);
+  const auto is_it = [&](ConstId id) {
+    const Constant& known = constants_[id];
+    return known.type == type && known.bits == bits &&
+           std::ranges::equal(members_[known.members], members);
+  };
+  return index_.intern(hash, is_it,
+                       [&] { return constants_.add({type, bits, members_.add(members)}); });
+}
+
+ConstId Constants::scalar(TypeId type, uint64_t bits) {
+  return intern(type, Types::bits(type) == 64 ? bits : static_cast<uint32_t>(bits), {});
+}
+
+ConstId Constants::real(TypeId type, double value) {
+  // The sign and payload of a NaN that was computed are the host's choice, so all become one.
+  if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();
+  return scalar(type, type == ty::kF64 ? std::bit_cast<uint64_t>(value)
+                                       : std::bit_cast<uint32_t>(static_cast<float>(value)));
+}
+
+ConstId Constants::aggregate(TypeId type, std::span<const ConstId> members) {
+  const bool uniform = std::ranges::adjacent_find(members, std::not_equal_to()) == members.end();
+  return intern(type, 0, uniform && !members.empty() ? members.first(1) : members);
+}
+
+int64_t Constants::integer(ConstId id) const {
+  const Constant& constant = constants_[id];
+  const bool narrow = Types::is_signed(constant.type) && Types::bits(constant.type) == 32;
+  return narrow ? static_cast<int32_t>(constant.bits) : static_cast<int64_t>(constant.bits);
+}
+
+double Constants::real(ConstId id) const {
+  const Constant& constant = constants_[id];
+  if (constant.type == ty::kF64) return std::bit_cast<double>(constant.bits);
+  return std::bit_cast<float>(static_cast<uint32_t>(constant.bits));
+}
+
+std::string Constants::text(ConstId id, const Types& types) const {
+  const auto [type, bits, members] = constants_[id];
+  const TypeKind kind = types.kind(type);
+  if (type == ty::kBool) return bits != 0 ? "true" : "false";
+  if (Types::is_signed(type)) return std::to_string(integer(id));
+  if (Types::is_float(type)) {
+    const std::string digits = type == ty::kF64 ? fmt::format("{}", real(id))
+                                                : fmt::format("{}", static_cast<float>(real(id)));
+    return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
+  }
+  if (Types::is_integer(type)) return std::to_string(bits);
+  if (kind == TypeKind::Enum) {
+    const EnumInfo& info = types.enum_info(type);
+    const auto variant = std::ranges::find(info.variants, bits, &EnumInfo::Variant::value);
+    if (variant == info.variants.end()) return std::to_string(bits);
+    return fmt::format("{}::{}", info.name, variant->name);
+  }
+  constexpr size_t kLongestText = 60;
+  const bool is_array = kind == TypeKind::Array;
+  const uint32_t count = types.member_count(type);
+  if (is_array && members.size == 1 && count > 1) {
+    return fmt::format("[{}; {}]", text(member(id, 0), types), count);
+  }
+  std::string inside;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (i != 0) inside += ", ";
+    if (inside.size() > kLongestText) {
+      inside += "...";
+      break;
+    }
+    inside += text(member(id, i), types);
+  }
+  if (is_array) return "[" + inside + "]";
+  return fmt::format("{}({})", kind == TypeKind::Tuple ? "" : types.name(type), inside);
+}
+
+}  // namespace gpuc

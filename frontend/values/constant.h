@@ -1,0 +1,61 @@
+// Values known at compile time, interned like types, and shared by every stage.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "frontend/base/hash_index.h"
+#include "frontend/types/type.h"
+
+namespace gpuc {
+
+using ConstId = Id<struct ConstTag>;
+
+struct Constant {
+  TypeId type;
+  /// A scalar's or an enum's bits, with zeros above its width.
+  uint64_t bits = 0;
+  /// An aggregate's members; or just one, if they are all the same and so of one type.
+  List<ConstId> members;
+};
+
+class Constants {
+ public:
+  static constexpr ConstId kUnit{0};
+  static constexpr ConstId kFalse{1};
+  static constexpr ConstId kTrue{2};
+
+  Constants();
+
+  /// Bits above the type's width are dropped.
+  ConstId scalar(TypeId type, uint64_t bits);
+  ConstId real(TypeId type, double value);
+  ConstId aggregate(TypeId type, std::span<const ConstId> members);
+  /// A vector or an array, not empty, with one value throughout.
+  ConstId repeat(TypeId type, ConstId member) { return aggregate(type, {&member, 1}); }
+  /// A variant or a unit struct, for other generic arguments.
+  ConstId with_type(ConstId id, TypeId type) { return intern(type, constants_[id].bits, {}); }
+  static ConstId boolean(bool value) { return value ? kTrue : kFalse; }
+
+  Constant operator[](ConstId id) const { return constants_[id]; }
+  uint32_t size() const { return constants_.size(); }
+  ConstId member(ConstId id, uint32_t index) const {
+    const auto members = members_[constants_[id].members];
+    return members[members.size() == 1 ? 0 : index];
+  }
+  /// Of an integer, with its sign extended if it has one.
+  int64_t integer(ConstId id) const;
+  double real(ConstId id) const;
+
+  /// As the user would write it, with long aggregates cut short.
+  std::string text(ConstId id, const Types& types) const;
+
+ private:
+  ConstId intern(TypeId type, uint64_t bits, std::span<const ConstId> members);
+
+  Store<ConstId, Constant> constants_;
+  ListPool<ConstId> members_;
+  HashIndex<ConstId> index_;
+};
+
+}  // namespace gpuc

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "frontend/base/diagnostic.h"
+#include "frontend/base/source.h"
+#include "frontend/types/type.h"
+#include "frontend/values/constant.h"
+
+namespace gpuc {
+
+/// The tables of one compilation, which every stage reads and may add to.
+struct Context {
+  SourceMap& sources;
+  Diagnostics diagnostics;
+  Types types;
+  Constants constants;
+};
+
+}  // namespace gpuc

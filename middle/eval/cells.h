@@ -1,0 +1,38 @@
+// While a constant is evaluated its values are not interned, or each store into a table would copy
+// the table. A value is a run of 64-bit cells instead: one for each scalar, in order, and two for
+// a reference (an address, and the length of an array or slice).
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/values/constant.h"
+
+namespace gpuc {
+
+using Cell = uint64_t;
+
+class CellLayout {
+ public:
+  CellLayout(const Types& types, Constants& constants) : types_(types), constants_(constants) {}
+
+  size_t size_of(TypeId type) { return Types::is_scalar(type) ? 1 : size_of_other(type); }
+  size_t offset_of(TypeId type, uint32_t member);
+
+  void append(ConstId value, std::vector<Cell>& cells);
+  /// Of a type that holds no reference.
+  ConstId intern(TypeId type, const Cell* cells);
+
+ private:
+  size_t size_of_other(TypeId type);
+  bool is_one_cell(TypeId type) const;
+  ConstId intern_members(TypeId type, const Cell* cells);
+
+  const Types& types_;
+  Constants& constants_;
+  std::unordered_map<TypeId, size_t> sizes_;
+  /// The one value of each type that has no cells, which may yet have any number of members.
+  std::unordered_map<TypeId, ConstId> empty_values_;
+};
+
+}  // namespace gpuc
