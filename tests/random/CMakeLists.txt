@@ -1,4 +1,4 @@
-gpuc_test(random gpuc_test_device)
+gpuc_test(random gpuc_test_device gpuc_render)
 target_compile_options(test_random PRIVATE -O1)  # long batches spend time in the model
 
 find_program(GPUC_SPIRV_OPT spirv-opt REQUIRED)
