@@ -19,6 +19,7 @@
 #include "middle/build/build.h"
 #include "middle/checks/checks.h"
 #include "middle/checks/divergence.h"
+#include "middle/checks/prove_uniformity.h"
 #include "middle/eval/evaluator.h"
 #include "middle/mir/dump.h"
 #include "middle/mir/verify.h"

@@ -6,10 +6,6 @@
 
 namespace gpuc::mir {
 
-/// Finds the indices and lanes that may differ between invocations where Vulkan cares, and makes
-/// each legal. It runs while exits are still the user's.
-void prove_uniformity(Module& module, const Context& cx);
-
 /// Extends `#[spirv(precise)]` to all that feeds what it marks, and to the functions that it calls.
 void spread_precision(Module& module);
 

@@ -4,11 +4,12 @@
 //     an index into descriptors         keeps `is_uniform` false, and is emitted as `NonUniform`
 //     an index into push constants      goes into a local copy of the array
 //     the lane of a broadcast           makes it a shuffle
+#include "middle/checks/prove_uniformity.h"
+
 #include <algorithm>
 #include <map>
 
 #include "middle/checks/variation.h"
-#include "middle/passes/passes.h"
 
 namespace gpuc::mir {
 namespace {
