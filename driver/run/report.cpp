@@ -48,6 +48,15 @@ Diagnostic diagnostic_of(const Loaded& loaded, const sim::Fault& fault, SourceMa
     sources.add(name_of(place), "");
     if (!place.text.empty()) diagnostic.note("at " + place.text);
   }
+  // One line of a generic function stands for each of its instances.
+  for (const spirv::Function& function : loaded.module.functions) {
+    const std::string_view name = loaded.module.name(function.id);
+    if (name.find('<') != std::string_view::npos &&
+        function.instructions.front().index <= fault.instruction &&
+        fault.instruction <= function.instructions.back().index) {
+      diagnostic.note(fmt::format("in `{}`", name));
+    }
+  }
   diagnostic.note(fmt::format("in {}, which is lane {} of subgroup {}",
                               sim::describe(fault.invocation), fault.invocation.lane,
                               fault.invocation.subgroup));

@@ -164,6 +164,10 @@ void Calls::pass(const CallSite& site, ast::ExprId value, TypeId parameter, Span
 TypeId Calls::infer_node(ast::ExprId id, const ast::MethodCall& node, TypeId) {
   if (tree_.is<ast::Range>(node.receiver)) return call_range_method(id, node);
   infer(node.receiver);
+  return call_method(id, node);
+}
+
+TypeId Calls::call_method(ast::ExprId id, const ast::MethodCall& node) {
   const CallSite site{id, tree_[node.method], node.receiver, node.arguments};
   const ast::Name name = site.name.name;
   const TypeId type = walk_.places.referent(node.receiver);

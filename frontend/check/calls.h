@@ -20,6 +20,8 @@ class Calls : BodyPart {
 
   TypeId infer_node(ast::ExprId id, const ast::Call& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::MethodCall& node, TypeId hint);
+  /// For a call whose receiver has been inferred.
+  TypeId call_method(ast::ExprId id, const ast::MethodCall& node);
 
   /// `function` is optional, and is named in the message if the count is wrong.
   bool check_count(const CallSite& site, uint32_t expected, DefId function);

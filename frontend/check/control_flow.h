@@ -44,6 +44,8 @@ class ControlFlow : BodyPart {
 
   // These two give the type of the items (iteration.cpp).
   TypeId check_iterable(ast::ExprId id, const ast::For& node);
+  /// Infers the head of a `for` loop up to its first adaptor, and gives what that is called on.
+  ast::ExprId infer_source(ast::ExprId head);
   TypeId check_elements(meaning::Iteration& iteration, std::string_view method);
 
   std::vector<Breakable> breakables_;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "frontend/check/body.h"
 
@@ -18,25 +19,57 @@ std::optional<Adaptor::Kind> adaptor_named(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_starter(std::string_view name) {
+  return name == "iter" || name == "iter_mut" || name == "into_iter";
+}
+
 }  // namespace
+
+ast::ExprId ControlFlow::infer_source(ast::ExprId head) {
+  std::vector<ast::ExprId> calls;
+  ast::ExprId source = head;
+  while (const auto call = tree_.as<ast::MethodCall>(source)) {
+    const std::string_view name = tree_[tree_[call->method].name];
+    if (!is_starter(name) && !adaptor_named(name)) break;
+    calls.push_back(std::exchange(source, call->receiver));
+  }
+  if (tree_.is<ast::Range>(source)) return source;
+  infer(source);
+  // The shader may have methods of these names too. A slice's own come before those of a trait.
+  for (const ast::ExprId id : calls | std::views::reverse) {
+    const auto call = tree_.get<ast::MethodCall>(id);
+    const ast::Name name = tree_[call.method].name;
+    const Pick pick = walk_.lookup.method(type_of(source), name.symbol, Reach::Rust);
+    if (!pick || (is_starter(tree_[name]) && inference_.shape(pick.self).kind == TypeKind::Slice))
+      break;
+    const TypeId type = inference_.shallow(walk_.calls.call_method(id, call));
+    set_type(id, type == ty::kError ? poison() : type);
+    source = id;
+  }
+  return source;
+}
 
 TypeId ControlFlow::check_iterable(ast::ExprId id, const ast::For& node) {
   meaning::Iteration iteration{meaning::Iteration::Over::Range, node.iterable};
   std::vector<Adaptor> adaptors;
   std::string_view starter;  // `iter` or its kin
-  while (const auto call = tree_.as<ast::MethodCall>(iteration.source)) {
-    const CallSite site{.name = tree_[call->method], .arguments = call->arguments};
+  for (const ast::ExprId source = infer_source(node.iterable); iteration.source != source;) {
+    const auto call = tree_.get<ast::MethodCall>(iteration.source);
+    const CallSite site{.name = tree_[call.method], .arguments = call.arguments};
     const std::string_view name = tree_[site.name.name];
     const auto kind = adaptor_named(name);
-    if (!starter.empty() || (!kind && name != "iter" && name != "iter_mut" && name != "into_iter"))
-      break;
+    if (!starter.empty()) {
+      // `a.iter().into_iter()` starts from an iterator.
+      walk_.calls.report_iterator(site.name.name.span);
+      return poison();
+    }
     const bool has_step = kind == Adaptor::Kind::StepBy;
     if (walk_.calls.check_count(site, has_step ? 1 : 0, {}) && kind) {
       adaptors.push_back(
-          {*kind, has_step ? tree_[call->arguments][0] : ast::ExprId(), site.name.name.span});
+          {*kind, has_step ? tree_[call.arguments][0] : ast::ExprId(), site.name.name.span});
     }
     if (!kind) starter = name;
-    iteration.source = call->receiver;
+    iteration.source = call.receiver;
   }
   std::ranges::reverse(adaptors);
 
@@ -97,7 +130,6 @@ TypeId ControlFlow::check_range(ast::ExprId id, bool allows_floats) {
 TypeId ControlFlow::check_elements(meaning::Iteration& iteration, std::string_view method) {
   using Over = meaning::Iteration::Over;
   const ast::ExprId source = iteration.source;
-  infer(source);
   const auto is_list = [&](TypeId type) {
     return types_.kind(type) == TypeKind::Array || types_.kind(type) == TypeKind::Slice;
   };

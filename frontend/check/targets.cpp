@@ -12,8 +12,8 @@ namespace gpuc::sema {
 namespace {
 
 /// The methods that `derive` writes. A trait's others keep their own bodies.
-constexpr Lang kStructuralMethods[] = {Lang::Clone, Lang::Default, Lang::Eq, Lang::Ne,
-                                       Lang::Lt,    Lang::Le,      Lang::Gt, Lang::Ge};
+constexpr Lang kStructuralMethods[] = {Lang::Clone, Lang::Default, Lang::Eq, Lang::Ne, Lang::Lt,
+                                       Lang::Le,    Lang::Gt,      Lang::Ge, Lang::Cmp};
 
 }  // namespace
 
@@ -75,7 +75,11 @@ Target Checker::target_of(TypeId instance, Span use) {
     }
     return {};
   }
-  if (evidence.kind == Evidence::Kind::Structural && may_be_structural) return {instance, *method};
+  if (evidence.kind == Evidence::Kind::Structural && may_be_structural) {
+    // The provided `cmp` goes by `<`, which is right unless a member has a `cmp` of its own.
+    const bool has_own = impls.is_written(Lang::Cmp) && !validity.is_plain(Lang::Cmp, arguments[0]);
+    if (*method != Lang::Cmp || has_own) return {instance, *method};
+  }
   const DefId own =
       evidence.impl ? names.member(evidence.impl, def.name.symbol, Namespace::Values) : DefId();
   // What is missing, or does not suit the trait, has been reported.

@@ -17,7 +17,7 @@ enum class Lang : uint8_t {
   AddAssign, SubAssign, MulAssign, DivAssign, RemAssign,
   BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign,
   Neg, Not, Index, IndexMut, IndexOutput, Deref, DerefMut, DerefTarget,
-  Clone, Default, From, Into, Sized, AnyImage,
+  Cmp, Clone, Copy, Default, From, Into, Sized, AnyImage,
 };
 
 struct LangName {
@@ -36,7 +36,7 @@ inline constexpr LangName kLangNames[] = {
     {"ShlAssign", "shl_assign"}, {"ShrAssign", "shr_assign"},
     {"Neg", "neg"}, {"Not", "not"}, {"Index", "index"}, {"IndexMut", "index_mut"}, {"Index", "Output"},
     {"Deref", "deref"}, {"DerefMut", "deref_mut"}, {"Deref", "Target"},
-    {"Clone", "clone"}, {"Default", "default"}, {"From", "from"}, {"Into", "into"},
+    {"Ord", "cmp"}, {"Clone", "clone"}, {"Copy"}, {"Default", "default"}, {"From", "from"}, {"Into", "into"},
     {"Sized"}, {"AnyImage"},
 };
 // clang-format on

@@ -29,9 +29,12 @@ class StructuralMethod {
 
   ExprId members_by(Lang method);
   ExprId default_variant();
-  ExprId equal();
+  ExprId equal(Lang method);
   /// Compares the members in turn, as a dictionary does.
   ExprId ordered(Lang method);
+  ExprId compared();
+  /// As with rustc, a struct with no generic parameters that derives `Copy` asks no field to clone.
+  bool clones_by_copy() const;
 
   sema::Checker& checker_;
   Types& types_;
@@ -42,10 +45,13 @@ class StructuralMethod {
 };
 
 Template StructuralMethod::write(Lang method) && {
-  const bool compares = method <= Lang::Ge;
+  const bool compares = method <= Lang::Ge || method == Lang::Cmp;
   const bool is_enum = types_.kind(type_) == TypeKind::Enum;
   out_.span = span_;
   out_.result = compares ? ty::kBool : type_;
+  if (method == Lang::Cmp) {
+    out_.result = checker_.items.signature(checker_.items.member(method), span_).result;
+  }
   out_.is_library = out_.is_inline = true;
   if (method != Lang::Default) add_parameter("self");
   if (compares) add_parameter("other");
@@ -54,16 +60,24 @@ Template StructuralMethod::write(Lang method) && {
   if (method == Lang::Default) {
     out_.body = is_enum ? default_variant() : members_by(method);
   } else if (method == Lang::Clone) {
-    const bool copies = is_enum || checker_.validity.is_plain(method, type_);
+    const bool copies = is_enum || clones_by_copy() || checker_.validity.is_plain(method, type_);
     out_.body = copies ? add(type_, Block{{}, whole(0)}) : members_by(method);
+  } else if (method == Lang::Cmp) {
+    out_.body = compared();
   } else if (is_enum || (method <= Lang::Ne && checker_.validity.is_plain(method, type_))) {
     out_.body = add(ty::kBool, Binary{static_cast<BinaryOp>(method), whole(0), whole(1)});
   } else if (method <= Lang::Ne) {
-    out_.body = method == Lang::Eq ? equal() : add(ty::kBool, Unary{UnaryOp::Not, equal()});
+    out_.body = equal(method);
   } else {
     out_.body = ordered(method);
   }
   return std::move(code_);
+}
+
+bool StructuralMethod::clones_by_copy() const {
+  sema::Items& items = checker_.items;
+  return types_.kind(type_) == TypeKind::Struct && types_.arguments(type_).empty() &&
+         items.derives(items.definition(type_), items.trait(Lang::Copy));
 }
 
 void StructuralMethod::add_parameter(std::string_view name) {
@@ -118,14 +132,31 @@ ExprId StructuralMethod::default_variant() {
 
 // A member's own method may do anything, so as in Rust, none runs once the answer is known.
 
-ExprId StructuralMethod::equal() {
+ExprId StructuralMethod::equal(Lang method) {
+  const bool is_eq = method == Lang::Eq;
+  // Only a tuple's `!=` asks its members' `ne`.
+  const bool asks_ne = !is_eq && types_.kind(type_) == TypeKind::Tuple;
   std::vector<Branch> branches;
   for (uint32_t i = 0; i < types_.member_count(type_); ++i) {
-    const ExprId differs = add(ty::kBool, Unary{UnaryOp::Not, call(Lang::Eq, i, ty::kBool)});
-    branches.push_back({differs, literal(Constants::kFalse)});
+    const ExprId differs = asks_ne
+                               ? call(Lang::Ne, i, ty::kBool)
+                               : add(ty::kBool, Unary{UnaryOp::Not, call(Lang::Eq, i, ty::kBool)});
+    branches.push_back({differs, literal(Constants::boolean(!is_eq))});
   }
-  const ExprId rest = literal(Constants::kTrue);
+  const ExprId rest = literal(Constants::boolean(is_eq));
   return branches.empty() ? rest : add(ty::kBool, If{out_.branches.add(branches), rest});
+}
+
+ExprId StructuralMethod::compared() {
+  const TypeId ordering = out_.result;
+  const ConstId equal = checker_.cx.constants.scalar(ordering, 0);
+  std::vector<Branch> branches;
+  for (uint32_t i = 0; i < types_.member_count(type_); ++i) {
+    const Binary differs{BinaryOp::Ne, call(Lang::Cmp, i, ordering), literal(equal)};
+    branches.push_back({add(ty::kBool, differs), call(Lang::Cmp, i, ordering)});
+  }
+  const ExprId rest = literal(equal);
+  return branches.empty() ? rest : add(ordering, If{out_.branches.add(branches), rest});
 }
 
 ExprId StructuralMethod::ordered(Lang method) {

@@ -217,6 +217,17 @@ OpFunctionEnd
         "  = note: in invocation (0, 0, 0), which is lane 0 of subgroup 0\n");
 }
 
+TEST_CASE_FIXTURE(Runner, "a fault in a generic function names the instance") {
+  write("g.gpu", R"(fn at<const N: usize>(a: [u32; N], i: u32) -> u32 { a[i as usize] }
+#[spirv(compute(threads(1)))]
+pub fn main(#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] data: &mut [u32]) {
+    data[0] = at([1, 2, 3], data[0]) + at([4, 5], data[0]);
+})");
+  const std::string errors = gpuc("run g.gpu --buffer 0:0=u32:2").errors;
+  CHECK(errors.find("note: in `at::<2>`") != std::string::npos);
+  CHECK(errors.find("at::<3>") == std::string::npos);
+}
+
 TEST_CASE_FIXTURE(Runner, "what is wrong or missing is named") {
   REQUIRE(gpuc("build k.gpu").status == 0);
   write("cut.spv", read("k.spv").substr(0, 101));
