@@ -20,7 +20,7 @@ void on_both(const Words& module, const run::Job& job,
              const std::function<void(const run::Outputs&)>& check) {
   unless_lacking("", [&] {
     INFO("on the device");
-    check(run_on_lavapipe(module, job));
+    check(run_on_device(module, job));
   });
   INFO("in the simulator");
   check(run_in_simulator(module, job));

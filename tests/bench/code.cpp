@@ -90,7 +90,7 @@ std::vector<Workload> workloads() {
 /// The tests' device, and the best device there is if that is another. `VK_ICD_FILENAMES` chooses
 /// drivers.
 std::vector<vulkan::Device*> devices() {
-  vulkan::Device* const lavapipe = &test::lavapipe();
+  vulkan::Device* const lavapipe = &test::test_device();
   static auto* const preferred = new vulkan::Device();
   if (preferred->name() == lavapipe->name()) return {lavapipe};
   return {lavapipe, preferred};

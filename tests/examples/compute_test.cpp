@@ -24,7 +24,7 @@ void check_example(const std::string& name, run::Job job, const Answer& answer) 
     CAPTURE(file);
     const Words module = compile_file(source_dir() / "examples" / file);
     job.subgroup_size = 0;
-    check_outputs(run_on_lavapipe(module, job));
+    check_outputs(run_on_device(module, job));
     for (job.subgroup_size = 4; job.subgroup_size <= 128; job.subgroup_size *= 2) {
       CAPTURE(job.subgroup_size);
       check_outputs(run_in_simulator(module, job));

@@ -35,7 +35,7 @@ Picture draw(const std::string& vertex_file, const std::string& fragment_file, r
   const spirv::Module vertex = load(vertex_file);
   const spirv::Module fragment = load(fragment_file);
   job.width = job.height = kSize;
-  run::Outputs outputs = lavapipe().draw({vertex, fragment}, job);
+  run::Outputs outputs = test_device().draw({vertex, fragment}, job);
   return {std::move(outputs.locations.at(0)), std::move(outputs.killed)};
 }
 

@@ -240,7 +240,7 @@ TEST_CASE("programs near their bounds panic where rustc's do" *
       REQUIRE(outcome.outputs.buffers.at({}) == expected);
       for (const sim::Fault& panic : outcome.panics) panics -= panic.panics;
       REQUIRE(
-          (on_driver ? test::run_on_lavapipe(words, job).buffers.at({}) == expected : panics == 0));
+          (on_driver ? test::run_on_device(words, job).buffers.at({}) == expected : panics == 0));
     }
     ++seed;
   }

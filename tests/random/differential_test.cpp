@@ -96,7 +96,7 @@ Runner runner_for(const Way& way) {
       module = spirv::structurize(test::read_module(bare)).words;
       if (const auto fault = spirv::validate(module, TargetEnv::Vulkan12)) throw Failure(*fault);
     }
-    return way.on_lavapipe ? test::run_on_lavapipe(module, buffer)
+    return way.on_lavapipe ? test::run_on_device(module, buffer)
                            : test::run_in_simulator(module, buffer);
   };
 }
@@ -179,7 +179,7 @@ TEST_CASE("portable loops keep their lanes after a stock spirv-opt -O") {
     if (result.status != 0) throw Failure(result.errors);
     Words optimized(result.output.size() / 4);
     result.output.copy(reinterpret_cast<char*>(optimized.data()), optimized.size() * 4);
-    return test::run_on_lavapipe(optimized, buffer);
+    return test::run_on_device(optimized, buffer);
   };
   for_each_program(setting("GPUC_PROGRAMS", 20), with_subgroups,
                    [&](uint64_t seed, const Program& program) {

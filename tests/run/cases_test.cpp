@@ -38,7 +38,7 @@ void check_module(const CaseFile& file, const Words& module) {
   input.resize(file.expect->size());
   CHECK_NOTHROW(check_words(run_in_simulator(module, input), *file.expect, "in the simulator"));
   unless_lacking(file.name, [&] {
-    check_words(run_on_lavapipe(module, input), expected_on_device(file, module, input),
+    check_words(run_on_device(module, input), expected_on_device(file, module, input),
                 "on the device");
   });
 }

@@ -46,7 +46,7 @@ pub fn fs(uv: Vec2, #[spirv(descriptor_set = 0, binding = 0)] picture: &SampledI
 
 struct Runner : Workspace {
   Runner() {
-    lavapipe();
+    test_device();
     write("k.gpu", kKernel);
     write("stages.gpu", kStages);
     const std::vector texels = {texel(1, 0, 0, 1), texel(0, 1, 0, 1), texel(0, 0, 1, 1),
@@ -72,7 +72,7 @@ struct Runner : Workspace {
     const bool is_text = !simulated.output.empty() && arguments.find("raw") == std::string::npos &&
                          arguments.find("--dump") == std::string::npos;
     CHECK(driven.output ==
-          (is_text ? "device " + lavapipe().name() + "\n" : "") + simulated.output);
+          (is_text ? "device " + test_device().name() + "\n" : "") + simulated.output);
     return simulated.output;
   }
 };

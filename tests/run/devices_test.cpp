@@ -21,7 +21,7 @@ void on_both(const Words& module, const Job& job,
              const std::function<void(const Outputs&)>& check) {
   unless_lacking("", [&] {
     INFO("on the device");
-    check(run_on_lavapipe(module, job));
+    check(run_on_device(module, job));
   });
   INFO("in the simulator");
   check(run_in_simulator(module, job));
@@ -59,7 +59,7 @@ TEST_CASE("buffers, arrays of them, push and specialisation constants reach a di
     CHECK(out.buffers.at({}) == Words{1110, 1112, 1114, 1116, 0});
   });
   job.buffers.erase({2, 3, 1});
-  CHECK_THROWS_WITH(run_on_lavapipe(module, job), doctest::Contains("2:3[1]"));
+  CHECK_THROWS_WITH(run_on_device(module, job), doctest::Contains("2:3[1]"));
 }
 
 TEST_CASE("textures of every shape are uploaded in the job's order") {
@@ -193,19 +193,19 @@ TEST_CASE("a draw keeps the nearest triangle") {
   job.vertex_count = 6;
   job.vertex_inputs[0] = {texel(-0.4, -9, 0.2), texel(-0.4, 9, 0.2), texel(-9, 0, 0.2),
                           texel(0.4, -9, 0.6),  texel(0.4, 9, 0.6),  texel(-9, 0, 0.6)};
-  const Outputs tested = lavapipe().draw({vertex, fragment}, job);
+  const Outputs tested = test_device().draw({vertex, fragment}, job);
   CHECK(tested.locations.at(0) == std::vector<Texel>{{1}, {2}, {0}});
   CHECK(tested.killed == std::vector{false, false, true});
-  const Outputs painted = lavapipe().draw({vertex, fragment, "", "", false}, job);
+  const Outputs painted = test_device().draw({vertex, fragment, "", "", false}, job);
   CHECK(painted.locations.at(0) == std::vector<Texel>{{2}, {2}, {0}});
 }
 
 TEST_CASE("what a device lacks is named") {
-  const std::string listed = ": " + lavapipe().name();
+  const std::string listed = ": " + test_device().name();
   CHECK_THROWS_WITH(vulkan::Device("no such thing"), doctest::Contains(listed.c_str()));
   Job job;
   job.subgroup_size = 128;
-  CHECK_THROWS_WITH(run_on_lavapipe(glsl("void main() {}"), job),
+  CHECK_THROWS_WITH(run_on_device(glsl("void main() {}"), job),
                     doctest::Contains("lacks subgroups of 128 lanes"));
 }
 

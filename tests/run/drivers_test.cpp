@@ -10,7 +10,7 @@ namespace {
 
 /// A GPU that faults or hangs may take the screen with it.
 bool may_be_crashed() {
-  return has_or_skips(lavapipe().name().starts_with("llvmpipe"), "lavapipe");
+  return has_or_skips(test_device().name().starts_with("llvmpipe"), "lavapipe");
 }
 
 TEST_CASE_FIXTURE(Workspace, "a driver that crashes is named, and no file is written") {
@@ -25,7 +25,7 @@ TEST_CASE_FIXTURE(Workspace, "a driver that crashes is named, and no file is wri
   CHECK(result.status == 1);
   CHECK(result.errors == fmt::format("error: the driver of the Vulkan device `{}`, {}, crashed: "
                                      "Segmentation fault\n",
-                                     lavapipe().name(), lavapipe().driver()));
+                                     test_device().name(), test_device().driver()));
   CHECK(!exists(path() / "out.bin"));
 }
 
@@ -62,7 +62,7 @@ std::string result_of(const Words& module, uint32_t first, uint32_t second) {
   job.width = job.height = 3;
   job.push_constants = {first, second, 0};
   try {
-    const run::Outputs outputs = run_on_lavapipe(module, job);
+    const run::Outputs outputs = run_on_device(module, job);
     CHECK(outputs.buffers.size() == 1);
     if (!outputs.killed.empty() && outputs.killed[0]) return "killed";
     return fmt::to_string(outputs.locations.empty() ? outputs.buffers.at({})[0]
@@ -74,8 +74,8 @@ std::string result_of(const Words& module, uint32_t first, uint32_t second) {
 }
 
 TEST_CASE("a long loop gives its right answer or an error") {
-  const bool cuts = lavapipe().name().starts_with("llvmpipe") &&
-                    lavapipe().driver().find("Mesa 22.") != std::string::npos;
+  const bool cuts = test_device().name().starts_with("llvmpipe") &&
+                    test_device().driver().find("Mesa 22.") != std::string::npos;
   // Versions between the two that CI has may do either.
   const auto check_long = [&](const Words& module, uint32_t first, uint32_t second,
                               const char* right) {

@@ -11,10 +11,10 @@ namespace {
 /// What the device is said to lack, or nothing if it ran the shader.
 std::string lack_for(const Words& module, const run::Job& job = compute_job({Words(64)})) {
   try {
-    run_on_lavapipe(module, job);
+    run_on_device(module, job);
     return "";
   } catch (const vulkan::Lack& lack) {
-    CHECK(lack.what() == doctest::Contains(lavapipe().name().c_str()));
+    CHECK(lack.what() == doctest::Contains(test_device().name().c_str()));
     return lack.what();
   }
 }
@@ -78,7 +78,7 @@ TEST_CASE("workgroup memory is measured as the job specialises it") {
 }
 
 TEST_CASE("what lavapipe lacks is named") {
-  if (!has_or_skips(lavapipe().name().starts_with("llvmpipe"), "lavapipe")) return;
+  if (!has_or_skips(test_device().name().starts_with("llvmpipe"), "lavapipe")) return;
   const auto f64_atomic = [](std::string_view place) {
     return lack_for(
         glsl_with("GL_EXT_shader_atomic_float",
@@ -87,7 +87,7 @@ TEST_CASE("what lavapipe lacks is named") {
                               place)));
   };
   // An older lavapipe lacks the whole extension.
-  const bool has_floats = lavapipe().supports("SPV_EXT_shader_atomic_float_add");
+  const bool has_floats = test_device().supports("SPV_EXT_shader_atomic_float_add");
   CHECK(f64_atomic("d").ends_with(has_floats ? "shaderBufferFloat64AtomicAdd" : "add needs"));
   CHECK(f64_atomic("s").ends_with(has_floats ? "shaderSharedFloat64AtomicAdd" : "add needs"));
 

@@ -155,7 +155,7 @@ void check_agreement(const Words& module, const run::Job& job, std::optional<dou
   if (read_module(module).entry_points[0].model == spv::ExecutionModelGLCompute) {
     sized.subgroup_size = device_lanes();
   }
-  const run::Outputs theirs = run_on_lavapipe(module, sized);
+  const run::Outputs theirs = run_on_device(module, sized);
   const run::Outputs ours = run_in_simulator(module, sized);
   REQUIRE(ours.killed == theirs.killed);
   const Words expected = all_words(theirs);

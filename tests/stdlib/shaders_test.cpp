@@ -55,7 +55,7 @@ void check_at_run_time(const Suite& suite, const std::vector<Inputs>& cases) {
   std::vector<Results> devices = {simulate("in the simulator", module, job)};
   // In Debian 12, `pow` and `atan` lose NaNs and `asin` is coarse, as Vulkan allows.
   if (has_or_skips(have_maximal_reconvergence(), "a newer device than Debian 12's lavapipe")) {
-    devices.push_back({"on lavapipe", run_on_lavapipe(module, job).buffers.at(kOutput)});
+    devices.push_back({"on lavapipe", run_on_device(module, job).buffers.at(kOutput)});
   }
   check_results(suite, cases, devices);
 }

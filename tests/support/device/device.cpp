@@ -52,19 +52,19 @@ const std::string& device_choice() {
   return choice;
 }
 
-vulkan::Device& lavapipe() {
+vulkan::Device& test_device() {
   // Never destroyed, as the order in which a driver and this program clean up at exit is unknown.
   static auto* const device = new vulkan::Device(device_choice());
   return *device;
 }
 
 uint32_t device_lanes() {
-  const auto [least, most] = lavapipe().subgroup_sizes(run::Stage::Compute);
+  const auto [least, most] = test_device().subgroup_sizes(run::Stage::Compute);
   return std::clamp(kLanes, least, most);
 }
 
 bool have_maximal_reconvergence() {
-  static const bool have = lavapipe().supports("SPV_KHR_maximal_reconvergence") &&
+  static const bool have = test_device().supports("SPV_KHR_maximal_reconvergence") &&
                            spirv::tools_know_maximal_reconvergence() &&
                            glslang_knows_maximal_reconvergence();
   return have;
@@ -100,10 +100,10 @@ Words compile_gpu(std::string text, CompileOptions options, const std::string& p
   return words;
 }
 
-run::Outputs run_on_lavapipe(const Words& module, const run::Job& job) {
+run::Outputs run_on_device(const Words& module, const run::Job& job) {
   const spirv::Module read = read_module(module);
   run::Job sized = job;
-  const auto [least, most] = lavapipe().subgroup_sizes(run::Stage::Compute);
+  const auto [least, most] = test_device().subgroup_sizes(run::Stage::Compute);
   const auto is_compute = [](const auto& entry) {
     return entry.model == spv::ExecutionModelGLCompute;
   };
@@ -112,7 +112,7 @@ run::Outputs run_on_lavapipe(const Words& module, const run::Job& job) {
     sized.subgroup_size = device_lanes();
   }
   note_library_use(module);
-  return lavapipe().run(read, sized);
+  return test_device().run(read, sized);
 }
 
 run::Job compute_job(const std::vector<Words>& buffers) {

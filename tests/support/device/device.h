@@ -31,7 +31,7 @@ inline constexpr uint32_t kLanes = 8;
 /// dependencies. Programs that the test starts afterwards find the same drivers.
 const std::string& device_choice();
 /// That device, which is opened once.
-vulkan::Device& lavapipe();
+vulkan::Device& test_device();
 /// The size of a compute shader's subgroups on it, which is as near to `kLanes` as it allows.
 uint32_t device_lanes();
 
@@ -56,7 +56,7 @@ Words compile_gpu(std::string text, CompileOptions options = {},
 inline spirv::Module read_module(const Words& words) { return spirv::Module::read("test", words); }
 
 /// A compute shader gets `device_lanes()` unless the job says otherwise.
-run::Outputs run_on_lavapipe(const Words& module, const run::Job& job);
+run::Outputs run_on_device(const Words& module, const run::Job& job);
 
 /// A fault throws.
 inline run::Outputs run_in_simulator(const Words& words, run::Job job) {
@@ -72,8 +72,8 @@ inline run::Outputs run_in_simulator(const Words& words, run::Job job) {
 run::Job compute_job(const std::vector<Words>& buffers);
 
 /// One workgroup with one buffer, at set 0 and binding 0, which is returned.
-inline Words run_on_lavapipe(const Words& module, const Words& buffer) {
-  return run_on_lavapipe(module, compute_job({buffer})).buffers.at({});
+inline Words run_on_device(const Words& module, const Words& buffer) {
+  return run_on_device(module, compute_job({buffer})).buffers.at({});
 }
 inline Words run_in_simulator(const Words& module, const Words& buffer) {
   return run_in_simulator(module, compute_job({buffer})).buffers.at({});
