@@ -15,7 +15,8 @@ std::optional<Adaptor::Kind> adaptor_named(std::string_view name) {
   if (name == "rev") return Adaptor::Kind::Rev;
   if (name == "step_by") return Adaptor::Kind::StepBy;
   if (name == "enumerate") return Adaptor::Kind::Enumerate;
-  if (name == "copied" || name == "cloned") return Adaptor::Kind::Copied;
+  if (name == "copied") return Adaptor::Kind::Copied;
+  if (name == "cloned") return Adaptor::Kind::Cloned;
   return std::nullopt;
 }
 
@@ -65,8 +66,8 @@ TypeId ControlFlow::check_iterable(ast::ExprId id, const ast::For& node) {
     }
     const bool has_step = kind == Adaptor::Kind::StepBy;
     if (walk_.calls.check_count(site, has_step ? 1 : 0, {}) && kind) {
-      adaptors.push_back(
-          {*kind, has_step ? tree_[call.arguments][0] : ast::ExprId(), site.name.name.span});
+      adaptors.push_back({*kind, has_step ? tree_[call.arguments][0] : ast::ExprId(),
+                          site.name.name.span, iteration.source});
     }
     if (!kind) starter = name;
     iteration.source = call.receiver;
@@ -95,9 +96,17 @@ TypeId ControlFlow::check_iterable(ast::ExprId id, const ast::For& node) {
     if (shape.kind == TypeKind::Error) continue;
     if (adaptor.kind == Adaptor::Kind::Enumerate) {
       item = types_.tuple(std::array<TypeId, 2>{ty::kUsize, item});
-    } else if (adaptor.kind == Adaptor::Kind::Copied) {
+    } else if (adaptor.kind == Adaptor::Kind::Copied || adaptor.kind == Adaptor::Kind::Cloned) {
       item = shape.element;
-      if (shape.kind != TypeKind::Reference) refuse(adaptor.span, "these items are not references");
+      if (shape.kind != TypeKind::Reference) {
+        refuse(adaptor.span, "these items are not references");
+      } else if (adaptor.kind == Adaptor::Kind::Cloned) {
+        const TypeId clone = items_.instance(items_.member(Lang::Clone), {&item, 1});
+        walk_.obligations.require({items_.trait_around(clone)},
+                                  {adaptor.span, {}, Derives::Implied});
+        set_type(adaptor.call, item);
+        set_meaning(adaptor.call, meaning::Instance{clone});
+      }
     } else if (adaptor.kind == Adaptor::Kind::Rev && range && !range->high) {
       refuse(adaptor.span, "a range without an end cannot be reversed");
     }

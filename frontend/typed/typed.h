@@ -58,10 +58,12 @@ struct DerefStep {
 
 /// One step of a `for` loop's head, after its source.
 struct Adaptor {
-  enum class Kind : uint8_t { Rev, StepBy, Enumerate, Copied };
+  enum class Kind : uint8_t { Rev, StepBy, Enumerate, Copied, Cloned };
   Kind kind;
   ast::ExprId step;  ///< of `StepBy`: a `usize`
   Span span;
+  /// The adaptor's `MethodCall`. That of `Cloned` means the `Instance` of `clone` for an item.
+  ast::ExprId call;
 };
 
 namespace meaning {

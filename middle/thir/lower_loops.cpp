@@ -68,7 +68,8 @@ class ForLoop {
   void adapt(const Adaptor& adaptor, Term step);
   void bind(ast::PatId pattern, size_t adaptors);
   ExprId item(size_t adaptors);
-  ExprId source_item(bool is_copied);
+  ExprId source_item();
+  ExprId copy_of(ExprId reference, const Adaptor& adaptor);
   ExprId position(const Progression& progression, TypeId type);
   size_t progression_of(size_t adaptors) const;
 
@@ -291,7 +292,8 @@ void ForLoop::adapt(const Adaptor& adaptor, Term step) {
     case Adaptor::Kind::Enumerate:
       progressions_.push_back({number(type, 0), number(type, 1)});
       break;
-    case Adaptor::Kind::Copied: break;
+    case Adaptor::Kind::Copied:
+    case Adaptor::Kind::Cloned: break;
   }
 }
 
@@ -324,10 +326,12 @@ size_t ForLoop::progression_of(size_t adaptors) const {
 }
 
 ExprId ForLoop::item(size_t adaptors) {
-  const auto kinds = [&](Adaptor::Kind kind) {
-    return std::ranges::count(adaptors_.first(adaptors), kind, &Adaptor::kind);
-  };
-  ExprId value = source_item(kinds(Adaptor::Kind::Copied) != 0);
+  ExprId value = source_item();
+  for (const Adaptor& adaptor : adaptors_.first(adaptors)) {
+    if (adaptor.kind == Adaptor::Kind::Copied || adaptor.kind == Adaptor::Kind::Cloned) {
+      value = copy_of(value, adaptor);
+    }
+  }
   for (size_t i = 1; i <= progression_of(adaptors); ++i) {
     const TypeId halves[] = {ty::kUsize, in_.type_of(value)};
     const auto pair = in_.out_.expr_lists.add({position(progressions_[i], ty::kUsize), value});
@@ -336,7 +340,18 @@ ExprId ForLoop::item(size_t adaptors) {
   return value;
 }
 
-ExprId ForLoop::source_item(bool is_copied) {
+ExprId ForLoop::copy_of(ExprId reference, const Adaptor& adaptor) {
+  const TypeId type = cx_.types[in_.type_of(reference)].element;
+  const ExprId place = in_.add(type, span_, Deref{reference});
+  if (adaptor.kind == Adaptor::Kind::Copied) return in_.as_value({{}, type, span_}, place);
+  const TypeId clone = std::get<meaning::Instance>(in_.body_[adaptor.call].meaning).item;
+  return in_.add_use(type, adaptor.span, clone, Template::Use::Kind::Call, [&] {
+    return in_.out_.expr_lists.add(
+        {in_.add(cx_.types.reference(type, false), span_, Borrow{place})});
+  });
+}
+
+ExprId ForLoop::source_item() {
   const ExprId index = position(progressions_.front(), type_of(low_));
   if (!collection_) return index;
   const Type outer = cx_.types[type_of(collection_)];
@@ -344,7 +359,7 @@ ExprId ForLoop::source_item(bool is_copied) {
   if (iteration_.over == Over::References) items = in_.add(outer.element, span_, Deref{items});
   const TypeId element = cx_.types[in_.type_of(items)].element;
   const ExprId place = in_.add(element, span_, Index{items, index, true});
-  if (iteration_.over == Over::Values || is_copied) {
+  if (iteration_.over == Over::Values) {
     // A `ref mut` in the pattern must not reach into the collection.
     return in_.as_value({{}, element, span_}, place);
   }
