@@ -26,7 +26,7 @@ Enum setting_named(std::span<const std::string_view> names, std::string_view nam
   }
   Suggester suggester(name);
   for (const CodeInfo& code : all_codes()) {
-    if (code.is_lint) suggester.consider(code.name);
+    if (code.is_lint || is_waivable_fault(code.code)) suggester.consider(code.name);
   }
   const std::string help = suggester.best().empty()
                                ? "`gpuc help codes` lists them"
@@ -37,12 +37,15 @@ Enum setting_named(std::span<const std::string_view> names, std::string_view nam
 
 }  // namespace
 
+bool is_waivable_fault(Code code) { return code == Code::data_race; }
+
 std::vector<Code> lints_to_allow(std::string_view names) {
   std::vector<Code> codes;
   for (size_t start = 0; start <= names.size();) {
     const size_t end = std::min(names.find(',', start), names.size());
     const std::string_view name = names.substr(start, end - start);
-    const std::vector<Code> named = lints_named(name);
+    std::vector<Code> named = lints_named(name);
+    if (const auto code = find_code(name); code && is_waivable_fault(*code)) named = {*code};
     if (named.empty()) refuse_to_allow(name);
     codes.insert(codes.end(), named.begin(), named.end());
     start = end + 1;
@@ -65,7 +68,7 @@ void SourceFlags::declare(std::vector<cli::Option>& options) {
         {kReconvergenceNames.begin(), kReconvergenceNames.end()}},
        {"--unchecked", "", "Check for no panic, and leave workgroup memory as it is", &unchecked},
        {"--fast-math", "", "Let the driver rearrange float arithmetic, as in GLSL", &fast_math},
-       {"--allow", "CODE", "Silence this warning, or accept `unspecified_host_layout`", &allow}});
+       {"--allow", "CODE", "Silence this warning, or pass over this fault in a run", &allow}});
 }
 
 TargetEnv SourceFlags::target() const {

@@ -25,8 +25,11 @@ struct SourceFlags {
   CompileOptions compile_options() const;
 };
 
-/// The lints that one `--allow` names, with commas between them. Throws a `cli::UsageError` for a
-/// name that is unknown or that cannot be allowed.
+/// Whether the simulator can go on from this fault as a device would, so that `--allow` takes it.
+bool is_waivable_fault(Code code);
+
+/// The lints and faults that one `--allow` names, with commas between them. Throws a
+/// `cli::UsageError` for a name that is unknown or that cannot be allowed.
 std::vector<Code> lints_to_allow(std::string_view names);
 
 }  // namespace gpuc

@@ -82,7 +82,9 @@ class Run {
     {
       Progress progress(entry_.stage == Stage::Compute ? "workgroups" : "subgroups");
       outcome = sim::simulate(loaded_.module, job_,
-                              {.stop_at_panic = false, .progress = std::ref(progress)});
+                              {.stop_at_panic = false,
+                               .allowed = options_.load.source.compile_options().allowed,
+                               .progress = std::ref(progress)});
     }
     const auto show = options_.format == "json" ? fault_json : render_fault;
     for (const sim::Fault& panic : outcome.panics) fmt::print(stderr, "{}", show(loaded_, panic));

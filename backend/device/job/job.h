@@ -48,7 +48,7 @@ struct Image {
 enum class Filter : uint8_t { Nearest, Linear };
 enum class Wrap : uint8_t { Repeat, MirroredRepeat, ClampToEdge };
 
-/// The state of every sampler in a run. There is no anisotropy, bias or clamp of the level. A depth
+/// The state of a sampler. There is no anisotropy, bias or clamp of the level. A depth
 /// comparison passes if the reference is less than or equal to the texel. Integer textures are
 /// sampled as if the filter were `Nearest`.
 struct Sampler {
@@ -77,6 +77,8 @@ struct Job {
   /// Uniform and storage buffers. The device reports a descriptor that is used but missing.
   std::map<Slot, Words> buffers;
   std::map<Slot, Image> images;
+  /// By the slot of a sampler, or of an image that is combined with one. Any other is `sampler`.
+  std::map<Slot, Sampler> samplers;
   Sampler sampler;
   /// From offset 0. Words past the end are 0.
   Words push_constants;
@@ -103,6 +105,11 @@ struct Job {
 
   /// Of both stages, in the simulator. A driver draws view 0.
   uint32_t view = 0;
+
+  Sampler sampler_at(Slot slot) const {
+    const auto found = samplers.find(slot);
+    return found != samplers.end() ? found->second : sampler;
+  }
 };
 
 /// Invocations are numbered by vertex, or by `y * width + x`.

@@ -230,6 +230,8 @@ struct ImageOperation {
   Reg result;
   uint32_t result_words;
   Reg image;
+  /// The descriptor of the sampler, which is the image's own if the two are combined.
+  Reg sampler;
   Regs coordinate;
   /// Along x, then along y.
   Regs gradients;

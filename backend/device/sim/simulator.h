@@ -95,6 +95,8 @@ struct Options {
   /// If false, a check of a `.gpu` shader that fails goes into `Outcome::panics`, and the
   /// invocation goes on as it does on a device.
   bool stop_at_panic = true;
+  /// The kinds of fault that are passed over in silence, as `--allow` names them.
+  std::vector<FaultCode> allowed;
   bool record_writers = false;
   /// How many steps to keep in `Outcome::trace`.
   uint32_t trace_limit = 0;

@@ -44,10 +44,15 @@ uint32_t elements_given(const auto& values, const Resource& resource) {
 
 uint32_t descriptor_count(const Resource& resource, const Job& job) {
   if (resource.count != 0) return resource.count;
-  // Samplers are all alike and the job names none, so there are as many as there are images.
-  return resource.is_buffer()   ? elements_given(job.buffers, resource)
-         : resource.has_image() ? elements_given(job.images, resource)
-                                : std::max(count_of(job.images), 1U);
+  if (resource.is_buffer()) return elements_given(job.buffers, resource);
+  if (resource.has_image()) return elements_given(job.images, resource);
+  // The job need name no sampler, so there are at least as many as there are images.
+  uint32_t count = std::max(count_of(job.images), 1U);
+  for (const auto& [slot, sampler] : job.samplers) {
+    if (slot.set == resource.set && slot.binding == resource.binding)
+      count = std::max(count, slot.element + 1);
+  }
+  return count;
 }
 
 void check_32_bit(const std::vector<run::Varying>& varyings) {

@@ -47,6 +47,16 @@ vk::ImageCreateInfo image_info(const run::ImageType& type, const run::Image& ima
           .usage = usage};
 }
 
+/// An image that has no sampler of its own may be used with any.
+bool may_meet_linear_filter(const run::Job& job, const Resource& image, Slot slot) {
+  if (image.kind == ResourceKind::SampledImage)
+    return job.sampler_at(slot).filter == run::Filter::Linear;
+  return job.sampler.filter == run::Filter::Linear ||
+         std::ranges::any_of(job.samplers, [](const auto& each) {
+           return each.second.filter == run::Filter::Linear;
+         });
+}
+
 template <class Value>
 const Value& given(const std::map<Slot, Value>& values, Slot slot, const Resource& resource) {
   const auto found = values.find(slot);
@@ -148,13 +158,13 @@ const Picture& Submission::add_picture(const vk::ImageCreateInfo& info, vk::Imag
       Picture{std::move(memory), std::move(handle), std::move(view), info});
 }
 
-vk::Sampler Submission::add_sampler(const Resource& resource) {
-  const bool linear = job_.sampler.filter == run::Filter::Linear && !resource.samples_integers;
+vk::Sampler Submission::add_sampler(const Resource& resource, run::Sampler state) {
+  const bool linear = state.filter == run::Filter::Linear && !resource.samples_integers;
   const vk::Filter filter = linear ? vk::Filter::eLinear : vk::Filter::eNearest;
   using enum vk::SamplerAddressMode;
-  const auto wrap = job_.sampler.wrap == run::Wrap::Repeat        ? eRepeat
-                    : job_.sampler.wrap == run::Wrap::ClampToEdge ? eClampToEdge
-                                                                  : eMirroredRepeat;
+  const auto wrap = state.wrap == run::Wrap::Repeat        ? eRepeat
+                    : state.wrap == run::Wrap::ClampToEdge ? eClampToEdge
+                                                           : eMirroredRepeat;
   return *samplers_.emplace_back(context_.device.createSampler(
       {.magFilter = filter,
        .minFilter = filter,
@@ -228,7 +238,7 @@ void Submission::upload_image(const Resource& resource, Slot slot, Descriptor& d
     if (type.storage) storage_images_.push_back({slot, type.texel, &format, nullptr, &buffer});
     return;
   }
-  const bool may_be_filtered = job_.sampler.filter == run::Filter::Linear && !type.storage &&
+  const bool may_be_filtered = may_meet_linear_filter(job_, resource, slot) && !type.storage &&
                                !type.multisampled && type.dim != spv::DimSubpassData &&
                                type.texel == run::Number::Float && !resource.compared;
   context_.require(
@@ -300,11 +310,10 @@ void Submission::bind(const Pipeline& pipeline) {
   for (const std::vector<Pipeline::Binding>& set : pipeline.sets) {
     for (const auto& [resource, info] : set) {
       Descriptor descriptor;
-      if (resource->kind == ResourceKind::Sampler || resource->kind == ResourceKind::SampledImage) {
-        descriptor.image.sampler = add_sampler(*resource);
-      }
       for (uint32_t element = 0; element < info.descriptorCount; ++element) {
         const Slot slot{resource->set, resource->binding, element};
+        if (resource->has_sampler())
+          descriptor.image.sampler = add_sampler(*resource, job_.sampler_at(slot));
         if (resource->is_buffer()) upload_buffer(*resource, slot, descriptor);
         if (resource->has_image()) upload_image(*resource, slot, descriptor);
         descriptors[slot] = descriptor;

@@ -82,7 +82,7 @@ class Submission {
   void upload_buffer(const run::Resource& resource, run::Slot slot, Descriptor& descriptor);
   void upload_image(const run::Resource& resource, run::Slot slot, Descriptor& descriptor);
   const Buffer& add_texels(const run::TexelFormat& format, std::span<const run::Texel> texels);
-  vk::Sampler add_sampler(const run::Resource& resource);
+  vk::Sampler add_sampler(const run::Resource& resource, run::Sampler state);
   void copy_samples(const Picture& picture, const Buffer& buffer, run::Slot slot, run::Number texel,
                     bool to_image);
   void bind_with(const Pipeline& pipeline, const Descriptors& descriptors);

@@ -85,6 +85,9 @@ struct Resource {
   bool has_image() const {
     return kind == ResourceKind::Image || kind == ResourceKind::SampledImage;
   }
+  bool has_sampler() const {
+    return kind == ResourceKind::Sampler || kind == ResourceKind::SampledImage;
+  }
 };
 
 /// Where a stage input or output is declared: a variable or, if that is a block, one member.

@@ -61,6 +61,13 @@ ImageShape shape_of(const Decoder& decoder, uint32_t id) {
           .is_integer = !texel.is_float};
 }
 
+/// SPIR-V lets nothing but a copy stand between an `OpSampledImage` and its use.
+Reg sampler_of(Decoder& decoder, uint32_t id) {
+  const Instruction* source = &decoder.module.def(id);
+  while (source->opcode == spv::OpCopyObject) source = &decoder.module.def(source->operand(0));
+  return decoder.value(source->opcode == spv::OpSampledImage ? source->operand(1) : id)[0];
+}
+
 class ImageDecoder {
  public:
   ImageDecoder(Decoder& decoder, const Instruction& in, Form form)
@@ -69,6 +76,7 @@ class ImageDecoder {
   Value decode() {
     step_.verb = form_.verb;
     step_.shape = shape_of(decoder_, rest_[0]);
+    step_.sampler = sampler_of(decoder_, rest_[0]);
     step_.image = take()[0];
     step_.least_level = builder_.real(-INFINITY).low;
     if (form_.has_coordinate) coordinate_ = take();

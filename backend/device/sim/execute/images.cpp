@@ -65,7 +65,12 @@ class ImageLane {
     return offset;
   }
 
-  Texture texture() const { return {image_, shape_, subgroup_.worker.run.job.sampler}; }
+  Texture texture() const {
+    const uint32_t descriptor = subgroup_[step_.sampler][lane_];
+    const Binding& binding = subgroup_.code.bindings[descriptor / kDescriptorsInBinding];
+    const run::Slot slot{binding.set, binding.binding, descriptor % kDescriptorsInBinding};
+    return {image_, shape_, subgroup_.worker.run.job.sampler_at(slot)};
+  }
 
   Lookup lookup() {
     Lookup lookup{.position = vector(step_.coordinate, 0), .offset = offset(0)};

@@ -1,6 +1,7 @@
 // Loads, stores and atomics, a lane at a time from the lowest up.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "backend/device/sim/execute/stages.h"
@@ -96,6 +97,7 @@ void load_outputs(Subgroup& subgroup, const LoadWords& step, uint32_t count) {
 /// `access` says how. Its instruction and invocation are filled in here.
 void touch_workgroup(Subgroup& subgroup, uint32_t lane, uint32_t word, Access access,
                      bool keeps_value = false) {
+  if (std::ranges::count(subgroup.worker.run.options.allowed, FaultCode::data_race) != 0) return;
   // What a lane reads after a panic goes nowhere.
   if (!access.writes && has_lane(subgroup.panicked, lane)) return;
   access.instruction = subgroup.instruction;
