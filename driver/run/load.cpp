@@ -3,63 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <filesystem>
 
 #include "backend/spirv/read/module.h"
 #include "backend/spirv/tools/spirv_tools.h"
+#include "driver/run/glsl.h"
 #include "frontend/base/apart.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 #include "frontend/base/limits.h"
-#include "frontend/base/process.h"
-#include "frontend/base/tools.h"
 #include "frontend/base/utf8.h"
 
 namespace gpuc::run {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr std::array<std::string_view, 15> kGlslExtensions = {
-    ".comp", ".vert", ".frag",  ".glsl",  ".geom",  ".tesc", ".tese", ".mesh",
-    ".task", ".rgen", ".rchit", ".rahit", ".rmiss", ".rint", ".rcall"};
-
-std::vector<uint32_t> compile_glsl(const std::string& path, const LoadOptions& options) {
-  read_text(path);  // for our words about a missing file, not glslang's
-  // glslang writes a module only to a file with a name.
-  const TemporaryFile output;
-  std::vector<std::string> command = {find_tool(Tool::Glslang, options.glslang),
-                                      "-V",
-                                      "--quiet",
-                                      "--target-env",
-                                      options.source.target_env,
-                                      "-o",
-                                      output.path()};
-  if (options.debug_info) command.emplace_back("-g");
-  // glslang knows a stage's extension only in lower case. It may stand before `.glsl`.
-  const std::string stage =
-      extension_of(extension_of(path) == ".glsl" ? fs::path(path).stem().string() : path);
-  if (stage != ".glsl" && std::ranges::count(kGlslExtensions, stage) != 0) {
-    command.insert(command.end(), {"-S", stage.substr(1)});
-  }
-  for (const std::string& folder : options.include_folders) command.push_back("-I" + folder);
-  for (const std::string& define : options.defines) command.push_back("-D" + define);
-  command.push_back(path.starts_with('-') ? "./" + path : path);
-  ProcessResult result;
-  try {
-    result = run_process(command);
-  } catch (const Failure& failure) {
-    throw Failure(fmt::format("{}: {}; GLSL needs glslang: install it, or give --glslang PATH",
-                              path, failure.what()));
-  }
-  if (result.status != 0) {
-    std::string complaint = result.output + result.errors;
-    complaint.erase(complaint.find_last_not_of(" \n") + 1);
-    throw Failure(fmt::format("{}: glslang rejects it:\n{}", path, complaint));
-  }
-  return spirv::words_from_bytes(path, read_file(output.path()));
-}
 
 /// The oldest target that takes the module's version of SPIR-V, or the asked one if that is newer.
 TargetEnv target_for(const std::vector<uint32_t>& words, TargetEnv asked) {
@@ -166,7 +121,7 @@ Language language_of(std::string_view path) {
   if (extension == ".gpu" || extension == ".rs") return Language::Gpu;
   if (extension == ".spv") return Language::Spirv;
   if (extension == ".spvasm") return Language::SpirvAssembly;
-  if (std::ranges::count(kGlslExtensions, extension) != 0) return Language::Glsl;
+  if (is_glsl_extension(extension)) return Language::Glsl;
   throw Failure(fmt::format(
       "{}: cannot tell the language from the name: use .gpu, .rs, .comp, .vert, .frag, .spv or "
       ".spvasm",
@@ -175,7 +130,7 @@ Language language_of(std::string_view path) {
 
 std::vector<cli::Option> load_options(LoadOptions& options) {
   std::vector<cli::Option> list = {
-      {"--glslang", "PATH", "The program that compiles GLSL", &options.glslang},
+      {"--glslang", "PATH", "The program that compiles GLSL: glslang or glslc", &options.glslang},
       {"-I", "FOLDER", "Look here for GLSL #include files", &options.include_folders},
       {"-D", "NAME[=VALUE]", "Define a GLSL macro", &options.defines},
       {"-O", "", "Optimise .gpu source first", &options.optimize},
@@ -204,7 +159,7 @@ Shader load_shader(const std::string& path, const LoadOptions& options) {
   const auto target = options.source.compile_options().target;
   switch (shader.language) {
     case Language::Gpu: compile_gpu(shader, options); return shader;
-    case Language::Glsl: shader.words = compile_glsl(path, options); break;
+    case Language::Glsl: shader.words = compile_glsl_file(path, options); break;
     case Language::Spirv: shader.words = spirv::words_from_bytes(path, read_file(path)); break;
     case Language::SpirvAssembly: shader.words = assemble(path, target); break;
   }
