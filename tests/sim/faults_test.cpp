@@ -178,11 +178,12 @@ TEST_CASE("what the simulator lacks is named, even if no lane would reach it") {
   CHECK_THROWS_WITH(Simulation(glsl(R"(#extension GL_EXT_shader_realtime_clock : require
                                        void main() { if (gl_WorkGroupID.x > 9) clockRealtime2x32EXT(); })"),
                                run::Job()),
-                    "the simulator lacks OpReadClockKHR");
-  CHECK_THROWS_WITH(Simulation(glsl(R"(#extension GL_EXT_shader_explicit_arithmetic_types : require
-                                       void main() { uint16_t x = uint16_t(gl_WorkGroupID.x); })"),
+                    Contains("test.comp:2: the simulator lacks OpReadClockKHR"));
+  CHECK_THROWS_WITH(Simulation(glsl(R"(#extension GL_EXT_ray_query : require
+                                       void main() { rayQueryEXT all[2];
+                                                     rayQueryProceedEXT(all[1]); })"),
                                run::Job()),
-                    Contains("16-bit"));
+                    Contains("the simulator lacks OpTypeRayQueryKHR"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,24 @@ struct Plane {
   std::array<float, 4> per_y = {};
 };
 
+/// Eight bytes of the push constants or of a buffer that are to point into a buffer. They hold an
+/// offset into it, to which the device adds the buffer's address as the run begins.
+struct DeviceAddress {
+  /// None for the push constants.
+  std::optional<Slot> holder;
+  /// Where the address lies in its holder, in words.
+  uint64_t word = 0;
+  Slot target;
+
+  void add_to(Words& words, uint64_t base) const {
+    if (word + 2 > words.size()) return;
+    const uint64_t sum = (words[word] | uint64_t{words[word + 1]} << 32) + base;
+    words[word] = static_cast<uint32_t>(sum);
+    words[word + 1] = sum >> 32;
+  }
+  bool operator==(const DeviceAddress&) const = default;
+};
+
 struct Job {
   /// May be empty if the module has one entry point.
   std::string entry;
@@ -82,6 +101,8 @@ struct Job {
   Sampler sampler;
   /// From offset 0. Words past the end are 0.
   Words push_constants;
+  /// Each holder and target is among `buffers`, though no binding need name it.
+  std::vector<DeviceAddress> addresses;
   /// Bits by SpecId; a 32-bit constant takes the low half. Others keep their defaults.
   std::map<uint32_t, uint64_t> spec_constants;
 

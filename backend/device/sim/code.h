@@ -6,7 +6,7 @@
 //
 // So building, picking apart and reinterpreting values costs nothing at run time, and a step is one
 // loop over the lanes. SPIR-V has no recursion, so each value and local variable has registers of
-// its own. A pointer is two registers: a descriptor, and an offset in words.
+// its own. A pointer is two registers, as in `Address`.
 #pragma once
 
 #include <array>
@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "backend/device/job/job.h"
+#include "backend/device/sim/numbers.h"
 #include "backend/device/sim/simulator.h"
 #include "backend/spirv/read/module.h"
 #include "frontend/base/id.h"
@@ -44,6 +45,11 @@ struct Compute {
   uint8_t result_words;
   uint8_t input_words;
   std::array<Reg, kMaxKernelInputs> inputs;
+};
+
+/// A float operation that rounds toward zero.
+struct Truncating {
+  Compute operation;
 };
 
 struct Copy {
@@ -98,8 +104,17 @@ struct Index {
   bool is_signed;
 };
 
-/// Where a pointer's offset counts from. The first two are in the registers.
-enum class Space : uint8_t { Local, Output, Workgroup, Descriptor };
+/// What a pointer points into.
+enum class Space : uint8_t {
+  /// The offset is a register's number in these two.
+  Local,
+  Output,
+  /// The offset is in bytes in these two.
+  Workgroup,
+  Descriptor,
+  /// The offset and the descriptor are the low and high words of a buffer's device address.
+  Device,
+};
 
 struct Address {
   Space space;
@@ -114,17 +129,32 @@ struct ArrayLength {
   uint32_t stride;
 };
 
-struct LoadWords {
-  Reg result;
-  Address address;
-  /// Of each word, from the address.
-  List<uint32_t> offsets;
+inline constexpr uint32_t kMaxPieceWords = 16;
+
+/// The next registers of a value, as far as they lie side by side in memory, to be checked and
+/// copied as one. Memory has the bits of a small float, which steps of their own convert.
+struct Piece {
+  /// In bytes from the address.
+  uint32_t offset;
+  uint8_t words;
+  /// Each register has 1, 2 or 4 bytes of memory.
+  uint8_t unit;
+
+  uint32_t bytes() const { return uint32_t{words} * unit; }
 };
 
-struct StoreWords {
+struct LoadValue {
+  Reg result;
+  uint32_t words;
+  Address address;
+  /// Empty if the address is in the registers.
+  List<Piece> pieces;
+};
+
+struct StoreValue {
   Regs value;
   Address address;
-  List<uint32_t> offsets;
+  List<Piece> pieces;
 };
 
 /// How an atomic or a subgroup's reduction joins two scalars.
@@ -146,9 +176,11 @@ enum class Combiner : uint8_t {
   Replace,
 };
 
+/// Its operands and result are bits as memory has them.
 struct Atomic {
   Reg result;
   uint32_t words;
+  Format format;
   Address address;
   Combiner combiner;
   /// Empty for a load.
@@ -247,9 +279,9 @@ struct ImageOperation {
 };
 
 struct Step {
-  using Action = std::variant<Compute, Copy, Select, Forget, UndefineIf, FaultIf, Check, Index,
-                              ArrayLength, LoadWords, StoreWords, Atomic, Fence, GroupOperation,
-                              Derivative, IsHelper, ImageOperation>;
+  using Action = std::variant<Compute, Truncating, Copy, Select, Forget, UndefineIf, FaultIf, Check,
+                              Index, ArrayLength, LoadValue, StoreValue, Atomic, Fence,
+                              GroupOperation, Derivative, IsHelper, ImageOperation>;
   Action action;
   InstructionId instruction;
 };
@@ -369,6 +401,7 @@ struct Code {
 
   Store<SegmentId, Segment> segments;
   ListPool<uint32_t> lists;
+  ListPool<Piece> pieces;
   uint32_t register_count = 1;
   std::vector<Constant> constants;
   /// The first segment of each block that `Coverage` counts.
@@ -378,6 +411,10 @@ struct Code {
   std::vector<Binding> bindings;
   /// For each word of workgroup memory, its variable if that starts undefined, and none if at 0.
   std::vector<InstructionId> workgroup_words;
+  /// The fewest bytes that a store changes in workgroup memory, and in a buffer: 1, 2 or 4. What is
+  /// known about memory is kept for each grain of this size.
+  uint32_t workgroup_grain = 4;
+  uint32_t buffer_grain = 4;
 
   std::vector<StageWord> inputs;
   /// If not 0, an input's slope along x is this many registers after it, and along y twice that.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "backend/spirv/interface/data.h"
+#include "backend/spirv/read/newer.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::run {
@@ -53,10 +54,10 @@ ConstantScalar shift(spv::Op op, Argument value, uint64_t count) {
 }
 
 double quantize(double x) {
-  constexpr Scalar kHalf = {Number::Float, 2};
+  constexpr Scalar kF16 = {Number::Float, 2};
   constexpr double kLeastNormal = 0x1p-14;
   return std::abs(x) < kLeastNormal ? std::copysign(0.0, x)
-                                    : float_value(kHalf, float_bits(kHalf, x));
+                                    : float_value(kF16, float_bits(kF16, x));
 }
 
 ConstantScalar truth(bool is_true) { return {is_true ? 1U : 0U}; }
@@ -130,6 +131,11 @@ ConstantScalar Constants::evaluate(const spirv::Instruction& constant, const Pat
                             constant.opcode == spv::OpSpecConstantComposite;
   if (is_composite && !path.empty()) {
     return scalar(constant.operand(path[0]), {path.begin() + 1, path.end()});
+  }
+  const bool is_replica = constant.opcode == spirv::kOpConstantCompositeReplicate ||
+                          constant.opcode == spirv::kOpSpecConstantCompositeReplicate;
+  if (is_replica && !path.empty()) {
+    return scalar(constant.operand(0), {path.begin() + 1, path.end()});
   }
   auto bits = module_.constant(constant.result);
   if (!bits) throw Failure(fmt::format("cannot work out the constant %{}", constant.result));

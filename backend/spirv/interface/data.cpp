@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+
+#include "backend/spirv/interface/small_floats.h"
 
 namespace gpuc::run {
 namespace {
@@ -51,6 +54,11 @@ std::optional<ScalarPlace> find_scalar(const DataType& type, uint64_t offset,
     return ScalarPlace{path + suffix, type.scalar, at};
   }
   return std::nullopt;
+}
+
+SmallFloat small_float(Scalar scalar) {
+  constexpr std::array kByEncoding = {kHalf, kBFloat16, kE4M3, kE5M2};
+  return kByEncoding[static_cast<size_t>(scalar.encoding)];
 }
 
 }  // namespace
@@ -149,13 +157,13 @@ void store_bits(std::span<uint32_t> words, uint64_t offset, uint32_t bytes, uint
 double float_value(Scalar scalar, uint64_t bits) {
   if (scalar.bytes == 8) return std::bit_cast<double>(bits);
   if (scalar.bytes == 4) return std::bit_cast<float>(static_cast<uint32_t>(bits));
-  return std::bit_cast<_Float16>(static_cast<uint16_t>(bits));
+  return float_from_bits(small_float(scalar), bits);
 }
 
 uint64_t float_bits(Scalar scalar, double value) {
   if (scalar.bytes == 8) return std::bit_cast<uint64_t>(value);
   if (scalar.bytes == 4) return std::bit_cast<uint32_t>(static_cast<float>(value));
-  return std::bit_cast<uint16_t>(static_cast<_Float16>(value));
+  return float_to_bits(small_float(scalar), round_to(small_float(scalar), value));
 }
 
 int64_t signed_value(Scalar scalar, uint64_t bits) {

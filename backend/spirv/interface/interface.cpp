@@ -8,6 +8,7 @@
 
 #include "backend/spirv/interface/layout.h"
 #include "backend/spirv/interface/usage.h"
+#include "backend/spirv/read/newer.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::run {
@@ -26,6 +27,16 @@ Stage stage_of(spv::ExecutionModel model) {
     case spv::ExecutionModelVertex: return Stage::Vertex;
     case spv::ExecutionModelFragment: return Stage::Fragment;
     default: return Stage::Other;
+  }
+}
+
+FloatEncoding encoding_of(const Instruction& type) {
+  if (type.operands.size() == 1) return FloatEncoding::Ieee;
+  switch (type.operand(1)) {
+    case spirv::kEncodingBFloat16: return FloatEncoding::BFloat16;
+    case spirv::kEncodingE4M3: return FloatEncoding::E4M3;
+    case spirv::kEncodingE5M2: return FloatEncoding::E5M2;
+    default: throw Failure(fmt::format("gpuc lacks floats of encoding {}", type.operand(1)));
   }
 }
 
@@ -295,7 +306,8 @@ Scalar scalar_of(const spirv::Module& module, uint32_t type) {
   const Instruction& definition = module.def(type);
   switch (definition.opcode) {
     case spv::OpTypeBool: return {Number::Bool, 4};
-    case spv::OpTypeFloat: return {Number::Float, definition.operand(0) / 8};
+    case spv::OpTypeFloat:
+      return {Number::Float, definition.operand(0) / 8, encoding_of(definition)};
     case spv::OpTypeInt:
       return {definition.operand(1) != 0 ? Number::Int : Number::Uint, definition.operand(0) / 8};
     case spv::OpTypeVector:
@@ -340,6 +352,12 @@ std::string_view name_of(Stage stage) {
 
 std::string name_of(Scalar scalar) {
   if (scalar.number == Number::Bool) return "bool";
+  switch (scalar.encoding) {
+    case FloatEncoding::BFloat16: return "bf16";
+    case FloatEncoding::E4M3: return "f8e4m3";
+    case FloatEncoding::E5M2: return "f8e5m2";
+    case FloatEncoding::Ieee: break;
+  }
   return fmt::format("{}{}", " uif"[static_cast<size_t>(scalar.number)], scalar.bytes * 8);
 }
 

@@ -20,9 +20,13 @@ namespace gpuc::run {
 enum class Stage : uint8_t { Compute, Vertex, Fragment, Other };
 enum class Number : uint8_t { Bool, Uint, Int, Float };
 
+/// A float's bits are IEEE 754's unless its type says otherwise.
+enum class FloatEncoding : uint8_t { Ieee, BFloat16, E4M3, E5M2 };
+
 struct Scalar {
   Number number = Number::Uint;
   uint32_t bytes = 4;
+  FloatEncoding encoding = FloatEncoding::Ieee;
   bool operator==(const Scalar&) const = default;
 };
 

@@ -7,6 +7,7 @@
 
 #include "backend/device/sim/decode/decoder.h"
 #include "backend/device/sim/numbers.h"
+#include "backend/spirv/read/newer.h"
 
 namespace gpuc::sim {
 namespace {
@@ -55,7 +56,6 @@ std::optional<Operation> integer_operation(spv::Op opcode) {
     case spv::OpBitwiseAnd: return uints([](auto a, auto b) { return a & b; });
     case spv::OpBitwiseOr: return uints([](auto a, auto b) { return a | b; });
     case spv::OpBitwiseXor: return uints([](auto a, auto b) { return a ^ b; });
-    case spv::OpBitReverse: return uints([](auto a) { return reverse_bits(a); });
     case spv::OpLogicalNot: return only<uint32_t>([](auto a) { return a == 0; });
     case spv::OpLogicalEqual:
     case spv::OpIEqual: return kEqual;
@@ -74,6 +74,8 @@ std::optional<Operation> integer_operation(spv::Op opcode) {
 }
 
 std::optional<Operation> float_operation(spv::Op opcode) {
+  if (opcode == spirv::kOpFma)
+    return floats([](auto a, auto b, auto c) { return std::fma(a, b, c); });
   switch (opcode) {
     case spv::OpFNegate: return floats([](auto a) { return -a; });
     case spv::OpFAdd: return floats([](auto a, auto b) { return a + b; });
@@ -110,23 +112,16 @@ Scalar either(Builder& builder, Scalar a, Scalar b) {
   return builder.select(a, builder.integer(1), b);
 }
 
-Scalar zero_extend(Scalar value, bool to_wide) {
-  return {value.low, to_wide ? value.high : kZero, to_wide};
-}
-
-Scalar sign_extend(Builder& builder, Scalar value, bool to_wide) {
-  if (!to_wide || value.is_wide) return zero_extend(value, to_wide);
-  return {value.low, builder.apply(kShiftRightSigned, {value, builder.integer(31)}).low, true};
-}
-
 Scalar divide(Builder& builder, spv::Op opcode, Scalar a, Scalar b) {
-  builder.fault_if(builder.apply(kEqual, {b, builder.integer(0, b.is_wide)}),
+  builder.fault_if(builder.apply(kEqual, {b, builder.integer(0, b.format)}),
                    FaultCode::division_by_zero);
   if (opcode == spv::OpUDiv) return builder.apply(uints(kQuotient), {a, b});
   if (opcode == spv::OpUMod) return builder.apply(uints(kRemainder), {a, b});
 
-  const Operation overflows = sints([](auto x, auto y) { return y != 0 && !can_divide(x, y); });
-  builder.fault_if(builder.apply(overflows, {a, b}), FaultCode::division_overflow);
+  const Operation overflows =
+      sints([](auto x, auto y, auto least) { return x == least && y == -1; });
+  const Scalar least = builder.integer(uint64_t{1} << (bits_in(a.format) - 1), a.format);
+  builder.fault_if(builder.apply(overflows, {a, b, least}), FaultCode::division_overflow);
   if (opcode == spv::OpSDiv) return builder.apply(sints(kQuotient), {a, b});
 
   const Scalar is_negative =
@@ -136,43 +131,17 @@ Scalar divide(Builder& builder, spv::Op opcode, Scalar a, Scalar b) {
 }
 
 Scalar shift(Builder& builder, const Operation& operation, Scalar value, Scalar count) {
-  const Scalar most = builder.integer(value.is_wide ? 63 : 31, count.is_wide);
+  const Scalar most = builder.integer(bits_in(value.format) - 1, count.format);
+  const Scalar distance = builder.resize(count, value.format, false);
   return builder.undefined_if(builder.apply(kGreater, {count, most}),
-                              builder.apply(operation, {value, zero_extend(count, value.is_wide)}));
+                              builder.apply(operation, {value, distance}));
 }
 
-/// Whether truncation gives a value of the integer type. It is false for NaN.
-template <class Integer, class Float>
-bool fits_in(Float x) {
-  using Limits = std::numeric_limits<Integer>;
-  constexpr auto kLeast = static_cast<Float>(Limits::min());
-  constexpr Float kPastGreatest = static_cast<Float>(Integer{1} << (Limits::digits - 1)) * 2;
-  return (x >= kLeast || x > kLeast - 1) && x < kPastGreatest;
-}
-
-template <class Integer>
-Scalar to_integer(Builder& builder, Scalar x) {
-  const Operation truncate =
-      floats([](auto a) { return static_cast<Integer>(fits_in<Integer>(a) ? a : 0); });
-  const Operation misses = floats([](auto a) { return !fits_in<Integer>(a); });
-  return builder.undefined_if(builder.apply(misses, {x}), builder.apply(truncate, {x}));
-}
-
-Scalar convert(Builder& builder, spv::Op opcode, Scalar x, bool to_wide) {
-  constexpr auto kToFloat = [](auto a) { return static_cast<float>(a); };
-  constexpr auto kToDouble = [](auto a) { return static_cast<double>(a); };
-  switch (opcode) {
-    case spv::OpUConvert: return zero_extend(x, to_wide);
-    case spv::OpSConvert: return sign_extend(builder, x, to_wide);
-    case spv::OpFConvert: return builder.apply(to_wide ? floats(kToDouble) : floats(kToFloat), {x});
-    case spv::OpConvertUToF:
-      return builder.apply(to_wide ? uints(kToDouble) : uints(kToFloat), {x});
-    case spv::OpConvertSToF:
-      return builder.apply(to_wide ? sints(kToDouble) : sints(kToFloat), {x});
-    case spv::OpConvertFToU:
-      return to_wide ? to_integer<uint64_t>(builder, x) : to_integer<uint32_t>(builder, x);
-    default: return to_wide ? to_integer<int64_t>(builder, x) : to_integer<int32_t>(builder, x);
-  }
+Scalar reverse(Builder& builder, Scalar x) {
+  const Operation operation = uints([](auto a, auto width) {
+    return reverse_bits(a) >> (kBits<decltype(a)> - width) % kBits<decltype(a)>;
+  });
+  return builder.apply(operation, {x, builder.integer(bits_in(x.format), x.format)});
 }
 
 template <class T>
@@ -183,8 +152,8 @@ T low_bits(T count) {
 /// The arguments end with the field's offset and count.
 Scalar bit_field(Builder& builder, spv::Op opcode, const Scalars& arguments) {
   const Scalar base = arguments[0];
-  const Scalar offset = zero_extend(arguments[arguments.size() - 2], base.is_wide);
-  const Scalar count = zero_extend(arguments.back(), base.is_wide);
+  const Scalar offset = builder.resize(arguments[arguments.size() - 2], base.format, false);
+  const Scalar count = builder.resize(arguments.back(), base.format, false);
   const Scalar mask = builder.apply(uints([](auto n) { return low_bits(n); }), {count});
   Scalar result;
   if (opcode == spv::OpBitFieldInsert) {
@@ -201,34 +170,40 @@ Scalar bit_field(Builder& builder, spv::Op opcode, const Scalars& arguments) {
     result = builder.apply(opcode == spv::OpBitFieldSExtract ? keep_with_sign : keep,
                            {builder.apply(kShiftRight, {base, offset}), mask});
   }
-  const Operation overruns = uints([](auto first, auto n) {
-    return first > kBits<decltype(n)> || n > kBits<decltype(n)> - first;
-  });
-  return builder.undefined_if(builder.apply(overruns, {offset, count}), result);
+  const Operation overruns =
+      uints([](auto first, auto n, auto width) { return first > width || n > width - first; });
+  const Scalar width = builder.integer(bits_in(base.format), base.format);
+  return builder.undefined_if(builder.apply(overruns, {offset, count, width}), result);
 }
 
-/// A struct of the usual result, then what it lost.
+/// A struct of the usual result, then what it lost, which `lost` gives from the operands and their
+/// width.
 Value extended(Decoder& decoder, const Instruction& in, spv::Op usual, const Operation& lost) {
+  Builder& builder = decoder.builder;
   Value value = decoder.componentwise(in, 0, *integer_operation(usual));
-  for (const Reg word : decoder.componentwise(in, 0, lost)) value.push_back(word);
+  const Value rest = decoder.componentwise(in, 0, [&](const Scalars& x) {
+    return builder.apply(lost, {x[0], x[1], builder.integer(bits_in(x[0].format), x[0].format)});
+  });
+  value.insert(value.end(), rest.begin(), rest.end());
   return value;
 }
 
 Decoded decode_extended(Decoder& decoder, const Instruction& in) {
   switch (in.opcode) {
     case spv::OpIAddCarry:
-      return extended(decoder, in, spv::OpIAdd,
-                      uints([](auto a, auto b) -> decltype(a) { return a + b < a ? 1 : 0; }));
+      return extended(decoder, in, spv::OpIAdd, uints([](auto a, auto b, auto n) -> decltype(a) {
+                        return (__uint128_t{a} + b) >> (n & 127);
+                      }));
     case spv::OpISubBorrow:
       return extended(decoder, in, spv::OpISub,
-                      uints([](auto a, auto b) -> decltype(a) { return a < b ? 1 : 0; }));
+                      uints([](auto a, auto b, auto) -> decltype(a) { return a < b ? 1 : 0; }));
     case spv::OpUMulExtended:
-      return extended(decoder, in, spv::OpIMul, uints([](auto a, auto b) -> decltype(a) {
-                        return __uint128_t{a} * b >> kBits<decltype(a)>;
+      return extended(decoder, in, spv::OpIMul, uints([](auto a, auto b, auto n) -> decltype(a) {
+                        return __uint128_t{a} * b >> (n & 127);
                       }));
     case spv::OpSMulExtended:
-      return extended(decoder, in, spv::OpIMul, sints([](auto a, auto b) -> decltype(a) {
-                        return __int128_t{a} * b >> kBits<decltype(a)>;
+      return extended(decoder, in, spv::OpIMul, sints([](auto a, auto b, auto n) -> decltype(a) {
+                        return __int128_t{a} * b >> (n & 127);
                       }));
     default: return std::nullopt;
   }
@@ -268,20 +243,11 @@ Decoded decode_arithmetic(Decoder& decoder, const Instruction& in) {
     case spv::OpShiftLeftLogical: return shift_each(kShiftLeft);
     case spv::OpShiftRightLogical: return shift_each(kShiftRight);
     case spv::OpShiftRightArithmetic: return shift_each(kShiftRightSigned);
-    case spv::OpUConvert:
-    case spv::OpSConvert:
-    case spv::OpFConvert:
-    case spv::OpConvertUToF:
-    case spv::OpConvertSToF:
-    case spv::OpConvertFToU:
-    case spv::OpConvertFToS:
-      return each([&](const Scalars& x) {
-        return convert(builder, in.opcode, x[0], decoder.types[in.type].is_wide);
-      });
+    case spv::OpBitReverse: return each([&](const Scalars& x) { return reverse(builder, x[0]); });
     case spv::OpBitCount:
       return each([&](const Scalars& x) {
         const Scalar count = builder.apply(uints([](auto a) { return std::popcount(a); }), x);
-        return zero_extend(count, decoder.types[in.type].is_wide);
+        return builder.resize(count, decoder.types[in.type].format, false);
       });
     case spv::OpBitFieldInsert:
     case spv::OpBitFieldSExtract:

@@ -10,7 +10,7 @@ namespace gpuc::sim {
 namespace {
 
 Scalar scalar_at(Reg first, uint32_t words) {
-  return words == 2 ? Scalar{first, first + 1, true} : Scalar{first};
+  return words == 2 ? Scalar{first, first + 1, Format::Wide} : Scalar{first};
 }
 
 Real apply(const Operation& operation, Real a, Real b) {
@@ -19,10 +19,11 @@ Real apply(const Operation& operation, Real a, Real b) {
 
 }  // namespace
 
-Scalars split(std::span<const Reg> value, bool is_wide) {
+Scalars split(std::span<const Reg> value, Format format) {
+  const bool is_wide = format == Format::Wide;
   Scalars scalars;
   for (size_t at = 0; at < value.size(); at += is_wide ? 2 : 1) {
-    scalars.push_back({value[at], is_wide ? value[at + 1] : kZero, is_wide});
+    scalars.push_back({value[at], is_wide ? value[at + 1] : kZero, format});
   }
   return scalars;
 }
@@ -31,7 +32,7 @@ Value join(std::span<const Scalar> scalars) {
   Value value;
   for (const Scalar& scalar : scalars) {
     value.push_back(scalar.low);
-    if (scalar.is_wide) value.push_back(scalar.high);
+    if (scalar.is_wide()) value.push_back(scalar.high);
   }
   return value;
 }
@@ -68,13 +69,14 @@ Reg Builder::word(uint32_t bits) {
   return entry->second;
 }
 
-Scalar Builder::integer(uint64_t bits, bool is_wide) {
-  return {word(static_cast<uint32_t>(bits)), is_wide ? word(bits >> 32) : kZero, is_wide};
+Scalar Builder::integer(uint64_t bits, Format format) {
+  bits &= UINT64_MAX >> (64 - bits_in(format));
+  return {word(static_cast<uint32_t>(bits)), word(bits >> 32), format};
 }
 
-Scalar Builder::real(double number, bool is_wide) {
-  if (is_wide) return integer(std::bit_cast<uint64_t>(number), true);
-  return integer(std::bit_cast<uint32_t>(static_cast<float>(number)));
+Scalar Builder::real(double number, Format format) {
+  if (format == Format::Wide) return integer(std::bit_cast<uint64_t>(number), format);
+  return fit(integer(std::bit_cast<uint32_t>(static_cast<float>(number))), format);
 }
 
 std::optional<uint32_t> Builder::known(Reg reg) const {
@@ -102,11 +104,13 @@ std::optional<Scalar> Builder::fold(const Compute& step) {
   }
   std::array<uint32_t, 2 * size_t{kLanes}> results{};
   step.kernel(results.data(), pointers.data(), kLanes);
-  return integer(results[0] | uint64_t{results[kLanes]} << 32, step.result_words == 2);
+  return integer(results[0] | uint64_t{results[kLanes]} << 32,
+                 step.result_words == 2 ? Format::Wide : Format::Word);
 }
 
-Scalar Builder::apply(const Operation& operation, std::span<const Scalar> arguments) {
-  const bool is_wide = arguments[0].is_wide;
+Scalar Builder::compute(const Operation& operation, std::span<const Scalar> arguments,
+                        bool truncates) {
+  const bool is_wide = arguments[0].is_wide();
   const SizedKernel& sized = is_wide ? operation.wide : operation.narrow;
   if (sized.kernel == nullptr) {
     const spv::Op opcode = code_.module->instructions[cursor.instruction.index].opcode;
@@ -117,9 +121,9 @@ Scalar Builder::apply(const Operation& operation, std::span<const Scalar> argume
     step.inputs.at(step.input_words++) = argument.low;
     if (is_wide) step.inputs.at(step.input_words++) = argument.high;
   }
-  if (const auto folded = fold(step)) return *folded;
+  if (const auto folded = truncates ? std::nullopt : fold(step)) return *folded;
   step.result = allocate(step.result_words);
-  emit(step);
+  emit(truncates ? Step::Action(Truncating{step}) : step);
   return scalar_at(step.result, step.result_words);
 }
 
@@ -152,7 +156,7 @@ Value Builder::select(Scalar condition, const Value& if_true, const Value& if_fa
 }
 
 Scalar Builder::select(Scalar condition, Scalar if_true, Scalar if_false) {
-  return split(select(condition, if_true.words(), if_false.words()), if_true.is_wide)[0];
+  return split(select(condition, if_true.words(), if_false.words()), if_true.format)[0];
 }
 
 void Builder::copy(const Value& to, const Value& from) {
@@ -176,7 +180,7 @@ Scalar Builder::undefined_if(Scalar condition, Scalar value) {
   const Value words = value.words();
   const Reg result = allocate(words.size());
   emit(UndefineIf{result, list(words), condition.low});
-  return scalar_at(result, words.size());
+  return split(in_a_row(result, words.size()), value.format)[0];
 }
 
 void Builder::fault_if(Scalar condition, FaultCode code) {

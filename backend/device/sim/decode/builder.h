@@ -20,14 +20,15 @@ using Value = std::vector<Reg>;
 struct Scalar {
   Reg low = kZero;
   Reg high = kZero;
-  bool is_wide = false;
+  Format format = Format::Word;
 
-  Value words() const { return is_wide ? Value{low, high} : Value{low}; }
+  bool is_wide() const { return format == Format::Wide; }
+  Value words() const { return is_wide() ? Value{low, high} : Value{low}; }
 };
 
 using Scalars = std::vector<Scalar>;
 
-Scalars split(std::span<const Reg> value, bool is_wide);
+Scalars split(std::span<const Reg> value, Format format);
 Value join(std::span<const Scalar> scalars);
 Value in_a_row(Reg first, uint32_t count);
 
@@ -48,15 +49,25 @@ class Builder {
   Regs list(std::span<const uint32_t> items) { return code_.lists.add(items); }
 
   Reg word(uint32_t bits);
-  Scalar integer(uint64_t bits, bool is_wide = false);
-  Scalar real(double number, bool is_wide = false);
+  Scalar integer(uint64_t bits, Format format = Format::Word);
+  Scalar real(double number, Format format = Format::Word);
   std::optional<uint32_t> known(Reg reg) const;
   std::optional<uint64_t> known(Scalar scalar) const;
 
+  /// The arguments have one format. Narrow ones are worked on at 32 bits.
   Scalar apply(const Operation& operation, std::span<const Scalar> arguments);
   Scalar apply(const Operation& operation, std::initializer_list<Scalar> arguments) {
     return apply(operation, std::span(arguments.begin(), arguments.end()));
   }
+  /// Cuts a 32-bit integer, or rounds a float of any width, to a format of 32 bits or fewer.
+  Scalar fit(Scalar value, Format format);
+  Scalar float_to_float(Scalar value, Format format);
+  Scalar integer_to_float(Scalar value, Format format, bool is_signed);
+  /// An integer at another width.
+  Scalar resize(Scalar value, Format format, bool is_signed);
+  /// A scalar's bits as an integer of its width, and back.
+  Scalar to_bits(Scalar value);
+  Scalar from_bits(Scalar bits, Format format);
   Reg add(Reg base, uint32_t amount);
   /// `index.result` is filled in here, and returned.
   Reg index(Index index);
@@ -71,7 +82,18 @@ class Builder {
   Scalar undefined_if(Scalar condition, Scalar value);
   void fault_if(Scalar condition, FaultCode code);
 
+  /// What the entry point's execution modes ask of floats, as the sum of the widths that it names.
+  struct FloatModes {
+    uint32_t flushed = 0;
+    uint32_t truncated = 0;
+  };
+  FloatModes float_modes;
+
  private:
+  Scalar compute(const Operation& operation, std::span<const Scalar> arguments,
+                 bool truncates = false);
+  Scalar flush(Scalar value);
+  bool truncates(Format format) const;
   std::optional<Scalar> fold(const Compute& step);
 
   Code& code_;
@@ -84,7 +106,7 @@ struct Real {
   Builder* builder;
   Scalar scalar;
 
-  Real constant(double number) const { return {builder, builder->real(number, scalar.is_wide)}; }
+  Real constant(double number) const { return {builder, builder->real(number, scalar.format)}; }
 };
 
 using Reals = std::vector<Real>;

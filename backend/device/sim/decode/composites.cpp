@@ -3,6 +3,7 @@
 #include <span>
 
 #include "backend/device/sim/decode/decoder.h"
+#include "backend/spirv/read/newer.h"
 
 namespace gpuc::sim {
 namespace {
@@ -24,7 +25,7 @@ uint32_t start_of_part(const Decoder& decoder, uint32_t whole, std::span<const u
     }
     const Part part =
         is_struct ? decoder.types.member(layout, index) : decoder.types.element(layout);
-    start += is_struct ? part.words : part.words * index;
+    start += is_struct ? part.distance : part.distance * index;
     layout = part.layout;
   }
   return start;
@@ -38,7 +39,16 @@ Value of_result_type(const Decoder& decoder, const Instruction& in, Value value)
   return value;
 }
 
+Value replicate(Decoder& decoder, const Instruction& in) {
+  const Type& type = decoder.types[in.type];
+  if (type.words > kMaxWords) lacks("room for a value of over 16 MiB");
+  Value value;
+  while (value.size() < type.words) append(value, decoder.value(in.operand(0)));
+  return value;
+}
+
 Value construct(Decoder& decoder, const Instruction& in) {
+  if (decoder.types[in.type].kind == spirv::kOpTypeCooperativeMatrix) return replicate(decoder, in);
   Value value;
   for (const uint32_t part : in.operands) append(value, decoder.value(part));
   return of_result_type(decoder, in, std::move(value));
@@ -71,14 +81,10 @@ Value shuffle(Decoder& decoder, const Instruction& in) {
 /// For each component of a vector, whether a run-time index picks it.
 Scalars picked_by(Decoder& decoder, uint32_t index_id, uint32_t length) {
   Builder& builder = decoder.builder;
-  const Scalar index = decoder.scalar(index_id);
-  const Reg checked =
-      builder.index({.base = kZero,
-                     .index = index.low,
-                     .index_high = index.high,
-                     .length = builder.word(length),
-                     .stride = 1,
-                     .is_signed = decoder.type_of(index_id).is_signed && !index.is_wide});
+  Index index = decoder.as_index(index_id);
+  index.length = builder.word(length);
+  index.stride = 1;
+  const Reg checked = builder.index(index);
   const Operation equal = only<uint32_t>([](auto a, auto b) { return a == b; });
   Scalars picked;
   for (uint32_t i = 0; i < length; ++i) {
@@ -146,6 +152,7 @@ Value product(Decoder& decoder, const Instruction& in, size_t shared) {
 }  // namespace
 
 Decoded decode_composite(Decoder& decoder, const Instruction& in) {
+  if (in.opcode == spirv::kOpCompositeConstructReplicate) return replicate(decoder, in);
   switch (in.opcode) {
     case spv::OpUndef: return decoder.builder.undefined(decoder.types[in.type].words);
     case spv::OpCopyObject:
@@ -156,8 +163,9 @@ Decoded decode_composite(Decoder& decoder, const Instruction& in) {
     // Every sampler of a run is alike, so a sampled image is only its image.
     case spv::OpSampledImage:
     case spv::OpImage:
-    case spv::OpCopyLogical:
-    case spv::OpBitcast: return of_result_type(decoder, in, decoder.value(in.operand(0)));
+    case spv::OpExpectKHR:
+    case spv::OpCopyLogical: return of_result_type(decoder, in, decoder.value(in.operand(0)));
+    case spv::OpAssumeTrueKHR: return Value();
     case spv::OpCompositeConstruct: return construct(decoder, in);
     case spv::OpCompositeExtract: return extract(decoder, in);
     case spv::OpCompositeInsert: return insert(decoder, in);

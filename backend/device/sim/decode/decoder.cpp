@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backend/spirv/interface/constants.h"
+#include "backend/spirv/read/newer.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::sim {
@@ -30,9 +31,6 @@ void check_features(const spirv::Module& module, const spirv::EntryPoint& entry)
       entry.model != spv::ExecutionModelFragment) {
     lacks("stages other than compute, vertex and fragment");
   }
-  if (module.has_capability(spv::CapabilityWorkgroupMemoryExplicitLayoutKHR)) {
-    lacks("workgroup memory with an explicit layout");
-  }
   if (module.has_capability(spv::CapabilityFragmentBarycentricKHR)) {
     lacks("barycentric coordinates");
   }
@@ -42,9 +40,9 @@ void check_features(const spirv::Module& module, const spirv::EntryPoint& entry)
 }
 
 /// A division that fails is a fault as the run starts, like one in the code.
-Scalar load_scalar(Builder& builder, run::ConstantScalar constant, bool is_wide) {
+Scalar load_scalar(Builder& builder, run::ConstantScalar constant, Format format) {
   using enum run::ConstantScalar::Flaw;
-  const Scalar value = builder.integer(constant.bits, is_wide);
+  const Scalar value = builder.from_bits(builder.integer(constant.bits, format), format);
   switch (constant.flaw) {
     case None: break;
     case Undefined: return builder.undefined_if(builder.integer(1), value);
@@ -63,7 +61,7 @@ void load_constant(Decoder& decoder, run::Constants& constants, uint32_t id, con
   const uint32_t parts = std::max<uint32_t>(type.length, type.members.size());
   if (parts == 0) {
     const Value words =
-        load_scalar(decoder.builder, constants.scalar(id, path), type.is_wide).words();
+        load_scalar(decoder.builder, constants.scalar(id, path), type.format).words();
     value.insert(value.end(), words.begin(), words.end());
   }
   for (uint32_t i = 0; i < parts; ++i) {
@@ -75,6 +73,11 @@ void load_constant(Decoder& decoder, run::Constants& constants, uint32_t id, con
 }
 
 void declare_constant(Decoder& decoder, Instruction in, run::Constants& constants) {
+  if (in.opcode == spirv::kOpConstantCompositeReplicate ||
+      in.opcode == spirv::kOpSpecConstantCompositeReplicate) {
+    in.opcode = spirv::kOpCompositeConstructReplicate;
+    return decode_instruction(decoder, in);
+  }
   switch (in.opcode) {
     case spv::OpConstant:
     case spv::OpConstantTrue:
@@ -131,9 +134,38 @@ void check_workgroup_size(const run::Extent& size) {
   }
 }
 
-bool has_explicit_layout(spv::StorageClass storage) {
-  return storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
-         storage == spv::StorageClassPushConstant;
+Builder::FloatModes float_modes_of(const spirv::EntryPoint& entry) {
+  Builder::FloatModes modes;
+  for (const spirv::ExecutionMode& each : entry.modes) {
+    if (each.mode == spv::ExecutionModeDenormFlushToZero) modes.flushed |= each.operands[0];
+    if (each.mode == spv::ExecutionModeRoundingModeRTZ) modes.truncated |= each.operands[0];
+  }
+  return modes;
+}
+
+Packing packing_of(spv::StorageClass storage) {
+  switch (storage) {
+    case spv::StorageClassUniform:
+    case spv::StorageClassStorageBuffer:
+    case spv::StorageClassPhysicalStorageBuffer:
+    case spv::StorageClassPushConstant: return Packing::Explicit;
+    case spv::StorageClassWorkgroup:
+    case spv::StorageClassImage: return Packing::Natural;
+    default: return Packing::Registers;
+  }
+}
+
+void decode_entry(Decoder& decoder, const spirv::EntryPoint& entry,
+                  const run::Specialization& spec_constants) {
+  run::Constants constants(decoder.module, spec_constants);
+  decoder.builder.float_modes = float_modes_of(entry);
+  declare_globals(decoder, constants);
+  if (entry.model == spv::ExecutionModelGLCompute) {
+    decoder.code.workgroup_size = constants.workgroup_size(entry);
+    check_workgroup_size(decoder.code.workgroup_size);
+  }
+  declare_stage_variables(decoder, entry);
+  decode_functions(decoder, entry.function);
 }
 
 }  // namespace
@@ -145,6 +177,7 @@ Address Pointer::address() const {
     case spv::StorageClassInput: return {Space::Local, descriptor, offset};
     case spv::StorageClassOutput: return {Space::Output, descriptor, offset};
     case spv::StorageClassWorkgroup: return {Space::Workgroup, descriptor, offset};
+    case spv::StorageClassPhysicalStorageBuffer: return {Space::Device, descriptor, offset};
     default: return {Space::Descriptor, descriptor, offset};
   }
 }
@@ -155,7 +188,13 @@ const Value& Decoder::value(uint32_t id) {
   if (types[in.type].words > kMaxWords) lacks("room for a value of over 16 MiB");
   if (in.opcode != spv::OpVariable) lacks(spirv::opcode_name(in.opcode));
   const Builder::Cursor user = std::exchange(builder.cursor, {kPrologue, in.index});
-  define(id, declare_variable(*this, in));
+  try {
+    define(id, declare_variable(*this, in));
+  } catch (const Lack&) {
+    // A declaration seldom has a line, so its first use is blamed.
+    builder.cursor = user;
+    throw;
+  }
   builder.cursor = user;
   return values_[id];
 }
@@ -164,6 +203,13 @@ Reals Decoder::reals(uint32_t id) {
   Reals reals;
   for (const Scalar& component : scalars(id)) reals.push_back({&builder, component});
   return reals;
+}
+
+Index Decoder::as_index(uint32_t id) {
+  const bool is_signed = type_of(id).is_signed;
+  Scalar index = scalar(id);
+  if (!index.is_wide()) index = builder.resize(index, Format::Word, is_signed);
+  return {.index = index.low, .index_high = index.high, .is_signed = is_signed && !index.is_wide()};
 }
 
 uint64_t Decoder::constant(uint32_t id) {
@@ -177,13 +223,15 @@ Pointer Decoder::pointer(uint32_t id) {
   const Instruction& type = module.type_of(id);
   const auto storage = static_cast<spv::StorageClass>(type.operand(0));
   const auto found = layouts_.find(id);
-  const Layout plain{.type = type.operand(1), .is_explicit = has_explicit_layout(storage)};
-  return {storage, words[0], words[1], found == layouts_.end() ? plain : found->second};
+  Layout plain{.type = type.operand(1), .packing = packing_of(storage)};
+  if (storage == spv::StorageClassWorkgroup && workgroup_has_blocks)
+    plain.packing = Packing::Explicit;
+  return {storage, words[1], words[0], found == layouts_.end() ? plain : found->second};
 }
 
 Value Decoder::point(uint32_t id, const Pointer& pointer) {
   if (pointer.layout.matrix.stride != 0) layouts_[id] = pointer.layout;
-  return {pointer.descriptor, pointer.offset};
+  return pointer.words();
 }
 
 Value Decoder::componentwise(const Instruction& in, size_t first_operand,
@@ -211,8 +259,9 @@ Value Decoder::componentwise(const Instruction& in, size_t first_operand,
 }
 
 void decode_instruction(Decoder& decoder, const Instruction& in) {
-  for (const auto family : {decode_memory, decode_composite, decode_arithmetic, decode_glsl,
-                            decode_group, decode_image}) {
+  for (const auto family :
+       {decode_memory, decode_pointer, decode_composite, decode_arithmetic, decode_conversion,
+        decode_dot_product, decode_glsl, decode_group, decode_image}) {
     if (Decoded value = family(decoder, in)) {
       if (in.result != 0) decoder.define(in.result, std::move(*value));
       return;
@@ -229,14 +278,13 @@ Code decode(const spirv::Module& module, std::string_view entry_name,
   check_features(module, entry);
   Code code{.module = &module, .model = entry.model};
   Decoder decoder(module, code);
-  run::Constants constants(module, spec_constants);
-  declare_globals(decoder, constants);
-  if (entry.model == spv::ExecutionModelGLCompute) {
-    code.workgroup_size = constants.workgroup_size(entry);
-    check_workgroup_size(code.workgroup_size);
+  try {
+    decode_entry(decoder, entry, spec_constants);
+  } catch (const Lack& lack) {
+    const InstructionId place = decoder.builder.cursor.instruction;
+    if (!place || !module.instructions[place.index].line) throw;
+    throw Failure(describe_place(module, place) + ": " + lack.what());
   }
-  declare_stage_variables(decoder, entry);
-  decode_functions(decoder, entry.function);
   return code;
 }
 

@@ -29,6 +29,7 @@ struct Pointer {
   Layout layout;
 
   Address address() const;
+  Value words() const { return {offset, descriptor}; }
 };
 
 class Decoder {
@@ -41,9 +42,11 @@ class Decoder {
   void define(uint32_t id, Value value) { values_[id] = std::move(value); }
   const Type& type_of(uint32_t id) const { return types[module.def(id).type]; }
   /// The components of a scalar, vector or matrix.
-  Scalars scalars(uint32_t id) { return split(value(id), type_of(id).is_wide); }
+  Scalars scalars(uint32_t id) { return split(value(id), type_of(id).format); }
   Scalar scalar(uint32_t id) { return scalars(id).at(0); }
   Reals reals(uint32_t id);
+  /// A step that checks an integer as an index, which lacks only its base, length and stride.
+  Index as_index(uint32_t id);
   /// The value of a constant after specialisation.
   uint64_t constant(uint32_t id);
 
@@ -61,6 +64,8 @@ class Decoder {
   Code& code;
   Types types;
   Builder builder;
+  /// Whether workgroup memory is laid out by decorations, in blocks that all begin at byte 0.
+  bool workgroup_has_blocks = false;
 
  private:
   std::unordered_map<uint32_t, Value> values_;
@@ -71,6 +76,8 @@ class Decoder {
 /// nothing if the instruction is not of its family.
 using Decoded = std::optional<Value>;
 Decoded decode_arithmetic(Decoder& decoder, const Instruction& in);
+Decoded decode_conversion(Decoder& decoder, const Instruction& in);
+Decoded decode_dot_product(Decoder& decoder, const Instruction& in);
 Decoded decode_composite(Decoder& decoder, const Instruction& in);
 Decoded decode_glsl(Decoder& decoder, const Instruction& in);
 Decoded decode_memory(Decoder& decoder, const Instruction& in);
@@ -88,6 +95,16 @@ void declare_stage_variables(Decoder& decoder, const spirv::EntryPoint& entry);
 void declare_if_storage_image(Decoder& decoder, const Instruction& variable);
 /// A pointer to any other variable, which is set up by steps at the builder's cursor.
 Value declare_variable(Decoder& decoder, const Instruction& variable);
+
+/// The part of a struct, or of an array, vector or matrix, that a pointer points to.
+Pointer member_of(Decoder& decoder, Pointer pointer, uint32_t index);
+Pointer element_of(Decoder& decoder, Pointer pointer, Index index);
+/// The length of the array that a pointer points to.
+Reg length_of(Decoder& decoder, const Pointer& array);
+Decoded decode_pointer(Decoder& decoder, const Instruction& in);
+
+/// The sum stops at the least or greatest value of its type.
+Scalar saturating_add(Builder& builder, Scalar a, Scalar b, bool is_signed);
 
 Value load(Decoder& decoder, const Pointer& pointer);
 void store(Decoder& decoder, const Pointer& pointer, const Value& value);

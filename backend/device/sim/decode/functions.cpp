@@ -248,7 +248,9 @@ class FunctionDecoder {
     };
     exit.default_edge = edge_to(in.operand(1));
     for (const spirv::SwitchCase& each : decoder_.module.cases_of(in)) {
-      exit.cases.push_back({each.value, edge_to(each.label)});
+      // The literal of a narrow selector is extended by its sign, and the register is not.
+      exit.cases.push_back(
+          {each.value & UINT64_MAX >> (64 - bits_in(selector.format)), edge_to(each.label)});
     }
     std::ranges::sort(exit.cases, {}, &Switch::Case::value);
     return exit;

@@ -76,7 +76,10 @@ std::optional<Operation> componentwise_operation(uint32_t number) {
     case GLSLstd450Ceil: return floats([](auto x) { return std::ceil(x); });
     case GLSLstd450Fract: return floats([](auto x) { return x - std::floor(x); });
     case GLSLstd450FAbs: return floats([](auto x) { return std::abs(x); });
-    case GLSLstd450SAbs: return uints([](auto x) { return std::countl_one(x) != 0 ? 0 - x : x; });
+    case GLSLstd450SAbs:
+      return sints([](auto x) -> decltype(x) {
+        return x < 0 ? 0 - static_cast<std::make_unsigned_t<decltype(x)>>(x) : x;
+      });
     case GLSLstd450FSign: return floats(kSign);
     case GLSLstd450SSign: return sints(kSign);
     case GLSLstd450Sqrt: return kSqrt;
@@ -150,7 +153,7 @@ Reals reflect(const Reals& incident, const Reals& normal) {
 Value refract(const Reals& incident, const Reals& normal, Real eta) {
   const Real along = dot(normal, incident);
   const Real one = along.constant(1);
-  if (eta.scalar.is_wide != along.scalar.is_wide) lacks("Refract with an eta of another width");
+  if (eta.scalar.format != along.scalar.format) lacks("Refract with an eta of another width");
   const Real k = one - eta * eta * (one - along * along);
   const Value ray =
       join(difference(scaled(incident, eta), scaled(normal, eta * along + square_root(k))));
@@ -184,6 +187,14 @@ Reals inverse(const Reals& matrix, size_t size) {
   return result;
 }
 
+Format second_format(const Decoder& decoder, const Instruction& in) {
+  const bool is_pointer = in.operands.size() > kFirstArgument + 1;
+  return decoder
+      .types[is_pointer ? decoder.type_of(in.operands.back()).element
+                        : decoder.types[in.type].members[1]]
+      .format;
+}
+
 /// `Modf` and `Frexp` give two parts: as a struct, or the second through a pointer.
 Value two_parts(Decoder& decoder, const Instruction& in, const Operation& first,
                 const Operation& second) {
@@ -192,6 +203,9 @@ Value two_parts(Decoder& decoder, const Instruction& in, const Operation& first,
   for (const Scalar& x : decoder.scalars(in.operand(kFirstArgument))) {
     firsts.push_back(decoder.builder.apply(first, {x}));
     seconds.push_back(decoder.builder.apply(second, {x}));
+    if (!second.keeps_type) {
+      seconds.back() = decoder.builder.resize(seconds.back(), second_format(decoder, in), true);
+    }
   }
   if (in.operands.size() > kFirstArgument + 1) {
     store(decoder, decoder.pointer(in.operand(kFirstArgument + 1)), join(seconds));
@@ -225,17 +239,19 @@ Value scale_by_power(Decoder& decoder, const Instruction& in) {
       using Float = std::conditional_t<sizeof(bits) == 8, double, float>;
       return std::ldexp(std::bit_cast<Float>(bits), static_cast<int32_t>(exponent));
     });
-    return decoder.builder.apply(scale, x);
+    Builder& builder = decoder.builder;
+    const Scalar exponent = builder.resize(x[1], Format::Word, true);
+    return builder.fit(builder.apply(scale, {x[0], exponent}), x[0].format);
   });
 }
 
-enum class Packing : uint8_t { Unorm, Snorm, Half };
+enum class Field : uint8_t { Unorm, Snorm, Half };
 
-Scalar greatest_field(Builder& builder, Packing packing, uint32_t bits) {
-  return builder.real((1U << (packing == Packing::Snorm ? bits - 1 : bits)) - 1);
+Scalar greatest_field(Builder& builder, Field kind, uint32_t bits) {
+  return builder.real((1U << (kind == Field::Snorm ? bits - 1 : bits)) - 1);
 }
 
-Value pack(Decoder& decoder, const Instruction& in, Packing packing) {
+Value pack(Decoder& decoder, const Instruction& in, Field kind) {
   Builder& builder = decoder.builder;
   const Scalars components = decoder.scalars(in.operand(kFirstArgument));
   const uint32_t bits = 32 / components.size();
@@ -248,16 +264,16 @@ Value pack(Decoder& decoder, const Instruction& in, Packing packing) {
   Scalar word;
   for (const Scalar& x : components) {
     const Scalar field =
-        packing == Packing::Half
+        kind == Field::Half
             ? builder.apply(halve, {x})
-            : builder.apply(quantize, {x, builder.real(packing == Packing::Snorm ? -1 : 0),
-                                       greatest_field(builder, packing, bits)});
+            : builder.apply(quantize, {x, builder.real(kind == Field::Snorm ? -1 : 0),
+                                       greatest_field(builder, kind, bits)});
     word = builder.apply(shift_in, {word, field, builder.integer(bits)});
   }
   return word.words();
 }
 
-Value unpack(Decoder& decoder, const Instruction& in, Packing packing) {
+Value unpack(Decoder& decoder, const Instruction& in, Field kind) {
   Builder& builder = decoder.builder;
   const Scalar word = decoder.scalar(in.operand(kFirstArgument));
   const uint32_t bits = 32 / decoder.types[in.type].length;
@@ -274,12 +290,11 @@ Value unpack(Decoder& decoder, const Instruction& in, Packing packing) {
   Scalars components;
   for (uint32_t end = bits; end <= 32; end += bits) {
     const Scalars field = {word, builder.integer(32 - end), builder.integer(32 - bits)};
-    if (packing == Packing::Half) {
+    if (kind == Field::Half) {
       components.push_back(builder.apply(half, field));
     } else {
-      const Scalar x =
-          builder.apply(packing == Packing::Snorm ? signed_field : unsigned_field, field);
-      components.push_back(builder.apply(scale, {x, greatest_field(builder, packing, bits)}));
+      const Scalar x = builder.apply(kind == Field::Snorm ? signed_field : unsigned_field, field);
+      components.push_back(builder.apply(scale, {x, greatest_field(builder, kind, bits)}));
     }
   }
   return join(components);
@@ -327,15 +342,15 @@ Decoded decode_glsl(Decoder& decoder, const Instruction& in) {
     case GLSLstd450FrexpStruct: return split_exponent(decoder, in);
     case GLSLstd450Ldexp: return scale_by_power(decoder, in);
     case GLSLstd450PackUnorm4x8:
-    case GLSLstd450PackUnorm2x16: return pack(decoder, in, Packing::Unorm);
+    case GLSLstd450PackUnorm2x16: return pack(decoder, in, Field::Unorm);
     case GLSLstd450PackSnorm4x8:
-    case GLSLstd450PackSnorm2x16: return pack(decoder, in, Packing::Snorm);
-    case GLSLstd450PackHalf2x16: return pack(decoder, in, Packing::Half);
+    case GLSLstd450PackSnorm2x16: return pack(decoder, in, Field::Snorm);
+    case GLSLstd450PackHalf2x16: return pack(decoder, in, Field::Half);
     case GLSLstd450UnpackUnorm4x8:
-    case GLSLstd450UnpackUnorm2x16: return unpack(decoder, in, Packing::Unorm);
+    case GLSLstd450UnpackUnorm2x16: return unpack(decoder, in, Field::Unorm);
     case GLSLstd450UnpackSnorm4x8:
-    case GLSLstd450UnpackSnorm2x16: return unpack(decoder, in, Packing::Snorm);
-    case GLSLstd450UnpackHalf2x16: return unpack(decoder, in, Packing::Half);
+    case GLSLstd450UnpackSnorm2x16: return unpack(decoder, in, Field::Snorm);
+    case GLSLstd450UnpackHalf2x16: return unpack(decoder, in, Field::Half);
     case GLSLstd450PackDouble2x32:
     case GLSLstd450UnpackDouble2x32: return decoder.value(first);
     // A pixel has one sample, at its centre.

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "backend/device/sim/decode/decoder.h"
+#include "backend/spirv/read/newer.h"
 
 namespace gpuc::sim {
 namespace {
@@ -46,6 +47,30 @@ bool is_group_operation(spv::Op opcode) {
          opcode == spv::OpGroupNonUniformRotateKHR;
 }
 
+/// A combiner works on words. It compares narrow integers at the top of one, where their order and
+/// the identities of a scan are those of the word.
+uint32_t shift_for(Combiner combiner, Format format) {
+  const bool compares = combiner >= Combiner::UMin && combiner <= Combiner::SMax;
+  return compares && is_narrow_integer(format) ? 32 - bits_in(format) : 0;
+}
+
+Value raised(Builder& builder, Value value, uint32_t shift) {
+  const Operation up = only<uint32_t>([](auto x, auto n) { return x << n % 32; });
+  if (shift == 0) return value;
+  for (Reg& word : value) word = builder.apply(up, {{word}, builder.integer(shift)}).low;
+  return value;
+}
+
+Value lowered(Builder& builder, const Value& value, uint32_t shift, Format format) {
+  const Operation down = only<uint32_t>([](auto x, auto n) { return x >> n % 32; });
+  Scalars scalars = split(value, format);
+  for (Scalar& each : scalars) {
+    each = shift != 0 ? builder.apply(down, {each, builder.integer(shift)})
+                      : builder.fit(each, format);
+  }
+  return join(scalars);
+}
+
 /// `operands` are those after the scope.
 Value group_operation(Decoder& decoder, const Instruction& in, spv::Op opcode,
                       std::span<const uint32_t> operands) {
@@ -65,10 +90,12 @@ Value group_operation(Decoder& decoder, const Instruction& in, spv::Op opcode,
     step.span = static_cast<spv::GroupOperation>(take());
     if (step.span > spv::GroupOperationClusteredReduce) lacks("partitioned subgroup operations");
   }
+  const Format format = decoder.types[in.type].format;
+  const uint32_t shift = combiner ? shift_for(*combiner, format) : 0;
   if (!operands.empty()) {
     step.value_id = take();
-    step.value = decoder.builder.list(decoder.value(step.value_id));
-    step.is_wide = decoder.type_of(step.value_id).is_wide;
+    step.value = decoder.builder.list(raised(decoder.builder, decoder.value(step.value_id), shift));
+    step.is_wide = decoder.type_of(step.value_id).format == Format::Wide;
     step.is_float = decoder.type_of(step.value_id).is_float;
   }
   if (!combiner && !operands.empty()) step.argument = decoder.scalar(take()).low;
@@ -81,7 +108,23 @@ Value group_operation(Decoder& decoder, const Instruction& in, spv::Op opcode,
     for (Reg& word : value) word = decoder.builder.apply(is_true, {{word}}).low;
     return value;
   }
-  return in_a_row(step.result, words);
+  const Value result = in_a_row(step.result, words);
+  return combiner ? lowered(decoder.builder, result, shift, format) : result;
+}
+
+/// `quadAll` and `quadAny` are reductions over clusters of four.
+Value quad_vote(Decoder& decoder, const Instruction& in) {
+  const Reg result = decoder.builder.allocate(1);
+  const bool is_all = in.opcode == spirv::kOpGroupNonUniformQuadAll;
+  decoder.builder.emit(GroupOperation{.opcode = spv::OpGroupNonUniformIAdd,
+                                      .result = result,
+                                      .result_words = 1,
+                                      .value = decoder.builder.list(decoder.value(in.operand(0))),
+                                      .value_id = in.operand(0),
+                                      .span = spv::GroupOperationClusteredReduce,
+                                      .combiner = is_all ? Combiner::And : Combiner::Or,
+                                      .cluster = 4});
+  return {result};
 }
 
 Value derivatives(Decoder& decoder, const Instruction& in, uint32_t axis_bit, bool is_coarse) {
@@ -104,6 +147,10 @@ Value widths(Decoder& decoder, const Instruction& in, bool is_coarse) {
 Decoded decode_group(Decoder& decoder, const Instruction& in) {
   if (is_group_operation(in.opcode)) {
     return group_operation(decoder, in, in.opcode, in.operands.subspan(1));
+  }
+  if (in.opcode == spirv::kOpGroupNonUniformQuadAll ||
+      in.opcode == spirv::kOpGroupNonUniformQuadAny) {
+    return quad_vote(decoder, in);
   }
   if (const auto modern = modern_form(in.opcode)) {
     return group_operation(decoder, in, *modern, in.operands);

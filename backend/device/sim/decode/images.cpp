@@ -54,7 +54,7 @@ ImageShape shape_of(const Decoder& decoder, uint32_t id) {
   if (type->opcode == spv::OpTypePointer) type = &decoder.module.def(type->operand(1));
   if (type->opcode == spv::OpTypeSampledImage) type = &decoder.module.def(type->operand(0));
   const Type& texel = decoder.types[type->operand(0)];
-  if (texel.is_wide) lacks("images of 64-bit integers");
+  if (texel.format == Format::Wide) lacks("images of 64-bit integers");
   return {.dim = static_cast<spv::Dim>(type->operand(1)),
           .format = static_cast<spv::ImageFormat>(type->operand(6)),
           .is_arrayed = type->operand(3) != 0,
@@ -77,7 +77,8 @@ class ImageDecoder {
     step_.verb = form_.verb;
     step_.shape = shape_of(decoder_, rest_[0]);
     step_.sampler = sampler_of(decoder_, rest_[0]);
-    step_.image = take()[0];
+    // A pointer to an image ends with its descriptor.
+    step_.image = take().back();
     step_.least_level = builder_.real(-INFINITY).low;
     if (form_.has_coordinate) coordinate_ = take();
     if (form_.has_value) value_ = take();
@@ -98,14 +99,16 @@ class ImageDecoder {
     if (step_.result_words > 4) lacks("image queries of 64 bits");
     step_.result = builder_.allocate(step_.result_words);
     builder_.emit(step_);
-    if (form_.verb == ImageVerb::Point) return {step_.image, step_.result};
+    if (form_.verb == ImageVerb::Point) return {step_.result, step_.image};
     return in_a_row(step_.result, step_.result_words);
   }
 
  private:
   const Value& take() {
     const uint32_t id = std::exchange(rest_, rest_.subspan(1))[0];
-    if (decoder_.type_of(id).is_wide) lacks("image operands of 64 bits");
+    if (decoder_.type_of(id).format == Format::Wide &&
+        decoder_.type_of(id).kind != spv::OpTypePointer)
+      lacks("image operands of 64 bits");
     return decoder_.value(id);
   }
 

@@ -19,10 +19,14 @@ struct SizedKernel {
   uint8_t result_words = 0;
 };
 
-/// For arguments of 32 and of 64 bits.
 struct Operation {
+  /// For arguments of up to 32 bits, and of 64.
   SizedKernel narrow;
   SizedKernel wide;
+  bool takes_floats = false;
+  bool takes_signed = false;
+  /// Whether the result has the arguments' type, and so is cut or rounded to their width.
+  bool keeps_type = false;
 };
 
 namespace kernel {
@@ -74,27 +78,33 @@ constexpr SizedKernel make() {
   return {run<T, F>, sizeof(call<T, F>({}, 0)) == 8 ? 2 : 1};
 }
 
+template <class T, class F>
+constexpr Operation operation(SizedKernel wide) {
+  return {make<T, F>(), wide, std::is_floating_point_v<T>, std::is_same_v<T, int32_t>,
+          std::is_same_v<T, decltype(call<T, F>({}, 0))>};
+}
+
 }  // namespace kernel
 
 template <class F>
 constexpr Operation floats(F) {
-  return {kernel::make<float, F>(), kernel::make<double, F>()};
+  return kernel::operation<float, F>(kernel::make<double, F>());
 }
 
 template <class F>
 constexpr Operation uints(F) {
-  return {kernel::make<uint32_t, F>(), kernel::make<uint64_t, F>()};
+  return kernel::operation<uint32_t, F>(kernel::make<uint64_t, F>());
 }
 
 template <class F>
 constexpr Operation sints(F) {
-  return {kernel::make<int32_t, F>(), kernel::make<int64_t, F>()};
+  return kernel::operation<int32_t, F>(kernel::make<int64_t, F>());
 }
 
-/// For what SPIR-V defines on 32 bits alone.
+/// For what SPIR-V does not define on 64 bits.
 template <class T, class F>
 constexpr Operation only(F) {
-  return {kernel::make<T, F>(), {}};
+  return kernel::operation<T, F>({});
 }
 
 }  // namespace gpuc::sim

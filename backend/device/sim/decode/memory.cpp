@@ -1,4 +1,4 @@
-// Pointers, loads, stores and atomics. A local variable at a known place is only a row of
+// Loads, stores and atomics. A local variable at a known place is only a row of
 // registers, so reading or writing it is a plain copy.
 #include <algorithm>
 
@@ -7,61 +7,38 @@
 namespace gpuc::sim {
 namespace {
 
-bool is_descriptor_array(const Decoder& decoder, const Pointer& pointer) {
-  const Type& type = decoder.types[pointer.layout.type];
-  if (!type.is_array() || pointer.address().space != Space::Descriptor) return false;
-  return pointer.storage == spv::StorageClassUniformConstant ||
-         decoder.module.decoration(type.element, spv::DecorationBlock) ||
-         decoder.module.decoration(type.element, spv::DecorationBufferBlock);
+bool is_in_registers(const Pointer& pointer) { return pointer.address().space <= Space::Output; }
+
+void note_store(Code& code, Space space, uint32_t bytes) {
+  uint32_t& grain = space == Space::Workgroup ? code.workgroup_grain : code.buffer_grain;
+  grain = std::min(grain, bytes);
 }
 
-Pointer member_of(Decoder& decoder, Pointer pointer, uint32_t index) {
-  const Part part = decoder.types.member(pointer.layout, index);
-  pointer.layout = part.layout;
-  pointer.offset = decoder.builder.add(pointer.offset, part.words);
-  return pointer;
-}
-
-Reg length_of(Decoder& decoder, const Pointer& array) {
-  const Type& type = decoder.types[array.layout.type];
-  if (type.kind != spv::OpTypeRuntimeArray) return decoder.builder.word(type.length);
-  const Reg result = decoder.builder.allocate(1);
-  const uint32_t stride = decoder.types.element(array.layout).words;
-  decoder.builder.emit(ArrayLength{result, array.address(), std::max(stride, 1U)});
-  return result;
-}
-
-Pointer element_of(Decoder& decoder, Pointer pointer, uint32_t index_id) {
-  const Scalar index = decoder.scalar(index_id);
-  const Part part = decoder.types.element(pointer.layout);
-  Index step{.index = index.low,
-             .index_high = index.high,
-             .is_signed = decoder.type_of(index_id).is_signed && !index.is_wide};
-  if (is_descriptor_array(decoder, pointer)) {
-    const uint32_t length = decoder.types[pointer.layout.type].length;
-    step.base = pointer.descriptor;
-    step.stride = 1;
-    step.length = decoder.builder.word(length == 0 ? kDescriptorsInBinding
-                                                   : std::min(length, kDescriptorsInBinding));
-    pointer.descriptor = decoder.builder.index(step);
-  } else {
-    step.base = pointer.offset;
-    step.stride = part.words;
-    step.length = length_of(decoder, pointer);
-    pointer.offset = decoder.builder.index(step);
+/// Joins the scalars that lie side by side.
+std::vector<Piece> pieces_of(std::span<const Cell> cells) {
+  std::vector<Piece> pieces;
+  for (const Cell& cell : cells) {
+    const auto words = static_cast<uint8_t>(words_in(cell.format));
+    const auto unit = static_cast<uint8_t>(bytes_in(cell.format) / words);
+    Piece* last = pieces.empty() ? nullptr : &pieces.back();
+    if (last != nullptr && last->unit == unit && last->offset + last->bytes() == cell.offset &&
+        uint32_t{last->words} + words <= kMaxPieceWords) {
+      last->words += words;
+    } else {
+      pieces.push_back({cell.offset, words, unit});
+    }
   }
-  pointer.layout = part.layout;
-  return pointer;
+  return pieces;
 }
 
-Value access_chain(Decoder& decoder, const Instruction& in) {
-  Pointer pointer = decoder.pointer(in.operand(0));
-  for (const uint32_t index : in.operands.subspan(1)) {
-    const bool is_struct = decoder.types[pointer.layout.type].kind == spv::OpTypeStruct;
-    pointer = is_struct ? member_of(decoder, pointer, decoder.constant(index))
-                        : element_of(decoder, pointer, index);
+/// Replaces the register of each small float of a value with `convert(register, format)`.
+Value convert_small_floats(std::span<const Cell> cells, Value value, const auto& convert) {
+  size_t at = 0;
+  for (const Cell& cell : cells) {
+    if (is_small_float(cell.format)) value[at] = convert(value[at], cell.format).low;
+    at += words_in(cell.format);
   }
-  return decoder.point(in.result, pointer);
+  return value;
 }
 
 std::optional<Combiner> atomic_combiner(spv::Op opcode) {
@@ -98,22 +75,26 @@ Value atomic(Decoder& decoder, const Instruction& in, Combiner combiner) {
   if (type.length != 0) lacks("atomics on vectors");
   Atomic step{.result = builder.allocate(type.words),
               .words = type.words,
+              .format = type.format,
               .address = pointer.address(),
               .combiner = combiner,
               .releases = (decoder.constant(in.operand(2)) & releasing) != 0};
-  if (step.address.space != Space::Workgroup && step.address.space != Space::Descriptor) {
-    lacks("atomics on an invocation's own variables");
-  }
+  if (is_in_registers(pointer)) lacks("atomics on an invocation's own variables");
+  const auto operand = [&](size_t at) {
+    return builder.list(builder.to_bits(decoder.scalar(in.operand(at))).words());
+  };
   if (in.opcode == spv::OpAtomicCompareExchange) {
-    step.value = builder.list(decoder.value(in.operand(4)));
-    step.expected = builder.list(decoder.value(in.operand(5)));
+    step.value = operand(4);
+    step.expected = operand(5);
   } else if (in.opcode == spv::OpAtomicIIncrement || in.opcode == spv::OpAtomicIDecrement) {
-    step.value = builder.list(builder.integer(1, type.is_wide).words());
+    step.value = builder.list(builder.integer(1, type.format).words());
   } else if (in.opcode != spv::OpAtomicLoad) {
-    step.value = builder.list(decoder.value(in.operand(3)));
+    step.value = operand(3);
   }
+  note_store(decoder.code, step.address.space, type.bytes);
   builder.emit(step);
-  return in_a_row(step.result, type.words);
+  const Scalar bits = split(in_a_row(step.result, type.words), type.format)[0];
+  return builder.from_bits(bits, type.format).words();
 }
 
 /// The registers that a pointer names, if it names the same ones in every lane and every call.
@@ -128,35 +109,43 @@ std::optional<Value> fixed_registers(const Decoder& decoder, const Pointer& poin
 Value load(Decoder& decoder, const Pointer& pointer) {
   Builder& builder = decoder.builder;
   if (const auto registers = fixed_registers(decoder, pointer)) return builder.snapshot(*registers);
-  const std::vector<uint32_t> offsets = decoder.types.word_offsets(pointer.layout);
+  const std::vector<Cell> cells = decoder.types.cells(pointer.layout);
   if (pointer.storage == spv::StorageClassUniformConstant) {
     // The value of an image is its descriptor.
     Value descriptors;
-    for (const uint32_t element : offsets) {
-      descriptors.push_back(builder.add(pointer.descriptor, element));
+    for (const Cell& element : cells) {
+      descriptors.push_back(builder.add(pointer.descriptor, element.offset));
     }
     return descriptors;
   }
-  const Reg result = builder.allocate(offsets.size());
-  builder.emit(LoadWords{result, pointer.address(), builder.list(offsets)});
-  return in_a_row(result, offsets.size());
+  const uint32_t words = decoder.types[pointer.layout.type].words;
+  LoadValue step{builder.allocate(words), words, pointer.address()};
+  if (!is_in_registers(pointer)) step.pieces = decoder.code.pieces.add(pieces_of(cells));
+  builder.emit(step);
+  if (is_in_registers(pointer)) return in_a_row(step.result, words);
+  return convert_small_floats(cells, in_a_row(step.result, words), [&](Reg bits, Format format) {
+    return builder.from_bits({bits}, format);
+  });
 }
 
 void store(Decoder& decoder, const Pointer& pointer, const Value& value) {
   Builder& builder = decoder.builder;
-  if (const auto registers = fixed_registers(decoder, pointer)) {
-    builder.copy(*registers, value);
-  } else {
-    builder.emit(StoreWords{builder.list(value), pointer.address(),
-                            builder.list(decoder.types.word_offsets(pointer.layout))});
-  }
+  if (const auto registers = fixed_registers(decoder, pointer))
+    return builder.copy(*registers, value);
+  const Address address = pointer.address();
+  if (is_in_registers(pointer)) return builder.emit(StoreValue{builder.list(value), address});
+  const std::vector<Cell> cells = decoder.types.cells(pointer.layout);
+  const std::vector<Piece> pieces = pieces_of(cells);
+  for (const Piece& piece : pieces) note_store(decoder.code, address.space, piece.unit);
+  const Value bits = convert_small_floats(cells, value, [&](Reg number, Format format) {
+    return builder.to_bits({number, kZero, format});
+  });
+  builder.emit(StoreValue{builder.list(bits), address, decoder.code.pieces.add(pieces)});
 }
 
 Decoded decode_memory(Decoder& decoder, const Instruction& in) {
   switch (in.opcode) {
     case spv::OpVariable: return declare_variable(decoder, in);
-    case spv::OpAccessChain:
-    case spv::OpInBoundsAccessChain: return access_chain(decoder, in);
     case spv::OpLoad: return load(decoder, decoder.pointer(in.operand(0)));
     case spv::OpStore:
       store(decoder, decoder.pointer(in.operand(0)), decoder.value(in.operand(1)));
@@ -164,9 +153,6 @@ Decoded decode_memory(Decoder& decoder, const Instruction& in) {
     case spv::OpCopyMemory:
       store(decoder, decoder.pointer(in.operand(0)), load(decoder, decoder.pointer(in.operand(1))));
       return Value();
-    case spv::OpArrayLength:
-      return Value{
-          length_of(decoder, member_of(decoder, decoder.pointer(in.operand(0)), in.operand(1)))};
     case spv::OpMemoryBarrier:
       decoder.builder.emit(Fence{.joins_active_lanes = false});
       return Value();

@@ -3,30 +3,53 @@
 #include <algorithm>
 #include <string>
 
-#include "frontend/base/error.h"
+#include "backend/spirv/interface/interface.h"
 
 namespace gpuc::sim {
 namespace {
 
-constexpr uint32_t kWordBytes = 4;
 constexpr uint32_t kMaxDepth = 1024;
+
+Format format_of(run::Scalar scalar) {
+  if (scalar.bytes >= 4) return scalar.bytes == 8 ? Format::Wide : Format::Word;
+  if (scalar.number != run::Number::Float) return scalar.bytes == 1 ? Format::Int8 : Format::Int16;
+  switch (scalar.encoding) {
+    case run::FloatEncoding::BFloat16: return Format::BFloat16;
+    case run::FloatEncoding::E4M3: return Format::E4M3;
+    case run::FloatEncoding::E5M2: return Format::E5M2;
+    case run::FloatEncoding::Ieee: break;
+  }
+  return Format::Half;
+}
+
+void make_scalar(Type& type, Format format) {
+  type.format = format;
+  type.words = words_in(format);
+  type.bytes = type.alignment = bytes_in(format);
+}
+
+uint32_t aligned(uint32_t bytes, uint32_t alignment) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
 
 }  // namespace
 
-void lacks(std::string_view what) { throw Failure("the simulator lacks " + std::string(what)); }
+void lacks(std::string_view what) { throw Lack("the simulator lacks " + std::string(what)); }
 
-void Types::include(Type& whole, uint32_t part, uint64_t count) const {
-  const auto found = types_.find(part);
-  if (found == types_.end()) {
-    whole.lacking = "pointers to device addresses";
-    return;
-  }
-  const Type& type = found->second;
-  const uint64_t words = whole.words + type.words * std::min<uint64_t>(count, UINT32_MAX);
-  whole.words = std::min<uint64_t>(words, kMaxWords + 1);
+/// Appends `count` parts, and gives the byte at which the first begins.
+uint32_t Types::include(Type& whole, uint32_t part, uint64_t count) {
+  // A struct may name the type of a device address before that is declared.
+  if (!types_.contains(part)) add(module_.def(part), 0);
+  const Type& type = types_.at(part);
+  count = std::min<uint64_t>(count, UINT32_MAX);
+  const uint32_t offset = aligned(whole.bytes, type.alignment);
+  whole.words = std::min<uint64_t>(whole.words + type.words * count, kMaxWords + 1);
+  whole.bytes = std::min(offset + type.bytes * count, uint64_t{kMaxWords} * 8);
+  whole.alignment = std::max(whole.alignment, type.alignment);
   whole.depth = std::max(whole.depth, type.depth + 1);
   if (!type.lacking.empty()) whole.lacking = type.lacking;
   if (whole.depth > kMaxDepth) whole.lacking = "room for types nested more than 1024 deep";
+  return offset;
 }
 
 void Types::add(const spirv::Instruction& declaration, uint64_t length) {
@@ -37,22 +60,22 @@ void Types::add(const spirv::Instruction& declaration, uint64_t length) {
     case spv::OpTypeBool:
     case spv::OpTypeImage:
     case spv::OpTypeSampler:
-    case spv::OpTypeSampledImage: type.words = 1; break;
+    case spv::OpTypeSampledImage: make_scalar(type, Format::Word); break;
     case spv::OpTypeInt:
-    case spv::OpTypeFloat:
-      type.words = declaration.operand(0) / 32;
-      type.is_wide = type.words == 2;
-      type.is_float = declaration.opcode == spv::OpTypeFloat;
-      type.is_signed = !type.is_float && declaration.operand(1) != 0;
-      if (type.words == 0) type.lacking = "8-bit and 16-bit numbers";
+    case spv::OpTypeFloat: {
+      const run::Scalar scalar = run::scalar_of(module_, declaration.result);
+      make_scalar(type, format_of(scalar));
+      type.is_float = scalar.number == run::Number::Float;
+      type.is_signed = scalar.number == run::Number::Int;
       break;
+    }
     case spv::OpTypeVector:
     case spv::OpTypeMatrix: {
       type.element = declaration.operand(0);
       type.length = declaration.operand(1);
       include(type, type.element, type.length);
       const Type& element = types_.at(type.element);
-      type.is_wide = element.is_wide;
+      type.format = element.format;
       type.is_float = element.is_float;
       type.is_signed = element.is_signed;
       break;
@@ -70,17 +93,15 @@ void Types::add(const spirv::Instruction& declaration, uint64_t length) {
       type.members = declaration.operands;
       for (const uint32_t member : type.members) {
         type.member_starts.push_back(type.words);
-        include(type, member, 1);
+        type.member_offsets.push_back(include(type, member, 1));
       }
+      type.bytes = aligned(type.bytes, type.alignment);
       break;
     case spv::OpTypePointer:
-      type.words = 2;
+      make_scalar(type, Format::Wide);
       type.element = declaration.operand(1);
-      if (declaration.operand(0) == spv::StorageClassPhysicalStorageBuffer) {
-        type.lacking = "pointers to device addresses";
-      }
       break;
-    default: return;
+    default: type.lacking = spirv::opcode_name(declaration.opcode);
   }
   types_[declaration.result] = std::move(type);
 }
@@ -99,54 +120,59 @@ bool Types::fits(uint32_t id) const {
 
 Part Types::member(Layout whole, uint32_t index) const {
   const Type& type = (*this)[whole.type];
-  Layout layout{.type = type.members[index], .is_explicit = whole.is_explicit};
-  if (!whole.is_explicit) return {layout, type.member_starts[index]};
+  Layout layout{.type = type.members[index], .packing = whole.packing};
+  if (whole.packing == Packing::Registers) return {layout, type.member_starts[index]};
+  if (whole.packing == Packing::Natural) return {layout, type.member_offsets[index]};
   const run::MemberLayout declared = run::member_layout(module_, whole.type, index);
   layout.matrix = declared.matrix;
-  return {layout, declared.offset / kWordBytes};
+  return {layout, declared.offset};
 }
 
 Part Types::element(Layout whole) const {
   const Type& type = (*this)[whole.type];
   Layout layout = whole;
   layout.type = type.element;
-  const uint32_t packed = (*this)[type.element].words;
-  if (!whole.is_explicit) return {layout, packed};
+  const Type& element = (*this)[type.element];
+  if (whole.packing == Packing::Registers) return {layout, element.words};
+  if (whole.packing == Packing::Natural) return {layout, element.bytes};
   if (type.kind == spv::OpTypeMatrix && whole.matrix.stride == 0) {
     lacks("variable pointers to matrices in buffers");
   }
   const uint32_t stride = run::element_stride(module_, whole.type, whole.matrix);
-  return {layout, stride != 0 ? stride / kWordBytes : packed};
+  return {layout, stride != 0 ? stride : element.bytes};
 }
 
-void Types::add_offsets(Layout layout, uint32_t base, std::vector<uint32_t>& offsets) const {
+void Types::add_cells(Layout layout, uint32_t base, std::vector<Cell>& cells) const {
   const Type& type = (*this)[layout.type];
   if (type.words == 0) return;
   if (type.kind == spv::OpTypeStruct) {
     for (uint32_t i = 0; i < type.members.size(); ++i) {
       const Part part = member(layout, i);
-      add_offsets(part.layout, base + part.words, offsets);
+      add_cells(part.layout, base + part.distance, cells);
     }
   } else if (type.length != 0) {
     const Part part = element(layout);
     for (uint32_t i = 0; i < type.length; ++i) {
-      add_offsets(part.layout, base + i * part.words, offsets);
+      add_cells(part.layout, base + i * part.distance, cells);
     }
   } else {
-    for (uint32_t i = 0; i < type.words; ++i) offsets.push_back(base + i);
+    cells.push_back({base, type.format});
   }
 }
 
-std::vector<uint32_t> Types::word_offsets(Layout layout) const {
+std::vector<Cell> Types::cells(Layout layout) const {
   if ((*this)[layout.type].words > kMaxWords) lacks("room for a value of over 16 MiB");
-  std::vector<uint32_t> offsets;
-  add_offsets(layout, 0, offsets);
-  return offsets;
+  std::vector<Cell> cells;
+  add_cells(layout, 0, cells);
+  return cells;
 }
 
 uint64_t Types::extent(Layout layout) const {
-  const std::vector<uint32_t> offsets = word_offsets(layout);
-  return offsets.empty() ? 0 : uint64_t{std::ranges::max(offsets)} + 1;
+  uint64_t end = 0;
+  for (const Cell& cell : cells(layout)) {
+    end = std::max(end, uint64_t{cell.offset} + bytes_in(cell.format));
+  }
+  return end;
 }
 
 }  // namespace gpuc::sim

@@ -8,6 +8,7 @@ namespace gpuc::sim {
 namespace {
 
 constexpr uint32_t kComponentsInLocation = 4;
+constexpr uint64_t kMaxWorkgroupBytes = 1 << 20;
 
 spv::StorageClass storage_of(const Instruction& variable) {
   return static_cast<spv::StorageClass>(variable.operand(0));
@@ -44,7 +45,7 @@ Binding binding_of(Decoder& decoder, const Instruction& variable) {
     case spv::StorageClassPushConstant:
       binding.kind = Binding::Kind::PushConstants;
       binding.words = std::min<uint64_t>(
-          decoder.types.extent({.type = type.result, .is_explicit = true}), kMaxWords);
+          (decoder.types.extent({type.result, Packing::Explicit}) + 3) / 4, kMaxWords);
       break;
     case spv::StorageClassUniformConstant:
       binding.kind =
@@ -66,16 +67,26 @@ Value declare_descriptor(Decoder& decoder, const Instruction& variable) {
   const uint32_t descriptor = bindings.size() * kDescriptorsInBinding;
   bindings.push_back(binding_of(decoder, variable));
   bindings.back().is_required = !is_array;
-  return {decoder.builder.word(descriptor), kZero};
+  return {kZero, decoder.builder.word(descriptor)};
 }
 
-Value declare_in_workgroup(Decoder& decoder, const Instruction& variable, uint32_t words) {
+/// Each variable begins at a multiple of 8 bytes, so no word belongs to two.
+Value declare_in_workgroup(Decoder& decoder, const Instruction& variable) {
   std::vector<InstructionId>& memory = decoder.code.workgroup_words;
-  const size_t offset = memory.size();
-  if (offset + words > kMaxWords / 16) lacks("room for over 1 MiB of workgroup memory");
+  const uint32_t type = pointee_of(decoder.module, variable);
+  // Vulkan has either all of an entry point's variables be blocks, or none.
+  const bool is_block = decoder.module.decoration(type, spv::DecorationBlock).has_value();
+  decoder.workgroup_has_blocks |= is_block;
+  const uint64_t offset = is_block ? 0 : memory.size() * 4;
+  const uint64_t end = offset + (is_block ? decoder.types.extent({type, Packing::Explicit})
+                                          : decoder.types[type].bytes);
+  if (end > kMaxWorkgroupBytes) lacks("room for over 1 MiB of workgroup memory");
   // Vulkan allows no initialiser but null here.
-  memory.resize(offset + words, has_initializer(variable) ? InstructionId() : variable.index);
-  return {kZero, decoder.builder.word(offset)};
+  const size_t words = (end + 7) / 8 * 2;
+  memory.resize(std::max(memory.size(), words), variable.index);
+  if (has_initializer(variable))
+    std::fill_n(&memory[offset / 4], words - offset / 4, InstructionId());
+  return {decoder.builder.word(offset), kZero};
 }
 
 /// Finds the location and component, or the built-in, of each word of a stage's variable.
@@ -120,7 +131,8 @@ class StageWalk {
     } else if (type.is_array() || type.kind == spv::OpTypeMatrix) {
       for (uint32_t i = 0; i < type.length; ++i) walk(type.element, component, is_flat);
     } else {
-      const bool is_interpolated = !is_flat && type.is_float && !type.is_wide;
+      if (bytes_in(type.format) < 4) lacks("16-bit inputs and outputs of a stage");
+      const bool is_interpolated = !is_flat && type.is_float && type.format != Format::Wide;
       const uint32_t end = component + type.words;
       for (uint32_t at = component; at < end; ++at) {
         words_.push_back({next_++, false, location_ + at / kComponentsInLocation,
@@ -157,7 +169,7 @@ Row declare_row(Decoder& decoder, const spirv::EntryPoint& entry, spv::StorageCl
   decoder.builder.allocate(spare_rows * row.words);
   for (const auto& [variable, first] : variables) {
     StageWalk(decoder, stage_words, first).variable(*variable);
-    decoder.define(variable->result, {kZero, decoder.builder.word(first)});
+    decoder.define(variable->result, {decoder.builder.word(first), kZero});
   }
   return row;
 }
@@ -199,9 +211,9 @@ Value declare_variable(Decoder& decoder, const Instruction& variable) {
       const Value home = has_initializer(variable)
                              ? builder.snapshot(decoder.value(variable.operand(1)))
                              : builder.undefined(words);
-      return {kZero, home.empty() ? kZero : builder.word(home[0])};
+      return {home.empty() ? kZero : builder.word(home[0]), kZero};
     }
-    case spv::StorageClassWorkgroup: return declare_in_workgroup(decoder, variable, words);
+    case spv::StorageClassWorkgroup: return declare_in_workgroup(decoder, variable);
     case spv::StorageClassUniform:
     case spv::StorageClassUniformConstant:
     case spv::StorageClassStorageBuffer:

@@ -1,17 +1,17 @@
 // The image step, for one lane at a time.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <optional>
 
 #include "backend/device/job/texel_format.h"
+#include "backend/device/sim/execute/access.h"
 #include "backend/device/sim/execute/subgroup.h"
 #include "backend/device/sim/execute/texture.h"
 #include "backend/device/sim/execute/worker.h"
 
 namespace gpuc::sim {
 namespace {
-
-constexpr size_t kTexelWords = 4;
 
 class ImageLane {
  public:
@@ -128,6 +128,10 @@ class ImageLane {
     return image_.index(level, at, layer, sample);
   }
 
+  Place place_of(size_t texel) const {
+    return {&resource_, static_cast<int64_t>(texel * sizeof(run::Texel))};
+  }
+
   run::Texel read() {
     const uint32_t level = word(step_.level);
     const std::optional<size_t> index = locate(level);
@@ -136,10 +140,8 @@ class ImageLane {
       return {};
     }
     // Only level 0 can be written.
-    const size_t writable_words = level == 0 ? kTexelWords : 0;
-    for (size_t i = 0; i < writable_words; ++i) {
-      resource_.claim(*index * kTexelWords + i, subgroup_.worker.thread, false);
-    }
+    if (level == 0 && resource_.is_writable)
+      reach(subgroup_, lane_, place_of(*index), {sizeof(run::Texel)});
     return image_.levels[level][*index];
   }
 
@@ -158,12 +160,15 @@ class ImageLane {
     run::Texel texel = {};
     for (uint32_t i = 0; i < texel.size(); ++i) texel[i] = word(step_.value, i);
     texel = run::stored_as(shape_.format, texel);
-    for (uint32_t i = 0; i < texel.size(); ++i) {
+    Place place = place_of(*index);
+    std::byte* bytes = reach(subgroup_, lane_, place, {sizeof texel, &texel});
+    for (uint32_t i = 0; i < texel.size(); ++i, place.offset += 4) {
       const bool is_kept = i < step_.value.size && (shape_.format == spv::ImageFormatUnknown ||
                                                     run::texel_format(shape_.format).bits[i] != 0);
-      write_out(subgroup_, resource_, *index * kTexelWords + i, lane_, texel[i],
-                is_kept ? subgroup_.cause(subgroup_[step_.value][i], lane_) : InstructionId());
+      note_written(subgroup_, lane_, place, 4,
+                   is_kept ? subgroup_.cause(subgroup_[step_.value][i], lane_) : InstructionId());
     }
+    std::memcpy(bytes, &texel, sizeof texel);
   }
 
   run::Texel point() {
@@ -173,7 +178,7 @@ class ImageLane {
       subgroup_.fault(FaultCode::index_out_of_range, lane_,
                       "the atomic's texel is outside the image");
     }
-    return {static_cast<uint32_t>(*index * kTexelWords)};
+    return {static_cast<uint32_t>(place_of(*index).offset)};
   }
 
   run::Texel size() {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 
+#include "backend/spirv/interface/interface.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::sim {
@@ -13,6 +15,10 @@ namespace {
 // A claim is a thread's number times two, plus one if it wrote.
 constexpr uint8_t kUnclaimed = 0;
 constexpr uint8_t kReadByMany = 1;
+
+/// Buffers lie this far apart in the space of device addresses, so no 32-bit index leads from one
+/// into another unless its stride is over 256 bytes.
+constexpr uint64_t kAddressSpacing = uint64_t{1} << 40;
 
 auto elements_of(auto& by_slot, const Binding& binding) {
   return std::ranges::subrange(
@@ -35,24 +41,24 @@ void keep_writers(std::map<run::Slot, Resource>& resources,
                   std::map<run::Slot, std::vector<Writer>>& writers) {
   for (auto& [slot, resource] : resources) {
     if (!resource.is_writable) continue;
-    writers[slot].resize(resource.words.size());
+    writers[slot].resize(resource.bytes.size() / 4);
     resource.writers = writers[slot];
   }
 }
 
 }  // namespace
 
-void Resource::contend(size_t word, uint32_t thread, bool writes) {
+void Resource::contend(size_t grain, uint32_t thread, bool writes) {
   const auto read = static_cast<uint8_t>(thread * 2);
   const auto written = static_cast<uint8_t>(read + 1);
-  uint8_t held = claims[word].load(std::memory_order_relaxed);
+  uint8_t held = claims[grain].load(std::memory_order_relaxed);
   uint8_t wanted = 0;
   do {
     if (held == written || (!writes && (held == read || held == kReadByMany))) return;
     const bool is_free = held == kUnclaimed || held == read;
     if (!is_free && (writes || held % 2 == 1)) throw Collision{};
     wanted = writes ? written : is_free ? read : kReadByMany;
-  } while (!claims[word].compare_exchange_weak(held, wanted, std::memory_order_relaxed));
+  } while (!claims[grain].compare_exchange_weak(held, wanted, std::memory_order_relaxed));
 }
 
 Resources::Resources(const Code& code, const run::Job& job, bool record_writers, Outcome& outcome)
@@ -67,7 +73,8 @@ Resources::Resources(const Code& code, const run::Job& job, bool record_writers,
       case Binding::Kind::Sampler: continue;
       case Binding::Kind::PushConstants:
         push_words_.resize(std::max<size_t>(push_words_.size(), binding.words));
-        push_constants_.words = push_words_;
+        push_constants_.name = "the push constants";
+        push_constants_.bytes = std::as_writable_bytes(std::span(push_words_));
         by_binding_.back() = {&push_constants_};
         break;
     }
@@ -77,6 +84,7 @@ Resources::Resources(const Code& code, const run::Job& job, bool record_writers,
                                 name(first)));
     }
   }
+  give_addresses(job, outcome);
   if (!record_writers) return;
   for (const auto& [slot, words] : job.buffers) outcome.writers.buffers[slot].resize(words.size());
   keep_writers(buffers_, outcome.writers.buffers);
@@ -89,10 +97,37 @@ void Resources::bind(run::Slot slot, Resource& resource) {
   elements[slot.element] = &resource;
 }
 
+Resource& Resources::buffer_at(run::Slot slot, Outcome& outcome) {
+  Resource& resource = buffers_[slot];
+  resource.bytes = std::as_writable_bytes(std::span(outcome.outputs.buffers.at(slot)));
+  resource.grain_shift = std::countr_zero(code_.buffer_grain);
+  return resource;
+}
+
+void Resources::give_addresses(const run::Job& job, Outcome& outcome) {
+  for (const run::DeviceAddress& address : job.addresses) {
+    Resource& target = buffer_at(address.target, outcome);
+    if (target.name.empty()) target.name = "the buffer " + run::name_of(address.target);
+    target.is_writable = true;
+    if (std::ranges::count(by_address_, &target) == 0) by_address_.push_back(&target);
+    const size_t number = std::ranges::find(by_address_, &target) - by_address_.begin();
+    address.add_to(address.holder ? outcome.outputs.buffers.at(*address.holder) : push_words_,
+                   (number + 1) * kAddressSpacing);
+  }
+}
+
+std::pair<Resource*, int64_t> Resources::at_address(uint64_t address) const {
+  const uint64_t nearest = (address + kAddressSpacing / 2) / kAddressSpacing;
+  if (nearest == 0 || nearest > by_address_.size()) return {};
+  return {by_address_[nearest - 1], static_cast<int64_t>(address - nearest * kAddressSpacing)};
+}
+
 void Resources::bind_buffers(const Binding& binding, Outcome& outcome) {
-  for (auto& [slot, words] : elements_of(outcome.outputs.buffers, binding)) {
-    Resource& resource = buffers_[slot];
-    resource.words = words;
+  for (const auto& [slot, words] : elements_of(outcome.outputs.buffers, binding)) {
+    Resource& resource = buffer_at(slot, outcome);
+    if (resource.name.empty()) {
+      resource.name = "the buffer " + name((by_binding_.size() - 1) * kDescriptorsInBinding);
+    }
     resource.is_writable |= binding.is_writable;
     bind(slot, resource);
   }
@@ -110,7 +145,8 @@ void Resources::bind_images(const Binding& binding, const run::Job& job, Outcome
       run::Image& copy = outcome.outputs.images.try_emplace(slot, image).first->second;
       std::vector<run::Texel>& texels = copy.levels[0];
       resource.image = &copy;
-      resource.words = {texels[0].data(), texels.size() * texels[0].size()};
+      resource.name = "the image " + name((by_binding_.size() - 1) * kDescriptorsInBinding);
+      resource.bytes = std::as_writable_bytes(std::span(texels));
       resource.is_writable = true;
     } else if (resource.image == nullptr) {
       resource.image = &image;
@@ -134,7 +170,7 @@ void Resources::begin_claims() {
   for (auto* resources : {&buffers_, &images_}) {
     for (auto& [slot, resource] : *resources) {
       if (!resource.is_writable) continue;
-      resource.claims = std::vector<std::atomic<uint8_t>>(resource.words.size());
+      resource.claims = std::vector<std::atomic<uint8_t>>(resource.grain_of(resource.bytes.size()));
     }
   }
 }

@@ -1,9 +1,11 @@
-// The buffers and images of one run, by descriptor.
+// The memory of one run: its buffers and images, by descriptor or by device address.
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <map>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,22 +23,35 @@ struct Collision {};
 /// Claims name a thread in seven bits, from 1.
 inline constexpr uint32_t kMaxThreads = 126;
 
+/// A buffer, an image, or the memory of one workgroup.
 struct Resource {
-  /// Of a buffer, or of level 0 of a storage image.
-  std::span<uint32_t> words;
+  /// "the buffer `lights` (set 0, binding 2)".
+  std::string name;
+  /// An image has those of level 0 here if it is a storage image, and otherwise none.
+  std::span<std::byte> bytes;
   const run::Image* image = nullptr;
   bool is_writable = false;
+  /// A grain, as in `Code::buffer_grain`, has `1 << grain_shift` bytes.
+  uint32_t grain_shift = 2;
   /// For each word, if they are recorded.
   std::span<Writer> writers;
-  /// For each word, while several threads run: who has used it, and how.
+  /// For each grain of workgroup memory, what left it undefined, if anything did.
+  std::vector<InstructionId> causes;
+  /// For each grain, while several threads run: who has used it, and how.
   std::vector<std::atomic<uint8_t>> claims;
 
-  void claim(size_t word, uint32_t thread, bool writes) {
-    if (!claims.empty()) contend(word, thread, writes);
+  size_t grain_of(size_t offset) const { return offset >> grain_shift; }
+  /// The grains that a range of bytes lies in.
+  auto grains(size_t offset, uint32_t size) const {
+    return std::views::iota(grain_of(offset), grain_of(offset + size - 1) + 1);
+  }
+  void claim(size_t offset, uint32_t size, uint32_t thread, bool writes) {
+    if (claims.empty()) return;
+    for (const size_t grain : grains(offset, size)) contend(grain, thread, writes);
   }
 
  private:
-  void contend(size_t word, uint32_t thread, bool writes);
+  void contend(size_t grain, uint32_t thread, bool writes);
 };
 
 class Resources {
@@ -51,6 +66,9 @@ class Resources {
     const uint32_t element = descriptor % kDescriptorsInBinding;
     return element < elements.size() ? elements[element] : nullptr;
   }
+  /// The buffer that a device address is in or near, and the offset from its start. The buffer is
+  /// null if there is none.
+  std::pair<Resource*, int64_t> at_address(uint64_t address) const;
   /// "`lights` (set 0, binding 2)".
   std::string name(uint32_t descriptor) const;
 
@@ -59,6 +77,8 @@ class Resources {
  private:
   void bind_buffers(const Binding& binding, Outcome& outcome);
   void bind_images(const Binding& binding, const run::Job& job, Outcome& outcome);
+  Resource& buffer_at(run::Slot slot, Outcome& outcome);
+  void give_addresses(const run::Job& job, Outcome& outcome);
   void bind(run::Slot slot, Resource& resource);
 
   const Code& code_;
@@ -67,6 +87,7 @@ class Resources {
   run::Words push_words_;
   Resource push_constants_;
   std::vector<std::vector<Resource*>> by_binding_;
+  std::vector<Resource*> by_address_;
 };
 
 }  // namespace gpuc::sim

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cstring>
 
 #include "backend/device/sim/execute/worker.h"
@@ -191,6 +192,13 @@ void execute(Subgroup& subgroup, const Compute& step) {
       subgroup.inherit(step.result + word, step.inputs[i], subgroup.active);
     }
   }
+}
+
+void execute(Subgroup& subgroup, const Truncating& step) {
+  const int usual = std::fegetround();
+  std::fesetround(FE_TOWARDZERO);
+  execute(subgroup, step.operation);
+  std::fesetround(usual);
 }
 
 void execute(Subgroup& subgroup, const Copy& step) {

@@ -141,6 +141,7 @@ class Subgroup {
 };
 
 void execute(Subgroup& subgroup, const Compute& step);
+void execute(Subgroup& subgroup, const Truncating& step);
 void execute(Subgroup& subgroup, const Copy& step);
 void execute(Subgroup& subgroup, const Select& step);
 void execute(Subgroup& subgroup, const Forget& step);
@@ -150,8 +151,8 @@ void execute(Subgroup& subgroup, const Check& step);
 void execute(Subgroup& subgroup, const Index& step);
 void execute(Subgroup& subgroup, const IsHelper& step);
 void execute(Subgroup& subgroup, const ArrayLength& step);
-void execute(Subgroup& subgroup, const LoadWords& step);
-void execute(Subgroup& subgroup, const StoreWords& step);
+void execute(Subgroup& subgroup, const LoadValue& step);
+void execute(Subgroup& subgroup, const StoreValue& step);
 void execute(Subgroup& subgroup, const Atomic& step);
 void execute(Subgroup& subgroup, const Fence& step);
 void execute(Subgroup& subgroup, const GroupOperation& step);
@@ -159,33 +160,6 @@ void execute(Subgroup& subgroup, const Derivative& step);
 void execute(Subgroup& subgroup, const ImageOperation& step);
 
 uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b);
-
-struct Resource;
-
-/// Finds each lane's buffer or image. The lanes mostly share one, so the last is remembered.
-class Resolver {
- public:
-  Resolver(Subgroup& subgroup, Reg descriptor)
-      : subgroup_(subgroup), descriptors_(subgroup[descriptor]) {}
-
-  /// Null only for a helper: for another lane, a descriptor that the job lacks is a fault.
-  Resource* operator()(uint32_t lane) {
-    if (resource_ == nullptr || descriptors_[lane] != descriptor_) look_up(lane);
-    return resource_;
-  }
-
- private:
-  void look_up(uint32_t lane);
-
-  Subgroup& subgroup_;
-  const uint32_t* descriptors_;
-  uint32_t descriptor_ = 0;
-  Resource* resource_ = nullptr;
-};
-
-/// Writes a word of a buffer or image. `cause` is set if the value is undefined.
-void write_out(Subgroup& subgroup, Resource& resource, size_t word, uint32_t lane, uint32_t bits,
-               InstructionId cause);
 
 /// These add to the run's trace. A null segment is the subgroup's end.
 void trace_segment(Subgroup& subgroup, const Segment* segment);

@@ -35,7 +35,8 @@ std::string scalar_text(const spirv::Instruction& type, uint64_t bits) {
                    : fmt::format("{}", std::bit_cast<float>(static_cast<uint32_t>(bits)));
   }
   if (type.operand(1) == 0) return std::to_string(bits);
-  return std::to_string(is_wide ? static_cast<int64_t>(bits) : static_cast<int32_t>(bits));
+  const uint32_t unused = 64 - type.operand(0);
+  return std::to_string(static_cast<int64_t>(bits << unused) >> unused);
 }
 
 /// A digit for every four lanes, so that the lowest lane is on the right.

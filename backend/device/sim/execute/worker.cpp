@@ -59,8 +59,16 @@ Worker::Worker(Run& run, uint32_t thread)
     : run(run),
       thread(thread),
       is_tracing(run.options.trace_limit != 0),
-      races(run.code.workgroup_words.size(), run.workgroup_invocations),
-      ran(run.code.segments.size()) {
+      races(run.code.workgroup_words.size() * 4 / run.code.workgroup_grain,
+            run.workgroup_invocations),
+      ran(run.code.segments.size()),
+      workgroup_bytes_(run.code.workgroup_words.size() * 4) {
+  workgroup_memory.name = "workgroup memory";
+  workgroup_memory.bytes = workgroup_bytes_;
+  workgroup_memory.grain_shift = std::countr_zero(run.code.workgroup_grain);
+  for (const InstructionId variable : run.code.workgroup_words) {
+    first_causes_.insert(first_causes_.end(), 4 / run.code.workgroup_grain, variable);
+  }
   const uint32_t count = run.code.has_barrier ? run.subgroups_in_unit : 1;
   if (uint64_t{run.code.register_count} * run.subgroup_size * count > kMaxRegisterWords) {
     throw Failure("the simulator lacks room for over 512 MiB of values and variables at once");
@@ -71,8 +79,8 @@ Worker::Worker(Run& run, uint32_t thread)
 void Worker::run_unit(uint64_t number) {
   unit = number;
   if (run.code.model == spv::ExecutionModelGLCompute) workgroup = unflatten(unit, run.job.groups);
-  workgroup_causes = run.code.workgroup_words;
-  workgroup_memory.assign(workgroup_causes.size(), 0);
+  workgroup_memory.causes = first_causes_;
+  std::ranges::fill(workgroup_bytes_, std::byte{0});
   races.workgroup_barrier();
   for (uint32_t index = 0; index < run.subgroups_in_unit; ++index) {
     Subgroup& subgroup = subgroups_[index % subgroups_.size()];

@@ -50,9 +50,7 @@ struct Worker {
 
   uint64_t unit = 0;
   run::Extent workgroup = {};
-  std::vector<uint32_t> workgroup_memory;
-  /// For each word of it, what made it undefined, if it is.
-  std::vector<InstructionId> workgroup_causes;
+  Resource workgroup_memory;
   RaceDetector races;
 
   Store<SegmentId, uint8_t> ran;
@@ -70,6 +68,9 @@ struct Worker {
 
   /// All of a workgroup's if they must wait for each other. Otherwise one serves for each in turn.
   std::deque<Subgroup> subgroups_;
+  std::vector<std::byte> workgroup_bytes_;
+  /// What `workgroup_memory.causes` is as a workgroup begins.
+  std::vector<InstructionId> first_causes_;
 };
 
 /// `waiting` is at a barrier, to which the lane of `elsewhere` has not come.
