@@ -139,6 +139,7 @@ SpvId Declarations::declare(TypeId id) {
     case TypeKind::Hidden:
     case TypeKind::Variable:
     case TypeKind::Value:
+    case TypeKind::Code:
     case TypeKind::Item:
     case TypeKind::Error:
     case TypeKind::Slice:

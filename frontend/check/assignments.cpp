@@ -13,11 +13,14 @@ bool skips_parts(const Tree& tree, ast::ExprId id) {
 
 }  // namespace
 
-/// Whether it may be assigned is judged at the end, unless it is plainly a `mut` variable.
+/// Whether it may be assigned is judged at the end, unless it is plainly a `mut` variable. A
+/// closure must know of that one too.
 void Assignments::note_assigned(ast::ExprId target) {
   const auto* local = std::get_if<LocalId>(&body_[target].meaning);
   if (local != nullptr) ++body_.locals[*local].assignments;
-  if (local == nullptr || !body_[*local].is_mutable) walk_.writes.assigned.push_back(target);
+  if (local == nullptr || !body_[*local].is_mutable || !body_.closures.empty()) {
+    walk_.writes.assigned.push_back(target);
+  }
 }
 
 TypeId Assignments::infer_node(ast::ExprId, const ast::Assign& node, TypeId) {

@@ -83,8 +83,8 @@ TypeId BodyChecker::infer(ast::ExprId id, TypeId hint) {
         return self(self, others...);
       }
     };
-    return attempt(attempt, assignments, calls, flow, expressions, operators, paths, places,
-                   records);
+    return attempt(attempt, assignments, calls, closures, flow, expressions, operators, paths,
+                   places, records);
   };
   const TypeId type = inference.shallow(visit_inline(dispatch, checker.program[id].kind));
   --checker.items.depth;
@@ -110,6 +110,8 @@ void BodyChecker::finish() {
   };
   note_errors();
   obligations.apply_defaults();
+  agenda.settle();
+  closures.settle_captures();
   agenda.finish();
   note_errors();
   write_final_types(*this);

@@ -8,6 +8,7 @@
 
 #include "frontend/check/assignments.h"
 #include "frontend/check/calls.h"
+#include "frontend/check/closures.h"
 #include "frontend/check/coercions.h"
 #include "frontend/check/control_flow.h"
 #include "frontend/check/expressions.h"
@@ -48,6 +49,7 @@ class BodyChecker {
 
   Assignments assignments{*this};
   Calls calls{*this};
+  Closures closures{*this};
   Coercions coercions{*this};
   ControlFlow flow{*this};
   Expressions expressions{*this};

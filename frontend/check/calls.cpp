@@ -8,24 +8,11 @@ TypeId Calls::infer_node(ast::ExprId id, const ast::Call& node, TypeId) {
   const auto written = tree_.as<ast::Path>(node.callee);
   ValuePath path = written ? walk_.paths.resolve(*written) : ValuePath();
   const CallSite site{.expr = id, .name = path.last, .arguments = node.arguments};
-  if (!path.item || !walk_.paths.is_function(path.item)) {
-    if (!written || path.kind != ValuePath::Kind::Error) report_not_callable(node.callee);
-    return abandon(site);
-  }
+  if (written && path.kind == ValuePath::Kind::Error) return abandon(site);
+  if (!path.item || !walk_.paths.is_function(path.item)) return call_value(id, node);
   if (names_[path.item].kind == DefKind::Function)
     return call(site, path.item, std::move(path.arguments));
   return construct(site, path.item, walk_.paths.constructed_type(path));
-}
-
-void Calls::report_not_callable(ast::ExprId callee) {
-  const TypeId type = infer(callee);
-  if (is_error(type) || walk_.solver.has_broken_assumption()) return;
-  Diagnostic& wrong =
-      error(Code::not_callable, tree_.span(callee),
-            fmt::format("expected a function, found {}", inference_.describe(type)));
-  if (const auto* local = std::get_if<LocalId>(&body_[callee].meaning)) {
-    wrong.label(body_[*local].name.span, "a variable of this name is declared here");
-  }
 }
 
 TypeId Calls::construct(const CallSite& site, DefId id, TypeId type) {
@@ -84,12 +71,17 @@ TypeId Calls::call(const CallSite& site, DefId id, std::vector<TypeId> arguments
     return abandon(site);
   }
   const Nodes<ast::Param> written = tree_[tree_.get<ast::Function>(function->item).params];
-  for (uint32_t i = first; const ast::ExprId value : tree_[site.arguments]) {
-    solve();
-    pass(site, value,
-         walk_.obligations.instantiate(function->parameters[i], arguments, tree_.span(value)),
-         written[i].span);
-    ++i;
+  // As in rustc, closures come last, since the other arguments may decide their parameters.
+  for (const bool takes_closures : {false, true}) {
+    if (takes_closures && !function->is_generic) break;
+    for (uint32_t i = first; const ast::ExprId value : tree_[site.arguments]) {
+      const uint32_t position = i++;
+      if ((function->is_generic && tree_.is<ast::Closure>(value)) != takes_closures) continue;
+      solve();
+      const TypeId parameter = function->parameters[position];
+      pass(site, value, walk_.obligations.instantiate(parameter, arguments, tree_.span(value)),
+           written[position].span);
+    }
   }
   if (site.receiver && function->parameters[0] == ty::kError) poison();
   solve();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend/check/body_part.h"
+#include "frontend/check/paths.h"
 
 namespace gpuc::sema {
 
@@ -23,6 +24,11 @@ class Calls : BodyPart {
   /// For a call whose receiver has been inferred.
   TypeId call_method(ast::ExprId id, const ast::MethodCall& node);
 
+  /// The type of a function or a constructor that is named and not called (callables.cpp).
+  TypeId function_value(ast::ExprId id, const ValuePath& path);
+  /// Makes a call of a value go through this one of `Fn`, `FnMut` and `FnOnce` (callables.cpp).
+  void call_through(ast::ExprId id, Lang trait, TypeId self, TypeId parameters);
+
   /// `function` is optional, and is named in the message if the count is wrong.
   bool check_count(const CallSite& site, uint32_t expected, DefId function);
   std::optional<meaning::Swizzle> swizzle_of(TypeId type, std::string_view name);
@@ -37,12 +43,17 @@ class Calls : BodyPart {
   void check_constness(const CallSite& site, DefId id);
   void pass(const CallSite& site, ast::ExprId value, TypeId parameter, Span declared);
   TypeId construct(const CallSite& site, DefId id, TypeId type);
-  void report_not_callable(ast::ExprId callee);
   /// Checks the arguments of a call that has failed.
   TypeId abandon(const CallSite& site);
 
   TypeId call_swizzle(const CallSite& site, TypeId vector, meaning::Swizzle swizzle);
   TypeId call_range_method(ast::ExprId id, const ast::MethodCall& node);
+
+  // callables.cpp
+  TypeId call_value(ast::ExprId id, const ast::Call& node);
+  /// The first of `Fn`, `FnMut` and `FnOnce` that the type may have.
+  std::optional<Lang> callable_trait(TypeId type);
+  void report_not_callable(ast::ExprId callee);
 
   // literal_methods.cpp
   /// It gives none if no number of the literal's kind has such a method of its own.

@@ -186,6 +186,17 @@ TypeId ControlFlow::infer_node(ast::ExprId id, const ast::For& node, TypeId) {
 
 // ---- Jumps ----
 
+void ControlFlow::check_closure_body(ast::ExprId body, TypeId result, Reason reason) {
+  const std::vector<Breakable> breakables = std::exchange(breakables_, {});
+  const TypeId outer_result = std::exchange(walk_.result, result);
+  const Reason outer_reason = std::exchange(walk_.result_reason, reason);
+  check(body, result, reason);
+  walk_.diverges = false;
+  walk_.result_reason = outer_reason;
+  walk_.result = outer_result;
+  breakables_ = breakables;
+}
+
 std::optional<size_t> ControlFlow::find_target(ast::ExprId jump, ast::Name label,
                                                std::string_view keyword) {
   const Span span = tree_.span(jump);

@@ -20,6 +20,9 @@ class ControlFlow : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Continue& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Return& node, TypeId hint);
 
+  /// Checks a closure's body, which no jump can leave, and in which `return` gives a `result`.
+  void check_closure_body(ast::ExprId body, TypeId result, Reason reason);
+
   /// Gives the one type of both ends of a range (iteration.cpp).
   TypeId check_range(ast::ExprId id, bool allows_floats);
 

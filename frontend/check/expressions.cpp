@@ -32,8 +32,13 @@ TypeId Expressions::infer_node(ast::ExprId id, const ast::BoolLit& node, TypeId)
   return set_value(id, Constants::boolean(node.value));
 }
 
-TypeId Expressions::infer_node(ast::ExprId, const ast::Borrow& node, TypeId) {
-  return types_.reference(inhabited(infer(node.operand)), node.is_mut);
+TypeId Expressions::infer_node(ast::ExprId, const ast::Borrow& node, TypeId hint) {
+  // A closure learns the types of its parameters from what is expected of it.
+  const Type wanted =
+      hint && tree_.is<ast::Closure>(node.operand) ? inference_.shape(hint) : Type();
+  const TypeId operand =
+      infer(node.operand, wanted.kind == TypeKind::Reference ? wanted.element : TypeId());
+  return types_.reference(inhabited(operand), node.is_mut);
 }
 
 TypeId Expressions::infer_node(ast::ExprId id, const ast::Underscore&, TypeId) {

@@ -50,6 +50,9 @@ void FinalTables::write() {
     info.type = final_type(info.type, tree_.span(id));
     if (auto* value = std::get_if<ConstId>(&info.meaning)) *value = final_value(*value);
   }
+  for (auto& [id, closure] : body_.closures) {
+    for (Capture& each : closure.captures) each.type = final_type(each.type, tree_.span(id));
+  }
   for (auto& [id, steps] : body_.deref_steps) {
     for (DerefStep& step : steps) {
       step.target = final_type(step.target ? step.target : ty::kError, tree_.span(id));
@@ -110,7 +113,7 @@ void FinalTables::take_note(ast::ExprId id, const ExprInfo& info) {
   }
   if (const auto* local = std::get_if<LocalId>(&info.meaning)) {
     ++body_.locals[*local].mentions;
-  } else if (ast::is_construct(checker_.program[id])) {
+  } else if (ast::is_construct(checker_.program[id]) || tree_.is<ast::Closure>(id)) {
     push(body_.constructs, id);
   } else if (const auto* borrow = std::get_if<ast::Borrow>(&checker_.program[id].kind)) {
     if (borrow->is_mut) walk_.writes.borrowed.push_back({borrow->operand, 0});
@@ -119,7 +122,7 @@ void FinalTables::take_note(ast::ExprId id, const ExprInfo& info) {
 
 /// Tells an editor the types of this call, and the `impl`'s function if the types decide it.
 void FinalTables::record_call(ast::ExprId id, TypeId instance) {
-  if (names_.is_library(walk_.environment.scope)) return;
+  if (names_.is_library(walk_.environment.scope) || tree_.is<ast::For>(id)) return;
   const std::span<const TypeId> arguments = types_.arguments(instance);
   const DefId def = items_.definition(instance);
   const TypedFunction* function = checker_.declared_function(def, {});

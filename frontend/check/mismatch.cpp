@@ -28,6 +28,13 @@ void offer(Diagnostic& diagnostic, std::string_view what, Span span, std::string
 
 void Coercions::report_mismatch(ast::ExprId id, TypeId found, TypeId expected, Reason reason) {
   Span span = tree_.span(id);
+  const TypeId given = inference_.resolve(found);
+  if (types_.is_closure(given) && types_.is_closure(inference_.resolve(expected))) {
+    error(Code::unsupported, span, "choosing a function at run time is not supported")
+        .label(reason.span, "this asks for one type, and no two functions share one")
+        .help("choose inside one closure: `|x| if c { f(x) } else { g(x) }`");
+    return;
+  }
   const auto block = tree_.as<ast::Block>(id);
   Span semicolon;
   if (block && !block->tail) {
@@ -54,6 +61,7 @@ void Coercions::report_mismatch(ast::ExprId id, TypeId found, TypeId expected, R
   } else if (names_.suggests()) {
     offer_conversion(mismatch, id, found, expected);
   }
+  walk_.closures.advise_call(mismatch, given);
 }
 
 void Coercions::offer_conversion(Diagnostic& diagnostic, ast::ExprId id, TypeId found,

@@ -19,6 +19,7 @@ void Obligations::require(Predicate goal, const Cause& cause) {
   }
   if (goal.equals) goal.equals = normalize(goal.equals, cause.span);
   if (attempt(goal, cause)) return;
+  walk_.closures.expect(goal);
   const auto give_up = [=, this] {
     if (body_.has_error) return;
     const TypeId subject = inference_.resolve(goal.subject);
@@ -87,6 +88,8 @@ void Obligations::report(const Predicate& goal, Answer answer, const Cause& caus
   }
   const std::vector<Predicate>& failures = walk_.solver.failures();
   const bool lacks_impl = answer == Answer::No && (failures.empty() || !failures.back().equals);
+  if (answer == Answer::No && walk_.closures.report_signature(bound, goal.equals, cause.span))
+    return;
   if (lacks_impl && !cause.op.empty()) return report_operator(bound, cause);
   if (lacks_impl && report_conversion(bound, cause)) return;
   BoundReporter reporter(items_, checker_.impls, walk_.solver, inference_);
@@ -132,7 +135,9 @@ void Obligations::report_operator(TypeId bound, const Cause& cause) {
   BoundReporter::Advice advice =
       BoundReporter(items_, checker_.impls, walk_.solver, inference_).advise({bound});
   const bool is_generic = types_.holds(bound, kParameters);
-  if (advice.helps.empty()) {
+  const auto function =
+      std::ranges::find_if(operands, [&](TypeId type) { return types_.is_closure(type); });
+  if (advice.helps.empty() && function == operands.end()) {
     advice.helps.push_back(is_generic
                                ? fmt::format("add the bound `{}`", items_.text({bound}))
                                : fmt::format("it needs an `impl {} for {}`",
@@ -141,8 +146,10 @@ void Obligations::report_operator(TypeId bound, const Cause& cause) {
   std::string message =
       fmt::format("`{}` does not apply to {}", cause.op, inference_.describe(operands[0]));
   if (operands.size() == 2) message += " and " + inference_.describe(operands[1]);
-  advice.add_to(error(is_generic ? Code::unsatisfied_bound : Code::invalid_operator, cause.span,
-                      std::move(message)));
+  Diagnostic& wrong = error(is_generic ? Code::unsatisfied_bound : Code::invalid_operator,
+                            cause.span, std::move(message));
+  if (function == operands.end()) return advice.add_to(wrong);
+  walk_.closures.advise_call(wrong, *function);
 }
 
 }  // namespace gpuc::sema

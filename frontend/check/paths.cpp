@@ -14,13 +14,7 @@ TypeId Paths::infer_node(ast::ExprId id, const ast::Path& node, TypeId) {
   if (path.kind == ValuePath::Kind::Error) return poison();
   if (path.item && is_function(path.item)) {
     // A variable such as `min` may have been declared in the text that was skipped.
-    if (walk_.has_gaps) return poison();
-    Diagnostic& refusal =
-        error(Code::unsupported, tree_.span(id), "functions as values are not supported")
-            .help(fmt::format("call it: `{}(...)`", tree_[name]));
-    // `f32::PI` is a function of num_traits, but whoever writes that means the constant.
-    if (path.type) offer_our_name(refusal, tree_[name]);
-    return ty::kError;
+    return walk_.has_gaps ? poison() : walk_.calls.function_value(id, path);
   }
   if (path.item && names_[path.item].kind != DefKind::Const) return set_value(id, item_value(path));
   if (!reader().refuse_arguments(path.last)) return poison();

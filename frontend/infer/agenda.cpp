@@ -89,10 +89,13 @@ void Agenda::fall_back(TypeId variable) {
   run();
 }
 
-void Agenda::finish() {
+void Agenda::settle() {
   run();
   for (uint32_t i = 0; i < entries_.size(); ++i) guess(i);
   for (uint32_t i = 0; i < inference_.variable_count(); ++i) fall_back(inference_.variable(i));
+}
+
+void Agenda::finish() {
   // NOLINTNEXTLINE(modernize-loop-convert): a report may add more
   for (uint32_t i = 0; i < entries_.size(); ++i) {
     attempt(i);

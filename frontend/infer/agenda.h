@@ -36,7 +36,9 @@ class Agenda {
   void force(TypeId type);
   /// Gives a literal's variable its usual type, or the next if a task rules that one out.
   void fall_back(TypeId variable);
-  /// Decides all that is still open, and reports what cannot be.
+  /// Decides all that is still open.
+  void settle();
+  /// Reports what could not be decided.
   void finish();
 
  private:

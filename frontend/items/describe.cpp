@@ -20,6 +20,11 @@ std::string argument_list(const Types& types, std::span<const TypeId> arguments)
 std::string Items::trait_name(TypeId bound) {
   const DefId trait = definition(bound);
   std::span<const TypeId> arguments = cx.types.arguments(bound);
+  if (is_callable(trait) && cx.types.kind(arguments[1]) == TypeKind::Tuple) {
+    std::string list = cx.types.name(arguments[1]);
+    if (list.ends_with(",)")) list.erase(list.size() - 2, 1);
+    return std::string(tree[names[trait].name]) + list;
+  }
   // The usual default is `Rhs = Self`.
   if (arguments.size() == 2 && arguments[0] == arguments[1]) {
     const ast::TypeId usual = generics(trait).parameters[1].written.default_type;

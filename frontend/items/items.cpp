@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "frontend/base/error.h"
 #include "frontend/base/limits.h"
@@ -230,6 +231,10 @@ TypeId Items::instance(DefId id, std::span<const TypeId> arguments) {
   return cx.types.named(TypeKind::Item, id.index, tree[names[id].name], arguments);
 }
 
+TypeId Items::library_type(Lang item, std::span<const TypeId> arguments) {
+  return substitute(cx.types, type_of(trait(item), {}), arguments);
+}
+
 TypeId Items::projection(DefId associated_type, std::span<const TypeId> arguments) {
   return cx.types.named(TypeKind::Projection, associated_type.index,
                         tree[names[associated_type].name], arguments);
@@ -283,7 +288,7 @@ DefId Items::trait(Lang item) { return names.library_type(name_of(item).trait); 
 DefId Items::member(Lang item) {
   DefId& known = lang_members_[static_cast<size_t>(item)];
   if (known) return known;
-  const bool is_type = item == Lang::IndexOutput || item == Lang::DerefTarget;
+  const bool is_type = std::isupper(name_of(item).member.front()) != 0;
   known = names.member(trait(item), program.symbols.intern(name_of(item).member),
                        is_type ? Namespace::Types : Namespace::Values);
   if (!known) throw InternalError(fmt::format("the library lacks `{}`", name_of(item).member));

@@ -120,9 +120,14 @@ class Items {
 
   DefId trait(Lang item);
   DefId member(Lang item);
+  /// One of the language's structs, with these generic arguments.
+  TypeId library_type(Lang item, std::span<const TypeId> arguments);
   /// As `id == trait(item)`, but it parses nothing.
   bool is_trait(DefId id, Lang item) const {
     return tree[names[id].name] == name_of(item).trait && names[id].entry;
+  }
+  bool is_callable(DefId id) const {
+    return is_trait(id, Lang::Fn) || is_trait(id, Lang::FnMut) || is_trait(id, Lang::FnOnce);
   }
 
   // ---- Bounds (bounds.cpp) ----

@@ -18,6 +18,8 @@ enum class Lang : uint8_t {
   BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign,
   Neg, Not, Index, IndexMut, IndexOutput, Deref, DerefMut, DerefTarget,
   Cmp, Clone, Copy, Default, From, Into, Sized, AnyImage,
+  Fn, FnMut, FnOnce, FnOutput, Closure, ForLoop, IntoItem,
+  RangeFull, RangeFrom, RangeTo, Range, RangeToInclusive, RangeInclusive,
 };
 
 struct LangName {
@@ -38,6 +40,9 @@ inline constexpr LangName kLangNames[] = {
     {"Deref", "deref"}, {"DerefMut", "deref_mut"}, {"Deref", "Target"},
     {"Ord", "cmp"}, {"Clone", "clone"}, {"Copy"}, {"Default", "default"}, {"From", "from"}, {"Into", "into"},
     {"Sized"}, {"AnyImage"},
+    {"Fn", "__call"}, {"FnMut", "__call_mut"}, {"FnOnce", "__call_once"}, {"FnOnce", "Output"}, {"Closure"},
+    {"IntoIterator", "__for_loop"}, {"IntoIterator", "Item"},
+    {"RangeFull"}, {"RangeFrom"}, {"RangeTo"}, {"Range"}, {"RangeToInclusive"}, {"RangeInclusive"},
 };
 // clang-format on
 

@@ -66,6 +66,10 @@ void PatternChecker::check_expression(ast::ExprId id) {
     check_refutable(conditional->pattern);
   } else if (const auto* counted = std::get_if<ast::For>(&kind)) {
     check_irrefutable(counted->pattern, "a `for`", "bind a variable, and test it in the loop");
+  } else if (const auto* closure = std::get_if<ast::Closure>(&kind)) {
+    for (const ast::Param& parameter : program_[program_[closure->head].params]) {
+      check_irrefutable(parameter.pattern, "a parameter", "bind a variable, and match on it");
+    }
   }
 }
 

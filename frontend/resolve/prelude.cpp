@@ -64,7 +64,6 @@ constexpr Words kMissingFeatures[] = {
      "partial_cmp get get_mut first last "},
     {"functions on the bytes of a type", " size_of size_of_val align_of transmute zeroed "},
     {"total orders of floats", " total_cmp "},
-    {"closures", " Fn FnMut FnOnce "},
     {"iterators", " Iterator IntoIterator ExactSizeIterator DoubleEndedIterator Sum Product "},
     {"destructors", " Drop "},
     {"formatting and hashing", " Display Formatter Hasher fmt "},

@@ -27,6 +27,7 @@ using PatId = Id<PatTag>;
 using TypeId = Id<TypeTag>;
 using ItemId = Id<ItemTag>;
 using HeadId = Id<struct HeadTag>;
+using ClosureId = Id<struct ClosureTag>;
 using SegmentId = Id<struct SegmentTag>;
 
 /// An identifier or a label (with its `'`), and where it stands. False where none was written.
@@ -406,13 +407,27 @@ struct Return {
   ExprId value;
 };
 
+struct Param;
+/// `move |params| -> result`. The result and the type of each parameter are optional.
+struct ClosureHead {
+  List<Param> params;
+  TypeId result;
+  /// The expressions inside the closure have the ids from this one up to its own.
+  uint32_t first_expr = 0;
+  bool is_move = false;
+};
+struct Closure {
+  ClosureId head;
+  ExprId body;
+};
+
 struct Expr {
   /// With the parentheses around it, if any.
   Span span;
   std::variant<Error, IntLit, FloatLit, BoolLit, Path, Unary, Borrow, Binary, Assign,
                CompoundAssign, Underscore, Cast, Range, Call, MethodCall, Field, TupleField, Index,
                Tuple, Array, Repeat, StructLit, Block, If, Match, Loop, While, For, Break, Continue,
-               Return>
+               Return, Closure>
       kind;
 };
 static_assert(sizeof(Expr) <= 32, "expressions are most of a program's memory");
@@ -571,6 +586,7 @@ struct Program {
   Store<ItemId, Item> items;
   Store<HeadId, Head> heads;
   Store<SegmentId, Segment> methods;
+  Store<ClosureId, ClosureHead> closures;
   /// The blocks that have an item among their statements, in order of id.
   std::vector<ExprId> blocks_with_items;
 
@@ -586,6 +602,7 @@ struct Program {
   const Type& operator[](TypeId id) const { return types[id]; }
   const Item& operator[](ItemId id) const { return items[id]; }
   const Segment& operator[](SegmentId id) const { return methods[id]; }
+  ClosureHead operator[](ClosureId id) const { return closures[id]; }
   Head operator[](HeadId id) const { return id ? heads[id] : Head{}; }
   std::string_view operator[](Symbol symbol) const { return symbols[symbol]; }
   std::string_view operator[](const Name& name) const { return symbols[name.symbol]; }

@@ -151,6 +151,15 @@ void Builder::give_arguments(OpenList segments, Span span, List<GenericArg> argu
   last.arguments = arguments;
 }
 
+TypeId Builder::callable_bound(Extent& at, OpenList segments, OpenList params, TypeId result) {
+  const TypeId tuple = program_.types.add({at, TupleType{close<TypeId>(params)}});
+  if (!result) result = program_.types.add({at, TupleType{}});
+  const Name output{program_.symbols.intern("Output"), program_[result].span};
+  give_arguments(segments, at,
+                 program_.pool<GenericArg>().add({tuple, associated(at, {output, result})}));
+  return type(at, Path{close<Segment>(segments)});
+}
+
 TypeId Builder::parenthesized_type(Extent& at, OpenList list) {
   return list.size == 1 ? take_only<TypeId>(list) : type(at, TupleType{close<TypeId>(list)});
 }

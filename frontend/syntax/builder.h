@@ -86,6 +86,13 @@ class Builder {
                           OpenList arguments);
   /// A call, index or field was made from its suffix alone; this stretches it over its operand.
   ast::ExprId with_suffix(Extent& at, ast::ExprId operand, ast::ExprId whole);
+  ast::ClosureId closure_head(OpenList params, bool is_move) {
+    return program_.closures.add({close<ast::Param>(params), {}, program_.exprs.size(), is_move});
+  }
+  ast::ExprId closure(Extent& at, ast::ClosureId head, ast::TypeId result, ast::ExprId body) {
+    program_.closures[head].result = result;
+    return expr(at, ast::Closure{head, body});
+  }
   ast::ExprId with_label(ast::Name label, ast::ExprId labelable);
   ast::ExprId with_attributes(Extent& at, List<ast::Attr> attrs, ast::ExprId expr);
   ast::ExprId scrutinee(ast::ExprId value);
@@ -94,6 +101,8 @@ class Builder {
   OpenList broken_arm(OpenList arms, Extent& at);
 
   void give_arguments(OpenList segments, Span span, List<ast::GenericArg> arguments);
+  /// `Fn(A, B) -> R` is spelled out as `Fn<(A, B), Output = R>`. The result is optional.
+  ast::TypeId callable_bound(Extent& at, OpenList segments, OpenList params, ast::TypeId result);
   ast::TypeId parenthesized_type(Extent& at, OpenList list);
   ast::TypeId associated(Span span, const ast::AssociatedArgument& argument) {
     return program_.types.add({span, argument});

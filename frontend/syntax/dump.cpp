@@ -393,6 +393,13 @@ class Dumper {
     write("value", jump.value);
   }
   void write(const Continue& jump) { line("continue" + quoted(jump.label)); }
+  void write(const Closure& closure) {
+    const ClosureHead head = program_[closure.head];
+    const auto under = line(head.is_move ? "move closure" : "closure");
+    write(head.params);
+    write("returns", head.result);
+    write("body", closure.body);
+  }
   void write(const Return& jump) {
     const auto under = line("return");
     write("value", jump.value);

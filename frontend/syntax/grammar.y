@@ -1,6 +1,6 @@
 // The grammar of .gpu: the part of Rust's that the language keeps.
 //
-// What it leaves out (closures, strings, macros) stops the parser like any other fault, and
+// What it leaves out (strings, macros) stops the parser like any other fault, and
 // syntax_errors.cpp then names the feature. The parser goes on at the next item, statement or match
 // arm, wherever a rule below has `error`.
 
@@ -116,6 +116,8 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %type <generic_arg> generic_arg
 %type <generics> generics
 %type <params> params
+%type <closure> closure_head
+%type <list> types closure_params closure_params_open some_closure_params
 %type <pat> pattern single_pattern binding element_pattern let
 %type <expr> expr head_expr statement_expr operand suffix dot_suffix struct_literal literal truth
 %type <expr> block_like labelable block body guard constant range_bound initializer
@@ -272,7 +274,7 @@ bound:
 | LABEL                      { $$ = {}; }
 trait_path:
   type_segments      { $$ = b.type(@$, Path{b.close<Segment>($1)}); }
-| type_segments "("  { in.refuse(@1, Feature::Closures); YYERROR; }
+| type_segments "(" types ")" result  { $$ = b.callable_bound(@$, $1, $3, $5); }
 
 where:
   %empty                     { $$ = {}; }
@@ -336,7 +338,7 @@ type:
   type_segments                    { $$ = b.type(@$, Path{b.close<Segment>($1)}); }
 | type_segments "!" "("            { RESUME_AFTER(group(@3)); $$ = b.macro_type(@$, $1, @3); }
 | qualifier "::" type_segments     { $$ = b.type(@$, Path{b.close<Segment>($3), $1}); }
-| "impl" impl_bounds               { $$ = b.type(@$, ImplType{b.close<TypeId>($2)}); }
+| "impl" impl_bounds %prec SHORTEST { $$ = b.type(@$, ImplType{b.close<TypeId>($2)}); }
 | "&" lifetime mutability type     { $$ = b.type(@$, RefType{$4, $3}); }
 | "&&" lifetime mutability type    { $$ = b.type(@$, RefType{b.type(@$, RefType{$4, $3})}); }
 | "(" types_open ")"               { $$ = b.type(@$, TupleType{b.close<TypeId>($2)}); }
@@ -345,6 +347,7 @@ type:
 | "[" type "]"                     { $$ = b.type(@$, SliceType{$2}); }
 | "!"                              { $$ = b.type(@$, NeverType{}); }
 | "_"                              { $$ = b.type(@$, InferType{}); }
+types: types_open | some_types
 types_open: %empty { $$ = b.open<TypeId>(); } | some_types ","
 some_types: types_open type { $$ = b.append($1, $2); }
 lifetime: %empty | LABEL
@@ -488,6 +491,7 @@ expr:
 | break expr %prec SHORTEST               { $$ = b.expr(@$, Break{$1, $2}); }
 | "return" %prec SHORTEST                 { $$ = b.expr(@$, Return{}); }
 | "return" expr %prec SHORTEST            { $$ = b.expr(@$, Return{$2}); }
+| closure_head expr %prec SHORTEST        { $$ = b.closure(@$, $1, {}, $2); }
 
 // After `if`, `while`, `in` or `match`, the `{` of `x {` starts the body, not a struct literal.
 head_expr:
@@ -524,6 +528,7 @@ head_expr:
 | break head_expr %prec SHORTEST                    { $$ = b.expr(@$, Break{$1, $2}); }
 | "return" %prec SHORTEST                           { $$ = b.expr(@$, Return{}); }
 | "return" head_expr %prec SHORTEST                 { $$ = b.expr(@$, Return{$2}); }
+| closure_head head_expr %prec SHORTEST             { $$ = b.closure(@$, $1, {}, $2); }
 
 // A block ends its statement or arm unless a dot follows, so `if a {} *p = 1;` is two statements.
 statement_expr:
@@ -557,6 +562,18 @@ statement_expr:
 | break expr %prec SHORTEST                         { $$ = b.expr(@$, Break{$1, $2}); }
 | "return" %prec SHORTEST                           { $$ = b.expr(@$, Return{}); }
 | "return" expr %prec SHORTEST                      { $$ = b.expr(@$, Return{$2}); }
+| closure_head expr %prec SHORTEST                  { $$ = b.closure(@$, $1, {}, $2); }
+
+closure_head:
+  closure_params         { $$ = b.closure_head($1, false); }
+| "move" closure_params  { $$ = b.closure_head($2, true); }
+closure_params:
+  "||"                         { $$ = b.open<Param>(); }
+| "|" closure_params_open "|"  { $$ = $2; }
+| "|" some_closure_params "|"  { $$ = $2; }
+closure_params_open: %empty { $$ = b.open<Param>(); } | some_closure_params ","
+some_closure_params:
+  closure_params_open attributes single_pattern annotation  { $$ = b.append($1, Param{@3.span.to(@4), $2.attrs, $3, $4}); }
 
 product: "*" { $$ = BinaryOp::Mul; } | "/" { $$ = BinaryOp::Div; } | "%" { $$ = BinaryOp::Rem; }
 sum: "+" { $$ = BinaryOp::Add; } | "-" { $$ = BinaryOp::Sub; }
@@ -577,6 +594,7 @@ operand:
 | "(" some_exprs ")"                { $$ = b.parenthesized(@$, $2); }
 | "[" exprs "]"                     { $$ = b.expr(@$, Array{b.close<ExprId>($2)}); }
 | "[" some_exprs ";" expr "]"       { $$ = b.repeat(@$, $2, @3, $4); }
+| closure_head "->" type block      { $$ = b.closure(@$, $1, $3, $4); }
 
 literal: INTEGER { $$ = b.number(@$); } | FLOAT { $$ = b.number(@$); } | truth
 truth: "true" { $$ = b.expr(@$, BoolLit{true}); } | "false" { $$ = b.expr(@$, BoolLit{false}); }

@@ -61,6 +61,7 @@ union Value {
   OpenList list;
   Start start;
   Params params;
+  ast::ClosureId closure;
   ast::Name name;
   ast::Visibility visibility;
   ast::BinaryOp op;

@@ -14,7 +14,6 @@ namespace gpuc::syntax {
 enum class Feature : uint8_t {
   Async,
   Characters,
-  Closures,
   Dyn,
   EnumFields,
   Extern,

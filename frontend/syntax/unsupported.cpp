@@ -18,14 +18,15 @@ Refusal refusal_of(Feature feature) {
   switch (feature) {
     case Feature::Async: return {"`async` and `await` are"};
     case Feature::Characters: return {"characters are", "write its code as an integer"};
-    case Feature::Closures: return {"closures are", "write a `fn`, which may stand inside another"};
     case Feature::Dyn:
       return {"trait objects (`dyn`) are", "make the function generic: `impl Trait`"};
     case Feature::EnumFields:
       return {"enums with fields are",
               "use a struct that holds the fields and an enum without any"};
     case Feature::Extern: return {"`extern` functions are"};
-    case Feature::FunctionPointers: return {"function pointers are", "call the function by name"};
+    case Feature::FunctionPointers:
+      return {"function pointers are",
+              "take an `impl Fn(A) -> R`, or choose with an enum and a `match`"};
     case Feature::LetChains: return {"`let` chains are", "put one `if` inside the other"};
     case Feature::QuestionMark:
       return {"the `?` operator is", "to choose between values, write `if c { a } else { b }`"};
@@ -37,11 +38,6 @@ Refusal refusal_of(Feature feature) {
     case Feature::Unions: return {"unions are", "`to_bits` and `from_bits` reinterpret a float"};
   }
   return {};
-}
-
-bool ends_operand(const Tokens& tokens, uint32_t i) {
-  return tokens.is_any(i, {TOKEN_NAME, TOKEN_SELF, TOKEN_INTEGER, TOKEN_FLOAT, TOKEN_TRUE,
-                           TOKEN_FALSE, TOKEN_CLOSE_PAREN, TOKEN_CLOSE_BRACKET, TOKEN_UNDERSCORE});
 }
 
 bool starts_union(const Tokens& tokens, uint32_t i) {
@@ -67,13 +63,10 @@ std::optional<Feature> feature_at(const Fault& fault) {
     case TOKEN_AWAIT: return Feature::Async;
     case TOKEN_CHARACTER: return Feature::Characters;
     case TOKEN_DYN: return Feature::Dyn;
-    case TOKEN_MOVE: return Feature::Closures;
     case TOKEN_QUESTION: return Feature::QuestionMark;
     case TOKEN_STATIC: return Feature::Statics;
     case TOKEN_STRING: return Feature::Strings;
     case TOKEN_EXTERN: return Feature::Extern;
-    case TOKEN_OR:
-    case TOKEN_OR_OR: return when(!ends_operand(tokens, at - 1), Feature::Closures);
     case TOKEN_FN:
       return when(tokens.is(at + 1, TOKEN_OPEN_PAREN) && !fault.expects(TOKEN_STRUCT),
                   Feature::FunctionPointers);

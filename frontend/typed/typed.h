@@ -77,7 +77,7 @@ struct Member {
 struct Fields {
   List<uint32_t> positions;
 };
-/// A `Call` of a tuple struct's name.
+/// A `Call` of a tuple struct's name; or a `Path` of a function, whose value holds nothing.
 struct Construct {};
 /// A `MethodCall` such as `v.zyx()`, with as many components as its type has.
 struct Swizzle {
@@ -85,7 +85,8 @@ struct Swizzle {
 };
 /// A `Call`; a `MethodCall`, whose adjusted receiver is the first argument; or an operator, `*` or
 /// `[]` that calls its trait's method. The last two borrow their operand, and dereference the
-/// result.
+/// result. A `Call` whose callee has a type calls `Fn::call` or its kin, with the adjusted callee
+/// and a tuple of the arguments.
 struct Instance {
   TypeId item;
 };
@@ -126,8 +127,9 @@ struct Binding {
 ///   literal, most other `Path`s (but a callee), and each end of a `ValuePat` or `RangePat`.
 ///
 /// Other operators mean nothing more: their adjusted operands are those that THIR's nodes take. A
-/// `Cast` may be to the type that it has already. A callee and a `Repeat`'s count have no entry. In
-/// the target of a destructuring `Assign`, each part has the type of the value that it receives.
+/// `Cast` may be to the type that it has already. A function's name as a callee and a `Repeat`'s
+/// count have no entry. In the target of a destructuring `Assign`, each part has the type of the
+/// value that it receives.
 using ExprMeaning =
     std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
                  meaning::Construct, meaning::Swizzle, meaning::Instance, meaning::Constant,
@@ -150,6 +152,26 @@ struct PatInfo {
   /// The references that it looks through first, as `(a, b)` does when given a `&(A, B)`.
   uint16_t derefs = 0;
   PatMeaning meaning;
+};
+
+/// A variable around a closure, or a field of one, that the closure uses.
+struct Capture {
+  /// One of the expressions that name it. It has no index in it, and does not end in a `*`.
+  ast::ExprId place;
+  /// What the closure holds: a value, or with `by_reference` a reference to the place.
+  TypeId type;
+  bool by_reference = false;
+  /// The closure holds a value, and its body needs that very value and no copy of it.
+  bool is_lent = false;
+};
+
+struct TypedClosure {
+  /// Its parameters and the variables inside it are the locals `[first_local, end_local)`.
+  uint32_t first_local = 0;
+  uint32_t end_local = 0;
+  std::vector<Capture> captures;
+  /// The expressions inside it that name a capture, each with the position of that.
+  std::unordered_map<ast::ExprId, uint32_t> uses;
 };
 
 /// A side table for the nodes of one body, whose ids lie close together.
@@ -200,13 +222,15 @@ struct Body {
   NodeTable<ast::ExprId, ExprInfo> exprs;
   NodeTable<ast::PatId, PatInfo> pats;
   Store<LocalId, Local> locals;
-  /// Its blocks, `if`s, `match`es and loops, in order of id, for the passes that need no more.
+  /// Its blocks, `if`s, `match`es, loops and closures, in order of id, for the passes that need no
+  /// more.
   std::vector<ast::ExprId> constructs;
   ListPool<uint32_t> positions;
   ListPool<Adaptor> adaptors;
   std::map<ast::ExprId, std::vector<DerefStep>> deref_steps;
   /// The instances of `deref_mut` and `index_mut` that it calls.
   std::vector<TypeId> mutable_methods;
+  std::map<ast::ExprId, TypedClosure> closures;
 
   const ExprInfo& operator[](ast::ExprId id) const { return exprs[id]; }
   const PatInfo& operator[](ast::PatId id) const { return pats[id]; }

@@ -220,6 +220,11 @@ void Types::append_name(std::string& out, TypeId id) const {
     if (!out.ends_with("...")) out += "...";
     return;
   }
+  if (is_closure(id)) {
+    const TypeId code = part(id, ClosurePart::Code);
+    out += kind(code) == TypeKind::Code ? "" : "fn ";
+    return append_name(out, code);
+  }
   const Type type = types_[id];
   const auto wrap = [&](std::string_view before, std::string_view after) {
     out += before;
@@ -267,6 +272,7 @@ void Types::append_name(std::string& out, TypeId id) const {
       append_arguments(out, arguments(id));
       break;
     case TypeKind::Parameter:
+    case TypeKind::Code:
     case TypeKind::Hidden: out += parts_[id].name; break;
     case TypeKind::Projection:
       append_name(out, arguments(id)[0]);

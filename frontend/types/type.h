@@ -48,6 +48,7 @@ enum class TypeKind : uint8_t {
   Variable,    ///< the one numbered `count` in the body that is being checked
   Value,       ///< the argument for a `const` parameter: its tag is its bits
   Item,        ///< a function, a constant or a trait, with its generic arguments
+  Code,        ///< the body of a closure, whose argument is the `Item` that it stands in
 };
 
 /// What is found anywhere in a type, itself included.
@@ -70,6 +71,14 @@ struct Type {
   /// rest.
   uint32_t count = 0;
   bool operator==(const Type&) const = default;
+};
+
+enum class ClosurePart : uint8_t {
+  Code,        ///< a `Code`, or the `Item` of a function or a constructor
+  Parameters,  ///< a tuple
+  Result,
+  Captures,  ///< a tuple
+  Changes,   ///< a `bool` `Value`: whether a call changes something that it has captured
 };
 
 struct Field {
@@ -156,7 +165,7 @@ class Types {
   /// later.
   TypeId declared(TypeKind kind, uint32_t tag, std::string_view name, Span span,
                   std::span<const TypeId> arguments);
-  /// A `Projection`, a `Hidden` type or an `Item`.
+  /// A `Projection`, a `Hidden` type, an `Item` or a `Code`.
   TypeId named(TypeKind kind, uint32_t tag, std::string_view name,
                std::span<const TypeId> arguments);
   TypeId parameter(uint32_t index, std::string_view name);
@@ -206,6 +215,16 @@ class Types {
   static bool is_scalar(TypeId id) { return ty::kBool <= id && id <= ty::kF64; }
   static uint32_t bits(TypeId id) {
     return id == ty::kU64 || id == ty::kI64 || id == ty::kF64 ? 64 : 32;
+  }
+
+  /// Whether it is the library's `Closure`, the type of a closure or of a function as a value. Its
+  /// arguments are in the order of `ClosurePart`.
+  bool is_closure(TypeId id) const {
+    return kind(id) == TypeKind::Struct && !arguments(id).empty() &&
+           kind(arguments(id)[0]) >= TypeKind::Item;
+  }
+  TypeId part(TypeId closure, ClosurePart which) const {
+    return arguments(closure)[static_cast<size_t>(which)];
   }
 
   /// An image or a sampler, or an array of them: it lives in a descriptor and is never copied.

@@ -6,6 +6,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/types/rewrite.h"
+#include "middle/instantiate/closure_calls.h"
 #include "middle/instantiate/structural.h"
 
 namespace gpuc::thir {
@@ -50,8 +51,9 @@ Module Instances::into_module(const std::function<void(FunctionId)>& done_with) 
     std::string name = function.name;
     module.functions.add(std::move(function));
     function = {.name = std::move(name)};
-    // A constant of a later instance may yet call a `const fn`.
-    if (done_with && id.index < written.size() && !may_run_in_constant(id)) {
+    // A constant of a later instance may yet call a `const fn`, and a closure is made later too.
+    if (done_with && id.index < written.size() && !may_run_in_constant(id) &&
+        typed_[written[id.index]].body.closures.empty()) {
       done_with(written[id.index]);
     }
   }
@@ -62,6 +64,7 @@ Module Instances::into_module(const std::function<void(FunctionId)>& done_with) 
 
 FunctionId Instances::request(TypeId item, FunctionId caller, Span call) {
   if (const auto found = ids_.find(item); found != ids_.end()) return found->second;
+  if (cx_.types.kind(item) == TypeKind::Code) return request_closure(item, caller, call);
   const sema::Target target = checker_.target_of(item, call);
   if (!target.instance) return {};
   if (const auto found = ids_.find(target.instance); found != ids_.end()) {
@@ -74,6 +77,19 @@ FunctionId Instances::request(TypeId item, FunctionId caller, Span call) {
   const FunctionId id = add(target, caller, call);
   ids_[target.instance] = id;
   return ids_[item] = id;
+}
+
+/// It is named as rustc does: `main::{closure#0}`.
+FunctionId Instances::request_closure(TypeId code, FunctionId caller, Span call) {
+  const TypeId around = cx_.types.arguments(code)[0];
+  const FunctionId owner = request(around, caller, call);
+  if (!owner) return {};
+  const auto& all = checker_.checked_function(checker_.items.definition(around))->body.closures;
+  const auto number = std::distance(all.begin(), all.find(ast::ExprId(cx_.types.tag(code))));
+  std::string name = fmt::format("{}::{{closure#{}}}", this->name(owner), number);
+  const Instance& outer = instances_[owner.index];
+  instances_.push_back({{code}, outer.caller, outer.call, false, {.name = std::move(name)}});
+  return ids_[code] = FunctionId(instances_.size() - 1);
 }
 
 FunctionId Instances::add(const sema::Target& target, FunctionId caller, Span call) {
@@ -143,6 +159,8 @@ void Instances::make(FunctionId id) {
     Template code = structural_method(checker_, *method, instance.target.instance, instance.call);
     if (!fill_in(code, {}, id)) code.function.body = {};
     function = std::move(code.function);
+  } else if (cx_.types.kind(instance.target.instance) == TypeKind::Code) {
+    function = make_closure(id);
   } else {
     function = make_written(id);
   }
@@ -157,6 +175,12 @@ Function Instances::make_written(FunctionId id) {
   const std::span<const TypeId> arguments = cx_.types.arguments(instance.target.instance);
   const TypedFunction* source = checker_.checked_function(def);
   if (source == nullptr) return declaration({}, ty::kError, checker_.names[def].name.span);
+  if (source->intrinsic == Intrinsic::call_closure) {
+    Template code =
+        closure_call(checker_, concrete(source->parameters[0], arguments, {}), instance.call);
+    if (!fill_in(code, {}, id)) code.function.body = {};
+    return std::move(code.function);
+  }
   const auto lower = [&] { return lower_function(checker_.program, typed_, *source, cx_); };
   if (!arguments.empty() && !templates_.contains(def)) {
     templates_.emplace(def, lower());
@@ -173,6 +197,21 @@ Function Instances::make_written(FunctionId id) {
         cx_.constants.scalar(cx_.types.arguments(argument)[0], cx_.types.tag(argument)));
   }
   return std::move(function);
+}
+
+Function Instances::make_closure(FunctionId id) {
+  const TypeId type = instances_[id.index].target.instance;
+  const TypeId around = cx_.types.arguments(type)[0];
+  const ast::ExprId written(cx_.types.tag(type));
+  const auto [known, is_new] = closure_templates_.try_emplace(written);
+  if (is_new) {
+    const TypedFunction& source = *checker_.checked_function(checker_.items.definition(around));
+    known->second = lower_closure(checker_.program, typed_, source, written, cx_);
+  }
+  Template code = known->second;
+  copied_expressions_ += code.function.exprs.size();
+  if (!fill_in(code, cx_.types.arguments(around), id)) code.function.body = {};
+  return std::move(code.function);
 }
 
 TypeId Instances::concrete(TypeId type, std::span<const TypeId> arguments, Span use) {

@@ -47,10 +47,12 @@ class Instances {
   /// Gives none after an error.
   FunctionId request(TypeId item, FunctionId caller, Span call);
   FunctionId request_length(TypeId reference);
+  FunctionId request_closure(TypeId code, FunctionId caller, Span call);
   FunctionId add(const sema::Target& target, FunctionId caller, Span call);
   bool is_endless(TypeId item, FunctionId caller, Span call);
   void make(FunctionId id);
   Function make_written(FunctionId id);
+  Function make_closure(FunctionId id);
   /// Puts the arguments into a template and binds its uses. It is false after an error.
   bool fill_in(Template& code, std::span<const TypeId> arguments, FunctionId id);
   bool substitute_types(Function& function, std::span<const TypeId> arguments);
@@ -62,9 +64,10 @@ class Instances {
   const TypedProgram& typed_;
   Context& cx_;
   std::deque<Instance> instances_;
-  /// By an `Item` type, or by the reference to a slice whose length the function gives.
+  /// By an `Item` or `Code` type, or by the reference to a slice whose length the function gives.
   std::unordered_map<TypeId, FunctionId> ids_;
   std::unordered_map<sema::DefId, Template> templates_;
+  std::unordered_map<ast::ExprId, Template> closure_templates_;
   size_t generic_instances_ = 0;
   size_t copied_expressions_ = 0;
 };

@@ -96,7 +96,7 @@ bool Lowering::lower_function(const TypedFunction& source) {
   out_.exprs.reserve(item.exprs.size() + item.exprs.size() / 4 + item.pats.size());
   out_.patterns.reserve(item.pats.size());
   out_.variables.reserve(body_.locals.size());
-  declare_locals();
+  declare_locals(0, body_.locals.size());
   for (const ast::Param& parameter : program_[std::get<ast::Function>(item.kind).params]) {
     out_.parameters.push_back(lower_pattern(parameter.pattern));
   }
@@ -105,14 +105,16 @@ bool Lowering::lower_function(const TypedFunction& source) {
 }
 
 bool Lowering::lower_body() {
-  declare_locals();
+  declare_locals(0, body_.locals.size());
   out_.body = lower(body_.root);
   return !failed_;
 }
 
-/// The user's variables keep their numbers, and ours follow them.
-void Lowering::declare_locals() {
-  for (const Local& local : body_.locals) {
+/// The user's variables keep their order, and ours follow them.
+void Lowering::declare_locals(uint32_t first, uint32_t end) {
+  first_local_ = first;
+  for (LocalId id(first); id.index < end; ++id.index) {
+    const Local& local = body_[id];
     out_.variables.add({program_[local.name], local.type, local.name.span, local.is_mutable});
   }
 }
@@ -160,20 +162,24 @@ ExprId Lowering::after_pending(size_t mark, ExprId result) {
   return add(type_of(result), out_.exprs[result].span, Block{take_pending(mark), result});
 }
 
+ExprId Lowering::lower_unadjusted(ast::ExprId id) {
+  const ExprInfo& info = body_[id];
+  prefetch_after(info);
+  prefetch_after(program_[id]);
+  const Site at{id, info.type, program_[id].span};
+  if (const ExprId place = closure_ != nullptr ? captured(at) : ExprId()) return place;
+  if (const auto* local = std::get_if<LocalId>(&info.meaning)) {
+    return add(at, Use{variable_of(*local)});
+  }
+  if (const auto* constant = std::get_if<ConstId>(&info.meaning))
+    return add(at, Literal{*constant});
+  return lower_node(at, info.meaning);
+}
+
 ExprId Lowering::lower(ast::ExprId id) {
   const ExprInfo& info = body_[id];
   const Span span = program_[id].span;
-  prefetch_after(info);
-  prefetch_after(program_[id]);
-  const Site at{id, info.type, span};
-  ExprId value;
-  if (const auto* local = std::get_if<LocalId>(&info.meaning)) {
-    value = add(at, Use{VariableId(local->index)});
-  } else if (const auto* constant = std::get_if<ConstId>(&info.meaning)) {
-    value = add(at, Literal{*constant});
-  } else {
-    value = lower_unadjusted(at, info.meaning);
-  }
+  ExprId value = lower_unadjusted(id);
   const auto steps =
       info.adjustment.derefs == 0 ? body_.deref_steps.end() : body_.deref_steps.find(id);
   for (uint32_t i = 0; i < info.adjustment.derefs; ++i) {
@@ -190,7 +196,7 @@ ExprId Lowering::lower(ast::ExprId id) {
 }
 
 /// It is neither a variable nor a constant.
-ExprId Lowering::lower_unadjusted(const Site& at, const ExprMeaning& meaning) {
+ExprId Lowering::lower_node(const Site& at, const ExprMeaning& meaning) {
   const auto member = [&](ast::ExprId base) {
     return add(at, Member{lower(base), std::get<meaning::Member>(meaning).index});
   };
@@ -206,6 +212,7 @@ ExprId Lowering::lower_unadjusted(const Site& at, const ExprMeaning& meaning) {
           [&](const ast::Underscore&) { return no_value(); },
           [&](const ast::Range&) { return no_value(); },
           [&](const ast::Path&) {
+            if (std::holds_alternative<meaning::Construct>(meaning)) return lower_closure(at);
             return generic_constant(at.type, at.span, std::get<meaning::Constant>(meaning).item);
           },
           [&](const ast::Unary& e) { return lower_unary(at, e); },
@@ -220,7 +227,10 @@ ExprId Lowering::lower_unadjusted(const Site& at, const ExprMeaning& meaning) {
                                   Types::is_scalar(cx_.types.scalar_of(at.type));
             return converts ? add(at, Cast{operand}) : as_value(at, operand);
           },
-          [&](const ast::Call& e) { return lower_call(at, {}, e.arguments); },
+          [&](const ast::Call& e) {
+            return body_[e.callee].type ? lower_value_call(at, e) : lower_call(at, {}, e.arguments);
+          },
+          [&](const ast::Closure&) { return lower_closure(at); },
           [&](const ast::MethodCall& e) { return lower_call(at, e.receiver, e.arguments); },
           [&](const ast::Field& e) { return member(e.base); },
           [&](const ast::TupleField& e) { return member(e.base); },

@@ -34,6 +34,9 @@ struct Template {
 /// A function in which an error was reported, before or here, gets no body.
 Template lower_function(const ast::Program& program, const TypedProgram& typed,
                         const TypedFunction& source, Context& cx);
+/// The same for one of its closures. The parameters are the captures, and then its own.
+Template lower_closure(const ast::Program& program, const TypedProgram& typed,
+                       const TypedFunction& source, ast::ExprId closure, Context& cx);
 /// The same for a constant's body, as a function without parameters.
 Template lower_constant(const ast::Program& program, const TypedProgram& typed, const Body& body,
                         Context& cx);

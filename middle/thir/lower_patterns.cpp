@@ -44,7 +44,7 @@ PatternId Lowering::lower_pattern_behind_references(ast::PatId id) {
           [&](const ast::BindingPat& p) {
             const auto [local, by_reference] = std::get<meaning::Binding>(info.meaning);
             const PatternId inner = p.pattern ? lower_pattern(p.pattern) : PatternId();
-            return add_pattern(type, span, Binding{VariableId(local.index), by_reference, inner});
+            return add_pattern(type, span, Binding{variable_of(local), by_reference, inner});
           },
           [&](const ast::RangePat& p) { return lower_range(p, type, span); },
           [&](const ast::RefPat& p) {

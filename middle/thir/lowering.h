@@ -18,6 +18,7 @@ class Lowering {
   /// These are false if they reported an error.
   bool lower_function(const TypedFunction& source);
   bool lower_body();
+  bool lower_closure_body(const TypedFunction& source, ast::ExprId id);
 
  private:
   friend class ForLoop;
@@ -71,11 +72,13 @@ class Lowering {
   ExprId generic_constant(TypeId type, Span span, TypeId item);
   /// `*deref(&base)` or `*index(&base, index)`, of the type `target`. `index` is optional.
   ExprId call_on_place(TypeId target, Span span, TypeId method, ExprId base, ast::ExprId index);
-  void declare_locals();
+  void declare_locals(uint32_t first, uint32_t end);
+  VariableId variable_of(LocalId local) const { return VariableId(local.index - first_local_); }
 
   ExprId lower(ast::ExprId id);
   ExprId lower_optional(ast::ExprId id) { return id ? lower(id) : ExprId(); }
-  ExprId lower_unadjusted(const Site& at, const ExprMeaning& meaning);
+  ExprId lower_unadjusted(ast::ExprId id);
+  ExprId lower_node(const Site& at, const ExprMeaning& meaning);
   List<ExprId> lower_all(ast::ExprId receiver, List<ast::ExprId> others);
   ExprId lower_unary(const Site& at, const ast::Unary& unary);
   ExprId lower_binary(const Site& at, const ast::Binary& binary);
@@ -91,6 +94,12 @@ class Lowering {
   ExprId lower_condition(ast::PatId pattern, ast::ExprId condition);
   ScopeId open_scope(ast::ExprId written, ast::Name label, std::optional<LoopMerge> merge);
   ScopeId target_of(const Site& jump) const;
+
+  // lower_closures.cpp
+  /// The place that an expression inside the closure names, if that is a capture; or none.
+  ExprId captured(const Site& at);
+  ExprId lower_closure(const Site& at);
+  ExprId lower_value_call(const Site& at, const ast::Call& call);
 
   PatternId add_pattern(TypeId type, Span span, decltype(Pattern::node) node) {
     return out_.patterns.add({type, span, node});
@@ -131,6 +140,10 @@ class Lowering {
   std::vector<PatternId> pending_patterns_;
   std::vector<Branch> pending_branches_;
   std::vector<Arm> pending_arms_;
+
+  /// The closure whose body this is, or null. Its captures are the variables after its locals.
+  const TypedClosure* closure_ = nullptr;
+  uint32_t first_local_ = 0;
 
   std::vector<OpenScope> scopes_;
   uint32_t loop_depth_ = 0;

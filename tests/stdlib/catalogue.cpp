@@ -171,6 +171,8 @@ class Reader {
     for (const ast::ItemId id : program_[trait.items]) {
       const ast::Item& member = program_[id];
       const std::string name = text_of(member.name.span);
+      // The compiler calls these, and no shader does.
+      if (name.starts_with("__")) continue;
       listed.members.push_back(name);
       if (!member.doc) continue;
       group_for({listed.name})

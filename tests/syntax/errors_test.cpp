@@ -54,9 +54,6 @@ TEST_CASE("a common slip gets the right spelling as help") {
 
 TEST_CASE("each unsupported feature gets one error that names it") {
   const std::pair<std::string, std::string> cases[] = {
-      {"let c = |a, b| a + b;", "closures"},
-      {"g(|| { 1 });", "closures"},
-      {"g(a, move |x| x);", "closures"},
       {"println!(\"{}\", a);", "macros"},
       {"let v = a::vec![1; 2];", "macros"},
       {"macro_rules! m { ($a:expr) => { $a }; }", "macros"},
