@@ -57,7 +57,8 @@ constexpr float float_from_bits(SmallFloat format, uint32_t bits) {
 /// `x` must be one of the format's values, as `round_to` gives.
 inline uint32_t float_to_bits(SmallFloat format, float x) {
   const uint32_t magnitude = std::bit_cast<uint32_t>(x) & 0x7fffffff;
-  const uint32_t sign = std::signbit(x) ? format.sign_bit() : 0;
+  // g++ 12 crashes as it vectorises `std::signbit` here.
+  const uint32_t sign = (std::bit_cast<uint32_t>(x) >> 31) * format.sign_bit();
   const int dropped = 23 - format.fraction_bits;
   if (format.exponent_bits == 8) return sign | magnitude >> dropped;
   const uint32_t rebias = (127U - format.bias()) << 23;
