@@ -59,7 +59,9 @@ uint32_t Indexer::start_of(const ast::Item& item, const SourceFile& file) const 
 
 void Indexer::add_item(ast::ItemId id, const SourceFile& file, EntryId owner) {
   const ast::Item& item = program_[id];
-  const bool is_value = std::holds_alternative<ast::Function>(item.kind) ||
+  // A `use` at the top level puts one variant in the prelude.
+  const auto* use = std::get_if<ast::Use>(&item.kind);
+  const bool is_value = use != nullptr || std::holds_alternative<ast::Function>(item.kind) ||
                         std::holds_alternative<ast::Const>(item.kind);
   Library::Entry entry{.file = static_cast<uint32_t>(texts_.size() - 1),
                        .begin = start_of(item, file),
@@ -67,7 +69,7 @@ void Indexer::add_item(ast::ItemId id, const SourceFile& file, EntryId owner) {
                        .owner = owner,
                        .kind = is_value ? Library::Kind::Value : Library::Kind::Type,
                        .is_public = item.visibility == ast::Visibility::Public};
-  ast::Name name = item.name;
+  ast::Name name = use != nullptr ? program_[use->imports].front().name : item.name;
   List<ast::ItemId> members;
   if (const auto* trait = std::get_if<ast::Trait>(&item.kind)) {
     entry.kind = Library::Kind::Trait;

@@ -42,8 +42,6 @@ inline constexpr uint32_t kValidatedCallDepth = 10'000;
 inline constexpr uint32_t kTypeScalars = 1 << 24;
 /// Fields in a type, with those of each field: the validator visits all at each use of the type.
 inline constexpr uint32_t kTypeFields = 65'536;
-/// Scalars that the `<` and its kin of a shader compare inside tuples, arrays and structs.
-inline constexpr uint32_t kOrderedScalars = 200'000;
 /// Steps to evaluate all the constants of a shader.
 inline constexpr uint32_t kConstantSteps = 100'000'000;
 inline constexpr uint32_t kGenericParameters = 256;

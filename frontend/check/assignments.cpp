@@ -98,7 +98,12 @@ void Assignments::check_target(ast::ExprId target, TypeId type) {
     check_targets(target, call->arguments,
                   require_kind(inference_.unify(type, named), inference_.describe(named)));
   } else if (const auto literal = tree_.as<ast::StructLit>(target)) {
-    const TypeId named = walk_.records.read_record_type(literal->type);
+    const Record record = walk_.records.read_record(literal->type, Namespace::Types);
+    if (record.variant) {
+      error(Code::refutable_pattern, span, "an assignment cannot take a variant apart")
+          .help("use `let ... else`, or `if let`");
+    }
+    const TypeId named = record.variant ? ty::kError : record.type;
     require_kind(inference_.unify(type, named), inference_.describe(named));
     check_struct_target(target, *literal, named);
   }

@@ -23,8 +23,9 @@ TypeId Calls::function_value(ast::ExprId id, const ValuePath& path) {
   } else {
     result = walk_.paths.constructed_type(path);
     if (result == ty::kError || checker_.validity.has_gaps(result)) return poison();
-    while (parameters.size() < walk_.records.member_count(result)) {
-      parameters.push_back(walk_.records.field_type(result, parameters.size(), span));
+    const Record record(result, names_[path.item].kind == DefKind::Variant ? path.item : DefId());
+    while (parameters.size() < walk_.records.member_count(record)) {
+      parameters.push_back(walk_.records.field_type(record, parameters.size(), span));
     }
   }
   set_meaning(id, meaning::Construct{});

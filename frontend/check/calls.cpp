@@ -4,7 +4,7 @@
 
 namespace gpuc::sema {
 
-TypeId Calls::infer_node(ast::ExprId id, const ast::Call& node, TypeId) {
+TypeId Calls::infer_node(ast::ExprId id, const ast::Call& node, TypeId hint) {
   const auto written = tree_.as<ast::Path>(node.callee);
   ValuePath path = written ? walk_.paths.resolve(*written) : ValuePath();
   const CallSite site{.expr = id, .name = path.last, .arguments = node.arguments};
@@ -12,20 +12,26 @@ TypeId Calls::infer_node(ast::ExprId id, const ast::Call& node, TypeId) {
   if (!path.item || !walk_.paths.is_function(path.item)) return call_value(id, node);
   if (names_[path.item].kind == DefKind::Function)
     return call(site, path.item, std::move(path.arguments));
-  return construct(site, path.item, walk_.paths.constructed_type(path));
+  return construct(site, path.item, walk_.paths.constructed_type(path), hint);
 }
 
-TypeId Calls::construct(const CallSite& site, DefId id, TypeId type) {
+TypeId Calls::construct(const CallSite& site, DefId id, TypeId type, TypeId hint) {
+  const Record record(type, names_[id].kind == DefKind::Variant ? id : DefId());
+  if (record.variant) walk_.coercions.expect_instance(type, hint);
   names_.record(site.name.name.span, id, inference_.known(type));
   if (type == ty::kError || checker_.validity.has_gaps(type) ||
-      !check_count(site, walk_.records.member_count(type), id)) {
+      !check_count(site, walk_.records.member_count(record), id)) {
     abandon(site);
     return type;
   }
   for (uint32_t i = 0; const ast::ExprId value : tree_[site.arguments]) {
-    check(value, walk_.records.field_type(type, i++, tree_.span(site.expr)));
+    check(value, walk_.records.field_type(record, i++, tree_.span(site.expr)));
   }
-  set_meaning(site.expr, meaning::Construct{});
+  if (record.variant) {
+    set_meaning(site.expr, meaning::Variant{names_[id].index});
+  } else {
+    set_meaning(site.expr, meaning::Construct{});
+  }
   return type;
 }
 

@@ -42,7 +42,7 @@ class Calls : BodyPart {
                       std::span<const TypeId> arguments);
   void check_constness(const CallSite& site, DefId id);
   void pass(const CallSite& site, ast::ExprId value, TypeId parameter, Span declared);
-  TypeId construct(const CallSite& site, DefId id, TypeId type);
+  TypeId construct(const CallSite& site, DefId id, TypeId type, TypeId hint);
   /// Checks the arguments of a call that has failed.
   TypeId abandon(const CallSite& site);
 

@@ -50,6 +50,14 @@ bool Coercions::unify_pointees(TypeId from, TypeId to) {
   return unsizes ? inference_.unify(array.element, slice.element) : inference_.unify(from, to);
 }
 
+void Coercions::expect_instance(TypeId type, TypeId hint) {
+  if (!hint || types_.arguments(type).empty()) return;
+  hint = inference_.shallow(hint);
+  if (types_.have_same_head(type, hint) && inference_.can_unify(type, hint)) {
+    inference_.unify(type, hint);
+  }
+}
+
 Join Coercions::start_join(TypeId hint) { return {hint, hint ? walk_.hint_reason : Reason{}}; }
 
 void Coercions::check_branch(Join& join, ast::ExprId id) {

@@ -10,6 +10,8 @@ class Coercions : BodyPart {
   using BodyPart::BodyPart;
 
   void coerce(ast::ExprId id, TypeId from, TypeId to, Reason reason);
+  /// Gives a variant the generic arguments of the hint, so that its fields are coerced to them.
+  void expect_instance(TypeId type, TypeId hint);
   Join start_join(TypeId hint);
   void check_branch(Join& join, ast::ExprId id);
   /// The last expression of a block, however nested, or else the expression itself.

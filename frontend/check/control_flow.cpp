@@ -91,12 +91,30 @@ bool ControlFlow::unpacks_references(const ast::Let& let) {
 
 // ---- Branches ----
 
-void ControlFlow::check_condition(ast::PatId pattern, ast::ExprId condition) {
-  if (pattern) {
-    walk_.patterns.check_pattern(pattern, inhabited(infer(condition)), condition);
+void ControlFlow::check_condition(ast::ExprId condition) {
+  const auto both = tree_.as<ast::Binary>(condition);
+  if (const auto test = tree_.as<ast::LetTest>(condition)) {
+    check_test(*test);
+  } else if (both && both->op == ast::BinaryOp::And) {
+    check_condition(both->left);
+    const bool diverged = walk_.diverges;
+    check_condition(both->right);
+    walk_.diverges = diverged;
   } else {
-    check(condition, ty::kBool);
+    return void(check(condition, ty::kBool));
   }
+  set_type(condition, ty::kBool);
+}
+
+void ControlFlow::check_test(const ast::LetTest& test) {
+  walk_.patterns.check_pattern(test.pattern, inhabited(infer(test.value)), test.value);
+}
+
+TypeId ControlFlow::infer_node(ast::ExprId id, const ast::LetTest& node, TypeId) {
+  check_test(node);
+  error(Code::syntax_error, tree_.span(id), "`let` cannot stand here")
+      .note("it may be the condition of an `if` or a `while`, or a part of one that `&&` joins");
+  return ty::kError;
 }
 
 TypeId ControlFlow::infer_node(ast::ExprId id, const ast::If& node, TypeId hint) {
@@ -110,7 +128,7 @@ TypeId ControlFlow::infer_node(ast::ExprId id, const ast::If& node, TypeId hint)
   };
   for (const ast::Branch branch : tree_[node.branches]) {
     const size_t locals = walk_.locals.mark();
-    check_condition(branch.pattern, branch.condition);
+    check_condition(branch.condition);
     take(branch.body);
     walk_.locals.leave(locals, tree_.span(branch.body).end);
   }
@@ -162,7 +180,7 @@ TypeId ControlFlow::infer_node(ast::ExprId id, const ast::Loop& node, TypeId hin
 TypeId ControlFlow::infer_node(ast::ExprId id, const ast::While& node, TypeId) {
   const size_t locals = walk_.locals.mark();
   breakables_.push_back({Breakable::Kind::Condition, id, tree_[node.head].label});
-  check_condition(node.pattern, node.condition);
+  check_condition(node.condition);
   breakables_.back().kind = Breakable::Kind::While;
   check(node.body, ty::kUnit);
   breakables_.pop_back();

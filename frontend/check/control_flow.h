@@ -20,6 +20,9 @@ class ControlFlow : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Continue& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Return& node, TypeId hint);
 
+  TypeId infer_node(ast::ExprId id, const ast::LetTest& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Try& node, TypeId hint);
+
   /// Checks a closure's body, which no jump can leave, and in which `return` gives a `result`.
   void check_closure_body(ast::ExprId body, TypeId result, Reason reason);
 
@@ -41,7 +44,9 @@ class ControlFlow : BodyPart {
   void check_let(const ast::Let& let);
   bool unpacks_references(const ast::Let& let);
   void check_break_value(size_t target, ast::ExprId value);
-  void check_condition(ast::PatId pattern, ast::ExprId condition);
+  /// The variables of its `let`s stay in scope.
+  void check_condition(ast::ExprId condition);
+  void check_test(const ast::LetTest& test);
   /// The position in `breakables_` of what the jump leaves, or nothing after an error.
   std::optional<size_t> find_target(ast::ExprId jump, ast::Name label, std::string_view keyword);
 

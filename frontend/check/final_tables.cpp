@@ -48,6 +48,7 @@ void FinalTables::write() {
     PatInfo& info = body_.pats.at(id);
     if (!info.type) continue;
     info.type = final_type(info.type, tree_.span(id));
+    if (!body_.has_error && !validity.validate(info.type, tree_.span(id))) info.type = poison();
     if (auto* value = std::get_if<ConstId>(&info.meaning)) *value = final_value(*value);
   }
   for (auto& [id, closure] : body_.closures) {
@@ -97,6 +98,10 @@ void FinalTables::write_meaning(ast::ExprId id, ExprMeaning& meaning) {
   } else if (auto* call = std::get_if<meaning::Instance>(&meaning)) {
     call->item = final_type(call->item, tree_.span(id));
     if (checker_.options.record_names && call->item != ty::kError) record_call(id, call->item);
+  } else if (auto* exit = std::get_if<meaning::Try>(&meaning)) {
+    exit->result = final_type(exit->result, tree_.span(id));
+    if (!checker_.validity.validate(exit->result, tree_.span(id))) poison();
+    if (exit->conversion) exit->conversion = final_type(exit->conversion, tree_.span(id));
   } else if (auto* constant = std::get_if<meaning::Constant>(&meaning)) {
     constant->item = final_type(constant->item, tree_.span(id));
     if (body_.has_error || types_.holds(constant->item, kParameters | kHiddenTypes)) return;

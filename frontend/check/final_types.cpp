@@ -148,22 +148,18 @@ class FinalTypes : BodyPart {
     if (!is_good(node.left) || !is_good(node.right) || is_call(id)) return;
     const TypeId type = operand_type(node.left);
     if (operand_type(node.right) != type || type == ty::kNever) return;
-    if (cx_.types.holds_reference(type)) {
-      cx_.diagnostics
-          .report(Code::unsupported, tree_.span(id),
-                  fmt::format("comparing a `{}`, which holds a reference, is not supported",
-                              name(type)))
-          .help("compare its parts");
-      return;
-    }
-    if (type > ty::kUnit && !checker_.validity.is_plain(method_of(value_operator(node.op)), type)) {
+    const bool is_equality = node.op == ast::BinaryOp::Eq || node.op == ast::BinaryOp::Ne;
+    const TypeKind kind = cx_.types.kind(type);
+    const bool has_parts =
+        kind == TypeKind::Tuple || kind == TypeKind::Array || kind == TypeKind::Struct;
+    if ((has_parts && !is_equality) ||
+        (type > ty::kUnit &&
+         !checker_.validity.is_plain(method_of(value_operator(node.op)), type))) {
       walk_.operators.compare_by_trait(id, node, type, type);
       return;
     }
-    const bool is_equality = node.op == ast::BinaryOp::Eq || node.op == ast::BinaryOp::Ne;
-    const TypeKind kind = cx_.types.kind(type);
     if (is_equality ? !cx_.types.is_opaque(type) && !checker_.validity.is_unsized(type)
-                    : checker_.validity.is_ordered(type, tree_.span(id))) {
+                    : Types::is_scalar(type) || kind == TypeKind::Enum) {
       return;
     }
     Diagnostic& error = cx_.diagnostics.report(
@@ -171,8 +167,6 @@ class FinalTypes : BodyPart {
         fmt::format("`{}` does not apply to `{}`", spelling(node.op), name(type)));
     if (kind == TypeKind::Vector) {
       error.help("compare the components with `cmplt` or its kin, then ask `.all()` or `.any()`");
-    } else if (kind == TypeKind::Struct && !is_equality) {
-      error.note("a struct is ordered if it has `#[derive(PartialOrd)]` and each field is ordered");
     }
   }
 
@@ -197,6 +191,8 @@ class FinalTypes : BodyPart {
       error.help("put `*` before the reference");
     } else if (source.kind == TypeKind::Vector) {
       error.help("a vector converts with a method, such as `as_vec3()` or `as_uvec2()`");
+    } else if (types_.has_payloads(from)) {
+      error.help("an enum with fields has no number: give each variant one with a `match`");
     } else if (target.kind == TypeKind::Enum) {
       error.help("choose the variant with a `match`");
     }
@@ -215,6 +211,8 @@ class FinalTypes : BodyPart {
     if (const auto value = tree_.as<ast::ValuePat>(id)) {
       const auto* constant = std::get_if<ConstId>(&body_[value->value].meaning);
       if (constant != nullptr) body_.pats.at(id).meaning = *constant;
+      const auto* variant = std::get_if<meaning::Variant>(&body_[value->value].meaning);
+      if (variant != nullptr) body_.pats.at(id).meaning = *variant;
       refuse_generic(value->value);
     } else if (const auto range = tree_.as<ast::RangePat>(id)) {
       refuse_generic(range->low);
@@ -223,13 +221,13 @@ class FinalTypes : BodyPart {
     // A variant's name that is not imported would declare a variable, and match everything.
     const auto binding = tree_.as<ast::BindingPat>(id);
     const DefId owner = items_.definition(body_[id].type);
-    if (!binding || !owner || types_.kind(body_[id].type) != TypeKind::Enum ||
+    if (!binding || !owner || !types_.is_enum(body_[id].type) ||
         !std::holds_alternative<meaning::Binding>(body_[id].meaning))
       return;
     const ScopeId variants = checker_.names.inside(owner);
     if (!variants || !checker_.names.find_in(variants, binding->name, Namespace::Values, variants))
       return;
-    const std::string path = fmt::format("{}::{}", name(body_[id].type), tree_[binding->name]);
+    const std::string path = fmt::format("{}::{}", tree_[names_[owner].name], tree_[binding->name]);
     cx_.diagnostics
         .report(Code::invalid_pattern, binding->name.span,
                 fmt::format("`{}` here is a new variable, not the variant", tree_[binding->name]))

@@ -164,9 +164,9 @@ void Paths::report_unknown_member(TypeId type, ast::Name name, bool is_method) {
   const std::string trait = names_.suggests() ? missing_trait(type, name) : "";
   if (trait.empty() && names_.suggests()) consider_members(suggester, text, known);
   const bool is_field = is_method && validity.find_field(type, name.symbol);
-  const char* what = is_method                ? "method"
-                     : kind == TypeKind::Enum ? "variant, function or constant"
-                                              : "function or constant";
+  const char* what = is_method              ? "method"
+                     : types_.is_enum(type) ? "variant, function or constant"
+                                            : "function or constant";
   Diagnostic& unknown =
       error(Code::unknown_method, name.span,
             fmt::format("{} has no {} `{}`", inference_.describe(type), what, text));

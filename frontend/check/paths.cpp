@@ -16,7 +16,7 @@ TypeId Paths::infer_node(ast::ExprId id, const ast::Path& node, TypeId) {
     // A variable such as `min` may have been declared in the text that was skipped.
     return walk_.has_gaps ? poison() : walk_.calls.function_value(id, path);
   }
-  if (path.item && names_[path.item].kind != DefKind::Const) return set_value(id, item_value(path));
+  if (path.item && names_[path.item].kind != DefKind::Const) return infer_value(id, path);
   if (!reader().refuse_arguments(path.last)) return poison();
   if (path.item) return infer_constant(id, path);
   if (path.kind == ValuePath::Kind::Parameter) {
@@ -41,12 +41,42 @@ LocalId Paths::plain_local(const ast::Path& path) const {
 bool Paths::is_function(DefId id) {
   const Def& def = names_[id];
   return def.kind == DefKind::Function ||
-         (def.kind == DefKind::Struct &&
-          tree_.get<ast::Struct>(def.item).form == ast::StructForm::Tuple);
+         ((def.kind == DefKind::Struct || def.kind == DefKind::Variant) &&
+          items_.record(id).form == ast::StructForm::Tuple);
 }
 
+TypeId Paths::infer_value(ast::ExprId id, const ValuePath& path) {
+  ExprMeaning meaning;
+  const TypeId type = name_value(path, meaning);
+  body_.exprs.at(id).meaning = meaning;
+  return type;
+}
+
+template <class Meaning>
+TypeId Paths::name_value(const ValuePath& path, Meaning& meaning) {
+  if (names_[path.item].kind != DefKind::Variant) {
+    const ConstId value = item_value(path);
+    if (!value) return poison();
+    meaning = value;
+    return checker_.cx.constants[value].type;
+  }
+  const ast::Name name = path.last.name;
+  const Record record(constructed_type(path), path.item);
+  names_.record(name.span, path.item, inference_.known(record.type));
+  if (items_.record(path.item).form != ast::StructForm::Unit) {
+    error(Code::wrong_kind_of_name, name.span,
+          fmt::format("{} has fields, which must follow its name", walk_.records.describe(record)))
+        .help(fmt::format("write `{} {{ .. }}`", tree_[name]));
+    return ty::kError;
+  }
+  meaning = walk_.records.meaning_of<Meaning>(record, {});
+  return meaning.index() == 0 ? poison() : record.type;
+}
+
+template TypeId Paths::name_value(const ValuePath&, PatMeaning&);
+
 TypeId Paths::infer_constant(ast::ExprId id, const ValuePath& path) {
-  if (path.arguments.empty()) return set_value(id, item_value(path));
+  if (path.arguments.empty()) return infer_value(id, path);
   const Span span = path.last.name.span;
   walk_.obligations.require_bounds(path.item, path.arguments, span);
   set_meaning(id, meaning::Constant{items_.instance(path.item, path.arguments)});
@@ -58,8 +88,10 @@ TypeId Paths::infer_constant(ast::ExprId id, const ValuePath& path) {
 
 TypeId Paths::constructed_type(const ValuePath& path) {
   const Span span = path.last.name.span;
-  if (path.type) return reader().refuse_arguments(path.last) ? path.type : poison();
   const DefId parent = names_[path.item].parent;
+  if (path.type && (!parent || path.last.arguments.empty())) {
+    return reader().refuse_arguments(path.last) ? path.type : poison();
+  }
   const DefId owner = parent ? parent : path.item;
   const TypeId general = items_.type_of(owner, span);
   if (items_.generics(owner).size() == 0)
@@ -68,7 +100,11 @@ TypeId Paths::constructed_type(const ValuePath& path) {
   reader().read_arguments(owner, path.last, TypeReader::Omitted::Inferred, arguments);
   for (TypeId& argument : arguments) argument = walk_.obligations.normalize(argument, span);
   walk_.obligations.require_bounds(owner, arguments, span);
-  return walk_.obligations.instantiate(general, arguments, span);
+  const TypeId type = walk_.obligations.instantiate(general, arguments, span);
+  // In `Option::None::<u32>`, the enum's arguments follow the variant.
+  if (!path.type || inference_.unify(path.type, type)) return type;
+  reader().refuse_arguments(path.last);
+  return poison();
 }
 
 ConstId Paths::item_value(const ValuePath& path) {
@@ -76,11 +112,7 @@ ConstId Paths::item_value(const ValuePath& path) {
   const ast::Name name = path.last.name;
   Constants& constants = checker_.cx.constants;
   ConstId value;
-  if (def.kind == DefKind::Variant) {
-    const TypeId type = constructed_type(path);
-    const auto number = checker_.validity.variant_value(path.item, name.span);
-    if (number && type != ty::kError) value = constants.scalar(type, *number);
-  } else if (def.kind == DefKind::Const) {
+  if (def.kind == DefKind::Const) {
     value = checker_.constant_value(items_.instance(path.item, {}), name.span);
   } else if (def.kind == DefKind::Struct &&
              tree_.get<ast::Struct>(def.item).form == ast::StructForm::Unit) {
@@ -123,6 +155,34 @@ ValuePath Paths::resolve(const ast::Path& path) {
   return found;
 }
 
+std::optional<ValuePath> Paths::find_variant(const ast::Path& path, Namespace space) {
+  const ast::Segment last = tree_[path.segments].back();
+  const ScopeId from = walk_.environment.scope;
+  const bool is_lone = path.segments.size == 1 && !path.qualifier;
+  const Container container = is_lone ? Container() : reader().read_prefix(path);
+  const TypeId type =
+      container.type
+          ? inference_.shallow(walk_.obligations.normalize(container.type, last.name.span))
+          : TypeId();
+  if (type == ty::kError) return ValuePath{.last = last};
+  ValuePath found{.kind = ValuePath::Kind::Item, .last = last};
+  if (type && types_.is_enum(type)) {
+    found = resolve_in({.type = type}, last);
+    if (!found.item) return found;
+  } else if (is_lone || container.scope) {
+    const auto find = [&](Namespace in) {
+      return is_lone ? names_.find(from, last.name, in)
+                     : names_.find_in(container.scope, last.name, in, from);
+    };
+    const DefId hiding = space == Namespace::Types ? find(space) : DefId();
+    if (!hiding || !names_[hiding].scope || items_.is_library(hiding)) {
+      found.item = find(Namespace::Values);
+    }
+  }
+  const bool is_variant = found.item && names_[found.item].kind == DefKind::Variant;
+  return is_variant ? std::optional(found) : std::nullopt;
+}
+
 ValuePath Paths::resolve_name(const ast::Segment& segment) {
   using enum ValuePath::Kind;
   const ast::Name name = segment.name;
@@ -154,7 +214,7 @@ ValuePath Paths::resolve_in(const Container& container, const ast::Segment& segm
       container.type ? inference_.shallow(walk_.obligations.normalize(container.type, name.span))
                      : TypeId();
   if (type == ty::kError) return {.last = segment};
-  const bool is_enum = type && types_.kind(type) == TypeKind::Enum;
+  const bool is_enum = type && types_.is_enum(type);
   // `f32::min` is the type's own, and `glam::f32::vec3` is the module's.
   const bool is_module =
       container.scope && (!type || !walk_.lookup.associated(type, name.symbol, Reach::Library));

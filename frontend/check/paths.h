@@ -25,13 +25,17 @@ class Paths : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Path& node, TypeId hint);
 
   ValuePath resolve(const ast::Path& path);
-  /// Whether it is a function or a tuple struct.
+  /// The variant that the path of a literal or a pattern names. It is nothing if the path may name
+  /// something else, and has no item after an error.
+  std::optional<ValuePath> find_variant(const ast::Path& path, Namespace space);
+  /// Whether it is a function, a tuple struct or a tuple variant.
   bool is_function(DefId id);
   /// The struct or enum whose constructor or variant the path names.
   TypeId constructed_type(const ValuePath& path);
-  /// The value of a variant, a unit struct or a constant that has no generic arguments. It is none
-  /// after an error.
-  ConstId item_value(const ValuePath& path);
+  /// Gives the type of a variant without fields, a unit struct or a constant that has no generic
+  /// arguments, and sets the meaning of the expression or pattern that names it.
+  template <class Meaning>
+  TypeId name_value(const ValuePath& path, Meaning& meaning);
   /// The arguments of the trait or `impl` around a member that has been found.
   std::vector<TypeId> arguments_around(const Pick& pick, Span span);
 
@@ -47,6 +51,8 @@ class Paths : BodyPart {
   ValuePath resolve_in(const Container& container, const ast::Segment& segment);
   ValuePath resolve_in_type(TypeId type, const ast::Segment& segment);
   ValuePath resolve_in_trait(TypeId bound, const ast::Segment& segment);
+  TypeId infer_value(ast::ExprId id, const ValuePath& path);
+  ConstId item_value(const ValuePath& path);
   TypeId infer_constant(ast::ExprId id, const ValuePath& path);
   void report_unknown_name(ast::Name name);
 

@@ -73,17 +73,28 @@ void Patterns::report_pattern_type(ast::PatId id, TypeId given, std::string_view
 
 // ---- Variables ----
 
+/// Of the library's items, only the variants in its prelude keep a variable from having their name.
+DefId Patterns::find_item(ast::Name name) {
+  const ScopeId scope = walk_.environment.scope;
+  const DefId declared = names_.find_declared(scope, name, Namespace::Values);
+  const char first = tree_[name].front();
+  if (declared || first < 'A' || first > 'Z') return declared;
+  const DefId other = names_.find(scope, name, Namespace::Values);
+  return other && names_[other].kind == DefKind::Variant ? other : DefId();
+}
+
 void Patterns::match_node(ast::PatId id, const ast::BindingPat& node, TypeId type,
                           BindingMode mode) {
-  const DefId item = names_.find_declared(walk_.environment.scope, node.name, Namespace::Values);
+  const DefId item = find_item(node.name);
   const DefKind kind = item ? names_[item].kind : DefKind::Function;
   if (kind == DefKind::Error) poison();
-  if (kind != DefKind::Error && item && !walk_.paths.is_function(item)) {
+  if (kind != DefKind::Error && item &&
+      (kind == DefKind::Variant || !walk_.paths.is_function(item))) {
     if (!node.by_ref && !node.is_mut && !node.pattern) {
-      const ConstId value = walk_.paths.item_value({.last = {node.name}, .item = item});
-      if (value) body_.pats.at(id).meaning = value;
-      expect_in_pattern(id, peel(id, type, mode),
-                        value ? checker_.cx.constants[value].type : poison());
+      PatMeaning meaning;
+      const TypeId named = walk_.paths.name_value({.last = {node.name}, .item = item}, meaning);
+      body_.pats.at(id).meaning = meaning;
+      expect_in_pattern(id, peel(id, type, mode), named);
       return;
     }
     names_.report_wrong_kind("a new variable's name", node.name, item);
@@ -236,45 +247,49 @@ TypeId Patterns::peel_aggregate(ast::PatId id, TypeId type, BindingMode& mode, T
 
 void Patterns::match_node(ast::PatId id, const ast::TupleStructPat& node, TypeId type,
                           BindingMode mode) {
-  TypeId named = walk_.records.read_record_type(node.type);
-  if (!is_error(named) && !walk_.records.is_tuple_struct(named)) {
+  Records& records = walk_.records;
+  Record named = records.read_record(node.type, Namespace::Values);
+  if (!is_error(named.type) && !records.is_tuple_struct(named)) {
     error(Code::invalid_pattern, tree_.span(node.type),
-          fmt::format("{} is not a tuple struct", inference_.describe(named)))
-        .help("name its fields between `{` and `}`");
+          fmt::format("{} is not a tuple {}", records.describe(named),
+                      named.variant ? "variant" : "struct"))
+        .help(records.member_count(named) == 0 ? "leave out the parentheses"
+                                               : "name its fields between `{` and `}`");
     named = ty::kError;
   }
-  expect_in_pattern(id, peel_aggregate(id, type, mode, named), named);
+  if (named.variant) body_.pats.at(id).meaning = records.meaning_of<PatMeaning>(named, {});
+  expect_in_pattern(id, peel_aggregate(id, type, mode, named.type), named.type);
   match_elements(id, node.elements, named, mode);
 }
 
 void Patterns::match_node(ast::PatId id, const ast::StructPat& node, TypeId type,
                           BindingMode mode) {
-  const TypeId named = walk_.records.read_record_type(node.type);
-  expect_in_pattern(id, peel_aggregate(id, type, mode, named), named);
+  const Record named = walk_.records.read_record(node.type, Namespace::Types);
+  expect_in_pattern(id, peel_aggregate(id, type, mode, named.type), named.type);
   const Nodes<ast::FieldPat> fields = tree_[node.fields];
   const List<uint32_t> positions =
       walk_.records.place_fields(named, fields, node.has_rest, tree_.span(node.type));
-  body_.pats.at(id).meaning = meaning::Fields{positions};
+  body_.pats.at(id).meaning = walk_.records.meaning_of<PatMeaning>(named, positions);
   for (uint32_t i = 0; const ast::FieldPat field : fields) {
     check_subpattern(field.pattern, walk_.records.placed_type(named, positions, i++, field.name),
                      mode);
   }
 }
 
-void Patterns::match_elements(ast::PatId id, List<ast::PatId> elements, TypeId type,
+void Patterns::match_elements(ast::PatId id, List<ast::PatId> elements, Record record,
                               BindingMode mode) {
   const bool skips = has_rest(tree_, elements);
   const uint32_t written = elements.size - (skips ? 1 : 0);
-  const bool fits = check_arity(tree_.span(id), type, written, skips);
+  const bool fits = check_arity(tree_.span(id), record, written, skips);
   for (uint32_t index = 0; const ast::PatId element : tree_[elements]) {
     if (!is_rest(tree_, element)) {
-      const bool exists = fits && index < walk_.records.member_count(type);
-      check_subpattern(element,
-                       exists ? walk_.records.member_type(type, index++, tree_.span(id)) : poison(),
-                       mode);
+      const bool exists = fits && index < walk_.records.member_count(record);
+      check_subpattern(
+          element, exists ? walk_.records.member_type(record, index++, tree_.span(id)) : poison(),
+          mode);
       continue;
     }
-    if (fits) index += walk_.records.member_count(type) - written;
+    if (fits) index += walk_.records.member_count(record) - written;
     if (tree_.is<ast::BindingPat>(element)) {
       error(Code::unsupported, tree_.span(element),
             "binding the rest of an array is not supported");
@@ -283,7 +298,8 @@ void Patterns::match_elements(ast::PatId id, List<ast::PatId> elements, TypeId t
   }
 }
 
-bool Patterns::check_arity(Span span, TypeId type, uint32_t written, bool has_rest) {
+bool Patterns::check_arity(Span span, Record record, uint32_t written, bool has_rest) {
+  TypeId& type = record.type;
   type = inference_.shallow(type);
   if (type == ty::kError || checker_.validity.has_gaps(type)) return false;
   if (types_.kind(type) == TypeKind::Array) {
@@ -298,11 +314,11 @@ bool Patterns::check_arity(Span span, TypeId type, uint32_t written, bool has_re
       return false;
     }
   }
-  const uint32_t count = walk_.records.member_count(type);
+  const uint32_t count = walk_.records.member_count(record);
   if (has_rest ? written <= count : written == count) return true;
   error(Code::invalid_pattern, span,
         fmt::format("this has {} element{}, but {} has {}", written, written == 1 ? "" : "s",
-                    inference_.describe(type), count));
+                    walk_.records.describe(record), count));
   return false;
 }
 

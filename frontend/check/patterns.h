@@ -2,7 +2,7 @@
 // pattern that takes a value apart looks through references, and then binds by reference.
 #pragma once
 
-#include "frontend/check/body_part.h"
+#include "frontend/check/records.h"
 
 namespace gpuc::sema {
 
@@ -14,7 +14,7 @@ class Patterns : BodyPart {
   void check_pattern(ast::PatId id, TypeId type, ast::ExprId scrutinee);
   void check_parameters(List<ast::Param> written, std::span<const TypeId> types);
   /// False, after an error, if so many elements cannot stand for the members of the type.
-  bool check_arity(Span span, TypeId type, uint32_t written, bool has_rest);
+  bool check_arity(Span span, Record record, uint32_t written, bool has_rest);
 
  private:
   enum class BindingMode : uint8_t { Move, Ref, RefMut };
@@ -43,9 +43,11 @@ class Patterns : BodyPart {
   void match_node(ast::PatId id, const ast::TupleStructPat& node, TypeId type, BindingMode mode);
   void match_node(ast::PatId id, const ast::StructPat& node, TypeId type, BindingMode mode);
   void match_node(ast::PatId id, const ast::OrPat& node, TypeId type, BindingMode mode);
-  void match_elements(ast::PatId id, List<ast::PatId> elements, TypeId type, BindingMode mode);
+  void match_elements(ast::PatId id, List<ast::PatId> elements, Record record, BindingMode mode);
   void declare_local(ast::PatId id, ast::Name name, TypeId type, bool is_mutable,
                      bool by_reference);
+  /// The item that a lone name in a pattern would name, if any.
+  DefId find_item(ast::Name name);
   TypeId check_pattern_value(ast::ExprId value);
 
   State pattern_;

@@ -12,8 +12,9 @@ namespace gpuc::sema {
 namespace {
 
 /// The methods that `derive` writes. A trait's others keep their own bodies.
-constexpr Lang kStructuralMethods[] = {Lang::Clone, Lang::Default, Lang::Eq, Lang::Ne, Lang::Lt,
-                                       Lang::Le,    Lang::Gt,      Lang::Ge, Lang::Cmp};
+constexpr Lang kStructuralMethods[] = {Lang::Clone, Lang::Default,   Lang::Eq, Lang::Ne,
+                                       Lang::Lt,    Lang::Le,        Lang::Gt, Lang::Ge,
+                                       Lang::Cmp,   Lang::PartialCmp};
 
 }  // namespace
 
@@ -76,9 +77,12 @@ Target Checker::target_of(TypeId instance, Span use) {
     return {};
   }
   if (evidence.kind == Evidence::Kind::Structural && may_be_structural) {
-    // The provided `cmp` goes by `<`, which is right unless a member has a `cmp` of its own.
-    const bool has_own = impls.is_written(Lang::Cmp) && !validity.is_plain(Lang::Cmp, arguments[0]);
-    if (*method != Lang::Cmp || has_own) return {instance, *method};
+    // The provided `lt` and its kin ask `partial_cmp`, which only a plain type can do without.
+    const bool is_operator = Lang::Lt <= *method && *method <= Lang::Ge;
+    if (!is_operator ||
+        (!cx.types.has_payloads(arguments[0]) && validity.is_plain(*method, arguments[0]))) {
+      return {instance, *method};
+    }
   }
   const DefId own =
       evidence.impl ? names.member(evidence.impl, def.name.symbol, Namespace::Values) : DefId();

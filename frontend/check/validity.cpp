@@ -149,9 +149,10 @@ bool Validity::validate_constant(TypeId type, Span use) {
 Validity::TypeFacts Validity::examine(TypeId type, Span use) {
   const Type info = cx_.types[type];
   TypeFacts facts;
+  if (cx_.types.has_payloads(type)) return read_payloads(type, use);
   if (info.kind == TypeKind::Struct) return read_fields(type, use);
   if (info.kind == TypeKind::Enum) {
-    const TypeId declared = items_.type_of(declaration_of(type), use);
+    const TypeId declared = items_.tag_of(declaration_of(type));
     facts.is_valid = type == declared ? read_variants(type) : validate(declared, use);
   } else if (info.kind == TypeKind::Tuple) {
     facts.scalars = 0;
@@ -190,8 +191,11 @@ void Validity::add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span,
   } else if (is_record && cx_.types.is_opaque(part)) {
     cx_.diagnostics
         .report(Code::stored_reference, span,
-                fmt::format("a {} cannot hold a `{}`",
-                            kind == TypeKind::Struct ? "struct" : "tuple", cx_.types.name(part)))
+                fmt::format("{} cannot hold a `{}`",
+                            cx_.types.is_enum(outer)   ? "an enum"
+                            : kind == TypeKind::Struct ? "a struct"
+                                                       : "a tuple",
+                            cx_.types.name(part)))
         .help(fmt::format("hold a reference to it: `&{}`", cx_.types.name(part)));
     whole.is_valid = false;
   }
@@ -217,24 +221,30 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
   // The faults of the declaration are reported there, and only those of its arguments here.
   if (!is_declared && !validate(declared, use)) return {.is_valid = false};
   read_struct_repr(type, tree_[def.item].attrs);
-  const std::vector<TypeId>& general = items_.fields(id);
   for (uint32_t i = 0; i < written.size(); ++i) {
     const ast::FieldDecl field = written[i];
     const Span span = is_declared ? tree_.span(field.type) : use;
-    const auto first = fields_.try_emplace(field_key(id, field.name.symbol), i).first;
-    if (first->second != i) names_.report_duplicate(field.name, written[first->second].name.span);
-    const bool were_valid = std::exchange(facts.is_valid, true) && first->second == i;
-    TypeId member = i < general.size() ? general[i] : ty::kError;
-    if (!is_declared) member = substitute(cx_.types, member, cx_.types.arguments(type));
-    if (is_declared || !cx_.types.holds(member, kParameters)) {
-      member = normalize(member, is_declared ? id : DefId(), span);
-    }
+    const bool were_valid = std::exchange(facts.is_valid, true);
+    const TypeId member = read_field(type, id, i, span);
     add_part(facts, type, member, span, i + 1 == written.size());
     cx_.types.struct_info(type).fields.push_back(
         {tree_[field.name], facts.is_valid ? member : ty::kError, field.span});
     facts.is_valid &= were_valid;
   }
   return facts;
+}
+
+TypeId Validity::read_field(TypeId type, DefId record, uint32_t index, Span span) {
+  const auto written = tree_[items_.record(record).fields];
+  const ast::Name name = written[index].name;
+  const uint32_t first = fields_.try_emplace(field_key(record, name.symbol), index).first->second;
+  if (first != index) names_.report_duplicate(name, written[first].name.span);
+  const std::vector<TypeId>& general = items_.fields(record);
+  if (first != index || index >= general.size()) return ty::kError;
+  const DefId id = declaration_of(type);
+  if (type == items_.type_of(id, span)) return normalize(general[index], id, span);
+  const TypeId member = substitute(cx_.types, general[index], cx_.types.arguments(type));
+  return cx_.types.holds(member, kParameters) ? member : normalize(member, {}, span);
 }
 
 void Validity::read_struct_repr(TypeId type, List<ast::Attr> attrs) {
@@ -265,7 +275,7 @@ void Validity::read_struct_repr(TypeId type, List<ast::Attr> attrs) {
 
 std::optional<uint32_t> Validity::find_field(TypeId type, Symbol name) {
   const TypeKind kind = cx_.types.kind(type);
-  if (kind == TypeKind::Struct) {
+  if (kind == TypeKind::Struct && !cx_.types.has_payloads(type)) {
     const DefId id = declaration_of(type);
     const TypeId declared = items_.type_of(id, {});
     validate(declared, names_[id].name.span);
@@ -285,7 +295,7 @@ std::optional<uint32_t> Validity::find_field(TypeId type, Symbol name) {
 
 // ---- Enums ----
 
-TypeId Validity::read_enum_repr(List<ast::Attr> attrs) {
+TypeId Validity::read_enum_repr(List<ast::Attr> attrs, bool has_payloads) {
   TypeId result = ty::kIsize;
   for (const ast::Attr& repr : arguments_of(tree_, attrs, "repr")) {
     const std::string_view name = attribute_name(tree_, repr);
@@ -294,6 +304,8 @@ TypeId Validity::read_enum_repr(List<ast::Attr> attrs) {
         Types::bits(known->scalar) == 32) {
       result = known->scalar;
     } else if (name.size() > 1 && (name[0] == 'u' || name[0] == 'i')) {
+      // The host never sees an enum with fields, so the width of its tag cannot matter.
+      if (has_payloads) continue;
       cx_.diagnostics
           .report(Code::unsupported, repr.span, "enums of other than 32 bits are not supported")
           .help("write `#[repr(u32)]` or `#[repr(i32)]`");
@@ -309,7 +321,8 @@ TypeId Validity::read_enum_repr(List<ast::Attr> attrs) {
 
 bool Validity::read_variants(TypeId type) {
   const Def& def = names_[declaration_of(type)];
-  cx_.types.enum_info(type).repr = read_enum_repr(tree_[def.item].attrs);
+  const bool is_tag = type != items_.type_of(declaration_of(type), def.name.span);
+  cx_.types.enum_info(type).repr = read_enum_repr(tree_[def.item].attrs, is_tag);
   // A `#[repr(C)]` enum is held in an `i32`, and its discriminants are written as `isize`.
   const auto is_c = [&](const ast::Attr& attr) { return attribute_name(tree_, attr) == "C"; };
   const TypeId repr = std::ranges::any_of(arguments_of(tree_, tree_[def.item].attrs, "repr"), is_c)
@@ -343,7 +356,7 @@ bool Validity::read_variants(TypeId type) {
 
 std::optional<uint32_t> Validity::variant_value(DefId variant, Span use) {
   const Def& def = names_[variant];
-  const TypeId type = items_.type_of(def.parent, use);
+  const TypeId type = items_.tag_of(def.parent);
   if (type == ty::kError || !validate(type, use)) return std::nullopt;
   const auto& variants = cx_.types.enum_info(type).variants;
   if (def.index < variants.size()) return variants[def.index].value;
@@ -351,11 +364,66 @@ std::optional<uint32_t> Validity::variant_value(DefId variant, Span use) {
   return std::nullopt;
 }
 
+Validity::TypeFacts Validity::read_payloads(TypeId type, Span use) {
+  const DefId id = declaration_of(type);
+  const TypeId declared = items_.type_of(id, use);
+  const TypeId tag = items_.tag_of(id);
+  if (!validate(type == declared ? tag : declared, use)) return {.is_valid = false};
+  TypeFacts facts{.scalars = 0};
+  add_part(facts, type, tag, use, false);
+  std::vector<Field> members{{"tag", tag, names_[id].name.span}};
+  std::vector<Payload> payloads;
+  // References to different places cannot share a member, and a parameter may stand for one.
+  const auto may_share = [&](TypeId general) {
+    return !cx_.types.holds(general, kParameters) && !cx_.types.holds_reference(general);
+  };
+  std::unordered_map<TypeId, std::vector<uint32_t>> shared;
+  for (const ast::Variant variant : tree_[tree_.get<ast::Enum>(names_[id].item).variants]) {
+    const DefId record = Names::variant(id, payloads.size());
+    Payload payload{.is_named = variant.payload.form == ast::StructForm::Named};
+    std::unordered_map<TypeId, uint32_t> taken;
+    for (const ast::FieldDecl field : tree_[variant.payload.fields]) {
+      const uint32_t index = payload.slots.size();
+      const Span span = type == declared ? tree_.span(field.type) : use;
+      const TypeId member = read_field(type, record, index, span);
+      facts.is_valid &= validate_value(member, span);
+      const TypeId general = facts.is_valid ? items_.fields(record)[index] : ty::kError;
+      uint32_t position = members.size();
+      if (facts.is_valid && may_share(general)) {
+        std::vector<uint32_t>& alike = shared[general];
+        if (taken[general] == alike.size()) alike.push_back(position);
+        position = alike[taken[general]++];
+      }
+      payload.slots.push_back({tree_[field.name], position});
+      if (position < members.size()) continue;
+      if (facts.is_valid) add_part(facts, type, member, span, false);
+      const Symbol name = items_.program.symbols.intern(
+          fmt::format("{}_{}", tree_[variant.name], tree_[field.name]));
+      members.push_back({tree_[name], facts.is_valid ? member : ty::kError, field.span});
+    }
+    payloads.push_back(std::move(payload));
+  }
+  cx_.types.struct_info(type).fields = std::move(members);
+  cx_.types.struct_info(type).payloads = std::move(payloads);
+  return facts;
+}
+
+std::optional<uint32_t> Validity::find_field(DefId variant, Symbol name) {
+  validate(items_.type_of(names_[variant].parent, {}), names_[variant].name.span);
+  const auto found = fields_.find(field_key(variant, name));
+  return found == fields_.end() ? std::nullopt : std::optional(found->second);
+}
+
 // ---- What is derived ----
 
 bool Validity::is_plain(Lang method, TypeId type) {
   if (cx_.types.holds(type, kParameters | kProjections | kHiddenTypes)) return false;
   if (method != Lang::Clone && cx_.types.holds_reference(type)) return false;
+  // Members tie by `==` where a plain type is ordered.
+  if (Lang::Lt <= method && method <= Lang::Ge && cx_.types.member_count(type) != 0 &&
+      !is_plain(Lang::Eq, type)) {
+    return false;
+  }
   if (!impls_.is_written(method)) return true;
   std::unordered_set<TypeId> seen;
   return is_plain(items_.trait(method), type, seen);
@@ -373,35 +441,6 @@ bool Validity::is_plain(DefId trait, TypeId type, std::unordered_set<TypeId>& se
   if (const TypeId element = cx_.types[type].element) return is_plain(trait, element, seen);
   for (uint32_t i = 0; i < cx_.types.member_count(type); ++i) {
     if (!is_plain(trait, cx_.types.member(type, i), seen)) return false;
-  }
-  return true;
-}
-
-bool Validity::is_ordered(TypeId type, Span use) {
-  const TypeKind kind = cx_.types.kind(type);
-  if (Types::is_scalar(type) || kind == TypeKind::Enum || type == ty::kUnit) return true;
-  if (kind == TypeKind::Struct ? !items_.derives(declaration_of(type), items_.trait(Lang::Lt))
-                               : kind != TypeKind::Tuple && kind != TypeKind::Array) {
-    return false;
-  }
-  if (facts_[type].scalars > limits::kNesting) {
-    cx_.diagnostics
-        .report(Code::limit_exceeded, use,
-                fmt::format("`{}` is too large to order", cx_.types.name(type)))
-        .note(fmt::format("the limit is {} scalars", limits::kNesting));
-    return true;
-  }
-  if (ordered_scalars_ > limits::kOrderedScalars) return true;
-  ordered_scalars_ += facts_[type].scalars;
-  if (ordered_scalars_ > limits::kOrderedScalars) {
-    cx_.diagnostics
-        .report(Code::limit_exceeded, use, "this shader orders too many tuples, arrays and structs")
-        .note(fmt::format("the limit is {} scalars in all", limits::kOrderedScalars))
-        .help("compare them in one function, and call that");
-    return true;
-  }
-  for (uint32_t i = 0; i < cx_.types.member_count(type); ++i) {
-    if (!is_ordered(cx_.types.member(type, i), use)) return false;
   }
   return true;
 }

@@ -33,6 +33,7 @@ class Validity {
 
   /// The position of a field of a struct, vector or matrix, which may hold variables.
   std::optional<uint32_t> find_field(TypeId type, Symbol name);
+  std::optional<uint32_t> find_field(DefId variant, Symbol name);
   /// The number that stands for a variant. It is nothing after an error.
   std::optional<uint32_t> variant_value(DefId variant, Span use);
   /// Whether text that may have declared a field or a variant of the type was skipped.
@@ -41,8 +42,6 @@ class Validity {
   /// Whether no `impl` of the shader's gives the type, or a part of it, this method. Then it is the
   /// compiler's own operation.
   bool is_plain(Lang method, TypeId type);
-  /// Whether `<` applies to a valid, plain type. One that is too large to compare is reported.
-  bool is_ordered(TypeId type, Span use);
 
   /// Whether a member of a trait has a default.
   bool has_body(DefId member) const;
@@ -67,9 +66,12 @@ class Validity {
   TypeFacts examine(TypeId type, Span use);
   void add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span, bool may_be_unsized);
   TypeFacts read_fields(TypeId type, Span use);
+  /// The type of a field of a struct or a variant, in an instance of its struct or enum.
+  TypeId read_field(TypeId type, DefId record, uint32_t index, Span span);
+  TypeFacts read_payloads(TypeId type, Span use);
   void read_struct_repr(TypeId type, List<ast::Attr> attrs);
   bool read_variants(TypeId type);
-  TypeId read_enum_repr(List<ast::Attr> attrs);
+  TypeId read_enum_repr(List<ast::Attr> attrs, bool has_payloads);
   bool is_plain(DefId trait, TypeId type, std::unordered_set<TypeId>& seen);
 
   Items& items_;
@@ -82,7 +84,6 @@ class Validity {
   /// The position of each field, by its struct and its name.
   std::unordered_map<uint64_t, uint32_t> fields_;
   std::unordered_set<DefId> unsuited_;
-  uint64_t ordered_scalars_ = 0;
 };
 
 }  // namespace gpuc::sema

@@ -102,6 +102,8 @@ void Declarations::read_item(ast::ItemId id) {
   } else if (const auto* choice = std::get_if<ast::Enum>(&item.kind)) {
     for (const auto& variant : program_[choice->variants]) {
       read_plain(variant.attrs, variant.name.span);
+      for (const auto& field : program_[variant.payload.fields])
+        read_plain(field.attrs, field.span);
     }
   } else if (const auto constant = constants_.find(id); constant != constants_.end()) {
     Owner owner{*constant->second};

@@ -71,6 +71,16 @@ TypeId as_one_buffer(Types& types, TypeId id) {
   return is_slice ? types.slice(type.element) : id;
 }
 
+/// The first enum with fields in a type, if there is one.
+TypeId enum_with_fields_in(const Types& types, TypeId type) {
+  if (types.has_payloads(type)) return type;
+  if (const TypeId element = types[type].element) return enum_with_fields_in(types, element);
+  for (uint32_t i = 0; i < types.member_count(type); ++i) {
+    if (const TypeId found = enum_with_fields_in(types, types.member(type, i))) return found;
+  }
+  return {};
+}
+
 /// What the type of an input or an output is made of.
 struct Contents {
   /// It stops counting once it is past `kMostLocations`.
@@ -107,6 +117,7 @@ class ParameterReader {
  private:
   bool choose_storage();
   bool check_settings_apply();
+  bool check_has_layout();
   bool applies(Word word) const;
   bool read_builtin();
   bool read_varying();
@@ -166,6 +177,7 @@ std::optional<EntryParameter> ParameterReader::read() {
   const TypeId element = types_[global_.type].element;
   if (global_.type == ty::kError || element == ty::kError || !is_clean()) return std::nullopt;
   if (!choose_storage() || !is_clean() || !check_settings_apply()) return std::nullopt;
+  if (!check_has_layout()) return std::nullopt;
 
   global_.flat = has(Word::flat);
   global_.no_perspective = has(Word::no_perspective);
@@ -270,6 +282,23 @@ bool ParameterReader::check_settings_apply() {
       Code::misplaced_attribute, stray->span(),
       fmt::format("`{}` means nothing on `{}`", entry_.program[stray->written->name], global_.name),
       fmt::format("it belongs on {}", home));
+}
+
+/// Only the shader sees workgroup memory, so that may hold any enum.
+bool ParameterReader::check_has_layout() {
+  const TypeId found = enum_with_fields_in(types_, global_.type);
+  if (!found || global_.storage == Storage::Workgroup) return true;
+  const bool is_buffer = global_.storage == Storage::StorageBuffer ||
+                         global_.storage == Storage::Uniform ||
+                         global_.storage == Storage::PushConstant;
+  entry_.cx.diagnostics
+      .report(
+          is_buffer ? Code::invalid_buffer_type : Code::invalid_interface, type_span_,
+          fmt::format("`{}` holds `{}`, an enum with fields, which cannot {}", global_.name,
+                      types_.name(found), is_buffer ? "be in a buffer" : "enter or leave a shader"))
+      .note("on the host its variants overlap in memory, and SPIR-V gives each word one type")
+      .help("pass a struct of a `u32` tag and the fields, and make the enum from that");
+  return false;
 }
 
 bool ParameterReader::read_builtin() {

@@ -47,6 +47,12 @@ void find_impl_types(const ast::Program& program, ast::TypeId id, std::vector<as
   }
 }
 
+bool has_payloads(const ast::Program& program, const ast::Enum& written) {
+  return std::ranges::any_of(program[written.variants], [](const ast::Variant& variant) {
+    return variant.payload.form != ast::StructForm::Unit;
+  });
+}
+
 }  // namespace
 
 Items::Facts& Items::facts(DefId id) {
@@ -167,8 +173,12 @@ TypeId Items::type_of(DefId id, Span use) {
 TypeId Items::read_type_of(DefId id) {
   const Def& def = names[id];
   if (def.kind == DefKind::Struct || def.kind == DefKind::Enum) {
-    return cx.types.declared(def.kind == DefKind::Struct ? TypeKind::Struct : TypeKind::Enum,
-                             id.index, tree[def.name], def.name.span, generics(id).identity);
+    const bool is_enum = def.kind == DefKind::Enum;
+    const bool has_fields = !is_enum || has_payloads(program, tree.get<ast::Enum>(def.item));
+    const TypeId type = cx.types.declared(has_fields ? TypeKind::Struct : TypeKind::Enum, id.index,
+                                          tree[def.name], def.name.span, generics(id).identity);
+    if (has_fields && type != ty::kError) cx.types.struct_info(type).is_enum = is_enum;
+    return type;
   }
   ast::TypeId written;
   if (const auto alias = tree.as<ast::TypeAlias>(def.item)) written = alias->type;
@@ -207,15 +217,29 @@ const Signature& Items::signature(DefId function, Span use) {
   });
 }
 
-const std::vector<TypeId>& Items::fields(DefId structure) {
-  const Def& def = names[structure];
-  return remember(bounds(structure).fields, structure, def.name.span, no_types_, [&] {
+ast::Struct Items::record(DefId id) const {
+  const Def& def = names[id];
+  if (def.kind == DefKind::Struct) return tree.get<ast::Struct>(def.item);
+  return tree[tree.get<ast::Enum>(def.item).variants][def.index].payload;
+}
+
+const std::vector<TypeId>& Items::fields(DefId id) {
+  const Def& def = names[id];
+  return remember(bounds(id).fields, id, def.name.span, no_types_, [&] {
     std::vector<TypeId> types;
-    for (const ast::FieldDecl field : tree[tree.get<ast::Struct>(def.item).fields]) {
-      types.push_back(TypeReader(*this, environment(structure)).read(field.type));
+    for (const ast::FieldDecl field : tree[record(id).fields]) {
+      types.push_back(
+          TypeReader(*this, environment(def.parent ? def.parent : id)).read(field.type));
     }
     return types;
   });
+}
+
+TypeId Items::tag_of(DefId enumeration) {
+  const ast::Name name = names[enumeration].name;
+  const TypeId type = type_of(enumeration, name.span);
+  if (!cx.types.has_payloads(type)) return type;
+  return cx.types.declared(TypeKind::Enum, enumeration.index, tree[name], name.span, {});
 }
 
 TypeId Items::trait_of(DefId impl) {
@@ -289,8 +313,11 @@ DefId Items::member(Lang item) {
   DefId& known = lang_members_[static_cast<size_t>(item)];
   if (known) return known;
   const bool is_type = std::isupper(name_of(item).member.front()) != 0;
-  known = names.member(trait(item), program.symbols.intern(name_of(item).member),
-                       is_type ? Namespace::Types : Namespace::Values);
+  const DefId owner = trait(item);
+  const Symbol name = program.symbols.intern(name_of(item).member);
+  known = names[owner].kind == DefKind::Enum
+              ? names.find_in(names.inside(owner), {name}, Namespace::Values, Names::kLibrary)
+              : names.member(owner, name, is_type ? Namespace::Types : Namespace::Values);
   if (!known) throw InternalError(fmt::format("the library lacks `{}`", name_of(item).member));
   return known;
 }

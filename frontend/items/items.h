@@ -101,7 +101,11 @@ class Items {
   /// What `Self` means inside an item, if anything.
   TypeId self_type(DefId id, Span use);
   const Signature& signature(DefId function, Span use);
-  const std::vector<TypeId>& fields(DefId structure);
+  /// These two serve a struct or a variant.
+  ast::Struct record(DefId id) const;
+  const std::vector<TypeId>& fields(DefId id);
+  /// The type that tells an enum's variants apart: the enum itself, unless it has fields.
+  TypeId tag_of(DefId enumeration);
   /// The trait that an `impl` is of, with its arguments. An inherent one has none.
   TypeId trait_of(DefId impl);
   /// The `Item` type that stands for a function, constant or trait with these arguments.

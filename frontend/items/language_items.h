@@ -17,11 +17,13 @@ enum class Lang : uint8_t {
   AddAssign, SubAssign, MulAssign, DivAssign, RemAssign,
   BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign,
   Neg, Not, Index, IndexMut, IndexOutput, Deref, DerefMut, DerefTarget,
-  Cmp, Clone, Copy, Default, From, Into, Sized, AnyImage,
+  Some, None, Ok, Err,
+  PartialCmp, Cmp, Clone, Copy, Default, From, Into, Sized, AnyImage,
   Fn, FnMut, FnOnce, FnOutput, Closure, ForLoop, IntoItem,
   RangeFull, RangeFrom, RangeTo, Range, RangeToInclusive, RangeInclusive,
 };
 
+/// A variant has its enum for a `trait`.
 struct LangName {
   std::string_view trait;
   std::string_view member;
@@ -38,7 +40,8 @@ inline constexpr LangName kLangNames[] = {
     {"ShlAssign", "shl_assign"}, {"ShrAssign", "shr_assign"},
     {"Neg", "neg"}, {"Not", "not"}, {"Index", "index"}, {"IndexMut", "index_mut"}, {"Index", "Output"},
     {"Deref", "deref"}, {"DerefMut", "deref_mut"}, {"Deref", "Target"},
-    {"Ord", "cmp"}, {"Clone", "clone"}, {"Copy"}, {"Default", "default"}, {"From", "from"}, {"Into", "into"},
+    {"Option", "Some"}, {"Option", "None"}, {"Result", "Ok"}, {"Result", "Err"},
+    {"PartialOrd", "partial_cmp"}, {"Ord", "cmp"}, {"Clone", "clone"}, {"Copy"}, {"Default", "default"}, {"From", "from"}, {"Into", "into"},
     {"Sized"}, {"AnyImage"},
     {"Fn", "__call"}, {"FnMut", "__call_mut"}, {"FnOnce", "__call_once"}, {"FnOnce", "Output"}, {"Closure"},
     {"IntoIterator", "__for_loop"}, {"IntoIterator", "Item"},

@@ -30,6 +30,7 @@ class PatternChecker {
     size_t end_box;
   };
 
+  void check_condition(ast::ExprId id);
   void check_refutable(ast::PatId pattern);
   void check_match(const ast::Match& match, Span span);
   void report_unreachable(std::span<const Choice> choices, const Coverage& coverage);
@@ -37,7 +38,6 @@ class PatternChecker {
   std::optional<Coverage> cover(const Space& space, std::vector<Box> boxes, Span span);
   /// `_` or a lone variable.
   bool matches_all(ast::PatId pattern) const;
-  bool has_no_values(TypeId type) const;
 
   const Body& body_;
   const ast::Program& program_;
@@ -61,9 +61,9 @@ void PatternChecker::check_expression(ast::ExprId id) {
   } else if (const auto* match = std::get_if<ast::Match>(&kind)) {
     check_match(*match, program_[id].span);
   } else if (const auto* chain = std::get_if<ast::If>(&kind)) {
-    for (const ast::Branch& branch : program_[chain->branches]) check_refutable(branch.pattern);
+    for (const ast::Branch& branch : program_[chain->branches]) check_condition(branch.condition);
   } else if (const auto* conditional = std::get_if<ast::While>(&kind)) {
-    check_refutable(conditional->pattern);
+    check_condition(conditional->condition);
   } else if (const auto* counted = std::get_if<ast::For>(&kind)) {
     check_irrefutable(counted->pattern, "a `for`", "bind a variable, and test it in the loop");
   } else if (const auto* closure = std::get_if<ast::Closure>(&kind)) {
@@ -80,9 +80,15 @@ bool PatternChecker::matches_all(ast::PatId pattern) const {
           !std::get<ast::BindingPat>(kind).pattern);
 }
 
-bool PatternChecker::has_no_values(TypeId type) const {
-  return type == ty::kNever ||
-         (cx_.types.kind(type) == TypeKind::Enum && cx_.types.enum_info(type).variants.empty());
+void PatternChecker::check_condition(ast::ExprId id) {
+  const auto& kind = program_[id].kind;
+  if (const auto* test = std::get_if<ast::LetTest>(&kind)) {
+    check_refutable(test->pattern);
+  } else if (const auto* both = std::get_if<ast::Binary>(&kind);
+             both != nullptr && both->op == ast::BinaryOp::And) {
+    check_condition(both->left);
+    check_condition(both->right);
+  }
 }
 
 std::optional<Coverage> PatternChecker::cover(const Space& space, std::vector<Box> boxes,
@@ -92,6 +98,7 @@ std::optional<Coverage> PatternChecker::cover(const Space& space, std::vector<Bo
     constexpr size_t kStepsOfTest = 10;
     steps_ += kStepsOfTest * space.tests_made();
     if (!space.is_too_large()) {
+      std::ranges::move(space.impossible_boxes(), std::back_inserter(boxes));
       coverage = find_coverage(std::move(boxes), space.last_values(), steps_);
     }
     if (coverage && steps_ <= limits::kPatternSteps) return coverage;
@@ -104,7 +111,6 @@ std::optional<Coverage> PatternChecker::cover(const Space& space, std::vector<Bo
 }
 
 void PatternChecker::check_refutable(ast::PatId pattern) {
-  if (!pattern) return;
   Space space(body_[pattern].type, body_, program_, cx_);
   space.boxes_of(pattern);
   cover(space, {}, program_[pattern].span);
@@ -130,7 +136,7 @@ void PatternChecker::check_irrefutable(ast::PatId pattern, std::string_view plac
 
 void PatternChecker::check_match(const ast::Match& match, Span span) {
   const TypeId scrutinee = adjusted_type(body_[match.scrutinee], cx_.types);
-  if (has_no_values(scrutinee)) return;
+  if (has_no_values(scrutinee, cx_.types)) return;
   Space space(scrutinee, body_, program_, cx_);
   std::vector<Box> boxes;
   std::vector<Choice> choices;

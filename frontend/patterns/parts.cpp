@@ -21,6 +21,11 @@ bool destructures(const ast::Program& program, ast::ExprId target) {
          std::holds_alternative<ast::Call>(kind) || std::holds_alternative<ast::StructLit>(kind);
 }
 
+ConstId tag_of(TypeId type, uint32_t variant, Context& cx) {
+  const TypeId tag = cx.types.member(type, 0);
+  return cx.constants.scalar(tag, cx.types.enum_info(tag).variants[variant].value);
+}
+
 TypeId matched_type(const PatInfo& info, const Types& types) {
   return behind_references(info.type, info.derefs, types);
 }

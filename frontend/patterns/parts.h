@@ -24,10 +24,18 @@ void for_each_positioned(const ast::Program& program, List<I> elements, uint32_t
   }
 }
 
-/// Calls `visit(position, pattern)` for each member that a tuple, array or struct pattern names.
+/// Calls `visit(position, pattern)` for each member of `type` that a pattern names.
 template <class Visit>
-void for_each_subpattern(const ast::Program& program, const Body& body, ast::PatId id,
-                         uint32_t member_count, Visit visit) {
+void for_each_subpattern(const ast::Program& program, const Body& body, ast::PatId id, TypeId type,
+                         const Types& types, Visit visit_member) {
+  const auto* variant = std::get_if<meaning::Variant>(&body[id].meaning);
+  const auto slots = [&]() -> const std::vector<Payload::Slot>& {
+    return types.struct_info(type).payloads[variant->index].slots;
+  };
+  const uint32_t member_count = variant != nullptr ? slots().size() : types.member_count(type);
+  const auto visit = [&](uint32_t field, ast::PatId pattern) {
+    visit_member(variant != nullptr ? slots()[field].member : field, pattern);
+  };
   const auto is_rest = [&](ast::PatId element) {
     return std::holds_alternative<ast::RestPat>(program[element].kind);
   };
@@ -39,9 +47,11 @@ void for_each_subpattern(const ast::Program& program, const Body& body, ast::Pat
   } else if (const auto* tuple_struct = std::get_if<ast::TupleStructPat>(&kind)) {
     for_each_positioned(program, tuple_struct->elements, member_count, is_rest, visit);
   } else if (const auto* named = std::get_if<ast::StructPat>(&kind)) {
+    const List<uint32_t> positions = variant != nullptr
+                                         ? variant->positions
+                                         : std::get<meaning::Fields>(body[id].meaning).positions;
     for (uint32_t i = 0; i < named->fields.size; ++i) {
-      visit(body.positions[std::get<meaning::Fields>(body[id].meaning).positions][i],
-            program[named->fields][i].pattern);
+      visit(body.positions[positions][i], program[named->fields][i].pattern);
     }
   }
 }
@@ -70,6 +80,9 @@ void for_each_subtarget(const ast::Program& program, const Body& body, ast::Expr
     }
   }
 }
+
+/// The tag of a variant of a valid enum with fields.
+ConstId tag_of(TypeId type, uint32_t variant, Context& cx);
 
 /// The type of what a pattern looks at, behind the references that it passes through.
 TypeId matched_type(const PatInfo& info, const Types& types);

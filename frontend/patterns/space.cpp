@@ -15,7 +15,26 @@ namespace {
 constexpr size_t kMostTests = 1'000'000;
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
+bool is_impossible(TypeId type, const Payload& payload, const Types& types) {
+  return std::ranges::any_of(payload.slots, [&](const Payload::Slot& slot) {
+    return has_no_values(types.member(type, slot.member), types);
+  });
+}
+
 }  // namespace
+
+bool has_no_values(TypeId type, const Types& types) {
+  if (types.kind(type) == TypeKind::Enum) return types.enum_info(type).variants.empty();
+  if (types.has_payloads(type)) {
+    return std::ranges::all_of(types.struct_info(type).payloads, [&](const Payload& each) {
+      return is_impossible(type, each, types);
+    });
+  }
+  for (uint32_t i = 0; !types[type].element && i < types.member_count(type); ++i) {
+    if (has_no_values(types.member(type, i), types)) return true;
+  }
+  return type == ty::kNever;
+}
 
 Space::Space(TypeId type, const Body& body, const ast::Program& program, Context& cx)
     : body_(body), program_(program), cx_(cx) {
@@ -54,19 +73,36 @@ uint64_t Space::rank(ConstId value) const {
     return real < 0 ? kSignBit - magnitude : kSignBit + magnitude;
   }
   if (constant.type == ty::kBool) return constant.bits;
-  const auto& variants = cx_.types.enum_info(constant.type).variants;
-  if (constant.bits < variants.size() && variants[constant.bits].value == constant.bits) {
-    return constant.bits;
+  return cx_.types.variant_of(constant.type, constant.bits);
+}
+
+std::vector<Box> Space::impossible_boxes() const {
+  std::vector<Box> boxes;
+  for (const ColumnId column : types_.ids()) {
+    const TypeId type = types_[column];
+    // An enum that has no value at all makes the variant around it impossible instead.
+    if (!cx_.types.has_payloads(type) || !members_[column].contains(0) ||
+        has_no_values(type, cx_.types)) {
+      continue;
+    }
+    for (uint64_t i = 0; const Payload& payload : cx_.types.struct_info(type).payloads) {
+      if (is_impossible(type, payload, cx_.types)) {
+        boxes.push_back({{{members_[column].at(0), {{i, i}}}}});
+      }
+      ++i;
+    }
   }
-  return std::ranges::find(variants, constant.bits, &EnumInfo::Variant::value) - variants.begin();
+  return boxes;
 }
 
 std::vector<Box> Space::boxes_of(ast::PatId id, ColumnId column) {
   const ast::Pat& pattern = program_[id];
+  const auto* variant = std::get_if<meaning::Variant>(&body_[id].meaning);
   std::vector<Box> boxes(1);
   if (const auto* value = std::get_if<ConstId>(&body_[id].meaning)) {
     test_constant(*value, pattern.span, column, boxes.front());
-  } else if (const auto* binding = std::get_if<ast::BindingPat>(&pattern.kind)) {
+  } else if (const auto* binding = std::get_if<ast::BindingPat>(&pattern.kind);
+             binding != nullptr && variant == nullptr) {
     if (binding->pattern) return boxes_of(binding->pattern, column);
   } else if (const auto* range = std::get_if<ast::RangePat>(&pattern.kind)) {
     boxes.front() = range_box(*range, pattern.span, column);
@@ -75,9 +111,11 @@ std::vector<Box> Space::boxes_of(ast::PatId id, ColumnId column) {
   } else if (const auto* options = std::get_if<ast::OrPat>(&pattern.kind)) {
     return alternatives(*options, column);
   } else {
+    if (variant != nullptr) {
+      boxes.front().tests.push_back({member_column(column, 0), {{variant->index, variant->index}}});
+    }
     for_each_subpattern(
-        program_, body_, id, cx_.types.member_count(types_[column]),
-        [&](uint32_t position, ast::PatId member) {
+        program_, body_, id, types_[column], cx_.types, [&](uint32_t position, ast::PatId member) {
           intersect(boxes, boxes_of(member, member_column(column, position, body_[member].type)));
         });
   }
@@ -131,6 +169,15 @@ void Space::test_constant(ConstId value, Span span, ColumnId column, Box& box) {
   } else if (Types::is_scalar(type) || cx_.types.kind(type) == TypeKind::Enum) {
     box.tests.push_back({column, {{rank(value), rank(value)}}});
   }
+  if (cx_.types.has_payloads(type)) {
+    const ConstId tag = cx_.constants.member(value, 0);
+    test_constant(tag, span, member_column(column, 0), box);
+    for (const Payload::Slot& slot : cx_.types.struct_info(type).payloads[rank(tag)].slots) {
+      test_constant(cx_.constants.member(value, slot.member), span,
+                    member_column(column, slot.member), box);
+    }
+    return;
+  }
   for (uint32_t i = 0; i < cx_.types.member_count(type) && !is_too_large_; ++i) {
     test_constant(cx_.constants.member(value, i), span, member_column(column, i), box);
   }
@@ -172,6 +219,14 @@ std::string Space::describe(ColumnId column, const Bounds& bounds) const {
   const TypeId type = types_[column];
   if (!is_bounded(column, bounds)) return "_";
   if (bounds.contains(column)) return describe_scalar(type, bounds.at(column));
+  if (cx_.types.has_payloads(type)) {
+    const auto& members = members_[column];
+    const auto tag = bounds.find(members.at(0));
+    return cx_.types.variant_text(
+        type, tag == bounds.end() ? 0 : tag->second.low, [&](uint32_t index) {
+          return members.contains(index) ? describe(members.at(index), bounds) : "_";
+        });
+  }
 
   const TypeKind kind = cx_.types.kind(type);
   const bool is_tuple_struct =

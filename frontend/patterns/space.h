@@ -10,12 +10,16 @@
 
 namespace gpuc {
 
+bool has_no_values(TypeId type, const Types& types);
+
 class Space {
  public:
   Space(TypeId type, const Body& body, const ast::Program& program, Context& cx);
 
   /// The boxes whose union a pattern matches. A part that matches nothing is reported.
   std::vector<Box> boxes_of(ast::PatId pattern) { return boxes_of(pattern, kWhole); }
+  /// The boxes of the variants that no value can have, such as the `Err` of an `Infallible`.
+  std::vector<Box> impossible_boxes() const;
   /// A pattern for the values within these bounds, as the user would write it.
   std::string describe(std::span<const Coverage::Bound> bounds) const;
 

@@ -87,6 +87,10 @@ class Names {
   DefId find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId from);
   /// The scope that `name::` leads into, if it is a module or an enum.
   ScopeId inside(DefId id);
+  /// An enum's variants are defined right after it.
+  static DefId variant(DefId enumeration, uint32_t index) {
+    return DefId(enumeration.index + 1 + index);
+  }
 
   // ---- Traits and `impl`s (members.cpp) ----
 

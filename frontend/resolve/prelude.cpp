@@ -58,10 +58,7 @@ constexpr Words kMissingFeatures[] = {
     {"matrices other than `Mat2`, `Mat3` and `Mat4`", " Mat3A DMat2 DMat3 DMat4 "},
     {"strings and characters", " str String char "},
     {"types on the heap", " Vec Box Rc Arc alloc "},
-    {"`Option` and other enums with fields",
-     " Option Some None Result Ok Err checked_add checked_sub checked_mul checked_div unwrap"
-     " NumCast FromPrimitive ToPrimitive try_into try_from TryFrom TryInto try_normalize "
-     "partial_cmp get get_mut first last "},
+    {"methods of slices that give an `Option`", " get get_mut first last "},
     {"functions on the bytes of a type", " size_of size_of_val align_of transmute zeroed "},
     {"total orders of floats", " total_cmp "},
     {"iterators", " Iterator IntoIterator ExactSizeIterator DoubleEndedIterator Sum Product "},

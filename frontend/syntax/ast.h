@@ -289,6 +289,16 @@ struct Cast {
   ExprId operand;
   TypeId type;
 };
+/// `operand?`.
+struct Try {
+  ExprId operand;
+};
+/// `let pattern = value`, which means something only as the condition of an `if` or a `while`, or
+/// as an operand of the `&&`s that make one. The parser does not check that.
+struct LetTest {
+  PatId pattern;
+  ExprId value;
+};
 /// Either end is optional.
 struct Range {
   ExprId low;
@@ -353,9 +363,8 @@ struct Block {
   /// Optional: the value.
   ExprId tail;
 };
-/// `if condition body`, or with a pattern, `if let pattern = condition body`.
+/// `if condition body`.
 struct Branch {
-  PatId pattern;
   ExprId condition;
   ExprId body;
 };
@@ -382,10 +391,8 @@ struct Loop {
   HeadId head;
   ExprId body;
 };
-/// With a pattern, `while let pattern = condition`.
 struct While {
   HeadId head;
-  PatId pattern;
   ExprId condition;
   ExprId body;
 };
@@ -427,7 +434,7 @@ struct Expr {
   std::variant<Error, IntLit, FloatLit, BoolLit, Path, Unary, Borrow, Binary, Assign,
                CompoundAssign, Underscore, Cast, Range, Call, MethodCall, Field, TupleField, Index,
                Tuple, Array, Repeat, StructLit, Block, If, Match, Loop, While, For, Break, Continue,
-               Return, Closure>
+               Return, Closure, Try, LetTest>
       kind;
 };
 static_assert(sizeof(Expr) <= 32, "expressions are most of a program's memory");
@@ -494,6 +501,7 @@ struct Variant {
   Name name;
   Span doc;
   List<Attr> attrs;
+  Struct payload;
   /// Optional.
   ExprId discriminant;
 };

@@ -122,17 +122,6 @@ ExprId Builder::with_attributes(Extent& at, List<Attr> attrs, ExprId expr) {
 }
 
 /// `if let p = a && b` would otherwise match `p` against `a && b`.
-ExprId Builder::scrutinee(ExprId value) {
-  Expr& node = program_.exprs[value];
-  const auto* binary = std::get_if<Binary>(&node.kind);
-  if (binary != nullptr && (binary->op == BinaryOp::And || binary->op == BinaryOp::Or) &&
-      program_[binary->right].span.end == node.span.end) {
-    errors_.unsupported(node.span, Feature::LetChains);
-    node.kind = Error{};
-  }
-  return value;
-}
-
 OpenList Builder::arm(OpenList arms, Span span, List<Attr> attrs, PatId pattern, ExprId guard,
                       ExprId value) {
   return append(arms, Arm{span, attrs, pattern, guard, value});

@@ -95,7 +95,6 @@ class Builder {
   }
   ast::ExprId with_label(ast::Name label, ast::ExprId labelable);
   ast::ExprId with_attributes(Extent& at, List<ast::Attr> attrs, ast::ExprId expr);
-  ast::ExprId scrutinee(ast::ExprId value);
   OpenList arm(OpenList arms, Span span, List<ast::Attr> attrs, ast::PatId pattern,
                ast::ExprId guard, ast::ExprId value);
   OpenList broken_arm(OpenList arms, Extent& at);

@@ -222,6 +222,7 @@ class Dumper {
   void write(const Variant& variant) {
     const auto under = line("variant" + quoted(variant.name));
     write(variant.attrs);
+    write(variant.payload.fields);
     write("value", variant.discriminant);
   }
   void write(const Import& import) {
@@ -314,6 +315,12 @@ class Dumper {
   }
   void write(const Underscore& /*e*/) { line("nowhere `_`"); }
   void write(const Cast& e) { node("cast to `" + spelled(e.type) + "`", e.operand); }
+  void write(const Try& e) { node("try `?`", e.operand); }
+  void write(const LetTest& test) {
+    const auto under = line("let");
+    write("pattern", test.pattern);
+    write("matched against", test.value);
+  }
   void write(const Range& range) { write_range(range); }
   void write(const Call& call) {
     const auto under = line("call");
@@ -354,8 +361,7 @@ class Dumper {
     write("value", block.tail);
   }
   void write(const Branch& branch) {
-    write("pattern", branch.pattern);
-    write(branch.pattern ? "matched against" : "condition", branch.condition);
+    write("condition", branch.condition);
     write("then", branch.body);
   }
   void write(const If& chain) {
@@ -378,8 +384,7 @@ class Dumper {
   }
   void write(const While& loop) {
     const auto under = heading(loop.head, "while");
-    write("pattern", loop.pattern);
-    write(loop.pattern ? "matched against" : "condition", loop.condition);
+    write("condition", loop.condition);
     write("body", loop.body);
   }
   void write(const For& loop) {

@@ -98,7 +98,7 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %left "*" "/" "%"
 %precedence "as"
 %precedence PREFIX
-%precedence "." "(" "["
+%precedence "." "(" "[" "?"
 
 %type <start> attributes
 %type <attrs> inner_attributes
@@ -122,6 +122,7 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %type <expr> expr head_expr statement_expr operand suffix dot_suffix struct_literal literal truth
 %type <expr> block_like labelable block body guard constant range_bound initializer
 %type <branch> branch
+%type <payload> payload
 %type <list> items statements branches arms arms_open segments long_segments type_segments
 %type <list> exprs exprs_open some_exprs types_open some_types
 %type <list> patterns patterns_open some_patterns alternatives
@@ -224,9 +225,11 @@ variants_open:
 | some_variants ","
 | variants_open DISABLED  { RESUME_AFTER(disabled(@2, end_of_element)); }
 some_variants:
-  variants_open attributes NAME initializer     { $$ = b.append($1, Variant{$3, b.doc_before(@3), $2.attrs, $4}); }
-| variants_open attributes NAME variant_fields  { in.refuse(@3, Feature::EnumFields); YYERROR; }
-variant_fields: "(" | "{"
+  variants_open attributes NAME payload initializer  { $$ = b.append($1, Variant{$3, b.doc_before(@3), $2.attrs, $4, $5}); }
+payload:
+  %empty                { $$ = Struct{{}, StructForm::Unit}; }
+| "(" tuple_fields ")"  { $$ = Struct{b.close<FieldDecl>($2), StructForm::Tuple}; }
+| "{" fields "}"        { $$ = Struct{b.close<FieldDecl>($2), StructForm::Named}; }
 initializer: %empty { $$ = {}; } | "=" expr { $$ = $2; }
 
 // The value of a prefix or path is the number of names that it has added.
@@ -500,6 +503,7 @@ head_expr:
 | FLOAT                                             { $$ = b.number(@$); }
 | operand
 | block_like
+| let "=" head_expr %prec "&&"                      { $$ = b.expr(@$, LetTest{$1, $3}); }
 | ATTRIBUTES head_expr %prec PREFIX                 { $$ = b.with_attributes(@$, $1, $2); }
 | head_expr suffix                                  { $$ = b.with_suffix(@$, $1, $2); }
 | "-" head_expr %prec PREFIX                        { $$ = b.expr(@$, Unary{UnaryOp::Neg, $2}); }
@@ -606,6 +610,7 @@ suffix:
 | "[" expr "]"                      { $$ = b.expr(@$, Index{$<expr>0, $2}); }
 dot_suffix:
   "." NAME %prec SHORTEST           { $$ = b.expr(@$, Field{$<expr>0, $2}); }
+| "?"                               { $$ = b.expr(@$, Try{$<expr>0}); }
 | "." INTEGER                       { $$ = b.expr(@$, TupleField{$<expr>0, b.index(@2)}); }
 | "." NAME "(" exprs ")"            { $$ = b.method_call(@$, $<expr>0, {$2}, $4); }
 | "." NAME turbofish "(" exprs ")"  { $$ = b.method_call(@$, $<expr>0, {$2, $3}, $5); }
@@ -642,15 +647,13 @@ block_like:
 labelable:
   block
 | "loop" block                        { $$ = b.expr(@$, Loop{{}, $2}); }
-| "while" branch                      { $$ = b.expr(@$, While{{}, $2.pattern, $2.condition, $2.body}); }
+| "while" branch                      { $$ = b.expr(@$, While{{}, $2.condition, $2.body}); }
 | "for" pattern "in" head_expr block  { $$ = b.expr(@$, For{{}, $2, $4, $5}); }
 
 branches:
   "if" branch                  { $$ = b.list_of($2); }
 | branches "else" "if" branch  { $$ = b.append($1, $4); }
-branch:
-  head_expr block          { $$ = Branch{{}, $1, $2}; }
-| let "=" head_expr block  { $$ = Branch{$1, b.scrutinee($3), $4}; }
+branch: head_expr block { $$ = Branch{$1, $2}; }
 
 arms:
   arms_open

@@ -71,6 +71,7 @@ union Value {
   ast::ItemId item;
   ast::Path path;
   ast::Branch branch;
+  ast::Struct payload;
   ast::GenericArg generic_arg;
   List<ast::GenericArg> generic_args;
   List<ast::GenericParam> generics;

@@ -20,16 +20,10 @@ Refusal refusal_of(Feature feature) {
     case Feature::Characters: return {"characters are", "write its code as an integer"};
     case Feature::Dyn:
       return {"trait objects (`dyn`) are", "make the function generic: `impl Trait`"};
-    case Feature::EnumFields:
-      return {"enums with fields are",
-              "use a struct that holds the fields and an enum without any"};
     case Feature::Extern: return {"`extern` functions are"};
     case Feature::FunctionPointers:
       return {"function pointers are",
               "take an `impl Fn(A) -> R`, or choose with an enum and a `match`"};
-    case Feature::LetChains: return {"`let` chains are", "put one `if` inside the other"};
-    case Feature::QuestionMark:
-      return {"the `?` operator is", "to choose between values, write `if c { a } else { b }`"};
     case Feature::RawPointers: return {"raw pointers are", "use a reference, `&T` or `&mut T`"};
     case Feature::Statics:
       return {"`static` items are",
@@ -54,7 +48,7 @@ std::optional<Feature> feature_at(const Fault& fault) {
     return when(tokens.is_any(at, {TOKEN_STRING, TOKEN_FN, TOKEN_OPEN_BRACE}), Feature::Extern);
   }
   // A keyword that is taken for a name, as in `let move = 1`, starts no feature.
-  if (tokens.is_any(at + 1, {TOKEN_ASSIGN, TOKEN_COLON}) && tokens[at].kind != TOKEN_QUESTION &&
+  if (tokens.is_any(at + 1, {TOKEN_ASSIGN, TOKEN_COLON}) &&
       !tokens.is_any(at, {TOKEN_STRING, TOKEN_CHARACTER})) {
     return std::nullopt;
   }
@@ -63,15 +57,12 @@ std::optional<Feature> feature_at(const Fault& fault) {
     case TOKEN_AWAIT: return Feature::Async;
     case TOKEN_CHARACTER: return Feature::Characters;
     case TOKEN_DYN: return Feature::Dyn;
-    case TOKEN_QUESTION: return Feature::QuestionMark;
     case TOKEN_STATIC: return Feature::Statics;
     case TOKEN_STRING: return Feature::Strings;
     case TOKEN_EXTERN: return Feature::Extern;
     case TOKEN_FN:
       return when(tokens.is(at + 1, TOKEN_OPEN_PAREN) && !fault.expects(TOKEN_STRUCT),
                   Feature::FunctionPointers);
-    case TOKEN_LET:
-      return when(tokens.is(at - 1, TOKEN_AND_AND) && !tokens.starts_line(at), Feature::LetChains);
     case TOKEN_STAR:
       return when(tokens.is_any(at + 1, {TOKEN_CONST, TOKEN_MUT}), Feature::RawPointers);
     case TOKEN_CONST:

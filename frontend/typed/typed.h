@@ -79,6 +79,19 @@ struct Fields {
 };
 /// A `Call` of a tuple struct's name; or a `Path` of a function, whose value holds nothing.
 struct Construct {};
+/// An expression or a pattern that names a variant of an enum with fields. `positions` are as those
+/// of `Fields`, among the variant's own fields, and are empty unless braces are written.
+struct Variant {
+  uint32_t index;
+  List<uint32_t> positions;
+};
+/// A `Try`. `failure` is the variant that it returns at, in a value of the type `result`.
+struct Try {
+  uint32_t failure;
+  TypeId result;
+  /// For a `Result`, the `Item` type of the `from` that converts its error.
+  TypeId conversion;
+};
 /// A `MethodCall` such as `v.zyx()`, with as many components as its type has.
 struct Swizzle {
   std::array<uint8_t, 4> components;
@@ -130,10 +143,10 @@ struct Binding {
 /// `Cast` may be to the type that it has already. A function's name as a callee and a `Repeat`'s
 /// count have no entry. In the target of a destructuring `Assign`, each part has the type of the
 /// value that it receives.
-using ExprMeaning =
-    std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
-                 meaning::Construct, meaning::Swizzle, meaning::Instance, meaning::Constant,
-                 meaning::Contains, meaning::Jump, meaning::Iteration>;
+using ExprMeaning = std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
+                                 meaning::Construct, meaning::Swizzle, meaning::Instance,
+                                 meaning::Constant, meaning::Contains, meaning::Jump,
+                                 meaning::Iteration, meaning::Variant, meaning::Try>;
 
 struct ExprInfo {
   /// Before the adjustment. None for a node that is no value of this body.
@@ -144,7 +157,8 @@ struct ExprInfo {
 
 /// A `ValuePat`, and a `BindingPat` that names a constant, have a `ConstId`, perhaps an aggregate.
 /// An `ArrayPat` matches only an array, and its `..` binds nothing.
-using PatMeaning = std::variant<std::monostate, meaning::Binding, ConstId, meaning::Fields>;
+using PatMeaning =
+    std::variant<std::monostate, meaning::Binding, ConstId, meaning::Fields, meaning::Variant>;
 
 struct PatInfo {
   /// Of the value that it is given.

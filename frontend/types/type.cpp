@@ -172,7 +172,33 @@ bool Types::have_same_head(TypeId a, TypeId b) const {
 /// Each instance of a struct has its own fields, but those of an enum share its variants.
 TypeId Types::with_arguments(TypeId id, std::span<const TypeId> arguments) {
   if (kind(id) != TypeKind::Struct) return intern(types_[id], tag(id), arguments, parts_[id].name);
-  return declared(TypeKind::Struct, tag(id), parts_[id].name, struct_info(id).span, arguments);
+  const TypeId other =
+      declared(TypeKind::Struct, tag(id), parts_[id].name, struct_info(id).span, arguments);
+  if (other != ty::kError) struct_info(other).is_enum = struct_info(id).is_enum;
+  return other;
+}
+
+uint32_t Types::variant_of(TypeId tag, uint64_t bits) const {
+  const std::vector<EnumInfo::Variant>& variants = enum_info(tag).variants;
+  if (bits < variants.size() && variants[bits].value == bits) return bits;
+  return std::ranges::find(variants, bits, &EnumInfo::Variant::value) - variants.begin();
+}
+
+std::string Types::variant_text(TypeId id, uint32_t variant,
+                                const std::function<std::string(uint32_t)>& member_text) const {
+  const StructInfo& info = struct_info(id);
+  const Payload& payload = info.payloads[variant];
+  const bool is_in_prelude = info.name == "Option" || info.name == "Result";
+  std::string text = is_in_prelude ? "" : fmt::format("{}::", info.name);
+  text += enum_info(member(id, 0)).variants[variant].name;
+  if (payload.slots.empty()) return text;
+  for (std::string_view before = payload.is_named ? " { " : "(";
+       const Payload::Slot& slot : payload.slots) {
+    text += std::exchange(before, ", ");
+    if (payload.is_named) text.append(slot.name).append(": ");
+    text += member_text(slot.member);
+  }
+  return text + (payload.is_named ? " }" : ")");
 }
 
 uint32_t Types::member_count(TypeId id) const {

@@ -1,6 +1,7 @@
 // Types are interned: two types are the same exactly when their ids are.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -87,10 +88,33 @@ struct Field {
   Span span;
 };
 
+/// Where an enum with fields keeps those of one variant.
+struct Payload {
+  struct Slot {
+    std::string_view name;
+    uint32_t member;
+  };
+  bool is_named = false;
+  std::vector<Slot> slots;
+};
+
+/// An enum with fields is a struct too. Its first member is the tag, an enum with the same variants
+/// and no fields. The others hold the payloads, and variants share those of one type:
+///
+///     enum Shape { Ball(Vec3, f32), Box { centre: Vec3, size: Vec3 } }
+///
+///     tag    Vec3     f32      Vec3
+///     Ball   .0       .1       zero
+///     Box    centre   zero     size
+///
+/// A member that the variant does not use is always zero, so `==` may compare them all.
 struct StructInfo {
   std::string_view name;
   Span span;
   std::vector<Field> fields;
+  bool is_enum = false;
+  /// By variant.
+  std::vector<Payload> payloads;
   bool repr_c = false;
   uint32_t align = 0;  ///< from `repr(align(N))`
 };
@@ -195,6 +219,16 @@ class Types {
   const EnumInfo& enum_info(TypeId id) const { return enums_[types_[id].count]; }
   EnumInfo& enum_info(TypeId id) { return enums_[types_[id].count]; }
   const ImageInfo& image_info(TypeId id) const { return images_[types_[id].count]; }
+  /// Whether it is an enum with fields.
+  bool has_payloads(TypeId id) const {
+    return kind(id) == TypeKind::Struct && struct_info(id).is_enum;
+  }
+  bool is_enum(TypeId id) const { return kind(id) == TypeKind::Enum || has_payloads(id); }
+  /// The number of the variant that has this tag, or the count of variants if none has.
+  uint32_t variant_of(TypeId tag, uint64_t bits) const;
+  /// `Some(1)` or `Shape::Box { size: 2 }`, from the text of each member that the variant uses.
+  std::string variant_text(TypeId id, uint32_t variant,
+                           const std::function<std::string(uint32_t)>& member_text) const;
 
   /// The parts of a tuple, struct, vector, matrix or array, by position. Other types have none.
   uint32_t member_count(TypeId id) const;

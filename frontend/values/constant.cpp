@@ -45,6 +45,24 @@ ConstId Constants::aggregate(TypeId type, std::span<const ConstId> members) {
   return intern(type, 0, uniform && !members.empty() ? members.first(1) : members);
 }
 
+ConstId Constants::zero(TypeId type, const Types& types, bool is_unused) {
+  const Type shape = types[type];
+  if (is_unused && shape.kind == TypeKind::Enum) {
+    const std::vector<EnumInfo::Variant>& variants = types.enum_info(type).variants;
+    if (!variants.empty() && types.variant_of(type, 0) == variants.size()) {
+      return scalar(type, variants.front().value);
+    }
+  }
+  if (Types::is_scalar(type) || shape.kind == TypeKind::Enum) return scalar(type, 0);
+  is_unused |= types.has_payloads(type);
+  if (shape.element && shape.count != 0) return repeat(type, zero(shape.element, types, is_unused));
+  std::vector<ConstId> members(types.member_count(type));
+  for (uint32_t i = 0; i < members.size(); ++i) {
+    members[i] = zero(types.member(type, i), types, is_unused);
+  }
+  return aggregate(type, members);
+}
+
 int64_t Constants::integer(ConstId id) const {
   const Constant& constant = constants_[id];
   const bool narrow = Types::is_signed(constant.type) && Types::bits(constant.type) == 32;
@@ -73,6 +91,11 @@ std::string Constants::text(ConstId id, const Types& types) const {
     const auto variant = std::ranges::find(info.variants, bits, &EnumInfo::Variant::value);
     if (variant == info.variants.end()) return std::to_string(bits);
     return fmt::format("{}::{}", info.name, variant->name);
+  }
+  if (types.has_payloads(type)) {
+    const Constant tag = constants_[member(id, 0)];
+    return types.variant_text(type, types.variant_of(tag.type, tag.bits),
+                              [&](uint32_t index) { return text(member(id, index), types); });
   }
   constexpr size_t kLongestText = 60;
   const bool is_array = kind == TypeKind::Array;

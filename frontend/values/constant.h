@@ -35,6 +35,11 @@ class Constants {
   ConstId repeat(TypeId type, ConstId member) { return aggregate(type, {&member, 1}); }
   /// A variant or a unit struct, for other generic arguments.
   ConstId with_type(ConstId id, TypeId type) { return intern(type, constants_[id].bits, {}); }
+  /// The value whose numbers are all 0, and whose references name nothing.
+  ConstId zero(TypeId type, const Types& types) { return zero(type, types, false); }
+  /// What stands in a member of an enum whose variant does not use it. It is zero, but for an enum
+  /// that has no such value.
+  ConstId unused(TypeId type, const Types& types) { return zero(type, types, true); }
   static ConstId boolean(bool value) { return value ? kTrue : kFalse; }
 
   Constant operator[](ConstId id) const { return constants_[id]; }
@@ -51,6 +56,7 @@ class Constants {
   std::string text(ConstId id, const Types& types) const;
 
  private:
+  ConstId zero(TypeId type, const Types& types, bool is_unused);
   ConstId intern(TypeId type, uint64_t bits, std::span<const ConstId> members);
 
   Store<ConstId, Constant> constants_;

@@ -75,6 +75,12 @@ class Body {
     thir::VariableId variable;
     Operand value;
   };
+  using Kept = std::vector<std::pair<thir::VariableId, Destination>>;
+  /// A pattern that has been tested against a value, if any.
+  struct Tested {
+    thir::PatternId pattern;
+    Operand source;
+  };
   /// The options that have been chosen from a pattern's alternatives.
   using Choice = std::vector<thir::PatternId>;
 
@@ -140,6 +146,7 @@ class Body {
   Operand chain(const Chain& ways, TypeId type);
   void nested_chain(const Chain& ways, uint32_t way, Operand condition, Destination& result);
   void flat_chain(const Chain& ways, uint32_t first, Operand condition, Destination& result);
+  Operand let_else(thir::ExprId test, thir::ExprId otherwise);
   void run_way(thir::ExprId body, Destination& result);
 
   Operand lower(const thir::Logical& node, TypeId type, Span span);
@@ -159,12 +166,25 @@ class Body {
   void gather(thir::PatternId id, Operand source, const Choice& choice, std::vector<Bound>& bound);
   void gather_either(std::span<const thir::PatternId> options, Operand source, const Choice& choice,
                      std::vector<Bound>& bound);
+  void gather_guarded(std::span<const thir::PatternId> options, Operand source,
+                      const Choice& choice, Kept& kept);
   void bind(thir::PatternId id, Operand source);
   void bind(thir::VariableId variable, Operand value);
   void declare(thir::PatternId id);
   Operand add_local(thir::VariableId id);
   Operand subject(thir::ExprId id, std::span<const thir::Arm> arms);
-  Operand arm_condition(const thir::Arm& arm, Operand source);
+  /// `is_bound` says whether the arm's variables are left bound for its body.
+  Operand arm_condition(const thir::Arm& arm, Operand source, bool& is_bound);
+  Operand try_each(const thir::Arm& arm, Operand source, std::span<const Choice> choices);
+  Operand guard(const thir::Arm& arm, Operand matches, const std::function<void()>& bind_all);
+  /// A whole condition. The variables of an `if let` wait for `bind_tested`, where it has matched.
+  Operand condition(thir::ExprId id, Tested& tested);
+  void bind_tested(const Tested& tested);
+  /// Whether its variables can be bound even where it does not match.
+  bool can_bind_early(thir::ExprId condition) const;
+  /// Each variable of a pattern, with a temporary that will take its value out of a branch.
+  Kept keep(thir::PatternId id);
+  void deliver(Kept& kept, std::span<const Bound> bound, Span span);
   std::optional<Cases> cases_of(std::span<const thir::Arm> arms) const;
   Operand lower_switch(std::span<const thir::Arm> arms, const Cases& values, Operand source,
                        TypeId type, Span span);

@@ -139,19 +139,42 @@ Operand Body::chain(const Chain& ways, TypeId type) {
 
 Operand Body::lower(const thir::If& node, TypeId type, Span span) {
   const auto branches = source_.branches[node.branches];
+  Tested tested;
   if (source_.is_library && branches.size() == 1 && node.otherwise &&
-      can_speculate(source_, branches[0].body, types_) &&
+      can_bind_early(branches[0].condition) && can_speculate(source_, branches[0].body, types_) &&
       can_speculate(source_, node.otherwise, types_)) {
-    const Operand condition = value(branches[0].condition);
+    const Operand holds = condition(branches[0].condition, tested);
+    bind_tested(tested);
     const Operand if_true = value(branches[0].body);
-    return out_.select(condition, if_true, value(node.otherwise), type, span);
+    return out_.select(holds, if_true, value(node.otherwise), type, span);
+  }
+  const auto* negation = std::get_if<thir::Unary>(&source_.exprs[branches[0].condition].node);
+  if (negation != nullptr &&
+      std::holds_alternative<thir::Matches>(source_.exprs[negation->operand].node)) {
+    return let_else(negation->operand, branches[0].body);
   }
   const uint32_t count = branches.size();
+  const auto body = [&](uint32_t way) {
+    if (way == count) return node.otherwise;
+    bind_tested(tested);
+    return branches[way].body;
+  };
   return chain({count, static_cast<bool>(node.otherwise),
-                [&](uint32_t way) { return value(branches[way].condition); },
-                [&](uint32_t way) { return way < count ? branches[way].body : node.otherwise; },
+                [&](uint32_t way) { return condition(branches[way].condition, tested); }, body,
                 [&](uint32_t way) { return at(branches[way].condition); }},
                type);
+}
+
+Operand Body::let_else(ExprId test, ExprId otherwise) {
+  Tested tested;
+  const auto refused = [&](uint32_t) {
+    return out_.unary(UnaryOp::Not, condition(test, tested), ty::kBool, at(test));
+  };
+  chain({1, false, refused, [&](uint32_t way) { return way == 0 ? otherwise : ExprId(); },
+         [&](uint32_t) { return at(test); }},
+        ty::kUnit);
+  bind_tested(tested);
+  return Constants::kUnit;
 }
 
 BlockId Body::open_block(Span span) {
@@ -203,10 +226,12 @@ Operand Body::lower(const thir::Loop& node, TypeId type, Span span) {
 }
 
 Operand Body::lower(const thir::BreakUnless& node, TypeId, Span span) {
-  const Operand condition = value(node.condition);
+  Tested tested;
+  const Operand goes_on = condition(node.condition, tested);
   const BlockId next = out_.new_block();
-  out_.end(Branch{condition, next, targets_[node.scope].merge}, span);
+  out_.end(Branch{goes_on, next, targets_[node.scope].merge}, span);
   out_.start(next);
+  bind_tested(tested);
   return Constants::kUnit;
 }
 

@@ -1,5 +1,6 @@
-// Patterns and `match`. No pattern has an effect or can fault, so a test is a `bool` computed
-// without branches, and variables are bound before it is known whether the pattern matches.
+// Patterns and `match`. No pattern has an effect, so a test is a `bool` computed without branches,
+// and variables may be bound before it is known whether the pattern matches. The exception is a
+// *fragile* pattern, such as `Some(&x)`, which reads through a reference that may name nothing.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -59,6 +60,24 @@ Borrows borrows_of(const thir::Function& function, PatternId id, const Types& ty
 
 bool binds(const thir::Function& function, PatternId id) {
   return any_binding(function, id, [](const thir::Binding&) { return true; });
+}
+
+template <class Node>
+bool holds_node(const thir::Function& function, PatternId id) {
+  return std::holds_alternative<Node>(function.patterns[id].node) ||
+         std::ranges::any_of(parts_of(function, id),
+                             [&](PatternId part) { return holds_node<Node>(function, part); });
+}
+
+bool is_variant(const thir::Function& function, PatternId id, const Types& types) {
+  const thir::Pattern& pattern = function.patterns[id];
+  return std::holds_alternative<thir::Members>(pattern.node) && types.has_payloads(pattern.type);
+}
+
+bool is_fragile(const thir::Function& function, PatternId id, const Types& types) {
+  if (is_variant(function, id, types)) return holds_node<thir::Pointee>(function, id);
+  return std::ranges::any_of(parts_of(function, id),
+                             [&](PatternId part) { return is_fragile(function, part, types); });
 }
 
 std::span<const PatternId> narrowed(std::span<const PatternId> options,
@@ -157,13 +176,16 @@ Operand Body::test(PatternId id, Operand source, const Choice& choice) {
   const auto parts = is_either ? narrowed(parts_of(source_, id), choice) : parts_of(source_, id);
   Operand result = Constants::boolean(!is_either);
   for (uint32_t i = 0; i < parts.size(); ++i) {
-    if (parts_of(source_, parts[i]).empty() &&
-        !std::holds_alternative<thir::Range>(source_.patterns[parts[i]].node)) {
+    if (!holds_node<thir::Range>(source_, parts[i])) {
       if (is_either) return Constants::kTrue;
       continue;
     }
-    const Operand part = test(parts[i], part_of(id, i, source), choice);
-    result = out_.combine(is_either ? BinaryOp::BitOr : BinaryOp::BitAnd, result, part, span);
+    const auto part = [&] { return test(parts[i], part_of(id, i, source), choice); };
+    if (is_variant(source_, id, types_) && holds_node<thir::Pointee>(source_, parts[i])) {
+      result = short_circuit(true, result, part, span);
+    } else {
+      result = out_.combine(is_either ? BinaryOp::BitOr : BinaryOp::BitAnd, result, part(), span);
+    }
   }
   return result;
 }
@@ -187,12 +209,48 @@ void Body::gather_either(std::span<const PatternId> options, Operand source, con
   }
 }
 
+/// The same with a branch for each option, so that only the one that matches is read.
+void Body::gather_guarded(std::span<const PatternId> options, Operand source, const Choice& choice,
+                          Kept& kept) {
+  const Span span = at(source_.patterns[options.front()].span);
+  const auto take = [&] {
+    std::vector<Bound> own;
+    gather(options.front(), source, choice, own);
+    deliver(kept, own, span);
+  };
+  if (options.size() == 1) return take();
+  branch(test(options.front(), source, choice), span, take,
+         [&] { gather_guarded(options.subspan(1), source, choice, kept); });
+}
+
+Body::Kept Body::keep(PatternId id) {
+  Kept kept;
+  any_binding(source_, id, [&](const thir::Binding& binding) {
+    if (std::ranges::count(kept | std::views::keys, binding.variable) == 0) {
+      kept.emplace_back(binding.variable, Destination{source_.variables[binding.variable].type});
+    }
+    return false;
+  });
+  return kept;
+}
+
+void Body::deliver(Kept& kept, std::span<const Bound> bound, Span span) {
+  for (auto& [variable, to] : kept) {
+    deliver(to, std::ranges::find(bound, variable, &Bound::variable)->value, span);
+  }
+}
+
 void Body::gather(PatternId id, Operand source, const Choice& choice, std::vector<Bound>& bound) {
   const thir::Pattern& pattern = source_.patterns[id];
   const Span span = at(pattern.span);
   const auto parts = parts_of(source_, id);
   if (std::holds_alternative<thir::Alternatives>(pattern.node)) {
-    if (binds(source_, id)) gather_either(narrowed(parts, choice), source, choice, bound);
+    if (!binds(source_, id)) return;
+    const auto options = narrowed(parts, choice);
+    if (!is_fragile(source_, id, types_)) return gather_either(options, source, choice, bound);
+    Kept kept = keep(id);
+    gather_guarded(options, source, choice, kept);
+    for (const auto& [variable, from] : kept) bound.push_back({variable, collect(from, span)});
     return;
   }
   if (const auto* binding = std::get_if<thir::Binding>(&pattern.node)) {
@@ -201,7 +259,7 @@ void Body::gather(PatternId id, Operand source, const Choice& choice, std::vecto
                                                               : read(source, pattern.type, span)});
   }
   for (uint32_t i = 0; i < parts.size(); ++i) {
-    if (std::holds_alternative<thir::Wildcard>(source_.patterns[parts[i]].node)) continue;
+    if (!binds(source_, parts[i])) continue;
     gather(parts[i], part_of(id, i, source), choice, bound);
   }
 }
@@ -267,58 +325,88 @@ Operand Body::lower(const thir::Let& node, TypeId, Span) {
   return Constants::kUnit;
 }
 
-Operand Body::lower(const thir::Matches& node, TypeId, Span) {
-  const Operand source = subject(node.value, std::array{thir::Arm{node.pattern}});
-  bind(node.pattern, source);
-  return test(node.pattern, source);
+Operand Body::condition(thir::ExprId id, Tested& tested) {
+  tested = {};
+  const auto* node = std::get_if<thir::Matches>(&source_.exprs[id].node);
+  if (node == nullptr || !out_.live()) return value(id);
+  tested = {node->pattern, subject(node->value, std::array{thir::Arm{node->pattern}})};
+  return test(tested.pattern, tested.source);
 }
 
-Operand Body::arm_condition(const thir::Arm& arm, Operand source) {
-  const Span span = at(source_.patterns[arm.pattern].span);
-  const bool guard_is_pure = !arm.guard || can_speculate(source_, arm.guard, types_);
-  std::vector<Choice> choices(1);
-  if (arm.guard) expand(source_, build_.cx.constants, arm.pattern, guard_is_pure, choices);
-  if (choices.size() > kMostChoices) {
-    build_.cx.diagnostics.report(
-        Code::limit_exceeded, span,
-        fmt::format("a pattern with a guard may match in at most {} ways", kMostChoices));
-    choices.assign(1, {});
-  }
-  const auto guarded = [&](Operand matches) {
-    if (!arm.guard) return matches;
-    if (guard_is_pure || matches == Constants::kTrue) {
-      return out_.combine(BinaryOp::BitAnd, matches, value(arm.guard), span);
-    }
-    return short_circuit(true, matches, [&] { return value(arm.guard); }, span);
-  };
-  if (choices.size() == 1) {
-    bind(arm.pattern, source);
-    return guarded(test(arm.pattern, source));
-  }
-  std::vector<std::pair<thir::VariableId, Destination>> kept;
-  any_binding(source_, arm.pattern, [&](const thir::Binding& binding) {
-    const thir::VariableId id = binding.variable;
-    if (std::ranges::count(kept | std::views::keys, id) == 0) {
-      kept.emplace_back(id, Destination{source_.variables[id].type});
-    }
-    return false;
-  });
-  const auto attempt = [&](const Choice& choice) {
+void Body::bind_tested(const Tested& tested) {
+  if (tested.pattern) bind(tested.pattern, tested.source);
+}
+
+bool Body::can_bind_early(thir::ExprId condition) const {
+  const auto* test = std::get_if<thir::Matches>(&source_.exprs[condition].node);
+  return test == nullptr || !is_fragile(source_, test->pattern, types_);
+}
+
+/// It is an operand of `&&`, and so may stand in a branch that its variables must outlive.
+Operand Body::lower(const thir::Matches& node, TypeId, Span span) {
+  const Operand source = subject(node.value, std::array{thir::Arm{node.pattern}});
+  const Operand matches = test(node.pattern, source);
+  const auto bind_all = [&] {
     std::vector<Bound> bound;
-    gather(arm.pattern, source, choice, bound);
-    for (auto& [variable, to] : kept) {
-      const Operand value = std::ranges::find(bound, variable, &Bound::variable)->value;
-      deliver(to, value, span);
-      bind(variable, value);
-    }
-    return guarded(test(arm.pattern, source, choice));
+    gather(node.pattern, source, {}, bound);
+    for (const auto& [variable, value] : bound) out_.store(add_local(variable), value, span);
+  };
+  if (is_fragile(source_, node.pattern, types_)) {
+    branch(matches, span, bind_all, nullptr);
+  } else {
+    bind_all();
+  }
+  return matches;
+}
+
+Operand Body::guard(const thir::Arm& arm, Operand matches, const std::function<void()>& bind_all) {
+  const Span span = at(source_.patterns[arm.pattern].span);
+  const bool waits = is_fragile(source_, arm.pattern, types_);
+  if (!waits) bind_all();
+  if (!waits && (matches == Constants::kTrue || can_speculate(source_, arm.guard, types_))) {
+    return out_.combine(BinaryOp::BitAnd, matches, value(arm.guard), span);
+  }
+  const auto passes = [&] {
+    if (waits) bind_all();
+    return value(arm.guard);
+  };
+  return short_circuit(true, matches, passes, span);
+}
+
+Operand Body::try_each(const thir::Arm& arm, Operand source, std::span<const Choice> choices) {
+  const Span span = at(source_.patterns[arm.pattern].span);
+  Kept kept = keep(arm.pattern);
+  const auto attempt = [&](const Choice& choice) {
+    return guard(arm, test(arm.pattern, source, choice), [&] {
+      std::vector<Bound> bound;
+      gather(arm.pattern, source, choice, bound);
+      deliver(kept, bound, span);
+      for (const auto& [variable, value] : bound) bind(variable, value);
+    });
   };
   Operand matched = attempt(choices[0]);
-  for (const Choice& choice : std::span(choices).subspan(1)) {
+  for (const Choice& choice : choices.subspan(1)) {
     matched = short_circuit(false, matched, [&] { return attempt(choice); }, span);
   }
   for (const auto& [variable, from] : kept) bind(variable, collect(from, span));
   return matched;
+}
+
+Operand Body::arm_condition(const thir::Arm& arm, Operand source, bool& is_bound) {
+  is_bound = false;
+  if (!arm.guard) return test(arm.pattern, source);
+  std::vector<Choice> choices(1);
+  expand(source_, build_.cx.constants, arm.pattern, can_speculate(source_, arm.guard, types_),
+         choices);
+  if (choices.size() > kMostChoices) {
+    build_.cx.diagnostics.report(
+        Code::limit_exceeded, at(source_.patterns[arm.pattern].span),
+        fmt::format("a pattern with a guard may match in at most {} ways", kMostChoices));
+    choices.assign(1, {});
+  }
+  is_bound = choices.size() > 1 || !is_fragile(source_, arm.pattern, types_);
+  if (choices.size() > 1) return try_each(arm, source, choices);
+  return guard(arm, test(arm.pattern, source), [&] { bind(arm.pattern, source); });
 }
 
 /// The values that select each arm but the last, if a switch can do the job. `OpSwitch` may run
@@ -379,13 +467,15 @@ Operand Body::lower(const thir::Match& node, TypeId type, Span span) {
     }
   }
   const uint32_t count = arms.size() - 1;
+  bool is_bound = false;
   const auto body = [&](uint32_t way) {
-    if (way == count) bind(arms[way].pattern, source);
+    if (way == count || !is_bound) bind(arms[way].pattern, source);
     return arms[way].body;
   };
-  return chain({count, true, [&](uint32_t way) { return arm_condition(arms[way], source); }, body,
-                [&](uint32_t way) { return at(source_.patterns[arms[way].pattern].span); }},
-               type);
+  return chain(
+      {count, true, [&](uint32_t way) { return arm_condition(arms[way], source, is_bound); }, body,
+       [&](uint32_t way) { return at(source_.patterns[arms[way].pattern].span); }},
+      type);
 }
 
 }  // namespace gpuc::mir

@@ -329,7 +329,7 @@ Operand Writer::borrow(Operand source, TypeId type, Span span) {
 
 Operand Writer::deref(Operand reference, TypeId type) {
   if (!live()) return kDummy;
-  if (function_.insts[reference.value()].op == Op::Borrow) {
+  if (reference.value() && function_.insts[reference.value()].op == Op::Borrow) {
     return function_.operands_of(reference.value())[0];
   }
   return function_.places.add({Place::Kind::Deref, type, {}, 0, reference});

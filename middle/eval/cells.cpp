@@ -29,6 +29,8 @@ void CellLayout::append(ConstId value, std::vector<Cell>& cells) {
   const Constant constant = constants_[value];
   if (is_one_cell(constant.type)) {
     cells.push_back(constant.bits);
+  } else if (types_.kind(constant.type) == TypeKind::Reference) {
+    cells.insert(cells.end(), {kNowhere, 0});
   } else if (size_of(constant.type) != 0) {
     const uint32_t count = types_.member_count(constant.type);
     for (uint32_t i = 0; i < count; ++i) append(constants_.member(value, i), cells);

@@ -12,6 +12,9 @@ namespace gpuc {
 
 using Cell = uint64_t;
 
+/// The address in a reference that names nothing, as that in a `None` does.
+inline constexpr Cell kNowhere = UINT64_MAX;
+
 class CellLayout {
  public:
   CellLayout(const Types& types, Constants& constants) : types_(types), constants_(constants) {}
@@ -20,7 +23,7 @@ class CellLayout {
   size_t offset_of(TypeId type, uint32_t member);
 
   void append(ConstId value, std::vector<Cell>& cells);
-  /// Of a type that holds no reference.
+  /// Its references must name nothing.
   ConstId intern(TypeId type, const Cell* cells);
 
  private:

@@ -1,5 +1,7 @@
 #include "middle/instantiate/closure_calls.h"
 
+#include "frontend/patterns/parts.h"
+
 namespace gpuc::thir {
 namespace {
 
@@ -19,6 +21,10 @@ Template closure_call(sema::Checker& checker, TypeId receiver, Span use) {
   const TypeId code = types.part(closure, ClosurePart::Code);
   const TypeId held = types.part(closure, ClosurePart::Captures);
   const TypeId given = types.part(closure, ClosurePart::Parameters);
+
+  if (!checker.validity.validate(types.part(closure, ClosurePart::Result), use)) {
+    return {declaration({}, ty::kError, use)};
+  }
 
   Template written;
   Function& out = written.function;
@@ -45,8 +51,22 @@ Template closure_call(sema::Checker& checker, TypeId receiver, Span use) {
   for (uint32_t i = 0; i < types.member_count(given); ++i) {
     arguments.push_back(add(types.member(given, i), Member{add(given, tuple), i}));
   }
-  const List<ExprId> list = out.expr_lists.add(arguments);
   const sema::DefId named = checker.items.definition(code);
+  if (named && checker.names[named].kind == sema::DefKind::Variant) {
+    const uint32_t variant = checker.names[named].index;
+    const std::vector<ExprId> fields = std::exchange(arguments, {});
+    arguments.push_back(
+        add(types.member(out.result, 0), Literal{tag_of(out.result, variant, checker.cx)}));
+    const std::vector<Payload::Slot>& slots = types.struct_info(out.result).payloads[variant].slots;
+    for (uint32_t i = 1; i < types.member_count(out.result); ++i) {
+      const TypeId type = types.member(out.result, i);
+      const auto slot = std::ranges::find(slots, i, &Payload::Slot::member);
+      arguments.push_back(slot != slots.end()
+                              ? fields[slot - slots.begin()]
+                              : add(type, Literal{checker.cx.constants.unused(type, types)}));
+    }
+  }
+  const List<ExprId> list = out.expr_lists.add(arguments);
   if (named && checker.names[named].kind != sema::DefKind::Function) {
     out.body = add(out.result, Construct{list});
   } else {

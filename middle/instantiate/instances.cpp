@@ -260,6 +260,10 @@ bool Instances::fill_in(Template& code, std::span<const TypeId> arguments, Funct
     Expr& expr = code.function.exprs[use.expr];
     const TypeId item = code.is_abstract ? concrete(use.item, arguments, expr.span) : use.item;
     if (cx_.types.holds(item, kErrors)) return false;
+    if (use.kind == Template::Use::Kind::Unused) {
+      expr.node = Literal{cx_.constants.unused(item, cx_.types)};
+      continue;
+    }
     if (use.kind == Template::Use::Kind::Constant) {
       const ConstId value = cx_.types.kind(item) == TypeKind::Value
                                 ? cx_.constants.scalar(expr.type, cx_.types.tag(item))

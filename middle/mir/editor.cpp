@@ -78,15 +78,6 @@ PlaceId Editor::element(PlaceId base, Operand index) {
   return function_.places.add({Place::Kind::Element, type, base, 0, index});
 }
 
-ConstId Editor::zero(TypeId type) {
-  const Type shape = cx_.types[type];
-  if (Types::is_scalar(type) || shape.kind == TypeKind::Enum) return cx_.constants.scalar(type, 0);
-  if (shape.element && shape.count != 0) return cx_.constants.repeat(type, zero(shape.element));
-  std::vector<ConstId> members(cx_.types.member_count(type));
-  for (uint32_t i = 0; i < members.size(); ++i) members[i] = zero(cx_.types.member(type, i));
-  return cx_.constants.aggregate(type, members);
-}
-
 Return Editor::any_return() {
   const bool is_void = function_.result == ty::kUnit || function_.result == ty::kNever;
   return {is_void ? Operand() : zero(function_.result)};

@@ -43,7 +43,7 @@ class Editor {
     return cx_.constants.scalar(type, value);
   }
   /// The value whose bits are all 0.
-  ConstId zero(TypeId type);
+  ConstId zero(TypeId type) { return cx_.constants.zero(type, cx_.types); }
   /// A `return` with any value.
   Return any_return();
 

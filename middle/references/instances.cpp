@@ -31,7 +31,6 @@ class Instances::Solver {
         for (const ValueId value : function_.calls) call(value);
       }
     } while (changed_ && !all_.cx_.diagnostics.is_past_limit());
-    if (has_references) report_shapeless();
   }
 
  private:
@@ -42,7 +41,15 @@ class Instances::Solver {
   }
 
   TypeId type_of(Operand operand) const { return function_.type_of(operand, all_.cx_.constants); }
-  uint32_t first_of(Operand value) const { return instance_.of_value[value.value()]; }
+  uint32_t first_of(Operand value) {
+    return value.value() ? instance_.of_value[value.value()] : blanks(type_of(value));
+  }
+  /// The references in a constant name nothing, as that in a `None` does, and so have no shape.
+  uint32_t blanks(TypeId type) {
+    const auto [entry, is_new] = blanks_.try_emplace(type);
+    if (is_new) entry->second = allocate(type);
+    return entry->second;
+  }
 
   void visit(BlockId block) {
     for (const ValueId value : function_.insts_of(block)) {
@@ -71,7 +78,8 @@ class Instances::Solver {
     const auto operands = function_.operands_of(value);
     const uint32_t result = instance_.of_value[value];
     if (inst.op == Op::Borrow) {
-      instance_.referents[result] = referent_at(operands[0].place());
+      const Referent borrowed = referent_at(operands[0].place());
+      instance_.referents[result] = borrowed;
       if (!instance_.referents[result].borrowed) instance_.referents[result].borrowed = inst.span;
     } else if (inst.op == Op::Parameter) {
       join(result, instance_.of_parameter[inst.detail], count);
@@ -94,7 +102,10 @@ class Instances::Solver {
   /// What a borrow of the place would be. Only one that is borrowed anew has no span.
   Referent referent_at(PlaceId id) {
     const Place& place = function_.places[id];
-    if (place.kind == Place::Kind::Deref) return instance_.referents[first_of(place.element)];
+    if (place.kind == Place::Kind::Deref) {
+      const uint32_t slot = first_of(place.element);
+      return instance_.referents[slot];
+    }
     if (!place.base) return {shapes_.intern({place.kind, place.type, {}, place.index})};
     const ShapeId base = referent_at(place.base).shape;
     if (!base) return {};
@@ -108,6 +119,7 @@ class Instances::Solver {
     const Shape shape = shapes_[id];
     if (shape.base)
       return contents(shape.base) + slots_.first(shapes_[shape.base].type, shape.index);
+    if (shape.kind == Place::Kind::Constant) return blanks(shape.type);
     return shape.kind == Place::Kind::Local ? instance_.of_local[LocalId(shape.index)]
                                             : instance_.of_lent[shape.index];
   }
@@ -122,7 +134,6 @@ class Instances::Solver {
     const Shape root = shapes_[shapes_.root_of(added.shape)];
     if (root.kind == Place::Kind::Local &&
         slot < instance_.of_result + slots_.count(function_.result)) {
-      instance_.has_error = true;
       return report_escape(added, function_.locals[LocalId(root.index)]);
     }
     const ShapeId both = known.shape ? shapes_.join(known.shape, added.shape) : added.shape;
@@ -220,22 +231,6 @@ class Instances::Solver {
         .help("give the value instead");
   }
 
-  /// Only a function that never returns can give a reference to nothing.
-  void report_shapeless() {
-    for (const ValueId value : function_.calls) {
-      const Inst& inst = function_.insts[value];
-      const auto results =
-          std::span(instance_.referents).subspan(first_of(value), slots_.count(inst.type));
-      if (std::ranges::count(results, ShapeId(), &Referent::shape) == 0) continue;
-      instance_.has_error = true;
-      if (all_[instance_.calls.at(value).callee].has_error || all_.cx_.diagnostics.is_past_limit())
-        continue;
-      all_.cx_.diagnostics
-          .report(Code::reference_not_static, inst.span, "this call gives a reference to nothing")
-          .help("a function that never returns has the result `!`");
-    }
-  }
-
   Instances& all_;
   Shapes& shapes_;
   ReferenceSlots& slots_;
@@ -243,6 +238,7 @@ class Instances::Solver {
   const Function& function_;
   /// Where the referents of variables end, and those of values begin.
   uint32_t of_values_ = 0;
+  std::map<TypeId, uint32_t> blanks_;
   bool changed_ = false;
   Span at_;
 };

@@ -13,7 +13,8 @@ namespace gpuc::mir {
 
 using InstanceId = Id<struct InstanceTag>;
 
-/// What is known of one reference. It has no shape until something has been stored in it.
+/// What is known of one reference. It has no shape until something has been stored in it. One that
+/// never gets a shape, such as that of an `Option` that is only ever `None`, is never followed.
 struct Referent {
   static constexpr uint32_t kNotGiven = UINT32_MAX;
 
@@ -44,8 +45,6 @@ struct Instance {
   Store<ValueId, uint32_t> of_value;
   std::map<ValueId, Call> calls;
   bool is_solved = false;
-  /// It was reported, so its result may lack a shape.
-  bool has_error = false;
 
   /// The shape of a value that is itself a reference.
   ShapeId shape_of(ValueId value) const { return referents[of_value[value]].shape; }

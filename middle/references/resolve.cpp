@@ -24,6 +24,20 @@ class PackedTypes {
     return packed_[type] = packed;
   }
 
+  /// The references in a constant name nothing, so their indices are zero.
+  ConstId operator()(ConstId value, Constants& constants) {
+    const TypeId type = constants[value].type;
+    if (instances_.slots.count(type) == 0) return value;
+    if (types_.kind(type) == TypeKind::Reference) return constants.zero((*this)(type), types_);
+    std::vector<ConstId> members(constants[value].members.size);
+    const bool are_alike = types_[type].element && members.size() == 1;
+    if (!are_alike) members.resize(types_.member_count(type));
+    for (uint32_t i = 0; i < members.size(); ++i) {
+      members[i] = (*this)(constants.member(value, i), constants);
+    }
+    return constants.aggregate((*this)(type), members);
+  }
+
   const uint32_t width;
 
  private:
@@ -110,11 +124,13 @@ class InstanceRewriter {
     for (const PlaceId id : written_places) {
       const Place place = function_.places[id];
       if (place.kind != Place::Kind::Deref) {
-        function_.places[id].type = in_.packed(place.type);
-      } else if (indices_.contains(place.element.value())) {
+        function_.places[id] = packed(place);
+      } else if (indices_.contains(place.element.value()) && !is_nowhere(id)) {
         std::span<const Operand> indices = indices_.at(place.element.value());
         const PlaceId named = place_of(instance_.shape_of(place.element.value()), indices);
         function_.places[id] = function_.places[named];
+      } else {
+        function_.places[id] = {Place::Kind::Constant, ty::kUnit, {}, Constants::kUnit.index};
       }
     }
     for (Local& local : function_.locals) local.type = in_.packed(local.type);
@@ -124,6 +140,22 @@ class InstanceRewriter {
  private:
   bool is_reference(TypeId type) const { return types_.kind(type) == TypeKind::Reference; }
   Operand index(uint32_t value) { return editor_.number(value, ty::kUsize); }
+
+  Place packed(Place place) {
+    place.type = in_.packed(place.type);
+    if (place.kind == Place::Kind::Constant) {
+      place.index = in_.packed(ConstId(place.index), in_.cx.constants).index;
+    }
+    return place;
+  }
+
+  /// Whether the operand is a place behind a reference that has no shape.
+  bool is_nowhere(Operand operand) const {
+    if (!operand.place()) return false;
+    const Place& root = function_.places[function_.root_of(operand.place())];
+    return root.kind == Place::Kind::Deref &&
+           (!root.element.value() || !instance_.shape_of(root.element.value()));
+  }
 
   void declare_parameters() {
     const std::vector<Parameter> written = std::exchange(function_.parameters, {});
@@ -135,6 +167,7 @@ class InstanceRewriter {
         continue;
       }
       const ShapeId shape = instance_.referents[instance_.of_parameter[i]].shape;
+      if (!shape) continue;
       for (const ShapeId step : shapes_.indexed_steps(shape)) {
         if (shapes_[step].kind == Place::Kind::Element)
           function_.parameters.push_back({"index", ty::kUsize});
@@ -153,9 +186,17 @@ class InstanceRewriter {
   void rewrite(ValueId value) {
     const Inst inst = function_.insts[value];
     editor_.at = inst.span;
+    const bool never_runs = std::ranges::any_of(function_.operands_of(value),
+                                                [&](Operand each) { return is_nowhere(each); });
     if (inst.op == Op::Borrow) {
-      indices_[value] = indices_at(function_.operands_of(value)[0].place());
+      indices_[value] =
+          never_runs ? std::vector<Operand>() : indices_at(function_.operands_of(value)[0].place());
       return;
+    }
+    if (never_runs) {
+      if (inst.type == ty::kUnit) return;
+      function_.insts[value] = {.op = Op::Undefined, .type = inst.type, .span = inst.span};
+      return rewrite(value);
     }
     if (inst.op == Op::Parameter && is_reference(inst.type)) return take_parameter(value);
     if (inst.op == Op::Parameter) function_.insts[value].detail = first_parameters_[inst.detail];
@@ -199,6 +240,7 @@ class InstanceRewriter {
 
   /// A loose reference as a value. Any other operand is itself.
   Operand pack(Operand operand) {
+    if (operand.constant()) return in_.packed(operand.constant(), in_.cx.constants);
     const ValueId value = operand.value();
     if (!value || !is_reference(function_.insts[value].type)) return operand;
     std::vector<Operand> indices = indices_.at(value);
@@ -224,7 +266,7 @@ class InstanceRewriter {
   /// Uses up the indices of the shape's steps.
   PlaceId place_of(ShapeId id, std::span<const Operand>& indices) {
     const Shape shape = shapes_[id];
-    Place place{shape.kind, in_.packed(shape.type), {}, shape.index};
+    Place place = packed({shape.kind, shape.type, {}, shape.index});
     if (shape.kind == Place::Kind::Parameter) place.index += first_lent_;
     if (shape.base) place.base = place_of(shape.base, indices);
     if (shapes_.has_index(id)) {
@@ -246,7 +288,10 @@ class InstanceRewriter {
       const uint32_t first = callee.of_parameter[i++];
       const auto loose = indices_.find(argument.value());
       if (loose == indices_.end()) {
-        arguments.push_back(argument);
+        const ConstId constant = argument.constant();
+        if (!constant || !is_reference(in_.cx.constants[constant].type)) {
+          arguments.push_back(pack(argument));
+        }
         continue;
       }
       for (size_t slot = 0;

@@ -59,6 +59,7 @@ class Printer {
   void match(const Match& match, Span span);
   void loop(const Loop& loop, Span span);
   void pattern(PatternId id);
+  void variant(TypeId type, ConstId tag, const std::function<void(uint32_t)>& write_member);
   void members_pattern(TypeId type, List<PatternId> members);
 
   const Module& module_;
@@ -291,6 +292,10 @@ void Printer::construct(TypeId type, List<ExprId> members) {
     comma_separated("[", members, "]");
   } else if (kind == TypeKind::Tuple) {
     comma_separated("(", members, members.size == 1 ? ",)" : ")");
+  } else if (cx_.types.has_payloads(type)) {
+    const auto all = function_.expr_lists[members];
+    variant(type, std::get<Literal>(at(all[0]).node).value,
+            [&](uint32_t member) { expression(all[member]); });
   } else {
     write(cx_.types.name(type) + " {");
     for (uint32_t i = 0; i < members.size; ++i) {
@@ -395,7 +400,25 @@ void Printer::pattern(PatternId id) {
              whole.node);
 }
 
+void Printer::variant(TypeId type, ConstId tag, const std::function<void(uint32_t)>& write_member) {
+  const uint32_t index = cx_.types.variant_of(cx_.constants[tag].type, cx_.constants[tag].bits);
+  const Payload& payload = cx_.types.struct_info(type).payloads[index];
+  write(cx_.constants.text(tag, cx_.types));
+  for (std::string_view before = payload.is_named ? " { " : "(";
+       const Payload::Slot& slot : payload.slots) {
+    write(std::exchange(before, ", "));
+    if (payload.is_named) write(fmt::format("{}: ", slot.name));
+    write_member(slot.member);
+  }
+  if (!payload.slots.empty()) write(payload.is_named ? " }" : ")");
+}
+
 void Printer::members_pattern(TypeId type, List<PatternId> members) {
+  if (cx_.types.has_payloads(type)) {
+    const auto all = function_.pattern_lists[members];
+    return variant(type, std::get<Range>(function_.patterns[all[0]].node).low,
+                   [&](uint32_t member) { pattern(all[member]); });
+  }
   const TypeKind kind = cx_.types.kind(type);
   const bool is_named = kind != TypeKind::Array && kind != TypeKind::Tuple;
   write(is_named ? cx_.types.name(type) + " { " : kind == TypeKind::Array ? "[" : "(");

@@ -15,11 +15,6 @@
 namespace gpuc::thir {
 namespace {
 
-bool has_parts(const Types& types, TypeId type) {
-  const TypeKind kind = types.kind(type);
-  return kind == TypeKind::Tuple || kind == TypeKind::Array || kind == TypeKind::Struct;
-}
-
 bool is_inline_never(const ast::Program& program, const ast::Item& item) {
   const ast::Attr* attribute = program.find(item.attrs, "inline");
   return attribute != nullptr && program.find(attribute->arguments, "never") != nullptr;
@@ -173,6 +168,9 @@ ExprId Lowering::lower_unadjusted(ast::ExprId id) {
   }
   if (const auto* constant = std::get_if<ConstId>(&info.meaning))
     return add(at, Literal{*constant});
+  if (const auto* variant = std::get_if<meaning::Variant>(&info.meaning)) {
+    return lower_variant(at, *variant);
+  }
   return lower_node(at, info.meaning);
 }
 
@@ -249,6 +247,8 @@ ExprId Lowering::lower_node(const Site& at, const ExprMeaning& meaning) {
           [&](const ast::StructLit& e) { return lower_struct(at, e); },
           [&](const ast::Block& e) { return lower_block(at, e); },
           [&](const ast::If& e) { return lower_if(at, e); },
+          [&](const ast::LetTest& e) { return lower_test(e.pattern, e.value); },
+          [&](const ast::Try& e) { return lower_try(at, e); },
           [&](const ast::Match& e) { return lower_match(at, e); },
           [&](const ast::Loop& e) { return lower_loop(at, e); },
           [&](const ast::While& e) { return lower_while(at, e); },
@@ -309,36 +309,7 @@ ExprId Lowering::lower_binary(const Site& at, const ast::Binary& binary) {
   const ExprId left = lower(binary.left);
   const ExprId right = lower(binary.right);
   if (is_logical(binary.op)) return add(at, Logical{binary.op == ast::BinaryOp::And, left, right});
-  const BinaryOp op = value_operator(binary.op);
-  const bool orders_parts =
-      op >= BinaryOp::Lt && has_parts(cx_.types, type_of(left)) && type_of(right) == type_of(left);
-  return orders_parts ? lower_ordering(at, op, left, right) : add(at, Binary{op, left, right});
-}
-
-// `(a, b) <= (c, d)` is `a < c | a == c & (b < d | b == d & true)`.
-ExprId Lowering::lower_ordering(const Site& at, BinaryOp op, ExprId left, ExprId right) {
-  const size_t mark = pending_.size();
-  const VariableId first = declare("left", left);
-  const VariableId second = declare("right", right);
-  const BinaryOp strict = op <= BinaryOp::Le ? BinaryOp::Lt : BinaryOp::Gt;
-  ExprId rest = literal(Constants::boolean(op != strict), at.span);
-  std::vector<uint32_t> path;
-  const auto compare = [&](BinaryOp how) {
-    return add(at, Binary{how, part_of(first, path, at.span), part_of(second, path, at.span)});
-  };
-  const auto prepend = [&](const auto& self, TypeId type) -> void {
-    if (!has_parts(cx_.types, type)) {
-      const ExprId tie = add(at, Binary{BinaryOp::BitAnd, compare(BinaryOp::Eq), rest});
-      rest = add(at, Binary{BinaryOp::BitOr, compare(strict), tie});
-      return;
-    }
-    for (uint32_t i = cx_.types.member_count(type); i-- > 0; path.pop_back()) {
-      path.push_back(i);
-      self(self, cx_.types.member(type, i));
-    }
-  };
-  prepend(prepend, type_of(left));
-  return after_pending(mark, rest);
+  return add(at, Binary{value_operator(binary.op), left, right});
 }
 
 ExprId Lowering::lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments) {
@@ -422,18 +393,16 @@ ExprId Lowering::lower_block(const Site& at, const ast::Block& block) {
   return add(at, LabelledBlock{scope, body});
 }
 
-ExprId Lowering::lower_condition(ast::PatId pattern, ast::ExprId condition) {
-  const ExprId value = lower(condition);
-  if (!pattern) return value;
-  return add(ty::kBool, program_[pattern].span.to(program_[condition].span),
-             Matches{lower_pattern(pattern), value});
+ExprId Lowering::lower_test(ast::PatId pattern, ast::ExprId value) {
+  const ExprId subject = lower(value);
+  return add(ty::kBool, program_[pattern].span.to(program_[value].span),
+             Matches{lower_pattern(pattern), subject});
 }
 
 ExprId Lowering::lower_if(const Site& at, const ast::If& chain) {
   const size_t mark = pending_branches_.size();
   for (const ast::Branch& branch : program_[chain.branches]) {
-    pending_branches_.push_back(
-        {lower_condition(branch.pattern, branch.condition), lower(branch.body)});
+    pending_branches_.push_back({lower(branch.condition), lower(branch.body)});
   }
   const ExprId otherwise = lower_optional(chain.otherwise);
   return add(at, If{take_list(pending_branches_, mark, out_.branches), otherwise});

@@ -19,6 +19,8 @@ struct Template {
       Constant,  ///< it is a constant with them, or a `const` parameter; a `Literal` will replace
                  ///< it
       Length,    ///< it is the reference to a slice whose length is wanted
+      Unused,  ///< it is the type of a member that a variant does not use; a `Literal` will replace
+               ///< it
     };
     ExprId expr;
     TypeId item;

@@ -312,13 +312,14 @@ void ForLoop::bind(ast::PatId pattern, size_t adaptors) {
     return;
   }
   while (adaptors_[adaptors - 1].kind != Adaptor::Kind::Enumerate) --adaptors;
-  for_each_subpattern(in_.program_, in_.body_, pattern, 2, [&](uint32_t half, ast::PatId part) {
-    if (half == 0) {
-      let(part, position(progressions_[progression], ty::kUsize));
-    } else {
-      bind(part, adaptors - 1);
-    }
-  });
+  for_each_subpattern(in_.program_, in_.body_, pattern, in_.body_[pattern].type, in_.cx_.types,
+                      [&](uint32_t half, ast::PatId part) {
+                        if (half == 0) {
+                          let(part, position(progressions_[progression], ty::kUsize));
+                        } else {
+                          bind(part, adaptors - 1);
+                        }
+                      });
 }
 
 size_t ForLoop::progression_of(size_t adaptors) const {
@@ -483,7 +484,7 @@ ExprId Lowering::lower_loop(const Site& at, const ast::Loop& loop) {
 ExprId Lowering::lower_while(const Site& at, const ast::While& loop) {
   const OpenLoop open = open_loop(at, loop.head, LoopKind::While);
   const size_t mark = pending_.size();
-  const ExprId condition = lower_condition(loop.pattern, loop.condition);
+  const ExprId condition = lower(loop.condition);
   pending_.push_back(
       add(ty::kUnit, out_.exprs[condition].span, BreakUnless{open.scope, condition}));
   return close_loop(at, open, after_pending(mark, lower(loop.body)), {});

@@ -22,16 +22,21 @@ PatternId Lowering::lower_pattern_behind_references(ast::PatId id) {
   if (const auto* value = std::get_if<ConstId>(&info.meaning)) {
     return constant_pattern(*value, span);
   }
+  const auto* variant = std::get_if<meaning::Variant>(&info.meaning);
   const auto members = [&] {
     const size_t mark = pending_patterns_.size();
-    const uint32_t count = cx_.types.member_count(type);
-    pending_patterns_.resize(mark + count);
-    for_each_subpattern(program_, body_, id, count, [&](uint32_t position, ast::PatId member) {
-      const PatternId lowered = lower_pattern(member);
-      pending_patterns_[mark + position] = lowered;
-    });
+    if (variant != nullptr) {
+      pending_patterns_.push_back(constant_pattern(tag_of(type, variant->index, cx_), span));
+    }
+    pending_patterns_.resize(mark + cx_.types.member_count(type));
+    for_each_subpattern(program_, body_, id, type, cx_.types,
+                        [&](uint32_t position, ast::PatId member) {
+                          const PatternId lowered = lower_pattern(member);
+                          pending_patterns_[mark + position] = lowered;
+                        });
     return take_members(mark, type, span);
   };
+  if (variant != nullptr) return members();
   const auto no_meaning = []() -> PatternId {
     throw InternalError("a pattern that has no meaning reached THIR");
   };
@@ -80,6 +85,15 @@ PatternId Lowering::constant_pattern(ConstId value, Span span) {
   if (Types::is_scalar(type) || cx_.types.kind(type) == TypeKind::Enum) {
     return add_pattern(type, span, Range{value, value});
   }
+  if (cx_.types.has_payloads(type)) {
+    const Constant tag = cx_.constants[cx_.constants.member(value, 0)];
+    const uint32_t variant = cx_.types.variant_of(tag.type, tag.bits);
+    std::vector<PatternId> fields;
+    for (const Payload::Slot& slot : cx_.types.struct_info(type).payloads[variant].slots) {
+      fields.push_back(constant_pattern(cx_.constants.member(value, slot.member), span));
+    }
+    return variant_pattern(type, span, variant, fields);
+  }
   const size_t mark = pending_patterns_.size();
   for (uint32_t i = 0; i < cx_.types.member_count(type); ++i) {
     pending_patterns_.push_back(constant_pattern(cx_.constants.member(value, i), span));
@@ -105,7 +119,7 @@ ExprId Lowering::lower_let(const ast::Let& let, Span span) {
   if (!let.otherwise) {
     return add(ty::kUnit, span, Let{lower_pattern(let.pattern), lower_optional(let.value)});
   }
-  const ExprId matches = lower_condition(let.pattern, let.value);
+  const ExprId matches = lower_test(let.pattern, let.value);
   const Branch refused{add(ty::kBool, out_.exprs[matches].span, Unary{UnaryOp::Not, matches}),
                        lower(let.otherwise)};
   return add(ty::kUnit, span, If{out_.branches.add({refused}), {}});

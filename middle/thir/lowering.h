@@ -84,14 +84,13 @@ class Lowering {
   ExprId lower_binary(const Site& at, const ast::Binary& binary);
   ExprId lower_operator_call(const Site& at, ast::ExprId left, ast::ExprId right);
   ExprId lower_compound(const Site& at, const ast::CompoundAssign& assign);
-  ExprId lower_ordering(const Site& at, BinaryOp op, ExprId left, ExprId right);
   ExprId lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments);
   ExprId lower_contains(const Site& at, const ast::Range& range, ast::ExprId item);
   ExprId lower_struct(const Site& at, const ast::StructLit& written);
   ExprId lower_block(const Site& at, const ast::Block& block);
   ExprId lower_if(const Site& at, const ast::If& chain);
   ExprId lower_match(const Site& at, const ast::Match& match);
-  ExprId lower_condition(ast::PatId pattern, ast::ExprId condition);
+  ExprId lower_test(ast::PatId pattern, ast::ExprId value);
   ScopeId open_scope(ast::ExprId written, ast::Name label, std::optional<LoopMerge> merge);
   ScopeId target_of(const Site& jump) const;
 
@@ -116,6 +115,15 @@ class Lowering {
   /// The member of a member, and so on, by position.
   ExprId part_of(VariableId whole, std::span<const uint32_t> path, Span span);
   void assign_parts(ast::ExprId target, VariableId whole, std::vector<uint32_t>& path);
+
+  // lower_variants.cpp
+  /// A variant of an enum with fields, from the value or the pattern of each of its own fields.
+  ExprId construct_variant(TypeId type, Span span, uint32_t variant,
+                           std::span<const ExprId> fields);
+  PatternId variant_pattern(TypeId type, Span span, uint32_t variant,
+                            std::span<const PatternId> fields);
+  ExprId lower_variant(const Site& at, const meaning::Variant& variant);
+  ExprId lower_try(const Site& at, const ast::Try& written);
 
   /// What stands between a loop's opening and its end.
   struct OpenLoop {

@@ -63,7 +63,8 @@ struct Range {
   /// `low..high`, for floats only: a device may flush the float just below 0.0 to zero.
   bool excludes_high = false;
 };
-/// One pattern for each member of a tuple, struct, vector or array.
+/// One pattern for each member of a tuple, struct, vector or array. In an enum with fields, the
+/// first is a `Range` of one tag, and the others may look behind a reference only if that matches.
 struct Members {
   List<PatternId> members;
 };
@@ -166,7 +167,7 @@ struct Let {
   ExprId value;
 };
 /// Whether the pattern matches, binding its variables: `if let`, `while let` and `let ... else`.
-/// It is a whole condition, or the operand of a `!` that is.
+/// It is a whole condition, the operand of a `!` that is, or an operand of the `&&`s that make one.
 struct Matches {
   PatternId pattern;
   ExprId value;

@@ -116,8 +116,6 @@ inline std::vector<Excess> excesses() {
        [](size_t n) {
          return shader("", "struct T0(u32);" + repeated("struct T{1}(T{0}, T{0});", n));
        }},
-      {"Scalars ordered", "orders too many", kOrderedScalars / 256 + 1, 350'000,
-       [](size_t n) { return shader("let a = [x; 256];" + repeated("b[0] = (a < a) as _;", n)); }},
       {"Steps of constants", "steps", 1, kItems - 1,
        [](size_t n) { return shader("", repeated("const C{0}: u32 = loop {};", n)); }},
       {"Chain of definitions", "chain of definitions", 1000, kItems - 2,
