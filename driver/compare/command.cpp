@@ -169,7 +169,9 @@ int compare_files(const CompareOptions& options) {
 
   Report report{
       .paths = options.files, .tolerance = options.behaviour.tolerance, .strict = options.strict};
-  const run::GivenInputs given(options.inputs);
+  std::vector<Interface> all = entries[0];
+  all.insert(all.end(), entries[1].begin(), entries[1].end());
+  const run::GivenInputs given(options.inputs, all);
   std::vector<Both<Side>> pairs;
   std::vector<Interface> paired;
   for (auto& [a, b] : take_pairs(entries)) {

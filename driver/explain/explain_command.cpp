@@ -46,7 +46,8 @@ int run_explain(ExplainArguments& arguments) {
                "`subgroup_op_in_early_exit`\n");
     return cli::kExitFailed;
   }
-  options.timeline.inputs = run::GivenInputs(arguments.inputs);
+  options.timeline.inputs =
+      run::GivenInputs(arguments.inputs, run::read_interfaces(subject->module));
   OutputFiles files;
   for (const std::string& file : subject->files) files.add_input(file);
   for (const std::string& file : options.timeline.inputs.files()) files.add_input(file);

@@ -18,6 +18,8 @@ bool stdout_has_no_reader() {
   return poll(&output, 1, 0) == 1 && (output.revents & POLLERR) != 0;
 }
 
+bool stdout_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 void print_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }

@@ -25,6 +25,8 @@ class InputChecker {
       check_values(values, blocks, fmt::format("--buffer {}", name_of(slot)));
     }
     for (const auto& [slot, texture] : given_.textures_) resources_at(slot, false);
+    for (const auto& [slot, filter] : given_.filters_) check_sampler("--filter", slot);
+    for (const auto& [slot, wrap] : given_.wraps_) check_sampler("--wrap", slot);
     if (given_.push_) check_push(*given_.push_);
     for (const auto& [location, values] : given_.inputs_) check_input(location, values);
     for (const auto& constant : given_.constants_) {
@@ -82,6 +84,15 @@ class InputChecker {
     if (hint.empty() && !others.empty()) hint = fmt::format("; it has {}", fmt::join(others, ", "));
     refuse(option,
            fmt::format("has no {} at {}{}", buffers ? "buffer" : "image", name_of(slot), hint));
+  }
+
+  void check_sampler(std::string_view option, std::optional<Slot> slot) const {
+    const auto has_it = [&](const Interface& entry) {
+      const Resource* resource = entry.resource(slot->set, slot->binding);
+      return resource && resource->has_sampler() &&
+             (resource->count == 0 || slot->element < resource->count);
+    };
+    if (slot && !any(has_it)) refuse(option, fmt::format("has no sampler at {}", name_of(*slot)));
   }
 
   void check_push(const Values& values) {

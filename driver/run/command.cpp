@@ -12,10 +12,10 @@
 #include "driver/command/output_files.h"
 #include "driver/render/terminal.h"
 #include "driver/run/inputs.h"
-#include "driver/run/png.h"
 #include "driver/run/progress.h"
 #include "driver/run/report.h"
 #include "driver/run/results.h"
+#include "driver/run/saving.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 
@@ -33,11 +33,14 @@ struct RunOptions {
   std::string device;
   std::string gpu;
   double timeout = 60;
+  bool time = false;
   std::string format;
   std::string image;
   std::vector<std::string> dumps;
   LoadOptions load;
   InputOptions inputs;
+
+  bool is_on_driver() const { return device == "vulkan" || !gpu.empty() || time; }
 };
 
 Texel floats(float x, float y, float z, float w) {
@@ -47,34 +50,38 @@ Texel floats(float x, float y, float z, float w) {
 class Run {
  public:
   Run(const RunOptions& options, const Loaded& loaded) : options_(options), loaded_(loaded) {
-    const GivenInputs given(options.inputs);
     const auto entry_with = [&](const Specialization& values) {
       return choose_entry(read_interfaces(loaded.module, values), options.entry);
     };
-    job_.spec_constants = given.specialization(entry_with({}));
+    entry_ = entry_with({});
+    given_ = GivenInputs(options.inputs, {&entry_, 1});
+    job_.spec_constants = given_.specialization(entry_);
     entry_ = entry_with(job_.spec_constants);
     if (entry_.stage == Stage::Other) {
       throw Failure(fmt::format("{}: `{}` is not a compute, vertex or fragment shader",
                                 options.file, entry_.name));
     }
+    if (options.time && entry_.stage != Stage::Compute)
+      throw UsageError(fmt::format("--time: `{}` is not of the compute stage", entry_.name));
     job_.entry = entry_.name;
     job_.width = job_.height = options.image.empty() ? kPrintedSize : kImageSize;
-    const std::vector<std::string> notes = given.check({&entry_, 1});
-    given.set_shape(entry_, job_);
-    given.set_data(entry_, job_);
+    const std::vector<std::string> notes = given_.check({&entry_, 1});
+    given_.set_shape(entry_, job_);
+    given_.set_data(entry_, job_);
     for (const std::string& text : notes) note_on_inputs(text);
     check_buffer_sizes();
-    remarks_.made_up = given.missing(entry_);
+    remarks_.made_up = given_.missing(entry_);
     for (const MadeUp& input : remarks_.made_up) make_up(input);
     for (const std::string& file : loaded.shader.files()) files_.add_input(file);
-    for (const std::string& file : given.files()) files_.add_input(file);
+    for (const std::string& file : given_.files()) files_.add_input(file);
     name_destinations();
   }
 
-  int execute() const {
-    if (is_on_driver()) {
-      auto [device, outputs] =
-          vulkan::run_isolated(options_.gpu, loaded_.module, job_, options_.timeout);
+  int execute() {
+    if (options_.is_on_driver()) {
+      auto [device, outputs, seconds] =
+          vulkan::run_isolated(options_.gpu, loaded_.module, job_, options_.timeout, options_.time);
+      if (options_.time) report_time(device, seconds);
       deliver(with_unwritten_marked(std::move(outputs)), device);
       return cli::kExitDone;
     }
@@ -106,12 +113,20 @@ class Run {
     if (options_.format != "json") fmt::print(stderr, "note: {}\n", printable(text));
   }
 
+  void report_time(std::string_view device, std::vector<double> seconds) {
+    std::ranges::sort(seconds);
+    remarks_.seconds = seconds[seconds.size() / 2];
+    if (options_.format == "json") return;
+    fmt::print(stderr,
+               "time: {:.3f} ms a dispatch on {} (the median of {}, from {:.3f} to {:.3f})\n",
+               *remarks_.seconds * 1e3, device, seconds.size(), seconds.front() * 1e3,
+               seconds.back() * 1e3);
+  }
+
   void note_on_inputs(const std::string& text) {
     note(text);
     remarks_.notes.push_back(text);
   }
-
-  bool is_on_driver() const { return options_.device == "vulkan" || !options_.gpu.empty(); }
 
   /// The simulator stops at a word that a buffer lacks, but a driver would read anything there.
   void check_buffer_sizes() {
@@ -121,7 +136,7 @@ class Run {
       const std::string text =
           fmt::format("`{}` at {} takes {} bytes, and is given {}", resource.name, name_of(slot),
                       fixed_size(resource.block), 4 * words.size());
-      if (is_on_driver()) throw UsageError("--buffer: " + text);
+      if (options_.is_on_driver()) throw UsageError("--buffer: " + text);
       note_on_inputs(text);
     }
   }
@@ -190,7 +205,7 @@ class Run {
   /// This comes before the run, which may be long.
   void name_destinations() {
     for (const std::string& dump : options_.dumps) {
-      const auto [slot, path] = parse_assignment(dump);
+      const auto [slot, path] = parse_assignment(dump, {&entry_, 1});
       if (path.empty()) throw UsageError("--dump needs a file after the `=`");
       files_.add_output(std::string(path));
       const Resource* resource = entry_.resource(slot.set, slot.binding);
@@ -211,48 +226,21 @@ class Run {
     }
   }
 
-  /// An integer is taken as 0 to 255, and a missing alpha as opaque.
-  static Texel colour(Texel texel, Number number, uint32_t components) {
-    for (uint32_t& word : texel) {
-      if (number == Number::Float) break;
-      const float value = number == Number::Int ? static_cast<float>(static_cast<int32_t>(word))
-                                                : static_cast<float>(word);
-      word = std::bit_cast<uint32_t>(value / 255);
-    }
-    if (components < 4) texel[3] = std::bit_cast<uint32_t>(1.0F);
-    return texel;
-  }
-
-  std::string picture(const Outputs& outputs) const {
-    const Varying& output = entry_.outputs[0];
-    std::vector<Texel> pixels(outputs.killed.size());
-    const auto values = outputs.locations.find(output.location);
-    for (size_t index = 0; values != outputs.locations.end() && index < pixels.size(); ++index) {
-      if (!outputs.killed[index])
-        pixels[index] = colour(values->second[index], output.scalar.number, output.count);
-    }
-    return encode_png(job_.width, job_.height, pixels);
-  }
-
   std::string dump(const Outputs& outputs, Slot slot, std::string_view path) const {
-    if (outputs.buffers.contains(slot)) return std::string(bytes_of(outputs.buffers.at(slot)));
-    const Image& image = outputs.images.at(slot);
-    if (extension_of(path) != ".png") return std::string(bytes_of(image.levels[0]));
-    // Layers and slices stand one below another.
-    std::vector<Texel> pixels = image.levels[0];
-    const Number number = entry_.resource(slot.set, slot.binding)->image.texel;
-    for (Texel& pixel : pixels) pixel = colour(pixel, number, 4);
-    const uint32_t width = image.extent[0] * image.samples;
-    return encode_png(width, pixels.size() / width, pixels);
+    const Resource& resource = *entry_.resource(slot.set, slot.binding);
+    if (!outputs.buffers.contains(slot))
+      return image_file(path, resource.image, outputs.images.at(slot));
+    return buffer_file(path, resource, outputs.buffers.at(slot), given_.buffer(slot));
   }
 
   void save(const Outputs& outputs) const {
     std::deque<std::string> contents;
     std::vector<FileContents> files;
     if (!options_.image.empty())
-      files.push_back({options_.image, contents.emplace_back(picture(outputs))});
+      files.push_back({options_.image,
+                       contents.emplace_back(picture_file(options_.image, entry_, job_, outputs))});
     for (const std::string& text : options_.dumps) {
-      const auto [slot, path] = parse_assignment(text);
+      const auto [slot, path] = parse_assignment(text, {&entry_, 1});
       files.push_back({std::string(path), contents.emplace_back(dump(outputs, slot, path))});
     }
     files_.write(files);
@@ -272,14 +260,16 @@ class Run {
   void print(const Outputs& outputs, std::string_view device) const {
     if (options_.format == "json")
       return write_file("-", results_json(entry_, job_, outputs, device, remarks_));
-    if (options_.format == "raw") return write_file("-", results_raw(entry_, outputs));
+    if (options_.format == "raw") return write_file("-", results_raw(entry_, job_, outputs));
     const std::string heading = device == "sim" ? "" : fmt::format("device {}\n", device);
-    write_file("-", heading + results_text(entry_, job_, outputs));
+    const bool abridges = options_.format.empty() && stdout_is_terminal();
+    write_file("-", heading + results_text(entry_, job_, outputs, abridges));
   }
 
   const RunOptions& options_;
   const Loaded& loaded_;
   Interface entry_;
+  GivenInputs given_;
   Job job_;
   Remarks remarks_;
   OutputFiles files_;
@@ -288,9 +278,10 @@ class Run {
 int run_shader(const RunOptions& options) {
   if (options.device == "sim" && !options.gpu.empty())
     throw UsageError("--gpu is for --device vulkan");
+  if (options.device == "sim" && options.time) throw UsageError("--time is for --device vulkan");
   if (!(options.timeout >= 0)) throw UsageError("--timeout takes seconds, or 0 for no limit");
   LoadOptions load = options.load;
-  load.reports_panics = options.device != "vulkan" && options.gpu.empty();
+  load.reports_panics = !options.is_on_driver();
   const auto loaded = load_and_report(options.file, load, options.format == "json");
   return loaded ? Run(options, *loaded).execute() : cli::kExitFailed;
 }
@@ -310,14 +301,17 @@ cli::Command run_command() {
       {"--gpu", "NAME|INDEX", "Which Vulkan device; implies --device vulkan", &options->gpu},
       {"--timeout", "SECONDS", "How long a Vulkan driver may take (default 60; 0 for no limit)",
        &options->timeout},
+      {"--time", "", "Time a dispatch by the device's clock; implies --device vulkan",
+       &options->time},
       {"--format",
        "FORMAT",
        "How to print the results (default text, unless they are saved)",
        &options->format,
        {"text", "json", "raw"}},
-      {"--dump", "SET:BINDING=FILE", "Save a buffer or storage image, raw or as .png",
+      {"--dump", "BINDING=FILE", "Save a buffer or storage image: as .npy, as .png, or raw",
        &options->dumps},
-      {"--image", "FILE", "Save a fragment shader's first output as a PNG", &options->image},
+      {"--image", "FILE", "Save a fragment shader's first output as a PNG, or as .npy",
+       &options->image},
   };
   std::ranges::move(input_options(options->inputs), std::back_inserter(list));
   std::ranges::move(load_options(options->load), std::back_inserter(list));

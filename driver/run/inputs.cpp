@@ -1,6 +1,7 @@
 #include "driver/run/inputs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -19,11 +20,33 @@ constexpr uint32_t kMaxVertices = 1 << 22;
 constexpr std::array<std::string_view, 2> kFilterNames = {"nearest", "linear"};
 constexpr std::array<std::string_view, 3> kWrapNames = {"repeat", "mirror", "clamp"};
 
-std::pair<std::string_view, std::string_view> split_assignment(std::string_view text,
-                                                               std::string_view form) {
-  const size_t equals = text.find('=');
-  if (equals == text.npos) throw UsageError(fmt::format("`{}` is not of the form {}", text, form));
-  return {text.substr(0, equals), text.substr(equals + 1)};
+template <class Setting>
+void add_setting(std::map<std::optional<Slot>, Setting>& settings, std::string_view option,
+                 std::span<const std::string_view> names, std::string_view text,
+                 std::span<const Interface> entries) {
+  std::optional<Slot> slot;
+  if (text.find('=') != text.npos) std::tie(slot, text) = parse_assignment(text, entries);
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end())
+    throw UsageError(
+        fmt::format("{}: `{}` is not one of {}", option, text, fmt::join(names, ", ")));
+  if (!settings.emplace(slot, static_cast<Setting>(found - names.begin())).second) {
+    throw UsageError(
+        fmt::format("{}: {} is given twice", option, slot ? name_of(*slot) : "the default"));
+  }
+}
+
+const DataType* block_at(std::span<const Interface> entries, Slot slot) {
+  for (const Interface& entry : entries) {
+    const Resource* resource = entry.resource(slot.set, slot.binding);
+    if (resource && resource->is_buffer()) return &resource->block;
+  }
+  return nullptr;
+}
+
+/// Each place gets random numbers of its own.
+uint64_t seed_of(Slot slot) {
+  return (slot.set * 251ULL + slot.binding) * 65'537 + slot.element + 1;
 }
 
 Plane plane_through(const std::vector<Texel>& corners, const Job& job) {
@@ -51,30 +74,26 @@ uint64_t parse_positive(std::string_view option, std::string_view text) {
 }  // namespace
 
 constexpr std::string_view kValueSyntax =
-    "VALUES are numbers after their type (u32, i32, f32, u64, i64, f64), as in u32:1,2,f32:0.5;\n"
-    "zeros:WORDS, which may stand among them; or @FILE for raw little-endian bytes. A type must "
-    "be\n"
-    "the one that the shader reads there, unless bits: stands before it.\n"
-    "SET:BINDING[N] names one descriptor of an array.\n";
+    "VALUES are numbers after their type (u8 to u64, i8 to i64, f16 to f64): u32:1,2,f32:0.5.\n"
+    "zeros:WORDS and random:WORDS[:LOW..HIGH][:seed=N] may stand among them, and count numbers\n"
+    "after a type: f16:random:100. Or VALUES is @FILE, a NumPy array or raw little-endian bytes;\n"
+    "f32:@FILE converts an array. A type must be the one that the shader reads there, unless\n"
+    "bits: stands before it.\n"
+    "A BINDING is SET:BINDING or its name in the source; BINDING[N] is one element of an array.\n";
 
 std::vector<cli::Option> input_options(InputOptions& options) {
   return {
-      {"--buffer", "SET:BINDING=VALUES", "The contents of a uniform or storage buffer",
+      {"--buffer", "BINDING=VALUES", "The contents of a uniform or storage buffer",
        &options.buffers},
       {"--push", "VALUES", "The push constants", &options.push},
       {"--spec", "ID=VALUE", "A specialisation constant, by id or name", &options.spec_constants},
-      {"--texture", "SET:BINDING=PNG",
-       "An image, or zeros:WxH; repeat it for layers, faces or slices", &options.textures},
-      {"--filter",
-       "FILTER",
-       "Of every sampler (default linear)",
-       &options.filter,
-       {kFilterNames.begin(), kFilterNames.end()}},
-      {"--wrap",
-       "MODE",
-       "Of every sampler (default repeat)",
-       &options.wrap,
-       {kWrapNames.begin(), kWrapNames.end()}},
+      {"--texture", "BINDING=IMAGE",
+       "A .png or .npy file, WxH:VALUES or zeros:WxH; repeat it for layers, faces or slices",
+       &options.textures},
+      {"--filter", "[BINDING=]FILTER", "nearest or linear (the default), for one sampler or all",
+       &options.filters},
+      {"--wrap", "[BINDING=]MODE", "repeat (the default), mirror or clamp, likewise",
+       &options.wraps},
       {"--input", "LOCATION=VALUES", "An input for each vertex, or for all pixels or three corners",
        &options.inputs},
       {"--groups", "X[,Y[,Z]]", "Workgroups of a compute shader", &options.groups},
@@ -91,50 +110,61 @@ std::vector<cli::Option> input_options(InputOptions& options) {
   };
 }
 
-std::pair<Slot, std::string_view> parse_assignment(std::string_view text) {
-  auto [place, rest] = split_assignment(text, "SET:BINDING=...");
-  Slot slot;
-  if (const size_t open = place.find('['); open != place.npos && place.ends_with(']')) {
-    slot.element = parse_count(place.substr(open + 1, place.size() - open - 2));
-    place = place.substr(0, open);
-  }
-  const size_t colon = place.find(':');
-  if (colon == place.npos || colon != place.rfind(':'))
-    throw UsageError(fmt::format("`{}` is not of the form SET:BINDING", place));
-  slot.set = parse_count(place.substr(0, colon));
-  slot.binding = parse_count(place.substr(colon + 1));
-  return {slot, rest};
-}
-
-GivenInputs::GivenInputs(InputOptions options) : options_(std::move(options)) {
+GivenInputs::GivenInputs(InputOptions options, std::span<const Interface> entries)
+    : options_(std::move(options)) {
   for (const std::string& text : options_.buffers) {
-    const auto [slot, values] = parse_assignment(text);
-    if (!buffers_.emplace(slot, parse_values(values)).second)
+    const auto [slot, values] = parse_assignment(text, entries);
+    if (!buffers_.emplace(slot, parse_values(values, block_at(entries, slot), seed_of(slot)))
+             .second)
       throw UsageError(fmt::format("--buffer: {} is given twice", name_of(slot)));
   }
-  if (!options_.push.empty()) push_ = parse_values(options_.push);
-  for (const std::string& text : options_.textures) add_texture(text);
+  if (!options_.push.empty()) {
+    const DataType* block = nullptr;
+    for (const Interface& entry : entries) {
+      if (entry.push_constants && !block) block = &*entry.push_constants;
+    }
+    push_ = parse_values(options_.push, block);
+  }
+  for (const std::string& text : options_.textures) {
+    const auto [slot, value] = parse_assignment(text, entries);
+    add_texture(slot, value);
+  }
+  for (const std::string& text : options_.filters)
+    add_setting(filters_, "--filter", kFilterNames, text, entries);
+  for (const std::string& text : options_.wraps)
+    add_setting(wraps_, "--wrap", kWrapNames, text, entries);
   for (const std::string& text : options_.inputs) {
-    const auto [location, values] = split_assignment(text, "LOCATION=VALUES");
-    if (!inputs_.emplace(parse_count(location), parse_values(values)).second)
+    const auto [place, values] = split_assignment(text, "LOCATION=VALUES");
+    const uint32_t location = parse_count(place);
+    std::optional<DataType> block;
+    for (const Interface& entry : entries) {
+      if (!block && std::ranges::count(entry.inputs, location, &Varying::location) != 0)
+        block = input_block(entry, location);
+    }
+    if (!inputs_.emplace(location, parse_values(values, block ? &*block : nullptr, ~location))
+             .second)
       throw UsageError(fmt::format("--input: location {} is given twice", location));
   }
   for (const std::string& text : options_.spec_constants)
     constants_.emplace_back(split_assignment(text, "ID=VALUE"));
 }
 
-void GivenInputs::add_texture(std::string_view text) {
-  const auto [slot, value] = parse_assignment(text);
+void GivenInputs::add_texture(Slot slot, std::string_view value) {
   Texture& texture = textures_[slot];
-  const bool is_blank = value.starts_with("zeros:");
+  const bool is_blank = take_prefix(value, "zeros:");
   if (texture.blank || (is_blank && !texture.layers.empty()))
     throw UsageError(fmt::format("--texture: {} is given twice", name_of(slot)));
   if (is_blank) {
-    texture.blank = parse_image_size(value.substr(6), 1, 3);
+    texture.blank = parse_image_size(value, 1, 3);
   } else {
-    const std::string path(value.substr(value.starts_with('@') ? 1 : 0));
-    texture.layers.push_back({path, read_png(path)});
+    std::ranges::move(read_layers(value, seed_of(slot) + (texture.layers.size() << 40)),
+                      std::back_inserter(texture.layers));
   }
+}
+
+const Values* GivenInputs::buffer(Slot slot) const {
+  const auto found = buffers_.find(slot);
+  return found != buffers_.end() ? &found->second : nullptr;
 }
 
 std::vector<std::string> GivenInputs::files() const {
@@ -142,7 +172,7 @@ std::vector<std::string> GivenInputs::files() const {
   for (const auto& [slot, values] : buffers_) paths.push_back(values.file);
   for (const auto& [location, values] : inputs_) paths.push_back(values.file);
   for (const auto& [slot, texture] : textures_) {
-    for (const Layer& layer : texture.layers) paths.push_back(layer.path);
+    for (const Layer& layer : texture.layers) paths.push_back(layer.file);
   }
   std::erase(paths, "");
   return paths;
@@ -215,20 +245,31 @@ void GivenInputs::set_shape(const Interface& entry, Job& job) const {
   if (!options_.instance.empty()) job.instance = parse_count(options_.instance);
   if (!options_.max_steps.empty())
     job.max_steps = parse_positive("--max-steps", options_.max_steps);
-  if (!options_.filter.empty()) {
-    job.sampler.filter = static_cast<Filter>(std::ranges::find(kFilterNames, options_.filter) -
-                                             kFilterNames.begin());
-  }
-  if (!options_.wrap.empty()) {
-    job.sampler.wrap =
-        static_cast<Wrap>(std::ranges::find(kWrapNames, options_.wrap) - kWrapNames.begin());
-  }
+  set_samplers(job);
+}
+
+void GivenInputs::set_samplers(Job& job) const {
+  const auto set = [&](const auto& settings, auto Sampler::* part) {
+    // The setting for all comes first in the map.
+    for (const auto& [slot, setting] : settings) {
+      if (slot) {
+        job.samplers.try_emplace(*slot, job.sampler).first->second.*part = setting;
+        continue;
+      }
+      job.sampler.*part = setting;
+      for (auto& [other, sampler] : job.samplers) sampler.*part = setting;
+    }
+  };
+  set(filters_, &Sampler::filter);
+  set(wraps_, &Sampler::wrap);
 }
 
 void GivenInputs::set_data(const Interface& entry, Job& job) const {
   for (const auto& [slot, values] : buffers_) {
     const Resource* resource = entry.resource(slot.set, slot.binding);
-    if (resource && resource->is_buffer()) job.buffers[slot] = values.words;
+    if (!resource || !resource->is_buffer()) continue;
+    job.buffers[slot] = values.words;
+    if (const uint32_t spare = spare_bytes(values, resource->block)) job.spare_bytes[slot] = spare;
   }
   if (push_) job.push_constants = push_->words;
   for (const auto& [slot, texture] : textures_) {

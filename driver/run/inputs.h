@@ -12,6 +12,7 @@
 #include "backend/device/job/job.h"
 #include "backend/spirv/interface/interface.h"
 #include "driver/command/command.h"
+#include "driver/run/slots.h"
 #include "driver/run/textures.h"
 #include "driver/run/values.h"
 
@@ -27,8 +28,8 @@ struct InputOptions {
   std::string groups;
   std::string size;
   std::string subgroup_size;
-  std::string filter;
-  std::string wrap;
+  std::vector<std::string> filters;
+  std::vector<std::string> wraps;
   std::string instance;
   std::string vertices;
   std::string max_steps;
@@ -37,9 +38,6 @@ struct InputOptions {
 std::vector<cli::Option> input_options(InputOptions& options);
 /// How values are written, for help.
 extern const std::string_view kValueSyntax;
-
-/// The text is "0:1=rest" or "0:1[2]=rest". Throws a `UsageError` if it is neither.
-std::pair<Slot, std::string_view> parse_assignment(std::string_view text);
 
 /// Something that an entry point reads, and that no option gives.
 struct MadeUp {
@@ -56,10 +54,14 @@ struct MadeUp {
 class GivenInputs {
  public:
   GivenInputs() = default;
-  explicit GivenInputs(InputOptions options);
+  /// The entry points give the names of bindings, and the types of `random:` words.
+  GivenInputs(InputOptions options, std::span<const Interface> entries);
 
   /// The files that were read.
   std::vector<std::string> files() const;
+
+  /// What `--buffer` gives at this slot, or null.
+  const Values* buffer(Slot slot) const;
 
   /// The values of `--spec`. They come first, as they can change the rest of the interface.
   Specialization specialization(const Interface& entry) const;
@@ -86,7 +88,8 @@ class GivenInputs {
     std::vector<Layer> layers;
   };
 
-  void add_texture(std::string_view text);
+  void add_texture(Slot slot, std::string_view value);
+  void set_samplers(Job& job) const;
   /// The values of each `--input`, cut to the width of its location.
   std::map<uint32_t, std::vector<Texel>> stage_inputs(const Interface& entry) const;
 
@@ -94,6 +97,9 @@ class GivenInputs {
   std::map<Slot, Values> buffers_;
   std::optional<Values> push_;
   std::map<Slot, Texture> textures_;
+  /// The setting with no slot is that of every other sampler.
+  std::map<std::optional<Slot>, Filter> filters_;
+  std::map<std::optional<Slot>, Wrap> wraps_;
   std::map<uint32_t, Values> inputs_;
   /// Each is a name or an id, and the text of its value.
   std::vector<std::pair<std::string, std::string>> constants_;

@@ -72,15 +72,6 @@ class PngReader {
 
 }  // namespace
 
-Texel Picture::normalised(size_t pixel) const {
-  Texel texel;
-  for (size_t c = 0; c < texel.size(); ++c) {
-    texel[c] = std::bit_cast<uint32_t>(static_cast<float>(pixels[pixel][c]) /
-                                       static_cast<float>((1U << depth) - 1));
-  }
-  return texel;
-}
-
 Picture read_png(const std::string& path) {
   const std::string bytes = read_file(path);
   PngReader reader(bytes);

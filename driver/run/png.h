@@ -21,9 +21,6 @@ struct Picture {
   uint32_t depth = 8;
   /// Red, green, blue and alpha, row by row.
   std::vector<std::array<uint16_t, 4>> pixels;
-
-  /// The pixel as floats from 0 to 1.
-  Texel normalised(size_t pixel) const;
 };
 
 /// Throws a `Failure` that names the file.

@@ -24,24 +24,26 @@ struct Value {
   uint64_t offset = 0;
   /// This marks the words that are undefined, and may be empty.
   std::span<const uint8_t> unwritten = {};
+  /// The bytes of the words that count.
+  uint64_t end = words.size_bytes();
 
   /// Members, components, or the elements that begin within the words.
   uint64_t size() const {
     if (type.kind == Kind::Struct) return type.parts.size();
     if (type.kind != Kind::Array) return type.count;
-    if (offset >= words.size_bytes()) return 0;
-    const uint64_t begun = (words.size_bytes() - offset - 1) / std::max(type.stride, 1U) + 1;
+    if (offset >= end) return 0;
+    const uint64_t begun = (end - offset - 1) / std::max(type.stride, 1U) + 1;
     return type.count == 0 ? begun : std::min<uint64_t>(begun, type.count);
   }
   Value operator[](uint64_t index) const {
     if (type.kind == Kind::Struct)
-      return {type.parts[index], words, offset + type.parts[index].offset, unwritten};
-    return {type.parts[0], words, offset + index * type.stride, unwritten};
+      return {type.parts[index], words, offset + type.parts[index].offset, unwritten, end};
+    return {type.parts[0], words, offset + index * type.stride, unwritten, end};
   }
   bool is_undefined() const { return offset / 4 < unwritten.size() && unwritten[offset / 4] != 0; }
   /// Of a scalar. Nothing if the words end before it does.
   std::optional<uint64_t> bits() const {
-    if (offset + type.scalar.bytes > words.size_bytes()) return std::nullopt;
+    if (offset + type.scalar.bytes > end) return std::nullopt;
     return load_bits(words, offset, type.scalar.bytes);
   }
 };
@@ -116,64 +118,106 @@ std::vector<Column> output_columns(const Interface& entry, const Outputs& output
 struct Bound {
   Slot slot;
   const Resource& resource;
-  const Words& words;
+  Value block;
 };
 
-std::vector<Bound> buffers_of(const Interface& entry, const std::map<Slot, Words>& buffers,
-                              bool only_storage) {
+std::vector<Bound> buffers_of(const Interface& entry, const Job& job,
+                              const std::map<Slot, Words>& buffers, bool only_storage) {
   std::vector<Bound> list;
   for (const auto& [slot, words] : buffers) {
     const Resource* resource = entry.resource(slot.set, slot.binding);
     if (resource && (!only_storage || resource->kind == ResourceKind::StorageBuffer)) {
-      list.push_back({slot, *resource, words});
+      const uint64_t end = job.spare_bytes.contains(slot) ? job.bytes_in(slot) : 4 * words.size();
+      list.push_back({slot, *resource, {resource->block, words, 0, {}, end}});
     }
   }
   return list;
 }
 
-std::string inline_text(const Value& value) {
-  if (value.type.kind == Kind::Scalar) {
-    if (value.is_undefined()) return "undefined";
-    const auto bits = value.bits();
-    return bits ? value_text(value.type.scalar, *bits) : "_";
-  }
-  const bool vector = value.type.kind == Kind::Vector;
-  std::string text = vector ? "(" : "[";
-  for (uint64_t index = 0, size = value.size(); index < size; ++index) {
-    text += (index == 0 ? "" : ", ") + inline_text(value[index]);
-  }
-  return text + (vector ? ")" : "]");
-}
+/// Writes values for a person to read.
+class TextWriter {
+ public:
+  explicit TextWriter(bool abridges = false) : abridges_(abridges) {}
 
-/// A line for each vector, matrix, and array of scalars.
-void append_lines(std::string& text, const Value& value, const std::string& path) {
-  const DataType& type = value.type;
-  if (type.kind == Kind::Struct) {
-    for (size_t member = 0; member < type.parts.size(); ++member) {
-      append_lines(text, value[member], member_path(path, type, member));
+  /// Calls `show` with each index of a list, or if that is long with those at its ends, and `skip`
+  /// with the count of those between.
+  void each_shown(uint64_t size, uint64_t at_each_end, const std::function<void(uint64_t)>& show,
+                  const std::function<void(uint64_t)>& skip) {
+    for (uint64_t index = 0; index < size; ++index) {
+      if (abridges_ && index == at_each_end && size > 8 * at_each_end) {
+        skip(size - 2 * at_each_end);
+        index = size - at_each_end;
+        is_abridged = true;
+      }
+      show(index);
     }
-  } else if (type.kind == Kind::Array && type.parts[0].kind != Kind::Scalar) {
-    for (uint64_t index = 0, size = value.size(); index < size; ++index) {
-      append_lines(text, value[index], fmt::format("{}[{}]", path, index));
+  }
+
+  void each_line(uint64_t size, const std::function<void(uint64_t)>& show) {
+    each_shown(size, kLinesAtEachEnd, show,
+               [&](uint64_t count) { text += fmt::format("  ... {} more ...\n", count); });
+  }
+
+  /// A line for each vector, matrix, and array of scalars.
+  void lines(const Value& value, const std::string& path) {
+    const DataType& type = value.type;
+    if (type.kind == Kind::Struct) {
+      for (size_t member = 0; member < type.parts.size(); ++member)
+        lines(value[member], member_path(path, type, member));
+    } else if (type.kind == Kind::Array && type.parts[0].kind != Kind::Scalar) {
+      each_line(value.size(),
+                [&](uint64_t index) { lines(value[index], fmt::format("{}[{}]", path, index)); });
+    } else {
+      line(path.empty() ? "value" : path, value);
     }
-  } else {
-    text +=
-        fmt::format("  {} = {}\n", path.empty() ? "value" : printable(path), inline_text(value));
   }
-}
 
-void append_buffers(std::string& text, const std::vector<Bound>& buffers) {
-  for (const auto& [slot, resource, words] : buffers) {
-    text += fmt::format("buffer {}\n", name_of(slot));
-    append_lines(text, {resource.block, words}, resource.block.name);
+  void buffers(const std::vector<Bound>& buffers) {
+    for (const auto& [slot, resource, block] : buffers) {
+      text += fmt::format("buffer {}\n", name_of(slot));
+      lines(block, resource.block.name);
+    }
   }
-}
 
-void append_row(std::string& text, const std::vector<Column>& columns, size_t invocation) {
-  for (const Column& column : columns) {
-    text += fmt::format("  {} = {}\n", printable(column.name), inline_text(column[invocation]));
+  void row(const std::vector<Column>& columns, size_t invocation) {
+    for (const Column& column : columns) line(column.name, column[invocation]);
   }
-}
+
+  std::string text;
+  bool is_abridged = false;
+
+ private:
+  static constexpr uint64_t kLinesAtEachEnd = 4;
+  static constexpr uint64_t kNumbersAtEachEnd = 16;
+
+  void line(const std::string& name, const Value& value) {
+    text += fmt::format("  {} = ", printable(name));
+    in_line(value);
+    text += '\n';
+  }
+
+  void in_line(const Value& value) {
+    if (value.type.kind == Kind::Scalar) {
+      const auto bits = value.bits();
+      text += value.is_undefined() ? "undefined"
+              : bits               ? value_text(value.type.scalar, *bits)
+                                   : "_";
+      return;
+    }
+    const bool vector = value.type.kind == Kind::Vector;
+    text += vector ? '(' : '[';
+    each_shown(
+        value.size(), kNumbersAtEachEnd,
+        [&](uint64_t index) {
+          if (index != 0) text += ", ";
+          in_line(value[index]);
+        },
+        [&](uint64_t count) { text += fmt::format(", ... {} more ...", count); });
+    text += vector ? ')' : ']';
+  }
+
+  bool abridges_;
+};
 
 Json json_of(const Value& value) {
   const DataType& type = value.type;
@@ -204,21 +248,23 @@ std::string line_of(const Json& json) {
 
 }  // namespace
 
-std::string results_text(const Interface& entry, const Job& job, const Outputs& outputs) {
-  std::string text;
-  append_buffers(text, buffers_of(entry, outputs.buffers, true));
+std::string results_text(const Interface& entry, const Job& job, const Outputs& outputs,
+                         bool abridges) {
+  TextWriter writer(abridges);
+  writer.buffers(buffers_of(entry, job, outputs.buffers, true));
   const std::vector<Column> columns = output_columns(entry, outputs);
-  for (size_t index = 0; index < invocation_count(entry, job); ++index) {
+  writer.each_line(invocation_count(entry, job), [&](uint64_t index) {
     const bool pixel = entry.stage == Stage::Fragment;
-    text += pixel ? fmt::format("pixel ({}, {})\n", index % job.width, index / job.width)
-                  : fmt::format("vertex {}\n", index);
+    writer.text += pixel ? fmt::format("pixel ({}, {})\n", index % job.width, index / job.width)
+                         : fmt::format("vertex {}\n", index);
     if (pixel && outputs.killed[index]) {
-      text += "  killed\n";
+      writer.text += "  killed\n";
     } else {
-      append_row(text, columns, index);
+      writer.row(columns, index);
     }
-  }
-  return text;
+  });
+  if (writer.is_abridged) writer.text += "`--format text` prints it all, and `--dump` saves it\n";
+  return std::move(writer.text);
 }
 
 Json made_up_json(std::span<const MadeUp> inputs) {
@@ -252,8 +298,7 @@ std::string results_json(const Interface& entry, const Job& job, const Outputs& 
                {"device", device},
                {"buffers", Json::array()},
                {"outputs", Json::array()}};
-  for (const auto& [slot, resource, words] : buffers_of(entry, outputs.buffers, true)) {
-    const Value block{resource.block, words};
+  for (const auto& [slot, resource, block] : buffers_of(entry, job, outputs.buffers, true)) {
     // Whether a lone member is wrapped in a block is up to the compiler, so it never is here.
     json["buffers"].push_back({{"set", slot.set},
                                {"binding", slot.binding},
@@ -274,19 +319,21 @@ std::string results_json(const Interface& entry, const Job& job, const Outputs& 
   if (pixels)
     json.update({{"width", job.width}, {"height", job.height}, {"killed", outputs.killed}});
   json.update({{"made_up", made_up_json(remarks.made_up)}, {"notes", remarks.notes}});
+  if (remarks.seconds) json["seconds"] = *remarks.seconds;
   return line_of(json);
 }
 
-std::string results_raw(const Interface& entry, const Outputs& outputs) {
+std::string results_raw(const Interface& entry, const Job& job, const Outputs& outputs) {
   std::string bytes;
-  for (const Bound& buffer : buffers_of(entry, outputs.buffers, true))
-    bytes += bytes_of(buffer.words);
+  for (const Bound& buffer : buffers_of(entry, job, outputs.buffers, true))
+    bytes += bytes_of(outputs.buffers.at(buffer.slot)).substr(0, buffer.block.end);
   for (const auto& [location, values] : outputs.locations) bytes += bytes_of(values);
   return bytes;
 }
 
 std::string inputs_text(const Interface& entry, const Job& job) {
-  std::string text;
+  TextWriter writer;
+  std::string& text = writer.text;
   for (const SpecConstant& constant : entry.spec_constants) {
     const auto value = job.spec_constants.find(constant.id);
     if (value == job.spec_constants.end()) continue;
@@ -295,14 +342,14 @@ std::string inputs_text(const Interface& entry, const Job& job) {
   }
   if (entry.push_constants) {
     text += "push constants\n";
-    append_lines(text, {*entry.push_constants, job.push_constants}, entry.push_constants->name);
+    writer.lines({*entry.push_constants, job.push_constants}, entry.push_constants->name);
   }
-  append_buffers(text, buffers_of(entry, job.buffers, false));
+  writer.buffers(buffers_of(entry, job, job.buffers, false));
   if (entry.stage == Stage::Vertex) {
     const std::vector<Column> columns = columns_of(entry.inputs, job.vertex_inputs);
     for (size_t index = 0; index < job.vertex_count; ++index) {
       text += fmt::format("vertex {}\n", index);
-      append_row(text, columns, index);
+      writer.row(columns, index);
     }
   } else if (entry.stage == Stage::Fragment) {
     text += fmt::format("every pixel\n  frag_coord.z = {}\n", job.depth);
@@ -314,7 +361,7 @@ std::string inputs_text(const Interface& entry, const Job& job) {
     size_t row = 0;
     for (const char* title : {"at the top left\n", "added for each x\n", "added for each y\n"}) {
       text += title;
-      append_row(text, columns_of(entry.inputs, planes), row++);
+      writer.row(columns_of(entry.inputs, planes), row++);
     }
   }
   return text;

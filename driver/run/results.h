@@ -16,15 +16,19 @@ namespace gpuc::run {
 struct Remarks {
   std::vector<MadeUp> made_up;
   std::vector<std::string> notes;
+  /// The time of a dispatch, if it was asked for.
+  std::optional<double> seconds;
 };
 
-/// The storage buffers and the stage's outputs. Images are left to `--dump`.
-std::string results_text(const Interface& entry, const Job& job, const Outputs& outputs);
+/// The storage buffers and the stage's outputs. Images are left to `--dump`. If it `abridges`, it
+/// shows only the ends of a long list.
+std::string results_text(const Interface& entry, const Job& job, const Outputs& outputs,
+                         bool abridges = false);
 /// One object on one line.
 std::string results_json(const Interface& entry, const Job& job, const Outputs& outputs,
                          std::string_view device, const Remarks& remarks);
 /// The bytes of the storage buffers in turn, then four words for each invocation of each location.
-std::string results_raw(const Interface& entry, const Outputs& outputs);
+std::string results_raw(const Interface& entry, const Job& job, const Outputs& outputs);
 
 /// The names of the output locations that some invocation left unwritten.
 std::vector<std::string> undefined_outputs(const Interface& entry, const Outputs& outputs);

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "backend/device/job/texel_format.h"
+#include "backend/spirv/interface/data.h"
 #include "driver/command/command.h"
 #include "driver/run/values.h"
 #include "frontend/base/error.h"
@@ -40,20 +41,39 @@ void fill_levels(Image& image, Number number) {
   }
 }
 
-/// An image of integers gets the file's own samples.
-Texel texel_of(const ImageType& type, const Layer& layer, size_t pixel) {
-  if (type.texel == Number::Float) return stored_as(type.format, layer.picture.normalised(pixel));
-  const auto [r, g, b, a] = layer.picture.pixels[pixel];
-  const Texel samples = {r, g, b, a};
+/// Narrow integers stand for 0 to 1, or -1 to 1, as in a normalised format.
+uint32_t as_float(Scalar scalar, uint32_t sample) {
+  if (scalar.number == Number::Float) return sample;
+  const bool is_signed = scalar.number == Number::Int;
+  const float value =
+      is_signed ? static_cast<float>(static_cast<int32_t>(sample)) : static_cast<float>(sample);
+  if (scalar.bytes > 2) return std::bit_cast<uint32_t>(value);
+  const auto most = static_cast<float>((1U << (8 * scalar.bytes - (is_signed ? 1 : 0))) - 1);
+  return std::bit_cast<uint32_t>(std::max(value / most, -1.0F));
+}
+
+/// An image of integers gets the samples as they stand.
+Texel texel_of(const ImageType& type, const Layer& layer, Texel samples) {
+  if (type.texel == Number::Float) {
+    for (uint32_t& sample : samples) sample = as_float(layer.scalar, sample);
+    if (layer.channels < 4) samples[3] = std::bit_cast<uint32_t>(1.0F);
+    return stored_as(type.format, samples);
+  }
+  if (layer.scalar.number == Number::Float)
+    throw Failure(layer.name() + ": these are floats, and the shader's image holds integers");
+  if (layer.channels < 4) samples[3] = 1;
   if (type.format == spv::ImageFormatUnknown) return samples;
   const TexelFormat& format = texel_format(type.format);
+  const Texel stored = stored_as(type.format, samples);
   // Alpha is left out, as it is all ones in a file that has none.
   for (size_t c = 0; c < 3; ++c) {
-    if (format.bits[c] == 0 || uint64_t{samples[c]} >> format.bits[c] == 0) continue;
-    throw Failure(fmt::format("{}: its sample {} does not fit an image of format {}", layer.path,
-                              samples[c], format.name));
+    if (format.bits[c] == 0 || stored[c] == samples[c] ||
+        uint64_t{samples[c]} >> format.bits[c] == 0)
+      continue;
+    throw Failure(fmt::format("{}: its sample {} does not fit an image of format {}", layer.name(),
+                              value_text({layer.scalar.number}, samples[c]), format.name));
   }
-  return stored_as(type.format, samples);
+  return stored;
 }
 
 }  // namespace
@@ -68,22 +88,22 @@ Extent parse_image_size(std::string_view text, size_t least, size_t most) {
 
 Image texture_of(const ImageType& type, const std::vector<Layer>& layers) {
   const auto count = static_cast<uint32_t>(layers.size());
-  Image image = blank_image(type, {layers[0].picture.width, layers[0].picture.height, count},
+  Image image = blank_image(type, {layers[0].width, layers[0].height, count},
                             type.dim == spv::DimCube ? (count + 5) / 6 : count);
   const size_t slices = size_t{image.layers} * image.extent[2];
   if (count > slices)
-    throw UsageError(fmt::format("{}: the shader takes no more layers there", layers[slices].path));
+    throw UsageError(
+        fmt::format("{}: the shader takes no more layers there", layers[slices].name()));
   auto next = image.levels[0].begin();
   for (size_t slice = 0; slice < slices; ++slice) {
     const Layer& layer = layers[slice % count];
-    const Picture& picture = layer.picture;
-    if (picture.width != image.extent[0] || picture.height != image.extent[1]) {
-      throw Failure(fmt::format("{}: this texture must be {}x{}, and the file is {}x{}", layer.path,
-                                image.extent[0], image.extent[1], picture.width, picture.height));
+    if (layer.width != image.extent[0] || layer.height != image.extent[1]) {
+      throw Failure(fmt::format("{}: this texture must be {}x{}, and the file is {}x{}",
+                                layer.name(), image.extent[0], image.extent[1], layer.width,
+                                layer.height));
     }
-    for (size_t pixel = 0; pixel < picture.pixels.size(); ++pixel) {
-      next = std::fill_n(next, image.samples, texel_of(type, layer, pixel));
-    }
+    for (const Texel& samples : layer.texels)
+      next = std::fill_n(next, image.samples, texel_of(type, layer, samples));
   }
   fill_levels(image, type.texel);
   return image;

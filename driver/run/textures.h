@@ -1,4 +1,5 @@
-// The images of a run, shaped to suit the shader's declaration: from PNG files, blank, or made up.
+// The images of a run, shaped to suit the shader's declaration: from files or lists, blank, or made
+// up.
 #pragma once
 
 #include <string>
@@ -7,18 +8,13 @@
 
 #include "backend/device/job/job.h"
 #include "backend/spirv/interface/interface.h"
+#include "driver/run/layers.h"
 #include "driver/run/png.h"
 
 namespace gpuc::run {
 
 /// The text is "640x480". Throws a `UsageError` if it is no size, or one past the limit.
 Extent parse_image_size(std::string_view text, size_t least, size_t most);
-
-/// A layer, face or slice of a texture.
-struct Layer {
-  std::string path;
-  Picture picture;
-};
 
 /// The layers repeat if a cube needs more. Each mip level is made from the one above.
 Image texture_of(const ImageType& type, const std::vector<Layer>& layers);

@@ -3,262 +3,199 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <cmath>
 
 #include "backend/spirv/interface/data.h"
 #include "driver/command/command.h"
-#include "frontend/base/error.h"
-#include "frontend/base/files.h"
-#include "frontend/base/utf8.h"
 
 namespace gpuc::run {
 namespace {
 
 using cli::UsageError;
 
-constexpr std::string_view kBlanks = " \t\r\n";
-/// Fewer bytes than this are often printable by chance.
-constexpr size_t kSurelyText = 16;
+/// This is SplitMix64, whose numbers are the same on every machine.
+class RandomBits {
+ public:
+  explicit RandomBits(uint64_t seed) : state_(seed) { state_ = next(); }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
-/// A list may end with a comma.
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t begin = 0, end = 0; end != text.npos; begin = end + 1) {
-    end = text.find(separator, begin);
-    parts.push_back(trimmed(text.substr(begin, end - begin)));
-  }
-  if (separator == ',' && parts.size() > 1 && parts.back().empty()) parts.pop_back();
-  return parts;
-}
-
-bool take_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text = trimmed(text.substr(prefix.size()));
-  return true;
-}
-
-/// Takes "f32:" and its like from the front of the text.
-std::optional<Scalar> take_type(std::string_view& text) {
-  for (const uint32_t bytes : {4, 8}) {
-    for (const Number number : {Number::Uint, Number::Int, Number::Float}) {
-      if (take_prefix(text, name_of(Scalar{number, bytes}) + ":")) return Scalar{number, bytes};
-    }
-  }
-  return std::nullopt;
-}
-
-/// A number as Rust spells it, taken apart.
-struct Literal {
-  bool negative = false;
-  int base = 10;
-  std::string digits;
-
-  explicit Literal(std::string_view text) {
-    negative = text.starts_with('-');
-    if (negative || text.starts_with('+')) text.remove_prefix(1);
-    if (text.size() > 2 && text[0] == '0') {
-      const int letter = std::tolower(static_cast<unsigned char>(text[1]));
-      base = letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 10;
-    }
-    if (text.starts_with('_') || text.starts_with('-')) return;
-    digits = text.substr(base == 10 ? 0 : 2);
-    std::erase(digits, '_');
+  uint64_t next() {
+    uint64_t bits = state_ += 0x9e37'79b9'7f4a'7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58'476d'1ce4'e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d0'49bb'1331'11eb;
+    return bits ^ bits >> 31;
   }
 
-  template <class Value>
-  std::optional<Value> magnitude(auto... radix) const {
-    Value value{};
-    const char* last = digits.data() + digits.size();
-    const auto [end, error] = std::from_chars(digits.data(), last, value, radix...);
-    return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
-  }
+ private:
+  uint64_t state_;
 };
 
-std::optional<uint64_t> parse_bits(Scalar scalar, std::string_view text) {
-  if (scalar.number == Number::Bool && (text == "true" || text == "false")) return text == "true";
-  const Literal literal(text);
-  if (scalar.number == Number::Float) {
-    // Going through a double would round an `f32` twice.
-    const std::optional<double> value = scalar.bytes == 4
-                                            ? std::optional<double>(literal.magnitude<float>())
-                                            : literal.magnitude<double>();
-    if (!value || literal.base != 10) return std::nullopt;
-    return float_bits(scalar, literal.negative ? -*value : *value);
+/// The numbers of one type that `random:` chooses among. Without a range a float is from -1 to 1,
+/// and an integer is any.
+class RandomRange {
+ public:
+  RandomRange(Scalar scalar, std::string_view text) : scalar_(scalar) {
+    if (text.empty() && scalar.number != Number::Float) return;
+    if (text.empty()) text = "-1..1";
+    const size_t dots = text.find("..");
+    if (dots == text.npos) throw UsageError(fmt::format("`{}` is not a range such as 0..10", text));
+    std::string_view end = text.substr(dots + 2);
+    const bool has_end = take_prefix(end, "=");
+    low_ = parse_value(scalar, text.substr(0, dots));
+    // A range of bytes may end at 256.
+    const bool is_float = scalar.number == Number::Float;
+    const Scalar wide = is_float ? scalar : Scalar{scalar.number, has_end ? scalar.bytes : 8};
+    high_ = parse_value(wide, end);
+    bool is_sound = false;
+    if (is_float) {
+      const double width = float_value(scalar, high_) - float_value(scalar, low_);
+      is_sound = width > 0 && std::isfinite(width);
+    } else {
+      const __int128_t past = whole(wide, high_) + (has_end ? 1 : 0);
+      const uint32_t bits = 8 * scalar.bytes - (scalar.number == Number::Int ? 1 : 0);
+      is_sound = past > whole(scalar, low_) && past <= __int128_t{1} << bits;
+      count_ = past - whole(scalar, low_);
+    }
+    if (!is_sound) {
+      throw UsageError(
+          fmt::format("`{}` is not a range of {} that holds a number", text, name_of(scalar)));
+    }
   }
-  const std::optional<uint64_t> value = literal.magnitude<uint64_t>(literal.base);
-  const uint64_t mask = UINT64_MAX >> (64 - 8 * scalar.bytes);
-  const bool is_signed = scalar.number == Number::Int;
-  // In any base but ten, a signed integer may be given by its bits.
-  const uint64_t most = literal.negative                  ? (is_signed ? mask / 2 + 1 : 0)
-                        : is_signed && literal.base == 10 ? mask / 2
-                                                          : mask;
-  if (!value || *value > most) return std::nullopt;
-  return (literal.negative ? 0 - *value : *value) & mask;
-}
 
-uint64_t parse_value(Scalar scalar, std::string_view text) {
-  if (const auto bits = parse_bits(scalar, text)) return *bits;
-  throw UsageError(fmt::format("`{}` is not a value of type {}", text, name_of(scalar)));
-}
-
-bool is_typed(uint64_t bits, std::string_view text) {
-  return bits != 0 && Literal(text).base == 10;
-}
-
-/// Integers of one size differ only in how they are printed, and a list has no type narrower than a
-/// word.
-bool suits(Scalar given, Scalar wanted) {
-  if (wanted.bytes < 4) return given.number != Number::Float;
-  return given.bytes == wanted.bytes &&
-         (given.number == Number::Float) == (wanted.number == Number::Float);
-}
-
-bool looks_like_text(std::string_view bytes) {
-  std::string narrowed;
-  const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  for (size_t at = bytes.starts_with('\xFF') ? 2 : 3; is_utf16 && at < bytes.size(); at += 2)
-    narrowed += bytes[at];
-  if (is_utf16) bytes = narrowed;
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const Character next = first_character(rest);
-    if (!next.valid || (next.code < ' ' && kBlanks.find(rest[0]) == kBlanks.npos)) return false;
-    rest.remove_prefix(next.bytes);
+  uint64_t pick(RandomBits& random) const {
+    if (scalar_.number != Number::Float) return low_ + (random.next() * count_ >> 64);
+    const double low = float_value(scalar_, low_);
+    const double high = float_value(scalar_, high_);
+    const uint64_t bits = float_bits(
+        scalar_, low + static_cast<double>(random.next() >> 11) * 0x1p-53 * (high - low));
+    return float_value(scalar_, bits) < high ? bits : low_;
   }
-  return bytes.size() >= kSurelyText || bytes.ends_with('\n') ||
-         (!bytes.empty() && bytes.find_first_not_of("0123456789.,;+-e[] \t\r\n") == bytes.npos);
-}
 
-/// What the file is, if it plainly is something other than raw words.
-std::string_view other_format(std::string_view bytes) {
-  if (bytes.starts_with("\x93NUMPY"))
-    return "a NumPy file, which has a header (`tofile` writes none)";
-  if (bytes.starts_with("\x89PNG\r\n")) return "a PNG image";
-  return looks_like_text(bytes) ? "text" : "";
-}
-
-Values read_raw(const std::string& path, bool as_bits) {
-  const std::string bytes = read_file(path, 4 * kMaxBufferWords);
-  const std::string_view format = as_bits ? "" : other_format(bytes);
-  const std::string advice = fmt::format(
-      "this is {}, and `@` takes raw little-endian words; give numbers as a list, such as "
-      "f32:1,2.5",
-      format);
-  if (bytes.size() % 4 != 0) {
-    throw Failure(fmt::format("{}: its {} bytes are not whole 32-bit words{}", path, bytes.size(),
-                              format.empty() ? "" : ": " + advice));
+ private:
+  static __int128_t whole(Scalar scalar, uint64_t bits) {
+    return scalar.number == Number::Int ? __int128_t{signed_value(scalar, bits)} : __int128_t{bits};
   }
-  if (!format.empty())
-    throw Failure(fmt::format("{0}: {1}, or these very bytes as bits:@{0}", path, advice));
-  Values values{.words = Words(bytes.size() / 4), .file = path};
-  std::ranges::copy(bytes, reinterpret_cast<char*>(values.words.data()));
+
+  Scalar scalar_;
+  uint64_t low_ = 0;
+  uint64_t high_ = 0;
+  __uint128_t count_ = __uint128_t{1} << 64;
+};
+
+class ListReader {
+ public:
+  ListReader(const DataType* block, uint64_t seed) : block_(block), seed_(seed) {}
+
+  Values read(std::string_view text) {
+    for (const std::string_view item : split(text, ',')) add(item);
+    return std::move(values_);
+  }
+
+ private:
+  void add(std::string_view whole) {
+    whole_ = whole;
+    std::string_view item = whole;
+    const bool says_bits = take_prefix(item, "bits:");
+    std::optional<Scalar> named = take_type(item);
+    const bool is_random = take_prefix(item, "random:");
+    if (is_random && !named) named = take_type(item);
+    if (named || says_bits) {
+      type_ = named.value_or(Scalar{});
+      as_bits_ = says_bits;
+    }
+    if (is_random) return add_random(named, item);
+    if (take_prefix(item, "zeros:")) {
+      grow(uint64_t{parse_count(item)} * named.value_or(Scalar{}).bytes);
+      return;
+    }
+    if (!type_) {
+      throw UsageError(fmt::format(
+          "`{}` must begin with u32:, f32: or another type, or with zeros:, random: or @", whole));
+    }
+    const uint64_t bits = parse_value(*type_, item);
+    const uint64_t offset = grow(type_->bytes);
+    store_bits(values_.words, offset, type_->bytes, bits);
+    if (!as_bits_ && is_typed(bits, item))
+      values_.typed.push_back({offset, *type_, std::string(item)});
+  }
+
+  /// Appends zeros, and says where they begin.
+  uint64_t grow(uint64_t bytes) {
+    if (values_.size + bytes > 4 * kMaxBufferWords)
+      throw UsageError(fmt::format("`{}` is more than {} words", whole_, kMaxBufferWords));
+    values_.words.resize((values_.size + bytes + 3) / 4);
+    return std::exchange(values_.size, values_.size + bytes);
+  }
+
+  /// The text is "COUNT", then perhaps ":LOW..HIGH" and ":seed=N".
+  void add_random(std::optional<Scalar> named, std::string_view text) {
+    std::vector<std::string_view> parts = split(text, ':');
+    uint64_t seed = seed_ ^ values_.size << 32;
+    if (parts.size() > 1 && take_prefix(parts.back(), "seed=")) {
+      seed = parse_value({Number::Uint, 8}, parts.back());
+      parts.pop_back();
+    }
+    if (parts.size() > 2) {
+      throw UsageError(
+          fmt::format("`{}` is not of the form random:COUNT[:LOW..HIGH][:seed=N]", whole_));
+    }
+    const std::string_view range = parts.size() > 1 ? parts[1] : "";
+    const Scalar scalar = named.value_or(Scalar{});
+    const uint64_t start = grow(uint64_t{parse_count(parts[0])} * scalar.bytes);
+    RandomBits random(seed);
+    if (!named && block_ != nullptr) return fill_fields(start, range, random);
+    const RandomRange choice(scalar, range);
+    for (uint64_t at = start; at < values_.size; at += scalar.bytes) {
+      store_bits(values_.words, at, scalar.bytes, choice.pick(random));
+      if (named && !as_bits_ && at - start < kCheckedBytes)
+        values_.typed.push_back({at, scalar, fmt::format("random:{}", text)});
+    }
+  }
+
+  /// Gives each number from `start` on a value of the type that the shader reads there.
+  void fill_fields(uint64_t start, std::string_view range, RandomBits& random) {
+    std::vector<std::pair<Scalar, RandomRange>> choices;
+    const auto fill = [&](Scalar scalar, uint64_t offset) {
+      if (offset < start || offset + scalar.bytes > values_.size) return;
+      auto choice = std::ranges::find(choices, scalar, [](const auto& each) { return each.first; });
+      if (choice == choices.end())
+        choice = choices.emplace(choices.end(), scalar, RandomRange(scalar, range));
+      store_bits(values_.words, offset, scalar.bytes, choice->second.pick(random));
+    };
+    // The last field may be a matrix that the words hold only a part of.
+    for_each_field(*block_, values_.size + sizeof(double[4][4]), [&](Field field) {
+      if (field.type.kind == DataType::Kind::Scalar) return fill(field.type.scalar, field.offset);
+      for (const Component& part : components_of(field)) fill(field.type.scalar, part.offset);
+    });
+  }
+
+  const DataType* block_;
+  uint64_t seed_;
+  Values values_;
+  std::optional<Scalar> type_;
+  bool as_bits_ = false;
+  std::string_view whole_;
+};
+
+Values values_of_file(const std::string& path, std::optional<Scalar> scalar, bool as_bits) {
+  DataFile file = read_data_file(path, as_bits);
+  if (scalar) convert(file, *scalar, path);
+  Values values{.words = Words((file.bytes.size() + 3) / 4),
+                .size = file.bytes.size(),
+                .file = path,
+                .array = std::move(file.type),
+                .as_bits = as_bits};
+  std::ranges::copy(file.bytes, reinterpret_cast<char*>(values.words.data()));
   return values;
-}
-
-/// Where the block's last whole element ends. A shader's `len()` counts no other.
-uint64_t readable_bytes(const DataType& block, uint64_t given) {
-  const uint64_t start = size_with(block, 0);
-  const uint64_t stride = size_with(block, 1) - start;
-  return stride == 0 || given < start ? given : given - (given - start) % stride;
 }
 
 }  // namespace
 
-uint32_t parse_count(std::string_view text) { return parse_value({}, trimmed(text)); }
-
-Extent parse_extent(std::string_view text, char separator, size_t least, size_t most) {
-  const auto parts = split(text, separator);
-  Extent extent = {1, 1, 1};
-  for (size_t axis = 0; axis < std::min(parts.size(), most); ++axis) {
-    extent[axis] = parse_bits({}, parts[axis]).value_or(0);
-  }
-  if (parts.size() < least || parts.size() > most || std::ranges::count(extent, 0) != 0) {
-    throw UsageError(
-        fmt::format("`{}` is not a size such as 4{}2, with each part at least 1", text, separator));
-  }
-  return extent;
-}
-
-uint64_t parse_constant(Scalar scalar, std::string_view text) {
-  text = trimmed(text);
-  const bool as_bits = take_prefix(text, "bits:");
-  const Scalar given = take_type(text).value_or(scalar);
-  const uint64_t bits = parse_value(given, text);
-  // A `.gpu` shader that wants a float constant may declare a `u32` for its bits.
-  const bool stands_for_float = scalar == Scalar{Number::Uint} && given == Scalar{Number::Float};
-  if (as_bits || !is_typed(bits, text) || stands_for_float || suits(given, scalar)) return bits;
-  throw UsageError(fmt::format("--spec: the constant is {}, and is given {}:{}", name_of(scalar),
-                               name_of(given), text));
-}
-
-Values parse_values(std::string_view text) {
-  if (text.starts_with('@')) return read_raw(std::string(text.substr(1)), false);
-  if (text.starts_with("bits:@")) return read_raw(std::string(text.substr(6)), true);
-  Values values;
-  Words& words = values.words;
-  std::optional<Scalar> type;
-  bool as_bits = false;
-  for (const std::string_view whole : split(text, ',')) {
-    std::string_view item = whole;
-    if (take_prefix(item, "zeros:")) {
-      const uint64_t size = words.size() + uint64_t{parse_count(item)};
-      if (size > kMaxBufferWords)
-        throw UsageError(fmt::format("`{}` is more than {} words", whole, kMaxBufferWords));
-      words.resize(size);
-      continue;
-    }
-    const bool says_bits = take_prefix(item, "bits:");
-    if (const auto next = take_type(item); next || says_bits) {
-      type = next.value_or(Scalar{});
-      as_bits = says_bits;
-    }
-    if (!type) {
-      throw UsageError(fmt::format(
-          "`{}` must begin with u32:, i32:, f32:, u64:, i64:, f64:, zeros: or @", whole));
-    }
-    const uint64_t bits = parse_value(*type, item);
-    if (!as_bits && is_typed(bits, item))
-      values.typed.push_back({4 * words.size(), *type, std::string(item)});
-    words.push_back(static_cast<uint32_t>(bits));
-    if (type->bytes == 8) words.push_back(bits >> 32);
-  }
-  return values;
-}
-
-std::optional<std::string> check_types(const Values& values,
-                                       std::span<const DataType* const> blocks,
-                                       std::string_view what) {
-  std::optional<std::string> remark;
-  for (const TypedNumber& number : values.typed) {
-    const std::string given = fmt::format("{}:{}", name_of(number.scalar), number.text);
-    std::optional<ScalarPlace> place;
-    bool is_read = false;
-    const auto reads_it_right = [&](const DataType* block) {
-      std::optional<ScalarPlace> found = scalar_at(*block, number.offset);
-      if (!found) return false;
-      place = std::move(found);
-      is_read |= number.offset < readable_bytes(*block, 4 * values.words.size());
-      return place->offset == number.offset && suits(number.scalar, place->scalar);
-    };
-    if (!std::ranges::any_of(blocks, reads_it_right) && place) {
-      throw UsageError(fmt::format(
-          "{0}: `{1}` at byte {2} is {3}, and byte {4} is given {5}; name that type, mend the "
-          "padding, or write bits:{5} for these very bits",
-          what, place->path.empty() ? "value" : place->path, place->offset, name_of(place->scalar),
-          number.offset, given));
-    }
-    if (is_read || remark) continue;
-    remark = fmt::format("{}: the shader does not see {} at byte {}, which is {}", what, given,
-                         number.offset,
-                         place ? "in an element that is not whole" : "padding or past the end");
-  }
-  return remark;
+Values parse_values(std::string_view text, const DataType* block, uint64_t seed) {
+  std::string_view rest = text;
+  const bool as_bits = take_prefix(rest, "bits:");
+  const std::optional<Scalar> scalar = take_type(rest);
+  if (rest.starts_with('@')) return values_of_file(std::string(rest.substr(1)), scalar, as_bits);
+  return ListReader(block, seed).read(text);
 }
 
 }  // namespace gpuc::run

@@ -1,5 +1,5 @@
-// Numbers as they are typed on the command line. Each remembers its type, so that it can be held
-// against what the shader reads in its place: the bits of `u32:2` make a float of 3e-45.
+// The VALUES of the command line: lists of numbers, and files. They remember their types, so that
+// they can be held against what the shader reads in their place.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,13 @@
 
 #include "backend/device/job/job.h"
 #include "backend/spirv/interface/interface.h"
+#include "driver/run/data_files.h"
+#include "driver/run/literals.h"
 
 namespace gpuc::run {
 
-/// The most words in one buffer: 1 GiB.
-inline constexpr uint64_t kMaxBufferWords = 1 << 28;
+/// A long array has its type checked this far, as the rest repeats it.
+inline constexpr uint64_t kCheckedBytes = 1 << 14;
 
 /// A number that means something only as its own type. A zero, hexadecimal and `bits:` do not.
 struct TypedNumber {
@@ -25,25 +27,30 @@ struct TypedNumber {
 };
 
 struct Values {
+  /// Zeros fill the last one.
   Words words;
+  /// The bytes that were given.
+  uint64_t size = 0;
   std::vector<TypedNumber> typed;
-  /// The file that the words were read from, if they were.
+  /// The file that the words were read from, if they were, and its type if it has one.
   std::string file;
+  std::optional<ArrayType> array;
+  /// Whether that file is taken as it is, whatever the shader reads.
+  bool as_bits = false;
 };
 
-/// These throw a `UsageError` for text that they cannot read, and a `Failure` for a file.
-/// The text is "u32:1,2,f32:0.5,zeros:4" or "@file".
-Values parse_values(std::string_view text);
-/// The number has the type `scalar`, unless it names another.
-uint64_t parse_constant(Scalar scalar, std::string_view text);
-uint32_t parse_count(std::string_view text);
-/// The text is "4,2" or "640x480". What is left out is 1.
-Extent parse_extent(std::string_view text, char separator, size_t least, size_t most);
+/// The text is "u32:1,2,f32:0.5,zeros:4,random:8" or "@file". A `random:` with no type takes those
+/// of `block`, and one with no seed takes `seed`. Throws a `UsageError` for text that it cannot
+/// read, and a `Failure` for a file.
+Values parse_values(std::string_view text, const DataType* block = nullptr, uint64_t seed = 0);
 
-/// Throws a `UsageError` for a number that each of these blocks would read as another type. Gives a
-/// remark on the first number that none of them reads. Both begin with `what`.
+/// Throws for a number that each of these blocks would read as another type. Gives a remark on the
+/// first number that none of them reads. `what` is the option that gave the values.
 std::optional<std::string> check_types(const Values& values,
                                        std::span<const DataType* const> blocks,
                                        std::string_view what);
+
+/// The bytes of the last word that lie past the values, and past the number in which they end.
+uint32_t spare_bytes(const Values& values, const DataType& block);
 
 }  // namespace gpuc::run

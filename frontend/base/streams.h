@@ -12,6 +12,7 @@ void survive_failed_writes();
 /// A failure to write is then no news to the user, and is not worth a message.
 bool stdout_has_no_reader();
 
+bool stdout_is_terminal();
 bool stderr_is_terminal();
 
 /// Writes to standard error. If that fails there is nowhere to say so.

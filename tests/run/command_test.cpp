@@ -57,7 +57,9 @@ struct Runner : Workspace {
   std::vector<run::Texel> texels_of(std::string_view name) const {
     const run::Picture picture = run::read_png(path() / name);
     std::vector<run::Texel> texels(picture.pixels.size());
-    for (size_t at = 0; at < texels.size(); ++at) texels[at] = picture.normalised(at);
+    for (size_t at = 0; at < texels.size(); ++at) {
+      for (size_t c = 0; c < 4; ++c) texels[at][c] = bits(picture.pixels[at][c] / 255.0F);
+    }
     return texels;
   }
 
@@ -232,7 +234,6 @@ TEST_CASE_FIXTURE(Runner, "what is wrong or missing is named") {
   REQUIRE(gpuc("build k.gpu").status == 0);
   write("cut.spv", read("k.spv").substr(0, 101));
   write("cut.png", read("in.png").substr(0, 50));
-  write("odd.bin", "12345");
   write("bad.comp", "#version 450\nvoid main() { nothing(); }\n");
   const struct {
     std::string arguments;
@@ -241,13 +242,11 @@ TEST_CASE_FIXTURE(Runner, "what is wrong or missing is named") {
     std::string environment = "";
   } failures[] = {
       {"none.gpu", 1, "`none.gpu`"},
-      {"odd.bin", 1, "cannot tell the language"},
       {"cut.spv", 1, "cut.spv: "},
       {"bad.comp", 1, "bad.comp:2"},
       {"bad.comp --glslang ./none", 1, "GLSL needs glslang"},
       {"stages.gpu", 1, "--entry: `vs` (vertex), `fs` (fragment)"},
       {"k.gpu", 1, "`data` at 0:0 has no fixed size"},
-      {"k.gpu --buffer 0:0=@odd.bin", 1, "odd.bin: its 5 bytes are not whole"},
       {"k.gpu --buffer 0:0=u32:1,1 --buffer 1:2=zeros:1", 1,
        "`body` at 1:2 takes 12 bytes, and is given 4"},
       {"k.gpu --buffer 0:0=1,2", 2, "must begin with u32:"},

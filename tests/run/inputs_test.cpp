@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Given, "an input that the shader would not take as it was mean
                {"--push zeros:0", 2, "takes 4 bytes, and is given 0"},
                {"--buffer 0:1=@list.txt", 1, "list.txt: this is text"},
                {"--buffer 0:1=@wide.txt", 1, "wide.txt: this is text"},
-               {"--buffer 0:1=@array.npy", 1, "a NumPy file"},
+               {"--buffer 0:1=@array.npy", 1, "NumPy file is cut short"},
                {"--texture 0:1=zeros:1x1", 2, "`bias` takes --buffer"},
                {"--vertices 2", 2, "not of the vertex stage"},
                {"--max-steps 0", 2, "at least 1"}};

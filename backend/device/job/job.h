@@ -95,6 +95,8 @@ struct Job {
 
   /// Uniform and storage buffers. The device reports a descriptor that is used but missing.
   std::map<Slot, Words> buffers;
+  /// How many bytes of its last word are no part of a buffer, where it ends in narrow numbers.
+  std::map<Slot, uint32_t> spare_bytes;
   std::map<Slot, Image> images;
   /// By the slot of a sampler, or of an image that is combined with one. Any other is `sampler`.
   std::map<Slot, Sampler> samplers;
@@ -127,6 +129,10 @@ struct Job {
   /// Of both stages, in the simulator. A driver draws view 0.
   uint32_t view = 0;
 
+  uint64_t bytes_in(Slot buffer) const {
+    const auto spare = spare_bytes.find(buffer);
+    return 4 * buffers.at(buffer).size() - (spare != spare_bytes.end() ? spare->second : 0);
+  }
   Sampler sampler_at(Slot slot) const {
     const auto found = samplers.find(slot);
     return found != samplers.end() ? found->second : sampler;

@@ -30,14 +30,17 @@ auto reporting_failures(std::string_view device, auto work) {
   }
 }
 
-/// `record` adds the commands that use the pipeline, once it is bound.
-Outputs compute(const Context& context, const Shader& shader, const Job& job,
-                const std::function<void(Submission&)>& record) {
+Pipeline compute_pipeline(const Context& context, const Shader& shader, const Job& job) {
   for (size_t axis = 0; axis < 3; ++axis) {
     context.require_room(job.groups[axis], fmt::format("workgroups along {}", "xyz"[axis]),
                          context.limits.maxComputeWorkGroupCount[axis], "maxComputeWorkGroupCount");
   }
-  const Pipeline pipeline(context, {&shader}, job);
+  return {context, {&shader}, job};
+}
+
+/// `record` adds the commands that use the pipeline, once it is bound.
+Outputs compute(const Context& context, const Pipeline& pipeline, const Job& job,
+                const std::function<void(Submission&)>& record) {
   Submission submission(context, job);
   submission.bind(pipeline);
   record(submission);
@@ -48,9 +51,34 @@ void dispatch(const Submission& submission, const Job& job) {
   submission.commands().dispatch(job.groups[0], job.groups[1], job.groups[2]);
 }
 
+std::vector<double> time_dispatches(const Context& context, const Pipeline& pipeline,
+                                    const Job& job, uint32_t dispatches) {
+  context.require(context.limits.timestampComputeAndGraphics, "timestamps");
+  const uint32_t count = dispatches + 1;
+  const auto stamps =
+      context.device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = count});
+  compute(context, pipeline, job, [&](Submission& submission) {
+    submission.commands().resetQueryPool(*stamps, 0, count);
+    for (uint32_t i = 0; i < count; ++i) {
+      if (i != 0) dispatch(submission, job);
+      submission.barrier();
+      submission.commands().writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *stamps, i);
+    }
+  });
+  const auto [status, ticks] =
+      stamps.getResults<uint64_t>(0, count, count * sizeof(uint64_t), sizeof(uint64_t),
+                                  vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait);
+  std::vector<double> seconds(dispatches);
+  for (uint32_t i = 0; i < dispatches; ++i) {
+    seconds[i] =
+        static_cast<double>(ticks[i + 1] - ticks[i]) * context.limits.timestampPeriod / 1e9;
+  }
+  return seconds;
+}
+
 Outputs run_alone(const Context& context, const Shader& shader, const Job& job) {
   if (shader.entry.stage == Stage::Compute) {
-    return compute(context, shader, job,
+    return compute(context, compute_pipeline(context, shader, job), job,
                    [&](Submission& submission) { dispatch(submission, job); });
   }
   if (shader.entry.stage == Stage::Vertex) return capture_vertices(context, shader, job);
@@ -158,27 +186,21 @@ Outputs Device::run(const spirv::Module& module, const Job& job) {
 
 std::vector<double> Device::time(const spirv::Module& module, const Job& job, uint32_t dispatches) {
   const Shader shader(module, job.entry, job, Stage::Compute);
-  context_->require(context_->limits.timestampComputeAndGraphics, "timestamps");
   return reporting_failures(name(), [&] {
-    const uint32_t count = dispatches + 1;
-    const auto stamps = context_->device.createQueryPool(
-        {.queryType = vk::QueryType::eTimestamp, .queryCount = count});
-    compute(*context_, shader, job, [&](Submission& submission) {
-      submission.commands().resetQueryPool(*stamps, 0, count);
-      for (uint32_t i = 0; i < count; ++i) {
-        if (i != 0) dispatch(submission, job);
-        submission.barrier();
-        submission.commands().writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *stamps, i);
-      }
-    });
-    const auto [status, ticks] =
-        stamps.getResults<uint64_t>(0, count, count * sizeof(uint64_t), sizeof(uint64_t),
-                                    vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait);
-    std::vector<double> seconds(dispatches);
-    for (uint32_t i = 0; i < dispatches; ++i) {
-      seconds[i] =
-          static_cast<double>(ticks[i + 1] - ticks[i]) * context_->limits.timestampPeriod / 1e9;
-    }
+    return time_dispatches(*context_, compute_pipeline(*context_, shader, job), job, dispatches);
+  });
+}
+
+std::vector<double> Device::time_afresh(const spirv::Module& module, const Job& job) {
+  constexpr size_t kMostDispatches = 9;
+  constexpr double kEnoughSeconds = 1;
+  const Shader shader(module, job.entry, job, Stage::Compute);
+  return reporting_failures(name(), [&] {
+    const Pipeline pipeline = compute_pipeline(*context_, shader, job);
+    time_dispatches(*context_, pipeline, job, 1);
+    std::vector<double> seconds;
+    for (double total = 0; seconds.size() < kMostDispatches && total < kEnoughSeconds;)
+      total += seconds.emplace_back(time_dispatches(*context_, pipeline, job, 1)[0]);
     return seconds;
   });
 }

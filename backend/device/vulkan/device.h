@@ -68,6 +68,9 @@ class Device {
   /// Dispatches a compute job again and again on the same buffers, and gives the seconds of each
   /// dispatch by the device's clock. The first may include the driver's compiling.
   std::vector<double> time(const spirv::Module& module, const run::Job& job, uint32_t dispatches);
+  /// Gives the seconds of a few dispatches, each of which begins with the job's own data. One that
+  /// is not counted comes first, for the driver's compiling.
+  std::vector<double> time_afresh(const spirv::Module& module, const run::Job& job);
 
   /// Draws the job's vertices into `width` by `height` pixels, with its resources bound to both
   /// stages. In the result, a pixel that nothing covered is 0 and counts as killed.

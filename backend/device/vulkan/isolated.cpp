@@ -18,6 +18,7 @@ struct Report {
   std::string driver;
   std::string failure;
   run::Outputs outputs;
+  std::vector<double> times;
 };
 
 /// Turns a report into bytes, or back if `kReads`, so that the two ways cannot disagree.
@@ -28,7 +29,7 @@ class Wire {
     auto& [buffers, images, locations, built_ins, unwritten_locations, unwritten_built_ins,
            killed] = report.outputs;
     pass_each(report.device, report.driver, report.failure, buffers, images, locations, built_ins,
-              unwritten_locations, unwritten_built_ins, killed);
+              unwritten_locations, unwritten_built_ins, killed, report.times);
   }
 
   std::string bytes;
@@ -88,7 +89,7 @@ class Wire {
 };
 
 void run_and_tell(std::string_view choice, const spirv::Module& module, const run::Job& job,
-                  const Say& say) {
+                  bool is_timed, const Say& say) {
   Report report;
   const auto tell = [&] {
     Wire<false> wire;
@@ -100,6 +101,7 @@ void run_and_tell(std::string_view choice, const spirv::Module& module, const ru
     report = {device.name(), device.driver()};
     tell();
     report.outputs = device.run(module, job);
+    if (is_timed) report.times = device.time_afresh(module, job);
   } catch (const std::bad_alloc&) {
     report.failure = "out of memory";
   } catch (const std::exception& error) {
@@ -111,8 +113,9 @@ void run_and_tell(std::string_view choice, const spirv::Module& module, const ru
 }  // namespace
 
 IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
-                         double seconds) {
-  Apart child = run_apart([&](const Say& say) { run_and_tell(choice, module, job, say); }, seconds);
+                         double seconds, bool is_timed) {
+  Apart child =
+      run_apart([&](const Say& say) { run_and_tell(choice, module, job, is_timed, say); }, seconds);
   Report report;
   if (!child.said.empty()) {
     Wire<true> wire;
@@ -120,7 +123,8 @@ IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, c
     wire.pass(report);
   }
   if (!report.failure.empty()) throw Failure(report.failure);
-  if (child.is_finished) return {std::move(report.device), std::move(report.outputs)};
+  if (child.is_finished)
+    return {std::move(report.device), std::move(report.outputs), std::move(report.times)};
 
   const std::string who =
       report.device.empty()

@@ -13,11 +13,13 @@ namespace gpuc::vulkan {
 struct IsolatedRun {
   std::string device;
   run::Outputs outputs;
+  /// The seconds of each dispatch that was timed.
+  std::vector<double> times;
 };
 
 /// Opens `Device(choice)` and runs the job. A crash is a `Failure` that names the driver, and so is
 /// taking more than `seconds`, unless that is 0.
 IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
-                         double seconds);
+                         double seconds, bool is_timed = false);
 
 }  // namespace gpuc::vulkan

@@ -214,7 +214,8 @@ void Submission::upload_buffer(const Resource& resource, Slot slot, Descriptor& 
   }
   const Buffer& buffer = add_buffer(4 * words.size(), words.data());
   bound_buffers_[slot] = &buffer;
-  descriptor.buffer = vk::DescriptorBufferInfo{*buffer.handle, 0, VK_WHOLE_SIZE};
+  descriptor.buffer = vk::DescriptorBufferInfo{*buffer.handle, 0,
+                                               words.empty() ? VK_WHOLE_SIZE : job_.bytes_in(slot)};
 }
 
 void Submission::upload_image(const Resource& resource, Slot slot, Descriptor& descriptor) {

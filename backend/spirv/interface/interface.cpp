@@ -245,7 +245,8 @@ class Reader {
       use = usage_.follow(id, &whole);
       resource.block = array ? whole.parts[0] : whole;
       resource.block.name = resource.name;
-      if (resource.name.empty()) resource.name = module_.name(type->result);
+      resource.block_name = module_.name(type->result);
+      if (resource.name.empty()) resource.name = resource.block_name;
     } else {
       use = usage_.follow(id, nullptr);
       resource.kind = ResourceKind::Sampler;

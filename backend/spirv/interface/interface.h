@@ -71,6 +71,8 @@ struct Resource {
   uint32_t set = 0;
   uint32_t binding = 0;
   std::string name;
+  /// The name of a buffer's type, which in GLSL stands after `buffer` or `uniform`.
+  std::string block_name;
   ResourceKind kind = ResourceKind::StorageBuffer;
   /// Descriptors in the binding. 0 for an array whose length is set at run time.
   uint32_t count = 1;

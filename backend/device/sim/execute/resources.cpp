@@ -41,7 +41,7 @@ void keep_writers(std::map<run::Slot, Resource>& resources,
                   std::map<run::Slot, std::vector<Writer>>& writers) {
   for (auto& [slot, resource] : resources) {
     if (!resource.is_writable) continue;
-    writers[slot].resize(resource.bytes.size() / 4);
+    writers[slot].resize((resource.bytes.size() + 3) / 4);
     resource.writers = writers[slot];
   }
 }
@@ -85,6 +85,7 @@ Resources::Resources(const Code& code, const run::Job& job, bool record_writers,
     }
   }
   give_addresses(job, outcome);
+  for (auto& [slot, resource] : buffers_) resource.bytes = resource.bytes.first(job.bytes_in(slot));
   if (!record_writers) return;
   for (const auto& [slot, words] : job.buffers) outcome.writers.buffers[slot].resize(words.size());
   keep_writers(buffers_, outcome.writers.buffers);
@@ -170,7 +171,8 @@ void Resources::begin_claims() {
   for (auto* resources : {&buffers_, &images_}) {
     for (auto& [slot, resource] : *resources) {
       if (!resource.is_writable) continue;
-      resource.claims = std::vector<std::atomic<uint8_t>>(resource.grain_of(resource.bytes.size()));
+      resource.claims =
+          std::vector<std::atomic<uint8_t>>(resource.grain_of(resource.bytes.size() + 3));
     }
   }
 }

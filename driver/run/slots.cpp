@@ -1,0 +1,70 @@
+#include "driver/run/slots.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "driver/command/command.h"
+#include "driver/run/literals.h"
+
+namespace gpuc::run {
+namespace {
+
+using cli::UsageError;
+
+/// GLSL's code names the members of a block that has no name of its own.
+bool has_bare_member(const Resource& resource, std::string_view name) {
+  return (resource.block.name.empty() || resource.block.parts.size() == 1) &&
+         std::ranges::count(resource.block.parts, name, &DataType::name) != 0;
+}
+
+Slot slot_named(std::string_view name, std::span<const Interface> entries) {
+  std::set<Slot> own;
+  std::set<Slot> as_member;
+  std::set<std::string> known;
+  for (const Interface& entry : entries) {
+    for (const Resource& resource : entry.resources) {
+      const Slot slot{resource.set, resource.binding};
+      if (resource.name == name || resource.block_name == name) own.insert(slot);
+      if (has_bare_member(resource, name)) as_member.insert(slot);
+      if (!resource.name.empty())
+        known.insert(fmt::format("`{}` at {}", resource.name, name_of(slot)));
+    }
+  }
+  const std::set<Slot>& found = own.empty() ? as_member : own;
+  if (found.size() == 1 && !name.empty()) return *found.begin();
+  if (found.size() > 1 && !name.empty()) {
+    throw UsageError(fmt::format("`{}` is at both {} and {}; give it as SET:BINDING", name,
+                                 name_of(*found.begin()), name_of(*found.rbegin())));
+  }
+  throw UsageError(fmt::format("`{}` is not of the form SET:BINDING, nor a binding's name{}{}",
+                               name, known.empty() ? "" : "; there is ", fmt::join(known, ", ")));
+}
+
+}  // namespace
+
+std::pair<std::string_view, std::string_view> split_assignment(std::string_view text,
+                                                               std::string_view form) {
+  const size_t equals = text.find('=');
+  if (equals == text.npos) throw UsageError(fmt::format("`{}` is not of the form {}", text, form));
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+std::pair<Slot, std::string_view> parse_assignment(std::string_view text,
+                                                   std::span<const Interface> entries) {
+  auto [place, rest] = split_assignment(text, "SET:BINDING=... or NAME=...");
+  uint32_t element = 0;
+  if (const size_t open = place.find('['); open != place.npos && place.ends_with(']')) {
+    element = parse_count(place.substr(open + 1, place.size() - open - 2));
+    place = place.substr(0, open);
+  }
+  const std::vector<std::string_view> parts = split(place, ':');
+  Slot slot = parts.size() == 2 ? Slot{parse_count(parts[0]), parse_count(parts[1])}
+                                : slot_named(place, entries);
+  slot.element = element;
+  return {slot, rest};
+}
+
+}  // namespace gpuc::run
