@@ -318,6 +318,7 @@ std::string results_json(const Interface& entry, const Job& job, const Outputs& 
   }
   if (pixels)
     json.update({{"width", job.width}, {"height", job.height}, {"killed", outputs.killed}});
+  if (!outputs.messages.empty()) json["messages"] = outputs.messages;
   json.update({{"made_up", made_up_json(remarks.made_up)}, {"notes", remarks.notes}});
   if (remarks.seconds) json["seconds"] = *remarks.seconds;
   return line_of(json);

@@ -20,7 +20,7 @@ constexpr std::string_view kPreamble = R"(#version 460
 #extension GL_KHR_shader_subgroup_shuffle_relative : enable
 #extension GL_KHR_shader_subgroup_quad : enable
 #extension GL_KHR_memory_scope_semantics : enable
-#extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable
+#extension GL_EXT_shader_explicit_arithmetic_types : enable
 #extension GL_EXT_shader_subgroup_extended_types_int64 : enable
 #extension GL_EXT_shader_atomic_int64 : enable
 #extension GL_EXT_shader_atomic_float : enable
@@ -31,6 +31,7 @@ constexpr std::string_view kPreamble = R"(#version 460
 
 constexpr std::string_view kAssembly = R"(
 OpCapability Shader
+OpCapability Int16
 OpCapability Int64
 OpCapability GroupNonUniformArithmetic
 OpCapability GroupNonUniformBallot
@@ -148,6 +149,16 @@ std::string Simulation::fault() const {
   if (!outcome.fault) return "no fault";
   return fmt::format("{} at line {} in {}", info(outcome.fault->code).name,
                      line_of(outcome.fault->instruction), sim::describe(outcome.fault->invocation));
+}
+
+void where_supported(const std::function<void()>& work) {
+  try {
+    unless_lacking("", work);
+  } catch (const Failure& failure) {
+    const std::string_view message = failure.what();
+    if (message.find("extension not supported") == std::string_view::npos) throw;
+    skip("glslang lacks an extension");
+  }
 }
 
 void check_agreement(const Words& module, const run::Job& job, std::optional<double> tolerance) {

@@ -1,6 +1,7 @@
 // Small shaders for the simulator's tests, with the usual declarations filled in.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,9 @@ struct Simulation {
   spirv::Module module;
   sim::Outcome outcome;
 };
+
+/// Does the work, which is skipped if glslang or the device lacks a feature that it needs.
+void where_supported(const std::function<void()>& work);
 
 /// Checks that the simulator gives lavapipe's words. With a tolerance they are floats, which may
 /// differ by that much, or by that share if they are over 1.

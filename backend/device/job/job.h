@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -76,14 +77,28 @@ struct DeviceAddress {
   uint64_t word = 0;
   Slot target;
 
-  void add_to(Words& words, uint64_t base) const {
+  /// These two pass over an address that is not wholly inside `words`.
+  uint64_t read(std::span<const uint32_t> words) const {
+    return word + 2 > words.size() ? 0 : words[word] | uint64_t{words[word + 1]} << 32;
+  }
+  void add_to(std::span<uint32_t> words, uint64_t base) const {
     if (word + 2 > words.size()) return;
-    const uint64_t sum = (words[word] | uint64_t{words[word + 1]} << 32) + base;
+    const uint64_t sum = read(words) + base;
     words[word] = static_cast<uint32_t>(sum);
     words[word + 1] = sum >> 32;
   }
   bool operator==(const DeviceAddress&) const = default;
 };
+
+/// Buffers lie this far apart in the simulator, so no 32-bit index leads from one into another
+/// unless its stride is over 256 bytes.
+inline constexpr uint64_t kAddressSpacing = uint64_t{1} << 40;
+
+/// The address of a target in the simulator, and in the outputs of any device.
+inline uint64_t nominal_address(const std::vector<DeviceAddress>& addresses, Slot target) {
+  const auto first = std::ranges::find(addresses, target, &DeviceAddress::target);
+  return (first - addresses.begin() + 1) * kAddressSpacing;
+}
 
 struct Job {
   /// May be empty if the module has one entry point.
@@ -154,6 +169,8 @@ struct Outputs {
   std::map<uint32_t, std::vector<uint8_t>> unwritten_built_ins;
   /// For each pixel, whether it was killed or demoted. Its outputs then mean nothing.
   std::vector<bool> killed;
+  /// What `debugPrintfEXT` printed. A driver may run the invocations in any order.
+  std::vector<std::string> messages;
 };
 
 }  // namespace gpuc::run

@@ -120,6 +120,8 @@ struct Address {
   Space space;
   Reg descriptor;
   Reg offset;
+  /// A device address must be a multiple of this, as the instruction promises.
+  uint32_t alignment = 1;
 };
 
 /// How many elements fit between an address and the end of its buffer.
@@ -228,6 +230,30 @@ struct IsHelper {
   Reg result;
 };
 
+/// A fault unless every lane is active, and they agree on the `shared` registers.
+struct WholeSubgroup {
+  /// It gets each lane's number.
+  Reg lane;
+  Regs shared;
+};
+
+/// Multiplies cooperative matrices of 32-bit elements, which lie as in decode/matrices.cpp.
+struct MatrixProduct {
+  Reg result;
+  Regs left;
+  Regs right;
+  uint32_t rows;
+  uint32_t columns;
+  /// The left's columns, and the right's rows.
+  uint32_t depth;
+  bool is_float;
+};
+
+/// A `debugPrintfEXT`, with the words that `run::format_message` takes.
+struct Print {
+  Regs words;
+};
+
 struct ImageShape {
   spv::Dim dim;
   spv::ImageFormat format;
@@ -279,9 +305,10 @@ struct ImageOperation {
 };
 
 struct Step {
-  using Action = std::variant<Compute, Truncating, Copy, Select, Forget, UndefineIf, FaultIf, Check,
-                              Index, ArrayLength, LoadValue, StoreValue, Atomic, Fence,
-                              GroupOperation, Derivative, IsHelper, ImageOperation>;
+  using Action =
+      std::variant<Compute, Truncating, Copy, Select, Forget, UndefineIf, FaultIf, Check, Index,
+                   ArrayLength, LoadValue, StoreValue, Atomic, Fence, GroupOperation, Derivative,
+                   IsHelper, WholeSubgroup, MatrixProduct, Print, ImageOperation>;
   Action action;
   InstructionId instruction;
 };
@@ -407,6 +434,9 @@ struct Code {
   /// The first segment of each block that `Coverage` counts.
   std::vector<SegmentId> blocks;
   bool has_barrier = false;
+  /// The subgroup size over which cooperative matrices are dealt out. It is 0 if there are none,
+  /// and the code then serves any size.
+  uint32_t matrix_lanes = 0;
 
   std::vector<Binding> bindings;
   /// For each word of workgroup memory, its variable if that starts undefined, and none if at 0.

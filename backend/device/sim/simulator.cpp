@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <mutex>
 
+#include "backend/device/job/printing.h"
 #include "backend/device/sim/decode/decoder.h"
 #include "backend/device/sim/execute/worker.h"
 #include "frontend/base/threads.h"
@@ -105,9 +107,20 @@ class Dispatch {
     return panics;
   }
 
+  /// They are those that one thread would have kept, in its order.
+  std::vector<std::string> gather_messages() {
+    std::vector<std::pair<uint64_t, std::string>> all;
+    for (Worker& worker : workers_) std::ranges::move(worker.messages, std::back_inserter(all));
+    std::ranges::stable_sort(all, {}, [](const auto& each) { return each.first; });
+    std::vector<std::string> messages(std::min(all.size(), run::kMaxMessages));
+    for (size_t i = 0; i < messages.size(); ++i) messages[i] = std::move(all[i].second);
+    return messages;
+  }
+
   Outcome gather() {
     Outcome outcome = std::move(run_.outcome);
     outcome.panics = gather_panics();
+    outcome.outputs.messages = gather_messages();
     outcome.outputs.killed.assign(run_.killed.begin(), run_.killed.end());
     uint64_t first_use = UINT64_MAX;
     for (const Worker& worker : workers_) {
@@ -136,16 +149,37 @@ class Dispatch {
 
 }  // namespace
 
+struct Program::Decodings {
+  std::string entry;
+  std::map<uint32_t, uint64_t> spec_constants;
+  Code usual;
+  std::mutex mutex;
+  std::map<uint32_t, Code> by_subgroup_size;
+};
+
 Program::Program(const spirv::Module& module, std::string_view entry,
                  const std::map<uint32_t, uint64_t>& spec_constants)
-    : code_(std::make_shared<const Code>(decode(module, entry, spec_constants))) {}
+    : decodings_(new Decodings{std::string(entry), spec_constants,
+                               decode(module, entry, spec_constants, kDefaultSubgroupSize)}) {}
+
+const Code& Program::code_for(uint32_t subgroup_size) const {
+  auto& [entry, spec_constants, usual, mutex, others] = *decodings_;
+  if (usual.matrix_lanes == 0 || subgroup_size == 0 || subgroup_size == usual.matrix_lanes)
+    return usual;
+  const std::scoped_lock lock(mutex);
+  if (!others.contains(subgroup_size)) {
+    others.emplace(subgroup_size, decode(*usual.module, entry, spec_constants, subgroup_size));
+  }
+  return others.at(subgroup_size);
+}
 
 Outcome Program::run(const run::Job& job, const Options& options) const {
+  const Code& code = code_for(job.subgroup_size);
   const uint32_t wanted = options.threads != 0 ? options.threads : core_count();
-  if (auto outcome = Dispatch(*code_, job, options, std::min(wanted, kMaxThreads)).run()) {
+  if (auto outcome = Dispatch(code, job, options, std::min(wanted, kMaxThreads)).run()) {
     return std::move(*outcome);
   }
-  return Dispatch(*code_, job, options, 1).run().value();
+  return Dispatch(code, job, options, 1).run().value();
 }
 
 Outcome simulate(const spirv::Module& module, const run::Job& job, const Options& options) {

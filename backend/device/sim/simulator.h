@@ -138,7 +138,11 @@ class Program {
   Outcome run(const run::Job& job, const Options& options = {}) const;
 
  private:
-  std::shared_ptr<const Code> code_;
+  /// Code with cooperative matrices is decoded again for each subgroup size that a job asks for.
+  const Code& code_for(uint32_t subgroup_size) const;
+
+  struct Decodings;
+  std::shared_ptr<Decodings> decodings_;
 };
 
 /// Decodes the job's entry point with its specialisation constants, and runs it once.

@@ -30,7 +30,7 @@ struct Extension {
 constexpr const char* kImageRobustness = "VK_EXT_image_robustness";
 
 constexpr Extension kExtensions[] = {
-    {"VK_EXT_subgroup_size_control", "", 1000225002, "subgroupSizeControl"},
+    {"VK_EXT_subgroup_size_control", "", 1000225002, "subgroupSizeControl computeFullSubgroups"},
     {"VK_EXT_transform_feedback", "", 1000028000, "transformFeedback geometryStreams"},
     {kImageRobustness, "", 1000335000},
     {"VK_KHR_pipeline_executable_properties", "", 1000269000, "pipelineExecutableInfo"},
@@ -58,8 +58,19 @@ constexpr Extension kExtensions[] = {
      "shaderSharedFloat32AtomicMinMax shaderSharedFloat64AtomicMinMax "
      "shaderImageFloat32AtomicMinMax"},
     {"VK_KHR_shader_integer_dot_product", "SPV_KHR_integer_dot_product", 1000280000},
+    {"VK_KHR_cooperative_matrix", "SPV_KHR_cooperative_matrix", 1000506000, "cooperativeMatrix"},
+    {"VK_KHR_shader_bfloat16", "SPV_KHR_bfloat16", 1000141000,
+     "shaderBFloat16Type shaderBFloat16DotProduct shaderBFloat16CooperativeMatrix"},
+    {"VK_EXT_shader_float8", "SPV_EXT_float8", 1000567000,
+     "shaderFloat8 shaderFloat8CooperativeMatrix"},
+    {"VK_KHR_shader_fma", "SPV_KHR_fma", 1000579000,
+     "shaderFmaFloat16 shaderFmaFloat32 shaderFmaFloat64"},
+    {"VK_EXT_shader_replicated_composites", "SPV_EXT_replicated_composites", 1000564000},
+    {"VK_KHR_shader_relaxed_extended_instruction", "SPV_KHR_relaxed_extended_instruction",
+     1000558000},
     {"VK_KHR_shader_float_controls2", "SPV_KHR_float_controls2", 1000528000},
     {"VK_KHR_shader_expect_assume", "SPV_KHR_expect_assume", 1000544000},
+    {"VK_EXT_shader_atomic_float2", "SPV_EXT_shader_atomic_float16_add", 0},
     {"VK_KHR_shader_clock", "SPV_KHR_shader_clock", 1000181000,
      "shaderSubgroupClock shaderDeviceClock"},
     {"VK_KHR_fragment_shader_barycentric", "SPV_KHR_fragment_shader_barycentric", 1000203000},
@@ -90,6 +101,7 @@ constexpr std::string_view kCoreExtensions[] = {"SPV_KHR_storage_buffer_storage_
                                                 "SPV_KHR_float_controls",
                                                 "SPV_KHR_vulkan_memory_model",
                                                 "SPV_KHR_physical_storage_buffer",
+                                                "SPV_EXT_physical_storage_buffer",
                                                 "SPV_KHR_no_integer_wrap_decoration",
                                                 "SPV_EXT_descriptor_indexing",
                                                 "SPV_GOOGLE_decorate_string"};
@@ -197,7 +209,8 @@ void Context::open_device(Robustness robustness) {
   void* next = nullptr;
   for (const Extension& extension : kExtensions) {
     if (!offered.contains(extension.vulkan)) continue;
-    enabled.push_back(extension.vulkan);
+    // One Vulkan extension may bring several of SPIR-V.
+    if (enabled_.insert(extension.vulkan).second) enabled.push_back(extension.vulkan);
     if (extension.features != 0) next = &(chain[&extension] = {extension.features, next, {}});
   }
   features12.pNext = next;
@@ -210,8 +223,9 @@ void Context::open_device(Robustness robustness) {
   features12.descriptorBindingStorageBufferUpdateAfterBind = false;
   features12.descriptorBindingUniformTexelBufferUpdateAfterBind = false;
   features12.descriptorBindingStorageTexelBufferUpdateAfterBind = false;
+  features12.bufferDeviceAddressCaptureReplay = false;
+  features12.bufferDeviceAddressMultiDevice = false;
   features = all.features;
-  enabled_.insert(enabled.begin(), enabled.end());
   for (const auto& [extension, found] : chain) {
     std::istringstream names(extension->names);
     size_t at = 0;
@@ -256,7 +270,7 @@ void Context::require_extension(std::string_view spirv) const {
 }
 
 vk::raii::DeviceMemory Context::allocate(const vk::MemoryRequirements& needs,
-                                         vk::MemoryPropertyFlags flags) const {
+                                         vk::MemoryPropertyFlags flags, bool has_address) const {
   const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
   require_room(needs.size, "bytes in one allocation",
                GPUC_LIMIT(properties11, maxMemoryAllocationSize));
@@ -267,7 +281,10 @@ vk::raii::DeviceMemory Context::allocate(const vk::MemoryRequirements& needs,
   };
   while (type < memory.memoryTypeCount && !suits()) ++type;
   require(type < memory.memoryTypeCount, "a suitable kind of memory");
-  return device.allocateMemory({.allocationSize = needs.size, .memoryTypeIndex = type});
+  const vk::MemoryAllocateFlagsInfo addressed{.flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
+  return device.allocateMemory({.pNext = has_address ? &addressed : nullptr,
+                                .allocationSize = needs.size,
+                                .memoryTypeIndex = type});
 }
 
 }  // namespace gpuc::vulkan

@@ -38,7 +38,7 @@ class Context {
   void require_extension(std::string_view spirv) const;
 
   vk::raii::DeviceMemory allocate(const vk::MemoryRequirements& needs,
-                                  vk::MemoryPropertyFlags flags) const;
+                                  vk::MemoryPropertyFlags flags, bool has_address = false) const;
 
   vk::raii::Context loader;
   vk::raii::Instance instance;

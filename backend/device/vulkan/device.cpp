@@ -11,6 +11,7 @@
 #include "backend/device/vulkan/drawing.h"
 #include "backend/device/vulkan/helper_shaders.h"
 #include "backend/device/vulkan/instrument.h"
+#include "backend/device/vulkan/print_log.h"
 #include "backend/device/vulkan/submission.h"
 
 namespace gpuc::vulkan {
@@ -86,6 +87,20 @@ Outputs run_alone(const Context& context, const Shader& shader, const Job& job) 
   return rasterise(context, Shader(plane, "", {}), shader, job, 3, false);
 }
 
+/// A binding of set 0 that neither the job nor any of these modules has.
+run::Slot free_slot(const std::vector<const Shader*>& shaders, const Job& job) {
+  run::Slot slot;
+  const auto declares = [&](const Shader* shader) {
+    // A binding of the module's other entry points counts too.
+    return std::ranges::any_of(shader->module.instructions, [&](const spirv::Instruction& in) {
+      return in.opcode == spv::OpVariable &&
+             shader->module.decoration(in.result, spv::DecorationBinding) == slot.binding;
+    });
+  };
+  while (job.buffers.contains(slot) || std::ranges::any_of(shaders, declares)) ++slot.binding;
+  return slot;
+}
+
 /// More than the one turn that a spent loop takes and those that the driver's compiler peels off.
 constexpr uint32_t kFewTurns = 8;
 
@@ -93,15 +108,7 @@ constexpr uint32_t kFewTurns = 8;
 class WatchedRun {
  public:
   WatchedRun(const std::vector<const Shader*>& originals, Job given, uint32_t turns = kFewTurns)
-      : job(std::move(given)) {
-    const auto declares = [&](const Shader* shader) {
-      // A binding of the module's other entry points counts too.
-      return std::ranges::any_of(shader->module.instructions, [&](const spirv::Instruction& in) {
-        return in.opcode == spv::OpVariable &&
-               shader->module.decoration(in.result, spv::DecorationBinding) == slot_.binding;
-      });
-    };
-    while (job.buffers.contains(slot_) || std::ranges::any_of(originals, declares)) ++slot_.binding;
+      : job(std::move(given)), slot_(free_slot(originals, job)) {
     job.buffers[slot_] = {turns, 0};
     for (const Shader* original : originals) {
       const run::Interface& entry = original->entry;
@@ -177,6 +184,10 @@ bool Device::may_cut_loops(const spirv::Module& module) {
 
 Outputs Device::run(const spirv::Module& module, const Job& job) {
   const Shader shader(module, job.entry, job);
+  if (PrintLog::is_needed(module)) {
+    const PrintLog log(module, job, free_slot({&shader}, job));
+    return log.read(run(log.module, log.job));
+  }
   return reporting_failures(name(), [&] {
     if (!may_cut_loops(module)) return run_alone(*context_, shader, job);
     const WatchedRun watched({&shader}, job);

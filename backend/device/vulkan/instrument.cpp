@@ -86,25 +86,10 @@ Words set_point_size(ModuleEditor& editor, const run::Interface& vertex) {
 class LoopWatcher {
  public:
   LoopWatcher(const spirv::Module& module, const run::Interface& entry, run::Slot slot)
-      : module_(module), editor_(module), entry_(module.function(entry.function)) {
-    // SPIR-V 1.3 brought the storage class, and 1.4 wants the variable in the interface.
-    const bool has_class = module.version() >= 0x10300;
-    const uint32_t storage = has_class ? spv::StorageClassStorageBuffer : spv::StorageClassUniform;
-    const uint32_t block = editor_.add_declaration({spv::OpTypeStruct, uint_, uint_});
-    editor_.decorate(block, has_class ? spv::DecorationBlock : spv::DecorationBufferBlock);
-    editor_.decorate_member(block, kTurns, spv::DecorationOffset, 0);
-    editor_.decorate_member(block, kUnfinished, spv::DecorationOffset, 4);
-    to_word_ = editor_.declare({spv::OpTypePointer, storage, uint_});
-    buffer_ = editor_.add_declaration(
-        {spv::OpVariable, editor_.declare({spv::OpTypePointer, storage, block}), storage});
-    editor_.decorate(buffer_, spv::DecorationDescriptorSet, slot.set);
-    editor_.decorate(buffer_, spv::DecorationBinding, slot.binding);
-    if (module.version() < 0x10400) return;
-    // Another entry point may share a function that kills.
-    for (const spirv::EntryPoint& each : module.entry_points) {
-      editor_.add_to_interface(each.function, buffer_);
-    }
-  }
+      : module_(module),
+        editor_(module),
+        entry_(module.function(entry.function)),
+        buffer_(editor_, slot) {}
 
   Words finish() {
     const uint32_t check = editor_.new_id();
@@ -118,8 +103,8 @@ class LoopWatcher {
       if (function.id == entry_.id) continue;
       editor_.replace(function, copy_of(module_, function, function.id, check_before_kill));
     }
-    const Words calls = count(spv::OpAtomicIIncrement) + call_of(editor_, entry_, body) +
-                        call_of(editor_, entry_, check);
+    const Words calls =
+        count(spv::OpAtomicIAdd) + call_of(editor_, entry_, body) + call_of(editor_, entry_, check);
     editor_.replace(entry_, function_like(editor_, entry_, entry_.id, calls) +
                                 copy_of(module_, entry_, body, check_before_kill) +
                                 function_like(editor_, entry_, check, last_loop()));
@@ -130,20 +115,9 @@ class LoopWatcher {
   static constexpr uint32_t kTurns = 0;
   static constexpr uint32_t kUnfinished = 1;
 
-  uint32_t member(Words& code, uint32_t index) {
-    const uint32_t pointer = editor_.new_id();
-    append(code, spv::OpAccessChain, {to_word_, pointer, buffer_, editor_.uint_constant(index)});
-    return pointer;
-  }
-
   Words count(spv::Op step) {
-    const uint32_t scope = module_.has_capability(spv::CapabilityVulkanMemoryModel)
-                               ? spv::ScopeQueueFamily
-                               : spv::ScopeDevice;
     Words code;
-    append(code, step,
-           {uint_, editor_.new_id(), member(code, kUnfinished), editor_.uint_constant(scope),
-            editor_.uint_constant(spv::MemorySemanticsMaskNone)});
+    buffer_.atomic(code, step, kUnfinished, 1);
     return code;
   }
 
@@ -152,7 +126,7 @@ class LoopWatcher {
     for (uint32_t& id : ids) id = editor_.new_id();
     const auto [start, loop, after, whole, end, turns, before, taken, goes_on, is_whole] = ids;
     Words code;
-    append(code, spv::OpLoad, {uint_, turns, member(code, kTurns)});
+    append(code, spv::OpLoad, {uint_, turns, buffer_.word(code, editor_.uint_constant(kTurns))});
     append(code, spv::OpBranch, {start});
     append(code, spv::OpLabel, {start});
     append(code, spv::OpBranch, {loop});
@@ -167,7 +141,7 @@ class LoopWatcher {
     append(code, spv::OpSelectionMerge, {end, spv::SelectionControlMaskNone});
     append(code, spv::OpBranchConditional, {is_whole, whole, end});
     append(code, spv::OpLabel, {whole});
-    code = std::move(code) + count(spv::OpAtomicIDecrement);
+    code = std::move(code) + count(spv::OpAtomicISub);
     append(code, spv::OpBranch, {end});
     append(code, spv::OpLabel, {end});
     return code;
@@ -177,11 +151,50 @@ class LoopWatcher {
   ModuleEditor editor_;
   const spirv::Function& entry_;
   uint32_t uint_ = editor_.uint_type();
-  uint32_t to_word_ = 0;
-  uint32_t buffer_ = 0;
+  AddedBuffer buffer_;
 };
 
 }  // namespace
+
+AddedBuffer::AddedBuffer(ModuleEditor& editor, run::Slot slot) : editor_(editor) {
+  const spirv::Module& module = editor.module();
+  // SPIR-V 1.3 brought the storage class, and 1.4 wants the variable in the interface.
+  const bool has_class = module.version() >= 0x10300;
+  const uint32_t storage = has_class ? spv::StorageClassStorageBuffer : spv::StorageClassUniform;
+  const uint32_t words = editor.add_declaration({spv::OpTypeRuntimeArray, editor.uint_type()});
+  editor.decorate(words, spv::DecorationArrayStride, 4);
+  const uint32_t block = editor.add_declaration({spv::OpTypeStruct, words});
+  editor.decorate(block, has_class ? spv::DecorationBlock : spv::DecorationBufferBlock);
+  editor.decorate_member(block, 0, spv::DecorationOffset, 0);
+  to_word_ = editor.declare({spv::OpTypePointer, storage, editor.uint_type()});
+  variable_ = editor.add_declaration(
+      {spv::OpVariable, editor.declare({spv::OpTypePointer, storage, block}), storage});
+  editor.decorate(variable_, spv::DecorationDescriptorSet, slot.set);
+  editor.decorate(variable_, spv::DecorationBinding, slot.binding);
+  if (module.version() < 0x10400) return;
+  // Entry points may share a function.
+  for (const spirv::EntryPoint& each : module.entry_points) {
+    editor.add_to_interface(each.function, variable_);
+  }
+}
+
+uint32_t AddedBuffer::word(Words& code, uint32_t index) {
+  const uint32_t pointer = editor_.new_id();
+  append(code, spv::OpAccessChain, {to_word_, pointer, variable_, editor_.uint_constant(0), index});
+  return pointer;
+}
+
+uint32_t AddedBuffer::atomic(Words& code, spv::Op opcode, uint32_t index, uint32_t operand) {
+  const uint32_t scope = editor_.module().has_capability(spv::CapabilityVulkanMemoryModel)
+                             ? spv::ScopeQueueFamily
+                             : spv::ScopeDevice;
+  const uint32_t old = editor_.new_id();
+  append(code, opcode,
+         {editor_.uint_type(), old, word(code, editor_.uint_constant(index)),
+          editor_.uint_constant(scope), editor_.uint_constant(spv::MemorySemanticsMaskNone),
+          editor_.uint_constant(operand)});
+  return old;
+}
 
 Capture capture_outputs(const spirv::Module& module, const run::Interface& vertex) {
   // The parts of one declaration have rising locations, so they come in its order.

@@ -8,8 +8,25 @@
 #include "backend/device/job/job.h"
 #include "backend/spirv/interface/interface.h"
 #include "backend/spirv/read/module.h"
+#include "backend/spirv/structurize/editor.h"
 
 namespace gpuc::vulkan {
+
+/// A storage buffer of words that is added to a module, for all its entry points.
+class AddedBuffer {
+ public:
+  AddedBuffer(spirv::ModuleEditor& editor, run::Slot slot);
+
+  /// These append an instruction to `code`, and give its id. `index` is an id in the first, and a
+  /// number in the second, as is `operand`.
+  uint32_t word(run::Words& code, uint32_t index);
+  uint32_t atomic(run::Words& code, spv::Op opcode, uint32_t index, uint32_t operand);
+
+ private:
+  spirv::ModuleEditor& editor_;
+  uint32_t to_word_ = 0;
+  uint32_t variable_ = 0;
+};
 
 /// A vertex shader that writes its outputs to transform feedback buffer 0. It sets a point size,
 /// without which points may not be drawn.

@@ -26,10 +26,10 @@ template <bool kReads>
 class Wire {
  public:
   void pass(Report& report) {
-    auto& [buffers, images, locations, built_ins, unwritten_locations, unwritten_built_ins,
-           killed] = report.outputs;
+    auto& [buffers, images, locations, built_ins, unwritten_locations, unwritten_built_ins, killed,
+           messages] = report.outputs;
     pass_each(report.device, report.driver, report.failure, buffers, images, locations, built_ins,
-              unwritten_locations, unwritten_built_ins, killed, report.times);
+              unwritten_locations, unwritten_built_ins, killed, messages, report.times);
   }
 
   std::string bytes;

@@ -6,7 +6,9 @@
 #include <bit>
 #include <map>
 
+#include "backend/device/vulkan/matrix_needs.h"
 #include "backend/spirv/interface/usage.h"
+#include "backend/spirv/read/newer.h"
 #include "backend/spirv/tools/spirv_tools.h"
 
 namespace gpuc::vulkan {
@@ -106,6 +108,7 @@ class Needs {
     for (const std::string_view extension : module_.extensions) cx_.require_extension(extension);
     for (const spv::Capability capability : module_.capabilities) check_capability(capability);
     for (const Instruction& in : module_.instructions) check_instruction(in);
+    check_matrices(cx_, module_, entry_);
     check_layouts();
     check_subgroup_stage();
     if (entry_.stage == run::Stage::Compute) return check_workgroup();
@@ -125,6 +128,11 @@ class Needs {
 
   void check_capability(spv::Capability capability) const {
     using enum vk::SubgroupFeatureFlagBits;
+    if (capability == spirv::kCapabilityBFloat16Dot) require_feature("shaderBFloat16DotProduct");
+    if (capability == spirv::kCapabilityBFloat16Matrix)
+      require_feature("shaderBFloat16CooperativeMatrix");
+    if (capability == spirv::kCapabilityFloat8Matrix)
+      require_feature("shaderFloat8CooperativeMatrix");
 #define GPUC_NEEDS(name, group, feature) \
   case spv::Capability##name: return GPUC_FEATURE(group, feature)
     switch (capability) {
@@ -221,6 +229,10 @@ class Needs {
 
   void check_instruction(const Instruction& in) const {
     if (is_atomic(in.opcode)) return check_atomic(in);
+    if (in.opcode == spirv::kOpFma) {
+      return require_feature(
+          fmt::format("shaderFmaFloat{}", 8 * run::scalar_of(module_, in.type).bytes));
+    }
     if (is_subgroup_operation(in.opcode)) return check_subgroup_operation(in);
     if (in.opcode >= spv::OpImageSampleImplicitLod && in.opcode <= spv::OpImageDrefGather) {
       return check_texel_offsets(in);

@@ -82,6 +82,7 @@ class StageInfo {
                                              .pName = shader.entry.name.c_str(),
                                              .pSpecializationInfo = &specialization_};
     if (job.subgroup_size != 0) choose_subgroup_size(context, shader.entry, job.subgroup_size);
+    if (!shader.entry.matrices.empty()) fill_subgroups(context, shader.entry, job.subgroup_size);
   }
   StageInfo(const StageInfo&) = delete;
 
@@ -101,6 +102,17 @@ class StageInfo {
                          GPUC_LIMIT(context.size_control, maxComputeWorkgroupSubgroups));
     size_.requiredSubgroupSize = size;
     info.pNext = &size_;
+  }
+
+  /// Cooperative matrices need every lane of a subgroup.
+  void fill_subgroups(const Context& context, const Interface& entry, uint32_t chosen_size) {
+    const uint32_t size = chosen_size != 0 ? chosen_size : context.properties11.subgroupSize;
+    context.require(context.has("computeFullSubgroups"), "the feature computeFullSubgroups");
+    context.require(
+        entry.workgroup_size[0] % size == 0,
+        fmt::format("cooperative matrices in a workgroup {} wide: its subgroups have {} lanes",
+                    entry.workgroup_size[0], size));
+    info.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
   }
 
   vk::raii::ShaderModule module_;

@@ -100,10 +100,15 @@ const Buffer& Submission::add_buffer(size_t bytes, const void* contents) {
   vk::BufferUsageFlags usage = eTransferSrc | eTransferDst | eUniformBuffer | eStorageBuffer |
                                eUniformTexelBuffer | eStorageTexelBuffer | eVertexBuffer;
   if (context_.has("transformFeedback")) usage |= eTransformFeedbackBufferEXT;
+  const bool has_address = !job_.addresses.empty();
+  context_.require(!has_address || context_.features12.bufferDeviceAddress,
+                   "the feature bufferDeviceAddress");
+  if (has_address) usage |= eShaderDeviceAddress;
   auto handle = context_.device.createBuffer({.size = std::max<size_t>(bytes, 1), .usage = usage});
   auto memory = context_.allocate(
       handle.getMemoryRequirements(),
-      vk::MemoryPropertyFlagBits::eHostVisible | vk::MemoryPropertyFlagBits::eHostCoherent);
+      vk::MemoryPropertyFlagBits::eHostVisible | vk::MemoryPropertyFlagBits::eHostCoherent,
+      has_address);
   handle.bindMemory(*memory, 0);
   const std::span mapped(static_cast<std::byte*>(memory.mapMemory(0, VK_WHOLE_SIZE)), bytes);
   if (contents) {
@@ -218,6 +223,36 @@ void Submission::upload_buffer(const Resource& resource, Slot slot, Descriptor& 
                                                words.empty() ? VK_WHOLE_SIZE : job_.bytes_in(slot)};
 }
 
+uint64_t Submission::address_of(Slot slot) const {
+  return context_.device.getBufferAddress({.buffer = *bound_buffers_.at(slot)->handle});
+}
+
+void Submission::give_addresses(run::Words& push_constants) {
+  for (const run::DeviceAddress& address : job_.addresses) {
+    for (const Slot slot : {address.target, address.holder.value_or(address.target)}) {
+      if (bound_buffers_.contains(slot)) continue;
+      const run::Words& words = job_.buffers.at(slot);
+      bound_buffers_[slot] = &add_buffer(4 * words.size(), words.data());
+    }
+    std::span<uint32_t> holder = push_constants;
+    if (address.holder) {
+      const std::span<std::byte> bytes = bound_buffers_.at(*address.holder)->bytes;
+      holder = {reinterpret_cast<uint32_t*>(bytes.data()), bytes.size() / 4};
+    }
+    address.add_to(holder, address_of(address.target));
+  }
+}
+
+void Submission::restore_addresses(run::Outputs& outputs) const {
+  for (const run::DeviceAddress& address : job_.addresses) {
+    if (!address.holder) continue;
+    run::Words& words = outputs.buffers.at(*address.holder);
+    const uint64_t base = address_of(address.target);
+    if (address.read(words) != address.read(job_.buffers.at(*address.holder)) + base) continue;
+    address.add_to(words, run::nominal_address(job_.addresses, address.target) - base);
+  }
+}
+
 void Submission::upload_image(const Resource& resource, Slot slot, Descriptor& descriptor) {
   const run::Image& image = given(job_.images, slot, resource);
   const run::ImageType& type = resource.image;
@@ -321,11 +356,12 @@ void Submission::bind(const Pipeline& pipeline) {
       }
     }
   }
+  run::Words words = job_.push_constants;
+  words.resize(pipeline.push_bytes / 4);
+  give_addresses(words);
   barrier();
   bind_with(pipeline, descriptors);
   if (pipeline.push_bytes == 0) return;
-  run::Words words = job_.push_constants;
-  words.resize(pipeline.push_bytes / 4);
   commands_.pushConstants<uint32_t>(*pipeline.layout, vk::ShaderStageFlagBits::eAll, 0, words);
 }
 
@@ -361,6 +397,7 @@ run::Outputs Submission::finish() {
   run::Outputs outputs;
   outputs.buffers = job_.buffers;
   for (const auto& [slot, buffer] : bound_buffers_) outputs.buffers[slot] = buffer->words();
+  restore_addresses(outputs);
   for (const StorageImage& stored : storage_images_) {
     run::Image& image = outputs.images[stored.slot] = job_.images.at(stored.slot);
     image.levels[0] = stored.buffer->texels(*stored.format, image.texel_count(0));

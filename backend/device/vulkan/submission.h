@@ -80,6 +80,12 @@ class Submission {
   };
 
   void upload_buffer(const run::Resource& resource, run::Slot slot, Descriptor& descriptor);
+  /// Uploads the buffers that only addresses reach, and puts the device's addresses in their
+  /// places.
+  void give_addresses(run::Words& push_constants);
+  uint64_t address_of(run::Slot slot) const;
+  /// Puts back each address that the shader left alone as the simulator would have it.
+  void restore_addresses(run::Outputs& outputs) const;
   void upload_image(const run::Resource& resource, run::Slot slot, Descriptor& descriptor);
   const Buffer& add_texels(const run::TexelFormat& format, std::span<const run::Texel> texels);
   vk::Sampler add_sampler(const run::Resource& resource, run::Sampler state);

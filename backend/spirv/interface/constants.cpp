@@ -150,6 +150,7 @@ ConstantScalar Constants::operate(const spirv::Instruction& operation, const Pat
   const auto op = static_cast<spv::Op>(operation.operand(0));
   const uint32_t first = operation.operand(1);
   const uint32_t second = operation.operand(2);
+  if (op == spirv::kOpCooperativeMatrixLength) return {matrix_length(first)};
   switch (op) {
     case spv::OpCompositeExtract: {
       Path whole(operation.operands.begin() + 2, operation.operands.end());
@@ -190,6 +191,18 @@ ConstantScalar Constants::operate(const spirv::Instruction& operation, const Pat
   const Scalar type = scalar_of(module_, operation.type);
   const ConstantScalar result = apply(op, type, argument(first, a), argument(second, b));
   return {cut_to_width(type, result.bits), std::max({a.flaw, b.flaw, result.flaw})};
+}
+
+MatrixType Constants::matrix(uint32_t type) {
+  const auto operand = [&](size_t at) {
+    return static_cast<uint32_t>(scalar(module_.def(type).operand(at)).bits);
+  };
+  return {operand(2), operand(3), operand(1), operand(4)};
+}
+
+uint64_t Constants::matrix_length(uint32_t type) {
+  const MatrixType shape = matrix(type);
+  return (uint64_t{shape.rows} * shape.columns + subgroup_size_ - 1) / subgroup_size_;
 }
 
 Extent Constants::workgroup_size(const spirv::EntryPoint& entry) {

@@ -26,13 +26,23 @@ struct ConstantScalar {
   Flaw flaw = Flaw::None;
 };
 
+/// The operands of an `OpTypeCooperativeMatrixKHR`, after the type of its components.
+struct MatrixType {
+  uint32_t rows;
+  uint32_t columns;
+  uint32_t scope;
+  uint32_t use;
+};
+
 class Constants {
  public:
   /// The indices that lead from a composite to a scalar, as in `OpCompositeExtract`.
   using Path = std::vector<uint32_t>;
 
-  Constants(const spirv::Module& module, const Specialization& specialization)
-      : module_(module), specialization_(specialization) {}
+  /// The subgroup size matters only to the length of a cooperative matrix.
+  Constants(const spirv::Module& module, const Specialization& specialization,
+            uint32_t subgroup_size = 32)
+      : module_(module), specialization_(specialization), subgroup_size_(subgroup_size) {}
 
   /// Throws a `Failure` if the id is no constant, or needs an operation that Vulkan does not allow.
   ConstantScalar scalar(uint32_t id, const Path& path = {});
@@ -40,6 +50,12 @@ class Constants {
   /// The size is 1 on each axis for a stage that has no workgroups.
   Extent workgroup_size(const spirv::EntryPoint& entry);
 
+  MatrixType matrix(uint32_t type);
+  /// The elements that each lane holds when those of a cooperative matrix are dealt out evenly.
+  uint64_t matrix_length(uint32_t type);
+
+  /// Whether any answer so far has depended on the scalar constant with this id.
+  bool has_evaluated(uint32_t id) const { return known_.contains({id, {}}); }
   /// Whether any answer so far has depended on the constant with this `SpecId`.
   bool has_read(uint32_t spec_id) const { return read_.contains(spec_id); }
 
@@ -49,6 +65,7 @@ class Constants {
 
   const spirv::Module& module_;
   const Specialization& specialization_;
+  uint32_t subgroup_size_;
   std::map<std::pair<uint32_t, Path>, ConstantScalar> known_;
   std::set<uint32_t> read_;
   uint32_t depth_ = 0;

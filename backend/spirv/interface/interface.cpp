@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <utility>
 
 #include "backend/spirv/interface/layout.h"
@@ -72,25 +73,31 @@ class Reader {
  public:
   Reader(const spirv::Module& module, const spirv::EntryPoint& entry,
          const Specialization& specialization)
-      : module_(module), entry_(entry), sizes_(module, specialization), usage_(module, entry) {}
+      : module_(module),
+        entry_(entry),
+        sizes_(module, specialization),
+        workgroup_(module, specialization),
+        usage_(module, entry) {}
 
   Interface read() {
     result_.name = entry_.name;
     result_.stage = stage_of(entry_.model);
     result_.function = entry_.function;
-    result_.workgroup_size = sizes_.workgroup_size(entry_);
+    result_.workgroup_size = workgroup_.workgroup_size(entry_);
     for (const Instruction& instruction : module_.instructions) {
       if (instruction.opcode == spv::OpFunction) break;
       if (instruction.opcode == spv::OpVariable) {
         read_variable(instruction);
       } else if (instruction.opcode == spv::OpTypeArray) {
         result_.array_lengths[instruction.result] = length_of(instruction);
+      } else if (instruction.opcode == spirv::kOpTypeCooperativeMatrix) {
+        result_.matrices[instruction.result] = sizes_.matrix(instruction.result);
       } else if (instruction.result != 0) {
         read_constant(instruction);
       }
     }
     for (SpecConstant& constant : result_.spec_constants)
-      constant.sets_size = sizes_.has_read(constant.id);
+      constant.sets_size = sizes_.has_read(constant.id) || workgroup_.has_read(constant.id);
     const auto place = [](const Varying& v) { return std::pair(v.location, v.component); };
     std::ranges::sort(result_.inputs, {}, place);
     std::ranges::sort(result_.outputs, {}, place);
@@ -146,13 +153,33 @@ class Reader {
     const uint32_t id = constant.result;
     const auto spec_id = module_.decoration(id, spv::DecorationSpecId);
     if (!spec_id) return;
-    // Entry points of one module may each give their own meaning to an id.
-    std::erase_if(result_.spec_constants,
-                  [&](const SpecConstant& other) { return other.id == *spec_id && !other.used; });
-    if (std::ranges::count(result_.spec_constants, *spec_id, &SpecConstant::id) != 0) return;
-    result_.spec_constants.push_back({*spec_id, std::string(module_.name(id)),
-                                      scalar_of(module_, constant.type),
-                                      module_.constant(id).value_or(0), usage_.reaches(id)});
+    SpecConstant read = {*spec_id, std::string(module_.name(id)), scalar_of(module_, constant.type),
+                         module_.constant(id).value_or(0), usage_.reaches(id)};
+    const auto known = std::ranges::find(result_.spec_constants, *spec_id, &SpecConstant::id);
+    if (known == result_.spec_constants.end()) {
+      result_.spec_constants.push_back(std::move(read));
+      constant_ids_[*spec_id] = id;
+      return;
+    }
+    // Entry points of one module may each give their own meaning to an id. Of those that this one
+    // uses, a named constant stands for the id, as `--spec` can take its name.
+    const auto rank = [&](const SpecConstant& each, uint32_t own_id) {
+      return std::pair(matters(own_id), !each.name.empty());
+    };
+    uint32_t other = id;
+    if (rank(read, id) > rank(*known, constant_ids_[*spec_id])) {
+      std::swap(read, *known);
+      std::swap(other, constant_ids_[*spec_id]);
+      known->rival = read.rival;
+    }
+    known->used |= read.used;
+    if (matters(other) && read.default_bits != known->default_bits) {
+      known->rival = {read.name, read.default_bits, workgroup_.has_evaluated(other)};
+    }
+  }
+
+  bool matters(uint32_t constant) const {
+    return usage_.reaches(constant) || workgroup_.has_evaluated(constant);
   }
 
   void read_variable(const Instruction& variable) {
@@ -271,11 +298,15 @@ class Reader {
     });
     if (other == result_.resources.end()) return result_.resources.push_back(std::move(resource));
     const auto rank = [](const Resource& r) {
-      return std::pair(r.kind != ResourceKind::Sampler, r.used);
+      return std::tuple(r.kind != ResourceKind::Sampler, r.used, r.writable);
     };
     if (rank(resource) > rank(*other)) std::swap(resource, *other);
     if (other->has_image() && resource.kind == ResourceKind::Sampler) {
       other->kind = ResourceKind::SampledImage;
+    }
+    if (resource.is_buffer()) {
+      std::ranges::move(resource.aliases, std::back_inserter(other->aliases));
+      other->aliases.push_back(std::move(resource.block));
     }
     other->used |= resource.used;
     other->writable |= resource.writable;
@@ -284,8 +315,12 @@ class Reader {
 
   const spirv::Module& module_;
   const spirv::EntryPoint& entry_;
-  /// Only sizes are asked of it, so it knows which specialisation constants set one.
+  /// Only the sizes of types are asked of the first, and only the workgroup's of the second, so
+  /// they know which specialisation constants set those.
   Constants sizes_;
+  Constants workgroup_;
+  /// By `SpecId`, the constant that stands for it in the result.
+  std::map<uint32_t, uint32_t> constant_ids_;
   Usage usage_;
   Interface result_;
   uint32_t parts_ = 0;

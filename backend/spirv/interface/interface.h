@@ -84,6 +84,8 @@ struct Resource {
   bool compared = false;
   bool samples_integers = false;
   DataType block;
+  /// The types that other variables give the same buffer.
+  std::vector<DataType> aliases;
   ImageType image;
   uint32_t input_attachment = 0;
 
@@ -135,6 +137,14 @@ struct SpecConstant {
   bool used = false;
   /// Whether an array's length or the workgroup's size depends on it.
   bool sets_size = false;
+  /// Another constant that the entry point uses with the same id, and with another default. Each
+  /// keeps its own until the id is specialised, so `default_bits` must not be given for it.
+  struct Rival {
+    std::string name;
+    uint64_t default_bits = 0;
+    bool is_workgroup_size = false;
+  };
+  std::optional<Rival> rival;
 };
 
 /// Each list is sorted by place. Lengths and sizes are those that the specialisation gives.
@@ -153,6 +163,8 @@ struct Interface {
   std::vector<BuiltInVarying> built_in_outputs;
   /// By the id of each array type of the module.
   std::map<uint32_t, uint32_t> array_lengths;
+  /// By the id of each type of cooperative matrix.
+  std::map<uint32_t, MatrixType> matrices;
 
   const Resource* resource(uint32_t set, uint32_t binding) const;
 };

@@ -3,6 +3,8 @@
 #include <set>
 #include <utility>
 
+#include "backend/spirv/read/newer.h"
+
 namespace gpuc::run {
 namespace {
 
@@ -14,6 +16,7 @@ bool compares_depth(spv::Op op) {
 
 bool writes_first_operand(spv::Op op) {
   return op == spv::OpStore || op == spv::OpCopyMemory || op == spv::OpImageWrite ||
+         op == spirv::kOpCooperativeMatrixStore ||
          (op >= spv::OpAtomicStore && op <= spv::OpAtomicXor) || op == spv::OpAtomicFAddEXT ||
          op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT;
 }
@@ -93,6 +96,13 @@ VariableUse Usage::follow(uint32_t variable, DataType* type) const {
                  descend(part, user->operands.subspan(1), user->opcode == spv::OpCompositeExtract));
           } else {
             access();  // as an index
+          }
+          break;
+        case spv::OpPtrAccessChain:
+          if (first) {
+            flow(user->result, descend(part, user->operands.subspan(2), false));
+          } else {
+            access();
           }
           break;
         case spv::OpSampledImage: {

@@ -407,7 +407,12 @@ bool Module::has_extension(std::string_view extension) const {
 bool Module::is_debug_info(const Instruction& instruction) const {
   return instruction.opcode == spv::OpLine || instruction.opcode == spv::OpNoLine ||
          (instruction.opcode == spv::OpExtInst &&
-          string(instruction.operand(0)).starts_with("NonSemantic."));
+          string(instruction.operand(0)).starts_with("NonSemantic.") && !is_print(instruction));
+}
+
+bool Module::is_print(const Instruction& instruction) const {
+  return instruction.opcode == spv::OpExtInst && instruction.operands.size() >= 3 &&
+         string(instruction.operand(0)) == "NonSemantic.DebugPrintf";
 }
 
 FunctionId Module::function_id(uint32_t id) const {

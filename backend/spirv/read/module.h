@@ -161,8 +161,11 @@ class Module {
 
   bool has_capability(spv::Capability capability) const;
   bool has_extension(std::string_view extension) const;
-  /// Whether the instruction only describes the program: a line, or a `NonSemantic` one.
+  /// Whether the instruction only describes the program: a line, or a `NonSemantic` one that does
+  /// not print.
   bool is_debug_info(const Instruction& instruction) const;
+  /// Whether it is a `debugPrintfEXT`.
+  bool is_print(const Instruction& instruction) const;
 
   /// Throws a `Failure` if the id is not a function's.
   FunctionId function_id(uint32_t id) const;

@@ -21,6 +21,11 @@ inline constexpr auto kOpGroupNonUniformQuadAny = static_cast<spv::Op>(5111);
 inline constexpr auto kOpFDot2MixAcc32 = static_cast<spv::Op>(6916);
 inline constexpr auto kOpFDot2MixAcc16 = static_cast<spv::Op>(6917);
 
+inline constexpr auto kCapabilityFloat8Matrix = static_cast<spv::Capability>(4213);
+inline constexpr auto kCapabilityBFloat16Dot = static_cast<spv::Capability>(5117);
+inline constexpr auto kCapabilityBFloat16Matrix = static_cast<spv::Capability>(5118);
+inline constexpr auto kCapabilityCooperativeMatrix = static_cast<spv::Capability>(6022);
+
 inline constexpr auto kSaturatedToLargestFloat8 = static_cast<spv::Decoration>(4216);
 
 /// The last operand of an `OpTypeFloat` that is not IEEE 754's.

@@ -67,7 +67,7 @@ ModuleEditor::ModuleEditor(const Module& module) : module_(module), bound_(modul
   for (const Instruction& in : module.instructions) {
     const bool may_be_needed = in.opcode == spv::OpTypeBool || in.opcode == spv::OpTypeInt ||
                                in.opcode == spv::OpTypeFloat || in.opcode == spv::OpTypePointer ||
-                               in.opcode == spv::OpConstant;
+                               in.opcode == spv::OpTypeVector || in.opcode == spv::OpConstant;
     if (!may_be_needed) continue;
     Words key = {in.opcode};
     if (in.type != 0) key.push_back(in.type);

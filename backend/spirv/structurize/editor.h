@@ -30,8 +30,8 @@ class ModuleEditor {
 
   /// Throws a `Failure` if the module has no id left.
   uint32_t new_id();
-  /// The id of a scalar type, pointer or constant, which is declared only if the module lacks it.
-  /// `key` is its opcode and its words but for the result.
+  /// The id of a scalar or vector type, pointer or constant, which is declared only if the module
+  /// lacks it. `key` is its opcode and its words but for the result.
   uint32_t declare(const Words& key);
   /// The id of a new type, constant or global variable, with the same kind of `key`.
   uint32_t add_declaration(const Words& key);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <string>
 
+#include "backend/device/job/printing.h"
 #include "backend/spirv/interface/constants.h"
 #include "backend/spirv/read/newer.h"
 #include "frontend/base/error.h"
@@ -106,6 +107,13 @@ void declare_constant(Decoder& decoder, Instruction in, run::Constants& constant
   }
 }
 
+uint64_t declared_length(Decoder& decoder, const Instruction& type, run::Constants& constants) {
+  if (type.opcode == spv::OpTypeArray) return decoder.constant(type.operand(1));
+  const bool is_dealt_out = type.opcode == spirv::kOpTypeCooperativeMatrix &&
+                            constants.matrix(type.result).scope == spv::ScopeSubgroup;
+  return is_dealt_out ? constants.matrix_length(type.result) : 0;
+}
+
 /// A type that the simulator lacks is an error only once the entry point uses it.
 void declare_globals(Decoder& decoder, run::Constants& constants) {
   for (const Instruction& in : decoder.module.instructions) {
@@ -113,7 +121,7 @@ void declare_globals(Decoder& decoder, run::Constants& constants) {
     if (in.result == 0) continue;
     decoder.builder.cursor.instruction = in.index;
     if (in.type == 0) {
-      decoder.types.add(in, in.opcode == spv::OpTypeArray ? decoder.constant(in.operand(1)) : 0);
+      decoder.types.add(in, declared_length(decoder, in, constants));
     } else if (in.opcode == spv::OpVariable) {
       declare_if_storage_image(decoder, in);
     } else if (decoder.types.fits(in.type)) {
@@ -155,9 +163,28 @@ Packing packing_of(spv::StorageClass storage) {
   }
 }
 
+Decoded decode_print(Decoder& decoder, const Instruction& in) {
+  if (!decoder.module.is_print(in)) return std::nullopt;
+  Value words;
+  words.reserve(run::printed_words(decoder.module, in));
+  for (const uint32_t id : run::print_arguments(in)) {
+    for (Scalar each : decoder.scalars(id)) {
+      if (is_narrow_integer(each.format)) {
+        each = decoder.builder.resize(each, Format::Word, decoder.type_of(id).is_signed);
+      }
+      for (const Reg word : each.words()) words.push_back(word);
+    }
+  }
+  decoder.builder.emit(Print{decoder.builder.list(words)});
+  return Value();
+}
+
 void decode_entry(Decoder& decoder, const spirv::EntryPoint& entry,
-                  const run::Specialization& spec_constants) {
-  run::Constants constants(decoder.module, spec_constants);
+                  const run::Specialization& spec_constants, uint32_t subgroup_size) {
+  run::Constants constants(decoder.module, spec_constants, subgroup_size);
+  if (decoder.module.has_capability(spirv::kCapabilityCooperativeMatrix)) {
+    decoder.code.matrix_lanes = subgroup_size;
+  }
   decoder.builder.float_modes = float_modes_of(entry);
   declare_globals(decoder, constants);
   if (entry.model == spv::ExecutionModelGLCompute) {
@@ -177,7 +204,8 @@ Address Pointer::address() const {
     case spv::StorageClassInput: return {Space::Local, descriptor, offset};
     case spv::StorageClassOutput: return {Space::Output, descriptor, offset};
     case spv::StorageClassWorkgroup: return {Space::Workgroup, descriptor, offset};
-    case spv::StorageClassPhysicalStorageBuffer: return {Space::Device, descriptor, offset};
+    case spv::StorageClassPhysicalStorageBuffer:
+      return {Space::Device, descriptor, offset, alignment};
     default: return {Space::Descriptor, descriptor, offset};
   }
 }
@@ -261,7 +289,7 @@ Value Decoder::componentwise(const Instruction& in, size_t first_operand,
 void decode_instruction(Decoder& decoder, const Instruction& in) {
   for (const auto family :
        {decode_memory, decode_pointer, decode_composite, decode_arithmetic, decode_conversion,
-        decode_dot_product, decode_glsl, decode_group, decode_image}) {
+        decode_dot_product, decode_glsl, decode_group, decode_matrix, decode_image, decode_print}) {
     if (Decoded value = family(decoder, in)) {
       if (in.result != 0) decoder.define(in.result, std::move(*value));
       return;
@@ -273,13 +301,13 @@ void decode_instruction(Decoder& decoder, const Instruction& in) {
 }
 
 Code decode(const spirv::Module& module, std::string_view entry_name,
-            const run::Specialization& spec_constants) {
+            const run::Specialization& spec_constants, uint32_t subgroup_size) {
   const spirv::EntryPoint& entry = find_entry(module, entry_name);
   check_features(module, entry);
   Code code{.module = &module, .model = entry.model};
   Decoder decoder(module, code);
   try {
-    decode_entry(decoder, entry, spec_constants);
+    decode_entry(decoder, entry, spec_constants, subgroup_size);
   } catch (const Lack& lack) {
     const InstructionId place = decoder.builder.cursor.instruction;
     if (!place || !module.instructions[place.index].line) throw;

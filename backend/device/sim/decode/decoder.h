@@ -20,13 +20,15 @@ using spirv::Instruction;
 
 /// Throws a `Failure` that names whatever the simulator lacks.
 Code decode(const spirv::Module& module, std::string_view entry,
-            const std::map<uint32_t, uint64_t>& spec_constants);
+            const std::map<uint32_t, uint64_t>& spec_constants, uint32_t subgroup_size);
 
 struct Pointer {
   spv::StorageClass storage;
   Reg descriptor;
   Reg offset;
   Layout layout;
+  /// As in `Address`.
+  uint32_t alignment = 1;
 
   Address address() const;
   Value words() const { return {offset, descriptor}; }
@@ -82,6 +84,7 @@ Decoded decode_composite(Decoder& decoder, const Instruction& in);
 Decoded decode_glsl(Decoder& decoder, const Instruction& in);
 Decoded decode_memory(Decoder& decoder, const Instruction& in);
 Decoded decode_group(Decoder& decoder, const Instruction& in);
+Decoded decode_matrix(Decoder& decoder, const Instruction& in);
 Decoded decode_image(Decoder& decoder, const Instruction& in);
 /// Tries them all, and defines the result.
 void decode_instruction(Decoder& decoder, const Instruction& in);
@@ -99,6 +102,9 @@ Value declare_variable(Decoder& decoder, const Instruction& variable);
 /// The part of a struct, or of an array, vector or matrix, that a pointer points to.
 Pointer member_of(Decoder& decoder, Pointer pointer, uint32_t index);
 Pointer element_of(Decoder& decoder, Pointer pointer, Index index);
+Pointer follow_indices(Decoder& decoder, Pointer pointer, std::span<const uint32_t> indices);
+/// Moves a pointer by `count * stride` bytes, with no check. `count` is signed.
+void advance(Builder& builder, Pointer& pointer, Scalar count, uint32_t stride);
 /// The length of the array that a pointer points to.
 Reg length_of(Decoder& decoder, const Pointer& array);
 Decoded decode_pointer(Decoder& decoder, const Instruction& in);

@@ -97,6 +97,16 @@ Value atomic(Decoder& decoder, const Instruction& in, Combiner combiner) {
   return builder.from_bits(bits, type.format).words();
 }
 
+/// The pointer of a load or store, whose memory operands begin at `mask_at`. Those of the Vulkan
+/// memory model change no value here, as every store is seen at once.
+Pointer promised(Decoder& decoder, const Instruction& in, size_t mask_at) {
+  Pointer pointer = decoder.pointer(in.operand(0));
+  if ((in.operand(mask_at) & spv::MemoryAccessAlignedMask) != 0) {
+    pointer.alignment = std::max(in.operand(mask_at + 1), 1U);
+  }
+  return pointer;
+}
+
 /// The registers that a pointer names, if it names the same ones in every lane and every call.
 std::optional<Value> fixed_registers(const Decoder& decoder, const Pointer& pointer) {
   const auto first = decoder.builder.known(pointer.offset);
@@ -146,9 +156,9 @@ void store(Decoder& decoder, const Pointer& pointer, const Value& value) {
 Decoded decode_memory(Decoder& decoder, const Instruction& in) {
   switch (in.opcode) {
     case spv::OpVariable: return declare_variable(decoder, in);
-    case spv::OpLoad: return load(decoder, decoder.pointer(in.operand(0)));
+    case spv::OpLoad: return load(decoder, promised(decoder, in, 1));
     case spv::OpStore:
-      store(decoder, decoder.pointer(in.operand(0)), decoder.value(in.operand(1)));
+      store(decoder, promised(decoder, in, 2), decoder.value(in.operand(1)));
       return Value();
     case spv::OpCopyMemory:
       store(decoder, decoder.pointer(in.operand(0)), load(decoder, decoder.pointer(in.operand(1))));

@@ -17,19 +17,6 @@ bool is_descriptor_array(const Decoder& decoder, const Pointer& pointer) {
 
 bool is_device_address(const Pointer& pointer) { return pointer.address().space == Space::Device; }
 
-/// Moves a pointer by `count * stride`, with no check. `count` is signed.
-void advance(Builder& builder, Pointer& pointer, Scalar count, uint32_t stride) {
-  if (builder.known(count) == 0U) return;
-  const Format format = is_device_address(pointer) ? Format::Wide : Format::Word;
-  const Scalar moved =
-      builder.apply(uints([](auto base, auto n, auto size) { return base + n * size; }),
-                    {{pointer.offset, pointer.descriptor, format},
-                     builder.resize(count, format, true),
-                     builder.integer(stride, format)});
-  pointer.offset = moved.low;
-  if (is_device_address(pointer)) pointer.descriptor = moved.high;
-}
-
 /// The distance between neighbours of what a pointer of this type points to.
 uint32_t pointer_stride(const Decoder& decoder, uint32_t id) {
   const uint32_t type = decoder.module.def(id).type;
@@ -46,12 +33,7 @@ Value access_chain(Decoder& decoder, const Instruction& in) {
             pointer_stride(decoder, in.operand(0)));
     indices = indices.subspan(1);
   }
-  for (const uint32_t index : indices) {
-    const bool is_struct = decoder.types[pointer.layout.type].kind == spv::OpTypeStruct;
-    pointer = is_struct ? member_of(decoder, pointer, decoder.constant(index))
-                        : element_of(decoder, pointer, decoder.as_index(index));
-  }
-  return decoder.point(in.result, pointer);
+  return decoder.point(in.result, follow_indices(decoder, pointer, indices));
 }
 
 Value pointer_difference(Decoder& decoder, const Instruction& in) {
@@ -66,6 +48,18 @@ Value pointer_difference(Decoder& decoder, const Instruction& in) {
 }
 
 }  // namespace
+
+void advance(Builder& builder, Pointer& pointer, Scalar count, uint32_t stride) {
+  if (builder.known(count) == 0U) return;
+  const Format format = is_device_address(pointer) ? Format::Wide : Format::Word;
+  const Scalar moved =
+      builder.apply(uints([](auto base, auto n, auto size) { return base + n * size; }),
+                    {{pointer.offset, pointer.descriptor, format},
+                     builder.resize(count, format, true),
+                     builder.integer(stride, format)});
+  pointer.offset = moved.low;
+  if (is_device_address(pointer)) pointer.descriptor = moved.high;
+}
 
 Pointer member_of(Decoder& decoder, Pointer pointer, uint32_t index) {
   const Part part = decoder.types.member(pointer.layout, index);
@@ -114,6 +108,15 @@ Pointer element_of(Decoder& decoder, Pointer pointer, Index index) {
     advance(builder, pointer, {index.index, index.index_high, format}, part.distance);
   }
   pointer.layout = part.layout;
+  return pointer;
+}
+
+Pointer follow_indices(Decoder& decoder, Pointer pointer, std::span<const uint32_t> indices) {
+  for (const uint32_t index : indices) {
+    const bool is_struct = decoder.types[pointer.layout.type].kind == spv::OpTypeStruct;
+    pointer = is_struct ? member_of(decoder, pointer, decoder.constant(index))
+                        : element_of(decoder, pointer, decoder.as_index(index));
+  }
   return pointer;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "backend/spirv/interface/interface.h"
+#include "backend/spirv/read/newer.h"
 
 namespace gpuc::sim {
 namespace {
@@ -54,7 +55,8 @@ uint32_t Types::include(Type& whole, uint32_t part, uint64_t count) {
 
 void Types::add(const spirv::Instruction& declaration, uint64_t length) {
   Type type{.kind = declaration.opcode};
-  switch (declaration.opcode) {
+  const bool is_shared = declaration.opcode == spirv::kOpTypeCooperativeMatrix;
+  switch (is_shared ? spv::OpTypeVector : declaration.opcode) {
     case spv::OpTypeVoid:
     case spv::OpTypeFunction: break;
     case spv::OpTypeBool:
@@ -72,7 +74,9 @@ void Types::add(const spirv::Instruction& declaration, uint64_t length) {
     case spv::OpTypeVector:
     case spv::OpTypeMatrix: {
       type.element = declaration.operand(0);
-      type.length = declaration.operand(1);
+      type.length = is_shared ? std::min<uint64_t>(length, kMaxWords) : declaration.operand(1);
+      if (type.length == 0)
+        type.lacking = "cooperative matrices that are empty, or that a whole workgroup holds";
       include(type, type.element, type.length);
       const Type& element = types_.at(type.element);
       type.format = element.format;

@@ -77,7 +77,8 @@ class Types {
  public:
   explicit Types(const spirv::Module& module) : module_(module) {}
 
-  /// `length` is that of an array, after specialisation.
+  /// `length` is that of an array, or of a lane's share of a cooperative matrix, after
+  /// specialisation.
   void add(const spirv::Instruction& declaration, uint64_t length);
   /// Throws a `Failure` if the simulator lacks the type.
   const Type& operator[](uint32_t id) const;

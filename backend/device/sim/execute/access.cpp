@@ -90,9 +90,16 @@ Locator::Locator(Subgroup& subgroup, const Address& address)
 Place Locator::by_device_address(uint32_t lane) {
   const uint64_t address = offsets_[lane] | uint64_t{subgroup_[address_.descriptor][lane]} << 32;
   const auto [memory, offset] = subgroup_.worker.run.resources.at_address(address);
-  if (memory == nullptr && !has_lane(subgroup_.helpers, lane)) {
-    subgroup_.fault(FaultCode::index_out_of_range, lane,
+  if (has_lane(subgroup_.helpers, lane)) return {memory, offset};
+  if (memory == nullptr) {
+    subgroup_.fault(FaultCode::invalid_address, lane,
                     fmt::format("the device address {:#x} is in no buffer", address));
+  }
+  if (address % address_.alignment != 0) {
+    subgroup_.fault(
+        FaultCode::invalid_address, lane,
+        fmt::format("this promises an address that is a multiple of {}, and has byte {} of {}",
+                    address_.alignment, offset, memory->name));
   }
   return {memory, offset};
 }

@@ -16,10 +16,6 @@ namespace {
 constexpr uint8_t kUnclaimed = 0;
 constexpr uint8_t kReadByMany = 1;
 
-/// Buffers lie this far apart in the space of device addresses, so no 32-bit index leads from one
-/// into another unless its stride is over 256 bytes.
-constexpr uint64_t kAddressSpacing = uint64_t{1} << 40;
-
 auto elements_of(auto& by_slot, const Binding& binding) {
   return std::ranges::subrange(
       by_slot.lower_bound({binding.set, binding.binding, 0}),
@@ -110,14 +106,16 @@ void Resources::give_addresses(const run::Job& job, Outcome& outcome) {
     Resource& target = buffer_at(address.target, outcome);
     if (target.name.empty()) target.name = "the buffer " + run::name_of(address.target);
     target.is_writable = true;
-    if (std::ranges::count(by_address_, &target) == 0) by_address_.push_back(&target);
-    const size_t number = std::ranges::find(by_address_, &target) - by_address_.begin();
+    const uint64_t base = run::nominal_address(job.addresses, address.target);
+    by_address_.resize(job.addresses.size());
+    by_address_[base / run::kAddressSpacing - 1] = &target;
     address.add_to(address.holder ? outcome.outputs.buffers.at(*address.holder) : push_words_,
-                   (number + 1) * kAddressSpacing);
+                   base);
   }
 }
 
 std::pair<Resource*, int64_t> Resources::at_address(uint64_t address) const {
+  using run::kAddressSpacing;
   const uint64_t nearest = (address + kAddressSpacing / 2) / kAddressSpacing;
   if (nearest == 0 || nearest > by_address_.size()) return {};
   return {by_address_[nearest - 1], static_cast<int64_t>(address - nearest * kAddressSpacing)};

@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <cstring>
 
+#include "backend/device/job/printing.h"
 #include "backend/device/sim/execute/worker.h"
 #include "backend/device/sim/faults.h"
 
@@ -289,6 +290,22 @@ void execute(Subgroup& subgroup, const Index& step) {
         step.is_signed ? std::to_string(static_cast<int32_t>(index)) : std::to_string(index);
     subgroup.fault(FaultCode::index_out_of_range, lane,
                    fmt::format("index {} is out of range for a length of {}", text, length[lane]));
+  }
+}
+
+void execute(Subgroup& subgroup, const Print& step) {
+  Worker& worker = subgroup.worker;
+  const spirv::Module& module = *subgroup.code.module;
+  for (const uint32_t lane : EachLane{subgroup.real_lanes() & ~subgroup.panicked}) {
+    if (worker.messages.size() == run::kMaxMessages) return;
+    std::vector<std::optional<uint32_t>> words;
+    for (const Reg reg : subgroup[step.words]) {
+      words.push_back(subgroup.cause(reg, lane) ? std::nullopt
+                                                : std::optional(subgroup[reg][lane]));
+    }
+    worker.messages.emplace_back(
+        worker.unit,
+        run::format_message(module, module.instructions[subgroup.instruction.index], words));
   }
 }
 

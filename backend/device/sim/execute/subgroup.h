@@ -157,6 +157,9 @@ void execute(Subgroup& subgroup, const Atomic& step);
 void execute(Subgroup& subgroup, const Fence& step);
 void execute(Subgroup& subgroup, const GroupOperation& step);
 void execute(Subgroup& subgroup, const Derivative& step);
+void execute(Subgroup& subgroup, const WholeSubgroup& step);
+void execute(Subgroup& subgroup, const MatrixProduct& step);
+void execute(Subgroup& subgroup, const Print& step);
 void execute(Subgroup& subgroup, const ImageOperation& step);
 
 uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b);

@@ -55,6 +55,8 @@ struct Worker {
 
   Store<SegmentId, uint8_t> ran;
   uint64_t lane_instructions = 0;
+  /// What was printed, with the unit that printed it.
+  std::vector<std::pair<uint64_t, std::string>> messages;
   struct Use {
     uint64_t unit;
     Fault fault;
