@@ -1,5 +1,6 @@
 gpuc_library(gpuc_base FOLDER base fmt::fmt)
 gpuc_library(gpuc_syntax FOLDER syntax gpuc_base)
+gpuc_library(gpuc_crates FOLDER crates gpuc_syntax)
 gpuc_library(gpuc_types FOLDER types gpuc_base)
 gpuc_library(gpuc_values FOLDER values gpuc_types)
 gpuc_library(gpuc_resolve FOLDER resolve gpuc_syntax gpuc_values)
@@ -12,7 +13,11 @@ gpuc_library(gpuc_check FOLDER check gpuc_traits gpuc_patterns)
 gpuc_library(gpuc_interface FOLDER interface gpuc_patterns)
 
 add_library(gpuc_frontend INTERFACE)
-target_link_libraries(gpuc_frontend INTERFACE gpuc_check gpuc_interface)
+target_link_libraries(gpuc_frontend INTERFACE gpuc_crates gpuc_check gpuc_interface)
+
+# Only toml++'s headers are used, whichever way its package was built.
+target_include_directories(gpuc_crates SYSTEM PRIVATE
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 
 find_package(BISON 3.8 REQUIRED)
 find_program(GPUC_RE2C re2c REQUIRED)

@@ -1,5 +1,7 @@
 #include "backend/emit/debug_info.h"
 
+#include "frontend/base/input_path.h"
+
 namespace gpuc::backend {
 namespace {
 
@@ -13,7 +15,7 @@ constexpr uint32_t kLastColumn = 1000;
 void add_sources(Emitter& emitter) {
   Section& sources = emitter.writer.sources;
   for (const SourceFile& file : emitter.cx.sources.files()) {
-    if (file.is_library()) continue;
+    if (file.is_library() || is_manifest(file.path())) continue;
     const SpvId name = emitter.file_names[&file] = emitter.writer.fresh();
     sources.add_with_string(spv::OpString, {name}, file.path());
     std::string_view rest = file.text();

@@ -14,11 +14,6 @@
 namespace gpuc::backend {
 namespace {
 
-std::string_view stem_of(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  return path.substr(0, path.rfind('.'));
-}
-
 /// A C declaration is its type, the name, and then the lengths of its arrays.
 struct Declarator {
   std::string type;
@@ -196,11 +191,9 @@ class HeaderWriter {
 }  // namespace
 
 std::string c_header(const mir::Module& module, const Context& cx, const EmitOptions& options,
-                     const Emitted& emitted, std::string_view source_path,
-                     std::string_view prefix) {
+                     const Emitted& emitted, std::string_view prefix) {
   const Needs needs = with_interface_limits(emitted.needs, module, cx.types);
-  return HeaderWriter(cx.types, prefix.empty() ? stem_of(source_path) : prefix)
-      .write(module, emitted.words, needs, options.target);
+  return HeaderWriter(cx.types, prefix).write(module, emitted.words, needs, options.target);
 }
 
 }  // namespace gpuc::backend

@@ -13,8 +13,8 @@ std::string reflect_json(const mir::Module& module, const Context& cx, const Emi
                          const Emitted& emitted);
 
 /// The words as an array, the buffers' structs and the needs, for C11 and C++. Their names start
-/// with `prefix`, or with the stem of `source_path` if that is empty.
+/// with `prefix`.
 std::string c_header(const mir::Module& module, const Context& cx, const EmitOptions& options,
-                     const Emitted& emitted, std::string_view source_path, std::string_view prefix);
+                     const Emitted& emitted, std::string_view prefix);
 
 }  // namespace gpuc::backend

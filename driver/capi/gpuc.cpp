@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstring>
 #include <deque>
+#include <filesystem>
 #include <new>
 
 #include "driver/compile/compile.h"
@@ -14,6 +15,9 @@
 #include "driver/render/render.h"
 #include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
+#include "frontend/base/files.h"
+#include "frontend/base/input_path.h"
+#include "frontend/base/limits.h"
 
 struct gpuc_result {
   gpuc_status status = GPUC_INTERNAL_ERROR;
@@ -29,7 +33,8 @@ namespace gpuc {
 namespace {
 
 constexpr uint32_t kKnownFlags = GPUC_OPTIMIZE | GPUC_DEBUG_INFO | GPUC_NO_VALIDATE |
-                                 GPUC_DENY_WARNINGS | GPUC_UNCHECKED | GPUC_FAST_MATH;
+                                 GPUC_DENY_WARNINGS | GPUC_UNCHECKED | GPUC_FAST_MATH |
+                                 GPUC_NO_DEFAULT_FEATURES | GPUC_READ_FILES;
 
 template <class Enum>
 void choose(const char* name, std::span<const std::string_view> names, std::string_view what,
@@ -52,6 +57,12 @@ gpuc_options with_all_fields(const gpuc_options* given) {
   return whole;
 }
 
+std::vector<std::string> strings_in(const char* const* list) {
+  std::vector<std::string> all;
+  for (; list != nullptr && *list != nullptr; ++list) all.emplace_back(*list);
+  return all;
+}
+
 CompileOptions convert(const gpuc_options& given) {
   if ((given.flags & ~kKnownFlags) != 0)
     throw std::invalid_argument("the options have an unknown flag");
@@ -66,15 +77,35 @@ CompileOptions convert(const gpuc_options& given) {
   options.deny_warnings = (given.flags & GPUC_DENY_WARNINGS) != 0;
   options.unchecked = (given.flags & GPUC_UNCHECKED) != 0;
   options.fast_math = (given.flags & GPUC_FAST_MATH) != 0;
+  if (given.features != nullptr) options.variant.features = {given.features};
+  options.variant.no_default_features = (given.flags & GPUC_NO_DEFAULT_FEATURES) != 0;
+  options.variant.externs = strings_in(given.externs);
+  options.variant.cfgs = strings_in(given.cfgs);
+  options.variant.defines = strings_in(given.defines);
   options.read_module = [given](const std::string& path) -> std::optional<std::string> {
     size_t size = 0;
     const char* text = given.read_module != nullptr
                            ? given.read_module(given.user_data, path.c_str(), &size)
                            : nullptr;
-    if (text == nullptr) return std::nullopt;
-    return std::string(text, size);
+    if (text != nullptr) return std::string(text, size);
+    std::error_code missing;
+    if ((given.flags & GPUC_READ_FILES) == 0 || !std::filesystem::is_regular_file(path, missing)) {
+      return std::nullopt;
+    }
+    return read_file(path, limits::kSourceBytes);
   };
   return options;
+}
+
+/// The caller's reader gives what the caller has not. A `path` that is no source is a crate's
+/// folder.
+CompileResult read_and_compile(const std::string& path, const CompileOptions& options) {
+  const bool is_file = is_rust(path) || extension_of(path) == ".gpu";
+  const std::string file = is_file ? path : (std::filesystem::path(path) / kManifestName).string();
+  std::optional<std::string> text = options.read_module(file);
+  if (!text)
+    throw std::invalid_argument(fmt::format("the text is NULL, and `{}` is not found", file));
+  return compile(file, std::move(*text), options);
 }
 
 void fill(gpuc_result& result, CompileResult compiled) {
@@ -101,10 +132,11 @@ gpuc_result compile_for_c(const char* path, const char* text, size_t size,
     return gpuc_result{status, {}, {}, fmt::format("error: {}\n", error.what())};
   };
   try {
-    if (path == nullptr || text == nullptr)
-      throw std::invalid_argument("the path or the text is NULL");
+    if (path == nullptr) throw std::invalid_argument("the path is NULL");
+    const CompileOptions converted = convert(with_all_fields(options));
     gpuc_result result;
-    fill(result, compile(path, {text, size}, convert(with_all_fields(options))));
+    fill(result, text != nullptr ? compile(path, {text, size}, converted)
+                                 : read_and_compile(path, converted));
     return result;
   } catch (const std::invalid_argument& error) {
     return failed(GPUC_BAD_ARGUMENT, error);

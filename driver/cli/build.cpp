@@ -17,6 +17,7 @@
 #include "frontend/base/enum_names.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/input_path.h"
 #include "frontend/base/streams.h"
 
 namespace gpuc::cli {
@@ -43,6 +44,13 @@ struct Settings {
   std::string color = "auto";
   uint32_t jobs = 0;
 };
+
+Settings with_input_files(Settings settings) {
+  for (std::string& input : settings.inputs) {
+    if (input != kStandardStream) input = input_file(input);
+  }
+  return settings;
+}
 
 std::vector<std::string_view> emit_choices() {
   std::vector<std::string_view> names(kEmitNames.begin(), kEmitNames.end());
@@ -89,11 +97,12 @@ void print_timings(const CompileResult& result) {
   if (!result.timings.empty()) print_error(line + '\n');
 }
 
-/// The files of the shader's modules, each once.
+/// The files of the shader's modules and crates, each once.
 std::vector<std::string> modules_of(const CompileResult& result) {
   std::vector<std::string> paths;
   for (const SourceFile& file : result.sources->files()) {
-    if (file.is_library() || &file == &result.sources->files().front()) continue;
+    if (file.is_library() || file.is_option() || &file == &result.sources->files().front())
+      continue;
     if (std::ranges::count(paths, file.path()) == 0) paths.push_back(file.path());
   }
   return paths;
@@ -225,7 +234,7 @@ std::vector<std::string> respell_glslc(const std::vector<std::string>& arguments
 
 std::vector<Option> shared_options(Settings& s) {
   std::vector<Option> options = {
-      {"files", "FILE", "Shaders to compile; - is standard input", &s.inputs, {}, true},
+      {"files", "FILE", "Shaders or crates to compile; - is standard input", &s.inputs, {}, true},
       {"--entry", "NAME", "Keep only this entry point", &s.entry},
       {"--deny-warnings", "", "Treat warnings as errors", &s.deny_warnings},
       {"-w,--no-warnings", "", "Print no warnings", &s.no_warnings},
@@ -266,7 +275,7 @@ Command build_command() {
   };
   std::ranges::move(shared_options(*s), std::back_inserter(options));
   return {
-      std::move(options), [s] { return Build(*s).run(); },
+      std::move(options), [s] { return Build(with_input_files(*s)).run(); },
       "\nWithout -o, a/b.gpu gives b.spv (or b.h) in the current folder, and the other kinds go\n"
       "to standard output. glslc's -c, -S, -O0, -Os, -Werror, -MD, -MF and -MT work too.\n",
       respell_glslc};
@@ -277,7 +286,7 @@ Command check_command() {
   std::vector<Option> options = shared_options(*s);
   options.push_back(
       {"--no-validate", "", "Check for a build that does not run the validator", &s->no_validate});
-  return {std::move(options), [s] { return check(*s); }, {}, respell_glslc};
+  return {std::move(options), [s] { return check(with_input_files(*s)); }, {}, respell_glslc};
 }
 
 }  // namespace gpuc::cli

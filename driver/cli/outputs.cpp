@@ -8,6 +8,7 @@
 
 #include "driver/command/command.h"
 #include "frontend/base/files.h"
+#include "frontend/base/input_path.h"
 
 namespace gpuc::cli {
 namespace {
@@ -34,7 +35,7 @@ std::string output_path(const std::string& input, const std::string& option, boo
   if (!option.empty() && !names_folder) return option;
   if (input == kStandardStream)
     throw UsageError("standard input has no name, so `-o` must name a file");
-  return fs::path(option) / (fs::path(input).stem() += extension_for(emit));
+  return fs::path(option) / (shader_name(input) += extension_for(emit));
 }
 
 }  // namespace

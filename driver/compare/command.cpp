@@ -153,6 +153,13 @@ Comparison compare_pair(const Both<Side>& sides, const run::GivenInputs& given,
   return result;
 }
 
+CompareOptions with_shared_defines(CompareOptions options) {
+  for (const std::string& file : options.files) {
+    options.load.source.variant.shares_defines |= run::language_of(file) == run::Language::Glsl;
+  }
+  return options;
+}
+
 int compare_files(const CompareOptions& options) {
   if (options.behaviour.runs == 0) throw cli::UsageError("--runs must be at least 1");
   if (!std::isfinite(options.behaviour.tolerance) || options.behaviour.tolerance < 0) {
@@ -203,7 +210,8 @@ int compare_files(const CompareOptions& options) {
 
 cli::Command compare_command() {
   const auto options = std::make_shared<CompareOptions>();
-  return {options_of(*options), [options] { return compare_files(*options); }, run::kValueSyntax};
+  return {options_of(*options), [options] { return compare_files(with_shared_defines(*options)); },
+          run::kValueSyntax};
 }
 
 }  // namespace gpuc::compare

@@ -10,11 +10,13 @@
 #include "backend/emit/emit.h"
 #include "backend/optimizer/optimize.h"
 #include "backend/reflect/reflect.h"
+#include "driver/compile/reached.h"
 #include "driver/compile/stages.h"
 #include "driver/compile/tool_limits.h"
 #include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
-#include "frontend/syntax/parse.h"
+#include "frontend/base/input_path.h"
+#include "frontend/crates/load.h"
 #include "frontend/typed/dump_typed.h"
 #include "middle/build/build.h"
 #include "middle/checks/checks.h"
@@ -88,10 +90,10 @@ class Pipeline {
   /// Runs every stage. With no root file, it starts from the THIR that the compilation holds.
   void run(std::optional<RootFile> root) {
     if (root) {
-      unit_.root = parse_shader(std::move(root->path), std::move(root->text), *unit_.sources,
-                                unit_.ast, cx_.diagnostics, options_.read_module, options_.target);
+      parse(std::move(*root));
       finished("parse");
       check_and_instantiate();
+      find_what_is_reached();
       if (!plan_.keeps_stages) free_source();
       finished("thir");
       if (dumps(Emit::Thir)) text = thir::dump(unit_.thir, cx_).text();
@@ -103,6 +105,7 @@ class Pipeline {
     mir::check_stages(module_, cx_);
     mir::check_endless_loops(module_, cx_);
     if (!plan_.keeps_stages) mir::check_early_exits(module_, cx_);
+    release_errors();
     if (!goes_on_after(MirPass::Build) || !select_entry()) return;
 
     mir::resolve_references(module_, cx_);
@@ -161,17 +164,42 @@ class Pipeline {
   bool dumps(Emit stage) const { return !plan_.keeps_stages && options_.emit == stage; }
   bool is_portable() const { return options_.reconvergence == Reconvergence::Portable; }
 
+  void parse(RootFile root) {
+    cx_.diagnostics.hold(is_rust(root.path) ? Holding::Doubts : Holding::Lacks);
+    ParseContext context{*unit_.sources, unit_.ast, cx_.diagnostics, options_.read_module};
+    unit_.root = crates::load(std::move(root.path), std::move(root.text), options_.variant,
+                              options_.target, context);
+  }
+
+  /// A `.gpu` file on its own that lacks nothing is compiled whole, and is spared the search.
+  void find_what_is_reached() {
+    Diagnostics& diagnostics = cx_.diagnostics;
+    if (diagnostics.has_held() || diagnostics.holds_doubts() || unit_.ast.crates.size() > 1) {
+      reached_.emplace(unit_.ast, unit_.typed, unit_.thir, options_.entry, cx_);
+    } else {
+      diagnostics.hold(Holding::Nothing);
+    }
+  }
+
+  /// From here on there is only code that is reached, so no error is held.
+  void release_errors() {
+    cx_.diagnostics.hold(Holding::Nothing);
+    if (!reached_) return;
+    reached_->release_errors(cx_.diagnostics);
+    if (!cx_.diagnostics.has_errors()) reached_->prune(module_);
+  }
+
   /// Goes from the syntax tree to THIR. The checker lives until then, as instances ask it for
   /// impls.
   void check_and_instantiate() {
     TypedProgram& typed = unit_.typed;
     sema::Checker checker(unit_.ast, cx_, typed, {plan_.keeps_stages, has_lacking_stage});
     thir::ConstantEvaluator evaluator(checker, typed);
-    if (checker.check(unit_.root, evaluator)) {
+    if (checker.check(evaluator)) {
       const auto constants = [&](FunctionId id, ast::Name name) {
         return checker.attribute_constant(id, name);
       };
-      check_declarations(unit_.ast, unit_.root, typed, constants, cx_);
+      check_declarations(unit_.ast, typed, constants, cx_);
     }
     finished("check");
     if (dumps(Emit::Ast)) text = dump_typed(unit_.ast, unit_.root, typed, cx_);
@@ -296,14 +324,17 @@ class Pipeline {
     if (options_.emit == Emit::SpvAsm) return spirv::disassemble(unit_.words);
     emitted_.words = unit_.words;
     if (options_.emit == Emit::Reflect) return backend::reflect_json(module_, cx_, emit_, emitted_);
-    return backend::c_header(module_, cx_, emit_, emitted_, unit_.sources->files().front().path(),
-                             options_.c_prefix);
+    return backend::c_header(module_, cx_, emit_, emitted_,
+                             options_.c_prefix.empty()
+                                 ? shader_name(unit_.sources->files().front().path())
+                                 : options_.c_prefix);
   }
 
   Compilation& unit_;
   Context& cx_;
   const CompileOptions& options_;
   Plan plan_;
+  std::optional<Reached> reached_;
   mir::Module module_;
   backend::EmitOptions emit_;
   backend::Emitted emitted_;

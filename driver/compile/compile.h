@@ -11,6 +11,7 @@
 #include "frontend/base/diagnostic.h"
 #include "frontend/base/source.h"
 #include "frontend/base/target.h"
+#include "frontend/base/variant_options.h"
 
 namespace gpuc {
 
@@ -53,7 +54,7 @@ struct CompileOptions {
   bool fast_math = false;
   /// Keeps only this entry point, unless empty.
   std::string entry;
-  /// The names in a C header start with this, or with the stem of the shader's path if it is empty.
+  /// The names in a C header start with this, or with the shader's name if it is empty.
   std::string c_prefix;
   bool optimize = false;
   bool debug_info = false;
@@ -64,9 +65,11 @@ struct CompileOptions {
   bool deny_warnings = false;
   /// The lints that are allowed wherever no attribute says otherwise.
   std::vector<Code> allowed;
+  VariantOptions variant;
   /// Runs the MIR verifier after every pass. Tests set it.
   bool verify = false;
-  /// Gives the text of a module's file, or nothing if there is none. Unset, files come from disk.
+  /// Gives the text of a module's file or of a manifest, or nothing if there is none. Unset, files
+  /// come from disk.
   std::function<std::optional<std::string>(const std::string& path)> read_module;
   /// If set, gets the warnings before a slow validation begins, and the result then lacks them.
   std::function<void(CompileResult)> before_slow_validation;
@@ -91,7 +94,8 @@ struct CompileResult {
   bool ok() const;
 };
 
-/// A fault of the input is a diagnostic. Throws `InternalError` for a fault of ours.
+/// The input is a source file or a `Cargo.toml`. A fault of the input is a diagnostic. Throws
+/// `InternalError` for a fault of ours.
 CompileResult compile(std::string path, std::string text, const CompileOptions& options = {});
 
 }  // namespace gpuc

@@ -68,7 +68,16 @@ void SourceFlags::declare(std::vector<cli::Option>& options) {
         {kReconvergenceNames.begin(), kReconvergenceNames.end()}},
        {"--unchecked", "", "Check for no panic, and leave workgroup memory as it is", &unchecked},
        {"--fast-math", "", "Let the driver rearrange float arithmetic, as in GLSL", &fast_math},
-       {"--allow", "CODE", "Silence this warning, or pass over this fault in a run", &allow}});
+       {"--allow", "CODE", "Silence this warning, or pass over this fault in a run", &allow},
+       {"--features", "A,B", "Turn on these features of the crate", &variant.features},
+       {"--no-default-features", "", "Leave its `default` feature off",
+        &variant.no_default_features},
+       {"--extern", "NAME=PATH", "Take this crate from a folder or a source file",
+        &variant.externs},
+       {"--cfg", "NAME[=VALUE]", "Make this condition of `cfg` hold", &variant.cfgs},
+       {"-D", "NAME[=VALUE]",
+        "Replace a `const` or `type` of the root module, or define a GLSL macro",
+        &variant.defines}});
 }
 
 TargetEnv SourceFlags::target() const {
@@ -84,7 +93,8 @@ CompileOptions SourceFlags::compile_options() const {
           .reconvergence = setting_named<Reconvergence>(kReconvergenceNames, reconvergence),
           .unchecked = unchecked,
           .fast_math = fast_math,
-          .allowed = std::move(allowed)};
+          .allowed = std::move(allowed),
+          .variant = variant};
 }
 
 }  // namespace gpuc

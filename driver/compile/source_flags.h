@@ -16,6 +16,7 @@ struct SourceFlags {
   bool unchecked = false;
   bool fast_math = false;
   std::vector<std::string> allow;
+  VariantOptions variant;
 
   /// Appends the options that fill these fields.
   void declare(std::vector<cli::Option>& options);

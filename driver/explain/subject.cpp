@@ -16,6 +16,7 @@
 #include "frontend/base/deep_stack.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/input_path.h"
 #include "frontend/base/limits.h"
 #include "middle/mir/dump.h"
 #include "middle/thir/dump.h"
@@ -167,7 +168,8 @@ bool load_gpu(Subject& subject, const std::string& path, const run::LoadOptions&
   const SourceMap sources = names.renamed(*stages->sources);
   subject.module = names.renamed(spirv::Module::read(path, std::move(stages->words)));
   for (const SourceFile& file : sources.files()) {
-    if (!file.is_library()) subject.source.add(file.path(), file.text());
+    if (!file.is_library() && !is_manifest(file.path()))
+      subject.source.add(file.path(), file.text());
   }
   const auto line_of = [&](Span span) {
     return span ? subject.source.find(sources.file_of(span).path(),
@@ -275,7 +277,7 @@ std::optional<Subject> load_subject(const std::string& path, const run::LoadOpti
   Subject subject{.path = FileNames(naming, path).of(path), .language = run::language_of(path)};
   if (subject.language != run::Language::Gpu) {
     load_spirv(subject, path, options, naming);
-  } else if (!load_gpu(subject, path, options, naming)) {
+  } else if (!load_gpu(subject, input_file(path), options, naming)) {
     return std::nullopt;
   }
   return subject;

@@ -109,6 +109,13 @@ class UserCataloguer {
 Catalogue UserCataloguer::run() && {
   const std::vector<Declaration> items = outline(shader_.root, shader_.ast, *shader_.sources);
   add_members(items, "crate", true);
+  for (const ast::CrateLink& link : shader_.ast.crates[shader_.ast.root_crate()].links) {
+    if (!link.crate) continue;
+    const std::string name(shader_.ast[link.name]);
+    catalogue_.emplace("", Completion{name, Kind::Module, "extern crate " + name});
+    add_members(outline(shader_.ast.crates[link.crate].root, shader_.ast, *shader_.sources), name,
+                false);
+  }
   add_scope(shader_.root, items);
   return std::move(catalogue_);
 }

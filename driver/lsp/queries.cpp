@@ -70,7 +70,12 @@ std::optional<Declaration> find_declaration(std::vector<Declaration> all, Span n
 }
 
 std::optional<Declaration> declaration_at(const Compilation& shader, uint32_t offset) {
-  return find_declaration(outline(shader.root, shader.ast, *shader.sources), {offset, offset});
+  for (const ast::Crate& crate : shader.ast.crates) {
+    auto found =
+        find_declaration(outline(crate.root, shader.ast, *shader.sources), {offset, offset});
+    if (found) return found;
+  }
+  return std::nullopt;
 }
 
 std::string code_block(std::string_view text) { return fmt::format("```rust\n{}\n```", text); }

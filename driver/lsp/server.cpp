@@ -249,6 +249,16 @@ Json Server::initialize(const Json& params) {
       for (const Code code : lints_to_allow(names.get<std::string>())) workspace_.allow(code);
     }
   }
+  const Json given = params.is_object() ? params.value("initializationOptions", Json()) : Json();
+  if (given.is_object()) {
+    const auto list = [&](const char* key) { return given.value(key, std::vector<std::string>()); };
+    workspace_.variant() = {.features = list("features"),
+                            .no_default_features = given.value("noDefaultFeatures", false),
+                            .externs = list("extern"),
+                            .cfgs = list("cfg"),
+                            .defines = list("define"),
+                            .shares_defines = true};
+  }
   client_ = read_client(params);
   is_initialized_ = true;
   constexpr int kIncremental = 2;

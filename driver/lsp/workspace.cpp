@@ -6,6 +6,7 @@
 
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/input_path.h"
 #include "frontend/base/limits.h"
 
 namespace gpuc::lsp {
@@ -126,9 +127,23 @@ std::optional<std::string> Workspace::find_parent(const std::string& path) const
   return parent;
 }
 
+/// The nearest manifest above a Rust file, if its crate has that file.
+std::optional<std::string> Workspace::find_crate(const std::string& path) {
+  if (is_manifest(path)) return path;
+  if (!is_rust(path) || !path.starts_with('/')) return std::nullopt;
+  for (fs::path folder = path; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    const std::string manifest = folder / kManifestName;
+    if (!read(manifest)) continue;
+    return compiled(manifest).file(path) != nullptr ? std::optional(manifest) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
 Shader Workspace::compile(const std::string& root) const {
   std::set<std::string> paths = {root};
-  CompileOptions options{.target = target_, .only_check = true, .allowed = allowed_};
+  CompileOptions options{
+      .target = target_, .only_check = true, .allowed = allowed_, .variant = variant_};
   options.read_module = [&](const std::string& path) {
     return read(*paths.insert(normal_path(path)).first);
   };
@@ -146,6 +161,7 @@ const Shader* Workspace::shader_of(const std::string& path) {
   const auto found = documents_.find(path);
   if (found == documents_.end()) return nullptr;
   std::string& root = found->second.root;
+  if (root.empty()) root = find_crate(path).value_or("");
   if (root.empty()) {
     root = path;
     for (int i = 0; i < kMostParents && path.starts_with('/'); ++i) {
@@ -162,6 +178,7 @@ Shader Workspace::try_text(const std::string& path, const std::string& text) {
   Workspace trial;
   trial.documents_ = documents_;
   trial.target_ = target_;
+  trial.variant_ = variant_;
   trial.documents_.at(path).text = text;
   return trial.compile(documents_.at(path).root);
 }

@@ -1,6 +1,6 @@
 // The documents that the editor has open, and the shaders that they belong to. A file that another
-// declares with `mod` is compiled as a part of that one, and the editor's text always wins over
-// what is on disk.
+// declares with `mod` is compiled as a part of that one, and a crate's file as a part of the
+// crate. The editor's text always wins over what is on disk.
 #pragma once
 
 #include <map>
@@ -54,6 +54,7 @@ class Workspace {
   };
 
   void set_target(TargetEnv target) { target_ = target; }
+  VariantOptions& variant() { return variant_; }
   void allow(Code code) { allowed_.push_back(code); }
 
   void open(const std::string& path, Document document);
@@ -72,6 +73,7 @@ class Workspace {
  private:
   std::optional<std::string> read(const std::string& path) const;
   std::optional<std::string> find_parent(const std::string& path) const;
+  std::optional<std::string> find_crate(const std::string& path);
   Shader compile(const std::string& root) const;
   const Shader& compiled(const std::string& root);
 
@@ -79,6 +81,7 @@ class Workspace {
   std::map<std::string, Shader> shaders_;
   TargetEnv target_ = CompileOptions().target;
   std::vector<Code> allowed_;
+  VariantOptions variant_;
 };
 
 }  // namespace gpuc::lsp

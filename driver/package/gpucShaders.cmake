@@ -1,5 +1,7 @@
 # gpuc_add_shaders(<target> SOURCES <file>... [OUTPUT_DIRECTORY <dir>] [C_HEADER] [OPTIONS <flag>...])
 #
+# A source may be a crate's folder or its Cargo.toml, whose output is named after the folder.
+#
 # Creates <target>, built by default, which compiles each source to a .spv file, or with C_HEADER to
 # a .h file. A source below the current source directory keeps its relative path in the output
 # directory, which is <target> in the current binary directory unless given. The target's properties
@@ -31,12 +33,18 @@ function(gpuc_add_shaders target)
       "cannot hold a generator expression")
   endif()
 
+  set(sources)
   set(outputs)
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
-    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
+    if(IS_DIRECTORY ${source})
+      cmake_path(APPEND source Cargo.toml)
+    endif()
+    list(APPEND sources ${source})
+    string(REGEX REPLACE "/Cargo\\.toml$" ".crate" named_after ${source})
+    cmake_path(RELATIVE_PATH named_after OUTPUT_VARIABLE name)
     if(name MATCHES "^\\.\\./")
-      cmake_path(GET source FILENAME name)
+      cmake_path(GET named_after FILENAME name)
     endif()
     cmake_path(REPLACE_EXTENSION name LAST_ONLY ${extension})
     cmake_path(APPEND arg_OUTPUT_DIRECTORY ${name} OUTPUT_VARIABLE output)
@@ -54,7 +62,7 @@ function(gpuc_add_shaders target)
     list(APPEND outputs ${output})
   endforeach()
 
-  add_custom_target(${target} ALL DEPENDS ${outputs} SOURCES ${arg_SOURCES})
+  add_custom_target(${target} ALL DEPENDS ${outputs} SOURCES ${sources})
   set_target_properties(${target} PROPERTIES
     GPUC_OUTPUTS "${outputs}" GPUC_OUTPUT_DIRECTORY ${arg_OUTPUT_DIRECTORY})
 endfunction()

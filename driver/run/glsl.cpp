@@ -106,7 +106,8 @@ class GlslCompiler {
       command.emplace_back("-P#extension GL_GOOGLE_include_directive : enable");
     }
     for (const std::string& folder : options_.include_folders) command.push_back("-I" + folder);
-    for (const std::string& define : options_.defines) command.push_back("-D" + define);
+    for (const std::string& define : options_.source.variant.defines)
+      command.push_back("-D" + define);
     command.push_back(path_.starts_with('-') ? "./" + path_ : path_);
     try {
       return run_process(command);

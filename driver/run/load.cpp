@@ -10,6 +10,7 @@
 #include "frontend/base/apart.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "frontend/base/input_path.h"
 #include "frontend/base/limits.h"
 #include "frontend/base/utf8.h"
 
@@ -80,8 +81,8 @@ void find_embedded_sources(Shader& shader) {
 }
 
 void compile_gpu(Shader& shader, const LoadOptions& options) {
-  shader.compiled =
-      compile(shader.path, read_file(shader.path, limits::kSourceBytes), compile_options(options));
+  const std::string file = input_file(shader.path);
+  shader.compiled = compile(file, read_file(file, limits::kSourceBytes), compile_options(options));
   if (shader.compiled.ok()) shader.words = shader.compiled.words;
   if (!shader.compiled.sources) return;
   for (const SourceFile& file : shader.compiled.sources->files()) {
@@ -118,13 +119,13 @@ CompileOptions compile_options(const LoadOptions& options) {
 
 Language language_of(std::string_view path) {
   const std::string extension = extension_of(path);
-  if (extension == ".gpu" || extension == ".rs") return Language::Gpu;
+  if (extension == ".gpu" || is_rust(input_file(std::string(path)))) return Language::Gpu;
   if (extension == ".spv") return Language::Spirv;
   if (extension == ".spvasm") return Language::SpirvAssembly;
   if (is_glsl_extension(extension)) return Language::Glsl;
   throw Failure(fmt::format(
       "{}: cannot tell the language from the name: use .gpu, .rs, .comp, .vert, .frag, .spv or "
-      ".spvasm",
+      ".spvasm, or give a crate's folder",
       path));
 }
 
@@ -132,7 +133,6 @@ std::vector<cli::Option> load_options(LoadOptions& options) {
   std::vector<cli::Option> list = {
       {"--glslang", "PATH", "The program that compiles GLSL: glslang or glslc", &options.glslang},
       {"-I", "FOLDER", "Look here for GLSL #include files", &options.include_folders},
-      {"-D", "NAME[=VALUE]", "Define a GLSL macro", &options.defines},
       {"-O", "", "Optimise .gpu source first", &options.optimize},
   };
   options.source.declare(list);

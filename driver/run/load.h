@@ -22,8 +22,6 @@ struct LoadOptions {
   /// Empty for the one found at build time, or else on PATH.
   std::string glslang;
   std::vector<std::string> include_folders;
-  /// NAME or NAME=VALUE.
-  std::vector<std::string> defines;
   SourceFlags source;
   /// For a `.gpu` file only.
   bool optimize = false;
@@ -35,7 +33,7 @@ struct LoadOptions {
   bool omits_checks = false;
 };
 
-/// `--glslang`, `-I`, `-D`, `-O` and the source flags, which fill `options`.
+/// `--glslang`, `-I`, `-O` and the source flags, which fill `options`.
 std::vector<cli::Option> load_options(LoadOptions& options);
 
 /// The options with which a `.gpu` file is compiled.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "frontend/base/limits.h"
 
@@ -22,6 +23,11 @@ constexpr CodeInfo kCodes[] = {
 #include "frontend/base/codes.def"
 #undef GPUC_CODE
 };
+
+/// Rust allows what these are about, though no shader can do it.
+constexpr Code kDoubtfulCodes[] = {Code::recursion,         Code::reference_not_static,
+                                   Code::stored_reference,  Code::subgroup_op_in_early_exit,
+                                   Code::unknown_attribute, Code::constant_argument_needed};
 
 }  // namespace
 
@@ -65,9 +71,36 @@ Diagnostic& Diagnostics::report(Code code, Span span, std::string message) {
   if (severity == Severity::Error) ++errors_;
   is_past_limit_ |= code == Code::limit_exceeded;
   // The last place goes to each in turn, as the caller needs something to fill in.
-  if (errors_ > limits::kErrors && !list_.empty()) list_.pop_back();
-  list_.push_back({code, severity, std::move(message), {span, {}}});
-  return list_.back();
+  if (unheld_error_count() > limits::kErrors && !list_.empty() && !list_.back().is_held) {
+    dropped_ += list_.back().severity == Severity::Error ? 1 : 0;
+    list_.pop_back();
+  }
+  Diagnostic& added =
+      list_.emplace_back(Diagnostic{code, severity, std::move(message), {span, {}}});
+  if (severity != Severity::Error || holding_ == Holding::Nothing || code == Code::limit_exceeded) {
+    return added;
+  }
+  added.is_held = code == Code::unsupported || (span && dependencies_.contains(span));
+  held_ += added.is_held ? 1 : 0;
+  return std::ranges::count(kDoubtfulCodes, code) != 0 ? doubt(added) : added;
+}
+
+Diagnostic& Diagnostics::doubt(Diagnostic& error) {
+  if (holds_doubts() && !std::exchange(error.is_held, true)) ++held_;
+  return error;
+}
+
+void Diagnostics::release(Diagnostic& held) {
+  if (std::exchange(held.is_held, false)) --held_;
+}
+
+bool Diagnostics::has_error_since(size_t mark, Span place) const {
+  if (dropped_ != 0) return true;
+  return std::ranges::any_of(std::span(list_).subspan(std::min(mark, list_.size())),
+                             [&](const Diagnostic& each) {
+                               return each.severity == Severity::Error &&
+                                      (!each.is_held || place.contains(each.primary.span));
+                             });
 }
 
 void Diagnostics::set_level(Code code, Span scope, LintLevel level) {
@@ -97,6 +130,9 @@ bool Diagnostics::is_generic(Span span) const {
 std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {
   std::vector<Diagnostic> result;
   for (Diagnostic& diagnostic : list_) {
+    const Span span = diagnostic.primary.span;
+    const bool is_warning = info(diagnostic.code).severity == Severity::Warning;
+    if (diagnostic.is_held || (is_warning && span && dependencies_.contains(span))) continue;
     if (diagnostic.severity == Severity::Warning) {
       const LintLevel level = level_of(diagnostic.code, diagnostic.primary.span);
       if (level == LintLevel::Allow) continue;
@@ -112,8 +148,8 @@ std::vector<Diagnostic> Diagnostics::finish(bool deny_warnings) {
            (a.message == b.message || is_generic(a.primary.span));
   });
   result.erase(repeats.begin(), repeats.end());
-  if (errors_ > limits::kErrors && !result.empty()) {
-    result.front().note(std::to_string(errors_ - limits::kErrors) + " errors were dropped, as " +
+  if (dropped_ != 0 && !result.empty()) {
+    result.front().note(std::to_string(dropped_) + " errors were dropped, as " +
                         std::to_string(limits::kErrors) + " is the limit");
   }
   return result;

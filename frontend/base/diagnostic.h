@@ -58,6 +58,8 @@ struct Diagnostic {
   std::vector<std::string> notes;
   std::vector<std::string> helps;
   std::vector<Fix> fixes;
+  /// It is an error only if an entry point turns out to reach its place.
+  bool is_held = false;
 
   /// The text under the primary span.
   Diagnostic& here(std::string text);
@@ -69,6 +71,16 @@ struct Diagnostic {
 
 enum class LintLevel : uint8_t { Allow, Warn, Deny };
 
+/// Which errors are held back until it is known what the entry points reach. Any but `Nothing`
+/// holds all those in dependencies.
+enum class Holding : uint8_t {
+  Nothing,
+  /// Those that say `unsupported`.
+  Lacks,
+  /// Also those that rustc may not give, as this source is Rust that may be meant for the host.
+  Doubts,
+};
+
 class Diagnostics {
  public:
   /// The result is good until the next report.
@@ -79,9 +91,23 @@ class Diagnostics {
   void allow(Code code) { allowed_.push_back(code); }
   LintLevel level_of(Code code, Span span) const;
 
-  /// Errors so far. A denied lint is not among them, as it leaves the program well formed.
+  void hold(Holding what) { holding_ = what; }
+  bool holds_doubts() const { return holding_ == Holding::Doubts; }
+  /// The offsets of the files of the crates other than the root. They give no warnings.
+  void set_dependencies(Span files) { dependencies_ = files; }
+  /// Says of an error that rustc may not give it, as Rust's libraries have more than ours.
+  Diagnostic& doubt(Diagnostic& error);
+  void release(Diagnostic& held);
+  bool has_held() const { return held_ != 0; }
+
+  /// Errors so far, held or not. A denied lint is not among them, as it leaves the program well
+  /// formed.
   uint32_t error_count() const { return errors_; }
-  bool has_errors() const { return errors_ != 0; }
+  uint32_t unheld_error_count() const { return errors_ - held_; }
+  /// Whether the shader is rejected, which a held error does not decide.
+  bool has_errors() const { return errors_ != held_; }
+  /// Whether an error since `mark` is about the code in `place`. One that is not held is about all.
+  bool has_error_since(size_t mark, Span place) const;
   /// The shader is past a limit, so that to go on through the rest of it would only take time.
   bool is_past_limit() const { return is_past_limit_; }
 
@@ -94,7 +120,7 @@ class Diagnostics {
   void add_generic(Span function) { generic_functions_.insert(function); }
   bool is_generic(Span span) const;
 
-  /// Applies the lint levels, drops repeats and sorts by place.
+  /// Applies the lint levels, drops repeats and what is still held, and sorts by place.
   std::vector<Diagnostic> finish(bool deny_warnings = false);
 
  private:
@@ -106,7 +132,11 @@ class Diagnostics {
   std::map<Code, std::vector<Scope>> scopes_;
   std::vector<Code> allowed_;
   std::set<Span> generic_functions_;
+  Holding holding_ = Holding::Nothing;
+  Span dependencies_;
   uint32_t errors_ = 0;
+  uint32_t held_ = 0;
+  uint32_t dropped_ = 0;
   bool is_past_limit_ = false;
 };
 

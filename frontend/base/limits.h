@@ -9,6 +9,8 @@ namespace gpuc::limits {
 /// Bytes of one source file, and of all the files of a shader together.
 inline constexpr uint32_t kSourceBytes = 16 << 20;
 inline constexpr uint32_t kModuleFiles = 4096;
+/// Manifests that one shader looks for.
+inline constexpr uint32_t kCrates = 1024;
 /// Of all the files of a shader together.
 inline constexpr uint32_t kTokens = 5'000'000;
 /// Functions, types, constants, modules, `impl`s and `use`s in all the files of a shader.

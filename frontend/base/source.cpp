@@ -52,6 +52,12 @@ const SourceFile& SourceMap::add_library(std::string path, std::string_view text
   return place(std::move(file));
 }
 
+const SourceFile& SourceMap::add_option(std::string name, std::string text) {
+  add(std::move(name), std::move(text));
+  files_.back().is_option_ = true;
+  return files_.back();
+}
+
 const SourceFile& SourceMap::place(SourceFile file) {
   file.base_ = next_base_;
   next_base_ += file.text().size() + 1;  // the end of a file is a place in it

@@ -23,6 +23,8 @@ class SourceFile {
   /// As saved, less a byte order mark. A NUL follows the last byte, which the lexer relies on.
   std::string_view text() const { return embedded_.empty() ? owned_ : embedded_; }
   bool is_library() const { return !embedded_.empty(); }
+  /// It holds the value of an option, and is on no disk.
+  bool is_option() const { return is_option_; }
   /// The offset of the file's first byte.
   uint32_t base() const { return base_; }
 
@@ -40,6 +42,7 @@ class SourceFile {
   std::string owned_;
   std::string_view embedded_;
   uint32_t base_ = 0;
+  bool is_option_ = false;
   mutable std::vector<uint32_t> line_starts_;  // found on first use: a clean build needs none
 };
 
@@ -49,7 +52,10 @@ class SourceMap {
   const SourceFile& add(std::string path, std::string text);
   /// A standard library file, whose text is part of the program and is not copied.
   const SourceFile& add_library(std::string path, std::string_view text);
+  const SourceFile& add_option(std::string name, std::string text);
 
+  /// The offset that the next file will start at.
+  uint32_t end() const { return next_base_; }
   const std::deque<SourceFile>& files() const { return files_; }
   const SourceFile& file_of(Span span) const;
   std::string_view text(Span span) const;

@@ -15,7 +15,7 @@ BodyChecker::BodyChecker(Checker& checker, Environment environment, Body& body)
       solver(checker.items, checker.impls, inference, {}, checker.answers),
       lookup(checker.items, checker.impls, solver, inference, this->environment),
       locals(checker.locals, body),
-      errors_before_(checker.cx.diagnostics.error_count()) {}
+      diagnostics_before_(checker.cx.diagnostics.mark()) {}
 
 void BodyChecker::check_function(TypedFunction& function) {
   const ast::Item item = checker.tree[function.item];
@@ -35,7 +35,7 @@ void BodyChecker::check_function(TypedFunction& function) {
   patterns.check_parameters(written.params, function.parameters);
   check(written.body, result, result_reason);
   locals.leave_all(item.span.end);
-  finish();
+  finish(item.span);
   for (HiddenType& each : function.hidden_types) {
     each.type = body.has_error ? TypeId() : inference.known(each.type);
     if (!each.type) each.type = ty::kError;
@@ -67,7 +67,7 @@ void BodyChecker::check_constant(ast::ExprId value, TypeId type, ast::TypeId ann
   body.has_error = solver.has_broken_assumption();
   is_const = true;
   check(value, type, {annotation ? checker.tree.span(annotation) : Span()});
-  finish();
+  finish(checker.tree.span(value));
 }
 
 TypeId BodyChecker::infer(ast::ExprId id, TypeId hint) {
@@ -103,10 +103,10 @@ TypeId BodyChecker::check(ast::ExprId id, TypeId expected, Reason reason) {
   return found == ty::kNever ? found : expected;
 }
 
-void BodyChecker::finish() {
+void BodyChecker::finish(Span place) {
   const auto note_errors = [&] {
     body.has_error |=
-        inference.met_error() || checker.cx.diagnostics.error_count() != errors_before_;
+        inference.met_error() || checker.cx.diagnostics.has_error_since(diagnostics_before_, place);
   };
   note_errors();
   obligations.apply_defaults();

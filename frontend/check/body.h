@@ -76,9 +76,10 @@ class BodyChecker {
  private:
   /// Puts a variable in place of each `impl Trait` of the function's own.
   TypeId open_hidden_types(TypeId type, TypedFunction& function);
-  void finish();
+  /// `place` holds all of the code that was checked.
+  void finish(Span place);
 
-  uint32_t errors_before_;
+  size_t diagnostics_before_;
 };
 
 }  // namespace gpuc::sema

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "frontend/base/error.h"
 #include "frontend/check/body.h"
 #include "frontend/check/impl_checks.h"
@@ -29,7 +31,7 @@ Checker::Checker(ast::Program& program, Context& cx, CheckedProgram& checked,
       cx(cx),
       checked(checked),
       options(options),
-      names(program, cx, options.record_names ? &checked.names : nullptr),
+      names(program, cx, checked.mentions, options.record_names ? &checked.names : nullptr),
       items(program, names, cx, *this),
       impls(items),
       validity(items, impls, answers) {}
@@ -41,9 +43,9 @@ bool Checker::gives_up() const {
          program.exprs.size() + program.items.size() > kUsualNodes;
 }
 
-bool Checker::check(ast::ItemId root, Evaluator& evaluator) {
+bool Checker::check(Evaluator& evaluator) {
   evaluator_ = &evaluator;
-  names.declare_root(root);
+  names.declare_crates();
   // A block inside a type declares its items only when that type is read.
   uint32_t next_item = 0;
   for (uint32_t next_function = 0;; ++next_function) {
@@ -52,6 +54,7 @@ bool Checker::check(ast::ItemId root, Evaluator& evaluator) {
     const TypedFunction& function = checked.functions[next_function];
     if (!function.is_library) checked_function(function.def);
   }
+  checked.linked_crates = names.linked_crates();
   return !gives_up();
 }
 
@@ -82,6 +85,20 @@ void Checker::check_item(DefId id) {
     }
   } else if (def.kind != DefKind::Module) {
     validity.validate(items.type_of(id, span), span);
+    if (def.kind != DefKind::Alias) mention_skipped_impls(id);
+  }
+}
+
+/// A type needs no `impl` of these traits to be used, so one that a macro makes would go unnoticed.
+void Checker::mention_skipped_impls(DefId type) {
+  if (program.skipped_items.empty()) return;
+  const ast::Name name = names[type].name;
+  const std::vector<Span> holders = names.skipped().holding(name.symbol);
+  for (const std::string_view trait : {"Drop", "PartialEq", "PartialOrd"}) {
+    if (trait != "Drop" && items.derives(type, names.library_type(trait))) continue;
+    for (const Span place : names.skipped().implementing(program.symbols.find(trait))) {
+      if (std::ranges::count(holders, place) != 0) names.mention(name.span, place);
+    }
   }
 }
 
@@ -112,6 +129,7 @@ TypedFunction Checker::read_signature(DefId id) {
   TypedFunction function{.def = id,
                          .item = def.item,
                          .is_library = names.is_library(def.scope),
+                         .is_of_dependency = names.crate_of(def.scope) < program.root_crate(),
                          .is_associated = static_cast<bool>(def.parent),
                          .is_generic = items.generics(id).size() != 0};
   if (!def.parent) function.name = names.path_of(id);

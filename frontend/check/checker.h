@@ -47,8 +47,8 @@ class Checker final : public ConstantReader {
   Checker(ast::Program& program, Context& cx, CheckedProgram& checked, const CheckOptions& options);
   Checker(const Checker&) = delete;
 
-  /// `root` is what `parse_shader` gave. Gives false if a limit has cut the work short.
-  bool check(ast::ItemId root, Evaluator& evaluator);
+  /// Checks all of the program's crates. Gives false if a limit has cut the work short.
+  bool check(Evaluator& evaluator);
 
   ast::Program& program;
   const Tree tree;
@@ -83,6 +83,7 @@ class Checker final : public ConstantReader {
  private:
   bool gives_up() const;
   void check_item(DefId id);
+  void mention_skipped_impls(DefId type);
   TypedFunction read_signature(DefId id);
   void check_receiver(DefId id, TypedFunction& function);
   /// Works out the projections in a type that the item declares, and checks that a value can have

@@ -45,6 +45,9 @@ class ImplChecker {
   }
   /// A label's span, or nowhere if it lies in the library.
   Span own_place(DefId id) const { return items_.is_library(id) ? Span() : names_[id].name.span; }
+  bool is_in_this_crate(DefId id) const {
+    return names_.crate_of(names_[id].scope) == names_.crate_of(names_[impl_].scope);
+  }
   bool is_local(TypeId type) const;
   bool overlaps(DefId other);
 
@@ -96,7 +99,7 @@ void ImplChecker::run() {
 bool ImplChecker::is_local(TypeId type) const {
   while (types_.kind(type) == TypeKind::Reference) type = types_[type].element;
   const DefId owner = types_.is_abstract(type) ? DefId() : items_.definition(type);
-  return owner && !items_.is_library(owner);
+  return owner && is_in_this_crate(owner);
 }
 
 /// Whether some choice of both `impl`s' arguments makes them apply to the same types.
@@ -164,13 +167,14 @@ void ImplChecker::check_parameters() {
   }
 }
 
-/// This is Rust's orphan rule, less what concerns other crates of the user's.
+/// This is Rust's orphan rule.
 bool ImplChecker::check_owner() {
   const DefId trait = items_.definition(bound_);
-  if (!items_.is_library(trait)) return true;
+  if (is_in_this_crate(trait)) return true;
   if (tree_.find(tree_[names_[trait].item].attrs, "sealed")) {
-    error(Code::invalid_impl, header_,
-          fmt::format("only the standard library implements `{}`", tree_[names_[trait].name]));
+    checker_.cx.diagnostics.doubt(
+        error(Code::invalid_impl, header_,
+              fmt::format("only the standard library implements `{}`", tree_[names_[trait].name])));
     return false;
   }
   for (const TypeId argument : types_.arguments(bound_)) {

@@ -23,6 +23,7 @@ Pick Paths::find_member(TypeId type, ast::Name name, bool is_method,
   if (pick && !pick.rival && names_[pick.member].kind != DefKind::Error) return pick;
   poison();
   if (pick.rival) report_ambiguous(pick, name);
+  if (pick && !pick.rival) names_.mention(name.span, names_[pick.member].name.span);
   if (pick) return {};
   record_members(type, name);
   pick = find(Reach::Everywhere);
@@ -67,7 +68,7 @@ void Paths::report_unreachable(const Pick& pick, TypeId type, ast::Name name) {
   if (names_[def.parent].kind != DefKind::Trait) {
     return names_.report_private(describe(def.kind), name, def.name.span);
   }
-  const std::string path = "crate::" + names_.path_of(def.parent);
+  const std::string path = names_.path_from(walk_.environment.scope, def.parent);
   error(Code::unknown_method, name.span,
         fmt::format("{} has `{}` from the trait `{}`, which is not in scope",
                     inference_.describe(type), tree_[name], tree_[names_[def.parent].name]))
@@ -139,7 +140,7 @@ void Paths::report_unknown_member(TypeId type, ast::Name name, bool is_method) {
   const std::string_view text = tree_[name];
   const TypeKind kind = types_.kind(type);
   Validity& validity = checker_.validity;
-  if (validity.has_gaps(type) || checker_.impls.may_be_lost(type, name.symbol) ||
+  if (validity.has_gaps(type) || checker_.impls.may_be_lost(type, name) ||
       (types_.is_abstract(type) && walk_.solver.has_broken_assumption())) {
     return;
   }
@@ -150,9 +151,14 @@ void Paths::report_unknown_member(TypeId type, ast::Name name, bool is_method) {
     return;
   }
   const DefId owner = kind == TypeKind::Projection ? DefId() : items_.definition(type);
-  if (!owner && names_.declared_trait_members(name.symbol).empty() &&
-      names_.report_unsupported(name))
-    return;
+  const bool is_own = owner && !items_.is_library(owner);
+  // The traits of `std` give these to types that do not declare them.
+  const bool is_of_any_type = text == "to_string" || text == "to_owned" || text == "fmt";
+  if (names_.declared_trait_members(name.symbol).empty()) {
+    if ((!is_own || is_of_any_type) && names_.report_unsupported(name)) return;
+    if (is_own && items_.report_unknown_derive(owner, name.span, {})) return;
+    if (names_.guess_absent_trait(name, walk_.environment.scope)) return;
+  }
   if ((kind == TypeKind::Array || kind == TypeKind::Slice) &&
       std::ranges::count(kIteratorMethods, text) != 0) {
     return walk_.calls.report_iterator(name.span);
@@ -170,6 +176,9 @@ void Paths::report_unknown_member(TypeId type, ast::Name name, bool is_method) {
   Diagnostic& unknown =
       error(Code::unknown_method, name.span,
             fmt::format("{} has no {} `{}`", inference_.describe(type), what, text));
+  if (!is_own || !names_.library_trait_members(name.symbol, Namespace::Values).empty()) {
+    checker_.cx.diagnostics.doubt(unknown);
+  }
   if (is_field) {
     unknown.help(fmt::format("`{}` is a field: leave out the parentheses", text));
   } else if (!trait.empty()) {

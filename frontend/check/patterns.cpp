@@ -78,7 +78,13 @@ DefId Patterns::find_item(ast::Name name) {
   const ScopeId scope = walk_.environment.scope;
   const DefId declared = names_.find_declared(scope, name, Namespace::Values);
   const char first = tree_[name].front();
-  if (declared || first < 'A' || first > 'Z') return declared;
+  const bool is_capital = first >= 'A' && first <= 'Z';
+  if (declared && names_[declared].kind == DefKind::Error) {
+    // What could not be read or imported is taken for a constant only if it is named like one.
+    if (!is_capital) return {};
+    names_.mention(name.span, names_[declared].name.span);
+  }
+  if (declared || !is_capital) return declared;
   const DefId other = names_.find(scope, name, Namespace::Values);
   return other && names_[other].kind == DefKind::Variant ? other : DefId();
 }

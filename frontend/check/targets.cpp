@@ -86,7 +86,12 @@ Target Checker::target_of(TypeId instance, Span use) {
   }
   const DefId own =
       evidence.impl ? names.member(evidence.impl, def.name.symbol, Namespace::Values) : DefId();
-  // What is missing, or does not suit the trait, has been reported.
+  // What is missing, or does not suit the trait, has been reported. It may be in skipped text.
+  if (!own && evidence.impl && tree[names[evidence.impl].item].has_gaps &&
+      impls.may_be_lost(arguments[0], {def.name.symbol, use})) {
+    return {};
+  }
+  if (own && names[own].kind == DefKind::Error) names.mention(use, names[own].name.span);
   if (!own) return validity.has_body(id) ? Target{instance} : Target();
   if (names[own].kind != def.kind || validity.is_unsuited(own)) return {};
   std::vector<TypeId> all;

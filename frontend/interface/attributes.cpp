@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "frontend/base/path_name.h"
 #include "frontend/base/suggest.h"
 #include "frontend/values/fold.h"
 
@@ -56,6 +57,10 @@ constexpr std::string_view kOtherAttributes[] = {
     "non_exhaustive", "track_caller", "no_std", "no_main", "no_mangle", "export_name", "unsafe",
     "feature", "macro_use", "register_tool", "register_attr", "recursion_limit",
     "type_length_limit", "crate_name", "crate_type", "automatically_derived", "no_implicit_prelude",
+    "macro_export", "target_feature", "link_section", "optimize", "test", "should_panic", "ignore",
+};
+constexpr std::string_view kRustDerives[] = {
+    "Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd",
 };
 // clang-format on
 constexpr std::string_view kToolPrefixes[] = {
@@ -110,6 +115,21 @@ std::string example(const KnownWord& known) {
 
 }  // namespace
 
+bool has_stage(List<ast::Attr> attrs, const ast::Program& program) {
+  for (const ast::Attr& attr : program[attrs]) {
+    if (!attr.name || last_segment(program[attr.name]) != "spirv") continue;
+    for (const ast::Attr& word : program[attr.arguments]) {
+      const std::string_view name = word.name ? program[word.name] : "";
+      const KnownWord* known = find_named(kWords, name);
+      if (known == nullptr ||
+          (known->home == Home::Function && known->word != Word::unroll_loops)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program) {
   for (const ast::Attr& attr : program[attrs]) {
     if (!attr.name || program[attr.name] != "spirv") continue;
@@ -147,6 +167,17 @@ Settings AttributeReader::read_stage(const ast::Attr& stage) {
   return settings;
 }
 
+void AttributeReader::expect_helpers_of(List<ast::Attr> attrs) {
+  has_helpers_ = false;
+  for (const ast::Attr& attr : program_[attrs]) {
+    if (!attr.name || program_[attr.name] != "derive") continue;
+    for (const ast::Attr& macro : program_[attr.arguments]) {
+      has_helpers_ |=
+          macro.name && std::ranges::count(kRustDerives, last_segment(program_[macro.name])) == 0;
+    }
+  }
+}
+
 void AttributeReader::check_other(const ast::Attr& attr, Place place) {
   const std::string_view name = attr.name ? program_[attr.name] : cx_.sources.text(attr.span);
   if ((name == "derive" || name == "repr") && place != Place::Type) {
@@ -155,7 +186,8 @@ void AttributeReader::check_other(const ast::Attr& attr, Place place) {
     return;
   }
   const auto is_prefix = [&](std::string_view tool) { return name.starts_with(tool); };
-  if (std::ranges::count(kOtherAttributes, name) != 0) return;
+  if (has_helpers_ || std::ranges::count(kOtherAttributes, name) != 0) return;
+  if (last_segment(name) == "gpu_only") return;
   if (std::ranges::any_of(kToolPrefixes, is_prefix)) return;
 
   Diagnostic& error = cx_.diagnostics.report(Code::unknown_attribute, attr.span,

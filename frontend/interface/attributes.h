@@ -33,6 +33,9 @@ struct Settings {
   const Setting* find(Word word) const;
 };
 
+/// Whether the attributes are meant to make an entry point, though they may be wrong.
+bool has_stage(List<ast::Attr> attrs, const ast::Program& program);
+
 class AttributeReader {
  public:
   enum class Place : uint8_t {
@@ -53,6 +56,9 @@ class AttributeReader {
   /// right.
   Settings read(List<ast::Attr> attrs, Place place, Span scope);
   Settings read_stage(const ast::Attr& stage);
+  /// A procedural macro in a type's `derive` may give any attribute a meaning inside that type.
+  /// This takes the attributes of the item that is read next.
+  void expect_helpers_of(List<ast::Attr> attrs);
 
   /// The value of `name = value`, or a bare argument: a literal of this type, or the name of a
   /// constant in `function`'s scope. Nothing after an error.
@@ -75,6 +81,7 @@ class AttributeReader {
   const ConstantSource& constants_;
   Context& cx_;
   Lints lints_;
+  bool has_helpers_ = false;
 };
 
 }  // namespace gpuc

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "frontend/base/files.h"
+#include "frontend/base/input_path.h"
 #include "frontend/interface/attributes.h"
 #include "frontend/interface/entry_point.h"
 #include "frontend/interface/pipeline_faults.h"
@@ -18,8 +18,7 @@ using Place = AttributeReader::Place;
 
 /// The file that was given decides, for its modules too.
 Convention convention_of(const SourceMap& sources) {
-  return extension_of(sources.files().front().path()) == ".rs" ? Convention::RustGpu
-                                                               : Convention::Glsl;
+  return is_rust(sources.files().front().path()) ? Convention::RustGpu : Convention::Glsl;
 }
 
 class Declarations {
@@ -81,13 +80,19 @@ Settings Declarations::read_plain(List<ast::Attr> attrs, Span node, Place place)
 
 void Declarations::read_item(ast::ItemId id) {
   const ast::Item& item = program_[id];
-  if (std::holds_alternative<ast::Error>(item.kind)) return;
+  const bool is_error = std::holds_alternative<ast::Error>(item.kind);
+  if ((is_error || std::holds_alternative<ast::Function>(item.kind)) &&
+      has_stage(item.attrs, program_)) {
+    typed_.written_entry_points.push_back(item.name ? item.name.span : item.span);
+  }
+  if (is_error) return;
   const size_t mark = attributes_.lints().mark();
   if (const auto function = functions_.find(id); function != functions_.end()) {
     read_function(item, function->second);
   } else if (!std::holds_alternative<ast::Function>(item.kind)) {
     const bool is_type = std::holds_alternative<ast::Struct>(item.kind) ||
                          std::holds_alternative<ast::Enum>(item.kind);
+    attributes_.expect_helpers_of(item.attrs);
     attributes_.read(item.attrs, is_type ? Place::Type : Place::Other,
                      scope_of(item.attrs, item.span));
   }
@@ -112,6 +117,7 @@ void Declarations::read_item(ast::ItemId id) {
       warn_of_unused_variables(owner.body, false, program_, cx_.diagnostics);
     for (const ast::ItemId inner : owner.items) read_item(inner);
   }
+  attributes_.expect_helpers_of({});
   attributes_.lints().leave(mark);
 }
 
@@ -242,10 +248,10 @@ std::optional<Unroll> Declarations::read_unroll(const Setting& setting, Function
 
 }  // namespace
 
-void check_declarations(const ast::Program& program, ast::ItemId root, TypedProgram& typed,
+void check_declarations(const ast::Program& program, TypedProgram& typed,
                         const ConstantSource& constants, Context& cx) {
   Declarations declarations(program, typed, constants, cx);
-  declarations.read_item(root);
+  for (const ast::ItemId root : typed.linked_crates) declarations.read_item(root);
   name_entry_points(program, typed, convention_of(cx.sources), cx);
   warn_of_pipeline_faults(typed, cx);
 }

@@ -14,6 +14,8 @@ namespace gpuc {
 struct TypedProgram : CheckedProgram {
   Store<GlobalId, Global> globals;
   std::vector<EntryPoint> entry_points;
+  /// The name of each function that is written as an entry point, even one that has an error.
+  std::vector<Span> written_entry_points;
   /// The loops that have attributes.
   std::unordered_map<ast::ExprId, LoopAttributes> loops;
   /// The pattern of each `let` that has `#[spirv(precise)]`.
@@ -27,10 +29,10 @@ bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program);
 /// `threads(WIDTH)`. The name may be a path, `sizes::WIDTH`. It is none after an error.
 using ConstantSource = std::function<ConstId(FunctionId, ast::Name)>;
 
-/// Reads the attributes of the user's items under `root`: entry points and their parameters, loops
+/// Reads the attributes of the items of the linked crates: entry points and their parameters, loops
 /// and lint levels. It also warns of unused variables, and sets `has_error` on a function that it
 /// faults. The checker has read `repr` and `derive`.
-void check_declarations(const ast::Program& program, ast::ItemId root, TypedProgram& typed,
+void check_declarations(const ast::Program& program, TypedProgram& typed,
                         const ConstantSource& constants, Context& cx);
 
 }  // namespace gpuc

@@ -34,8 +34,13 @@ void Impls::index(DefId impl) {
   const TypeId type = items_.type_of(impl, {});
   const TypeId bound = items_.trait_of(impl);
   const Head head = head_of(type);
-  if (items_.tree[names_[impl].item].has_gaps) heads_with_gaps_.insert(head);
-  if (bound && bound != ty::kError) {
+  const Span header = items_.tree.span(names_[impl].item);
+  mention_from_type(impl, type);
+  // What gpuc cannot read in an `impl` for the host must not answer for the shader's types. After a
+  // real error it does, so that nothing follows on from that.
+  const bool is_left_out = !items_.cx.diagnostics.has_errors() && is_unreadable(impl, type, bound);
+  if (is_left_out && types_.holds(type, kErrors)) return;
+  if (bound && bound != ty::kError && !is_left_out) {
     const DefId trait = items_.definition(bound);
     declared_impls_[{type == ty::kError ? kAnyHead : head, trait.index}].push_back(impl);
     all_declared_impls_[trait].push_back(impl);
@@ -43,15 +48,35 @@ void Impls::index(DefId impl) {
   }
   for (const DefId member : names_.members(impl)) {
     const Symbol name = names_[member].name.symbol;
-    if (!name) continue;
-    if (type == ty::kError || bound == ty::kError) {
-      lost_members_.insert(name);
+    const Span place = items_.tree.span(names_[member].item);
+    if (!name) {
+      gaps_.emplace(head, place);
+    } else if (type == ty::kError || bound == ty::kError || is_left_out) {
+      lost_members_.emplace(name, Lost{type == ty::kError ? kAnyHead : head, header});
     } else if (bound) {
-      if (!names_.member(items_.definition(bound), name, Namespace::Values))
-        lost_members_.insert(name);
+      if (!names_.member(items_.definition(bound), name, Namespace::Values)) {
+        lost_members_.emplace(name, Lost{head, place});
+      }
     } else if (names_.member(impl, name, Namespace::Values) == member) {
       declared_members_[{head, name.index}].push_back(member);
     }
+  }
+}
+
+bool Impls::is_unreadable(DefId impl, TypeId type, TypeId bound) {
+  if (types_.holds(type, kErrors) || (bound && types_.holds(bound, kErrors))) return true;
+  const auto is_broken = [&](const Predicate& each) { return types_.holds(each.subject, kErrors); };
+  return types_.is_abstract(type) && std::ranges::any_of(items_.predicates(impl), is_broken);
+}
+
+/// A destructor runs with no mention of it, so whatever needs the type needs the `impl`.
+void Impls::mention_from_type(DefId impl, TypeId type) {
+  const Tree& tree = items_.tree;
+  const ast::TypeId written = tree.get<ast::Impl>(names_[impl].item).trait;
+  const auto path = written ? tree.as<ast::Path>(written) : std::nullopt;
+  const DefId owner = types_.is_abstract(type) ? DefId() : items_.definition(type);
+  if (owner && path && tree[tree[path->segments].back().name] == "Drop") {
+    names_.mention(names_[owner].name.span, tree.span(written));
   }
 }
 
@@ -60,9 +85,23 @@ bool Impls::is_written(Lang item) {
   return !written_library_traits_.empty() && written_library_traits_.contains(name_of(item).trait);
 }
 
-bool Impls::may_be_lost(TypeId type, Symbol name) {
+bool Impls::may_be_lost(TypeId type, ast::Name name) {
   index();
-  return lost_members_.contains(name) || heads_with_gaps_.contains(head_of(type));
+  if (names_.guess_skipped(name)) return true;
+  const Head head = head_of(type);
+  size_t found = 0;
+  for (auto [lost, end] = lost_members_.equal_range(name.symbol); lost != end; ++lost) {
+    const Head its = lost->second.head;
+    if (its != head && its != kAnyHead && types_.kind(type) != TypeKind::Reference) continue;
+    names_.guess(name.span, lost->second.place);
+    if (++found == kMostGuessed) break;
+  }
+  for (auto [gap, end] = gaps_.equal_range(head); gap != end && found < kMostGuessed; ++gap) {
+    if (names_.skipped().is_known(gap->second)) continue;
+    names_.guess(name.span, gap->second);
+    ++found;
+  }
+  return found != 0;
 }
 
 // ---- Both ----

@@ -26,8 +26,9 @@ class Impls {
   std::vector<DefId> all_of(DefId trait);
   /// Whether the shader has an `impl` of one of the language's traits.
   bool is_written(Lang item);
-  /// Whether an `impl` that could not be read may have a member of this name.
-  bool may_be_lost(TypeId type, Symbol name);
+  /// Whether an `impl` that could not be read may have a member of this name, which is then
+  /// noted as a mention of it.
+  bool may_be_lost(TypeId type, ast::Name name);
   /// The types in one of the library's lists, which is an alias of a tuple of types and lists.
   const std::vector<TypeId>& list(ast::Name name);
 
@@ -43,11 +44,18 @@ class Impls {
   struct KeyHash {
     size_t operator()(const Key& key) const noexcept;
   };
+  /// A member that cannot be called, and the place that has the error to say why.
+  struct Lost {
+    Head head;
+    Span place;
+  };
   using Table = std::unordered_map<Key, std::vector<DefId>, KeyHash>;
 
   Head head_of(TypeId type) const;
   void index();
   void index(DefId impl);
+  bool is_unreadable(DefId impl, TypeId type, TypeId bound);
+  void mention_from_type(DefId impl, TypeId type);
   /// Adds the copies of a library `impl` that may be for the type, or without one, all of them.
   void add_copies(EntryId impl, TypeId type, std::vector<DefId>& out);
   DefId copy(EntryId impl, const std::vector<TypeBinding>& bindings);
@@ -65,8 +73,9 @@ class Impls {
   Table library_impls_;
   std::unordered_map<DefId, std::vector<DefId>> all_declared_impls_;
   std::unordered_set<std::string_view> written_library_traits_;
-  std::unordered_set<Symbol> lost_members_;
-  std::unordered_set<Head> heads_with_gaps_;
+  std::multimap<Symbol, Lost> lost_members_;
+  /// The members with no name, which were skipped.
+  std::multimap<Head, Span> gaps_;
   std::unordered_map<Symbol, std::vector<TypeId>> lists_;
   std::map<std::vector<uint32_t>, DefId> copies_;
 };

@@ -290,6 +290,25 @@ bool Items::derives(DefId type, DefId trait) const {
   return false;
 }
 
+bool Items::report_unknown_derive(DefId type, Span use, std::string_view trait) {
+  for (const ast::Attr attr : tree[tree[names[type].item].attrs]) {
+    if (!attr.name || tree[attr.name] != "derive") continue;
+    for (const ast::Attr named : tree[attr.arguments]) {
+      const std::string_view macro = named.name ? last_segment(tree[named.name]) : "Copy";
+      if (Library::first(macro) || (!trait.empty() && macro != trait)) continue;
+      cx.diagnostics
+          .report(
+              Code::unsupported, use,
+              fmt::format("`derive({})` is a procedural macro, and those are not supported", macro))
+          .here(trait.empty() ? "this is not found, and may come from it" : "this needs its `impl`")
+          .label(named.span, "it is called here")
+          .help("write out the `impl` that it would make");
+      return true;
+    }
+  }
+  return false;
+}
+
 // ---- The library ----
 
 DefId Items::expand(EntryId impl, std::vector<TypeBinding> bindings) {

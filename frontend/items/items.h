@@ -117,6 +117,9 @@ class Items {
   TypeId hidden_type(DefId function, ast::TypeId written);
   DefId function_hiding(TypeId hidden) const;
   bool derives(DefId type, DefId trait) const;
+  /// Reports, and gives true, if what is missing at `use` may come from a procedural macro in the
+  /// type's `derive`. `trait` is the name of the trait that is missing, or empty for a member.
+  bool report_unknown_derive(DefId type, Span use, std::string_view trait);
 
   /// Defines one copy of a library `impl`.
   DefId expand(EntryId impl, std::vector<TypeBinding> bindings);

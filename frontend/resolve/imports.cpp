@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "frontend/base/limits.h"
 #include "frontend/resolve/names.h"
@@ -38,7 +39,7 @@ void Names::resolve_imports() {
                             limits::kNesting));
       for (const Import& import : std::exchange(waiting, {})) {
         count(import, -1);
-        fail_import(import);
+        fail_import(import, 0);
       }
     }
     if (round(Attempt::Declared) == 0 && round(Attempt::WithLibrary) == 0) break;
@@ -58,13 +59,13 @@ bool Names::try_import(const Import& import, Attempt attempt) {
     if (!def) {
       report_unknown(Code::unresolved_import, path[i], Namespace::Types, within, import.scope,
                      Suggester(tree_[path[i]]));
-      return fail_import(import);
+      return fail_import(import, i);
     }
     record(path[i].span, def);
     within = inside(def);
     if (!within) {
       report_wrong_kind("a module or an enum", path[i], def);
-      return fail_import(import);
+      return fail_import(import, i, def);
     }
   }
   if (import.tree.name) return import_last(import, within, attempt);
@@ -74,7 +75,20 @@ bool Names::try_import(const Import& import, Attempt attempt) {
 
 DefId Names::import_step(const Import& import, ScopeId within, ast::Name name, Namespace space,
                          Attempt attempt) {
-  if (within) return find_in(within, name, space, import.scope);
+  if (within) {
+    // What is behind a `*` from the library counts only once no other `*` can bring the name in.
+    const bool must_wait =
+        attempt == Attempt::Declared && crate_of(within) == crate_of(import.scope);
+    return must_wait && name.symbol != sym::kSuper && !search(within, name, space).def
+               ? DefId()
+               : find_in(within, name, space, import.scope);
+  }
+  if (is_of_2015(import.scope)) {
+    if (const DefId def = find_declared(crates_[crate_of(import.scope)].root, name, space);
+        def && name.symbol != sym::kSelfValue) {
+      return def;
+    }
+  }
   return attempt == Attempt::Declared ? find_declared(import.scope, name, space)
                                       : find(import.scope, name, space);
 }
@@ -87,9 +101,10 @@ bool Names::import_last(const Import& import, ScopeId within, Attempt attempt) {
       import.tree.is_self ? DefId() : import_step(import, within, name, Namespace::Values, attempt);
   if (attempt != Attempt::Last && ((!type && !value) || met_awaited_)) return false;
   if (!type && !value) {
+    if (skipped_.defines_macro(name.symbol)) return true;
     report_unknown(Code::unresolved_import, name, Namespace::Types, within, import.scope,
                    Suggester(tree_[name]));
-    return fail_import(import);
+    return fail_import(import, import.tree.path.size - 1);
   }
   record(name.span, type ? type : value);
   for (const auto& [space, def] : {std::pair(Namespace::Types, type), {Namespace::Values, value}}) {
@@ -104,12 +119,21 @@ bool Names::import_last(const Import& import, ScopeId within, Attempt attempt) {
 }
 
 /// Keeps the names that it would have brought in from being reported again.
-bool Names::fail_import(const Import& import) {
+bool Names::fail_import(const Import& import, uint32_t at, DefId found) {
+  const Nodes<ast::Name> path = tree_[import.tree.path];
+  mentions_.failed_imports.push_back(path[at].span);
+  const bool is_of_absent_crate = found ? (*this)[found].kind == DefKind::Error
+                                        : at == 0 || path[at - 1].symbol == sym::kCrates;
+  const bool is_capital = std::isupper(static_cast<unsigned char>(tree_[path.back()][0])) != 0;
+  const DefId failure = add(
+      {.name = path[at], .may_be_trait = is_of_absent_crate && (is_capital || !import.tree.name)});
   if (import.tree.name) {
-    bind(import.scope, import.tree.name, Namespace::Types, error_, {});
-    if (!import.tree.is_self) bind(import.scope, import.tree.name, Namespace::Values, error_, {});
+    bind(import.scope, import.tree.name, Namespace::Types, failure, import.visible_in);
+    if (import.tree.is_self) return true;
+    bind(import.scope, import.tree.name, Namespace::Values, failure, import.visible_in);
   } else {
-    scopes_[import.scope].has_gaps = true;
+    scopes_[import.scope].gaps.push_back(path[at].span);
+    bind(import.scope, {sym::kUnderscore}, Namespace::Types, failure, import.visible_in);
   }
   return true;
 }

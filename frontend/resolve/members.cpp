@@ -12,7 +12,7 @@ void Names::define_members(DefId owner, List<ast::ItemId> items) {
   for (const ast::ItemId item : tree_[items]) {
     const DefId id = define(item, (*this)[owner].scope, owner);
     const Def& def = (*this)[id];
-    if (!def.name) continue;
+    if (!def.name || def.name.symbol == sym::kUnderscore) continue;
     for (const Namespace space : {Namespace::Types, Namespace::Values}) {
       const bool is_type = def.kind == DefKind::Alias;
       if (def.kind != DefKind::Error && is_type != (space == Namespace::Types)) continue;
@@ -78,6 +78,10 @@ std::span<const DefId> Names::library_trait_members(Symbol name, Namespace space
 
 bool Names::is_in_scope(DefId trait, ScopeId from) const {
   if ((*this)[trait].entry && tree_.find(tree_[(*this)[trait].item].attrs, "prelude")) return true;
+  return visit_traits(from, [&](const Binding& binding) { return binding.def == trait; });
+}
+
+bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit) const {
   std::vector<ScopeId> pending{from};
   while (!scopes_[pending.back()].owner) pending.push_back(scopes_[pending.back()].parent);
   std::unordered_set<ScopeId> imported;
@@ -85,7 +89,7 @@ bool Names::is_in_scope(DefId trait, ScopeId from) const {
     const Scope& scope = scopes_[pending.back()];
     pending.pop_back();
     for (const Binding& binding : scope.traits) {
-      if (binding.def == trait && can_see(binding.visible_in, from)) return true;
+      if (can_see(binding.visible_in, from) && visit(binding)) return true;
     }
     for (const Glob glob : scope.globs) {
       if (can_see(glob.visible_in, from) && imported.insert(glob.source).second) {

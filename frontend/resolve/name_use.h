@@ -21,4 +21,19 @@ struct NameUse {
   TypeId type;
 };
 
+/// The code at `use` needs the item that has the offset `target` in it.
+struct Mention {
+  Span use;
+  uint32_t target;
+  /// The name at `use` was not found, and the target is text that might have declared it.
+  bool is_guess = false;
+};
+
+/// What `Reachability` follows.
+struct Mentions {
+  std::vector<Mention> all;
+  /// The name at which each import failed. Its error counts only if the import is used.
+  std::vector<Span> failed_imports;
+};
+
 }  // namespace gpuc

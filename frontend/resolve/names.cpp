@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "frontend/base/error.h"
@@ -12,8 +13,8 @@
 namespace gpuc::sema {
 namespace {
 
-constexpr std::string_view kOnlyCrates =
-    "the only crates are `spirv_std`, `glam` and `core`; a file is added with `mod`";
+constexpr std::string_view kOtherCrates =
+    "a file is added with `mod`, and a crate in `Cargo.toml` or with `--extern NAME=PATH`";
 
 Namespace other_than(Namespace space) {
   return space == Namespace::Types ? Namespace::Values : Namespace::Types;
@@ -63,8 +64,14 @@ bool offer_our_name(Diagnostic& diagnostic, std::string_view foreign) {
   return !ours.empty();
 }
 
-Names::Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses)
-    : program_(program), tree_(program), cx_(cx), library_(cx.sources), uses_(uses) {
+Names::Names(ast::Program& program, Context& cx, Mentions& mentions, std::vector<NameUse>* uses)
+    : program_(program),
+      tree_(program),
+      cx_(cx),
+      library_(cx.sources),
+      skipped_(program),
+      mentions_(mentions),
+      uses_(uses) {
   error_ = add({});
   scopes_.add({.owner = add({.kind = DefKind::Module, .inner = kLibrary}), .is_library = true});
   scopes_.add({.owner = add({.kind = DefKind::Module, .inner = kCrates})});
@@ -78,23 +85,15 @@ DefId Names::add(const Def& def) {
 }
 
 ScopeId Names::add_scope(ScopeId parent, DefId owner) {
+  // Only the root of the crate that is being declared has no parent.
+  const ast::CrateId crate = parent ? crate_of(parent) : ast::CrateId(crates_.size() - 1);
   return scopes_.add(
-      {.parent = parent, .owner = owner, .is_library = parent && is_library(parent)});
+      {.parent = parent, .owner = owner, .crate = crate, .is_library = is_library(parent)});
 }
 
 ScopeId Names::module_of(ScopeId scope) const {
   while (scope && !scopes_[scope].owner) scope = scopes_[scope].parent;
   return scope;
-}
-
-void Names::declare_root(ast::ItemId root) {
-  const DefId id = add({.kind = DefKind::Module, .item = root});
-  root_ = ScopeId(scopes_.size());
-  declare_module(id);
-  resolve_imports();
-  // An `impl` in a function's body serves the whole shader.
-  for (uint32_t i = 0; i < size() && !program_.blocks_with_items.empty(); ++i)
-    declare_blocks(DefId(i));
 }
 
 void Names::declare_blocks(DefId owner) {
@@ -180,14 +179,15 @@ void Names::declare(ast::ItemId id, ScopeId scope, EntryId entry) {
       path.insert(path.begin(), {sym::kCrates, crate->crate.span});
     }
     imports_.push_back({{program_.pool<ast::Name>().add(path), item.name}, scope, visible_in});
-    if (scope == root_ && item.name.symbol != crate->crate.symbol) {
-      extern_crates_.push_back(item.name.symbol);
+    if (!scopes_[scope].parent && item.name.symbol != crate->crate.symbol) {
+      crates_[crate_of(scope)].renamed.push_back(item.name.symbol);
     }
     return;
   }
   const DefId def = define(id, scope);
   defs_[def.index].entry = entry;
   const DefKind kind = (*this)[def].kind;
+  if (kind == DefKind::Error && !item.name) scopes_[scope].gaps.push_back(item.span);
   if (!item.name) return;
   const auto* structure = std::get_if<ast::Struct>(&item.kind);
   const bool is_value = kind == DefKind::Function || kind == DefKind::Const;
@@ -200,16 +200,16 @@ void Names::declare(ast::ItemId id, ScopeId scope, EntryId entry) {
 void Names::declare_module(DefId id) {
   Def& def = defs_[id.index];
   def.inner = add_scope(def.scope, id);
-  scopes_[def.inner].has_gaps = tree_[def.item].has_gaps;
   for (const ast::ItemId item : tree_[tree_.get<ast::Module>(def.item).items]) {
     declare(item, def.inner);
   }
+  scopes_[def.inner].is_cut_short = tree_[def.item].has_gaps && scopes_[def.inner].gaps.empty();
 }
 
 void Names::declare_variants(DefId id) {
   Def& def = defs_[id.index];
   def.inner = add_scope(def.scope, id);
-  scopes_[def.inner].has_gaps = tree_[def.item].has_gaps;
+  scopes_[def.inner].is_cut_short = tree_[def.item].has_gaps;
   uint32_t index = 0;
   for (const ast::Variant variant : tree_[tree_.get<ast::Enum>(def.item).variants]) {
     const DefId added = add({.kind = DefKind::Variant,
@@ -224,8 +224,8 @@ void Names::declare_variants(DefId id) {
 
 void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, ScopeId visible_in) {
   const Binding binding{def, visible_in, name.span};
-  if ((*this)[def].kind == DefKind::Trait && scope != kLibrary)
-    scopes_[scope].traits.push_back(binding);
+  const bool is_trait = (*this)[def].kind == DefKind::Trait || (*this)[def].may_be_trait;
+  if (is_trait && scope != kLibrary) scopes_[scope].traits.push_back(binding);
   if (name.symbol == sym::kUnderscore) return;
   const auto [entry, is_new] = bindings_.try_emplace(key(scope, name.symbol, space), binding);
   if (is_new) {
@@ -311,15 +311,6 @@ DefId Names::library_type(std::string_view name) {
   return id;
 }
 
-DefId Names::find_crate(ast::Name name, Namespace space, ScopeId from) {
-  if (space != Namespace::Types) return {};
-  if (std::ranges::count(extern_crates_, name.symbol) != 0) return search(root_, name, space).def;
-  const DefId id = find_in_library(name.symbol, space, from);
-  const bool is_crate =
-      id && (*this)[id].entry && tree_.find(tree_[(*this)[id].item].attrs, "built_in_crate");
-  return is_crate ? id : DefId();
-}
-
 ScopeId Names::inside(DefId id) {
   Def& def = defs_[id.index];
   if (def.kind != DefKind::BuiltIn || def.inner || !Types::is_scalar(def.type)) return def.inner;
@@ -388,7 +379,12 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
     }
     const Binding found = search_globs(glob.source, name, space, depth + 1);
     if (!found.def || !can_see(found.visible_in, scope)) continue;
-    if (result.def && result.def != found.def && result.def != error_ && found.def != error_) {
+    if (result.def && result.def != found.def) {
+      // What could not be imported may be in the other namespace, or the same item.
+      if ((*this)[found.def].kind == DefKind::Error) continue;
+      if ((*this)[result.def].kind == DefKind::Error) result = {};
+    }
+    if (result.def && result.def != found.def) {
       cx_.diagnostics
           .report(Code::ambiguous_name, name.span, fmt::format("`{}` is ambiguous", tree_[name]))
           .label(result.span, "one `*` brings in this")
@@ -415,7 +411,7 @@ Names::Binding Names::refuse_globs(ast::Name name, std::string message) {
 
 DefId Names::find_keyword(ScopeId from, Symbol name) const {
   ScopeId module = module_of(from);
-  if (name == sym::kCrate) module = is_library(from) ? kLibrary : root_;
+  if (name == sym::kCrate) module = is_library(from) ? kLibrary : crates_[crate_of(from)].root;
   if (name == sym::kSuper) module = module_of(scopes_[module].parent);
   return module ? scopes_[module].owner : DefId();
 }
@@ -435,13 +431,19 @@ DefId Names::find_declared(ScopeId from, ast::Name name, Namespace space, ScopeI
 }
 
 DefId Names::find(ScopeId from, ast::Name name, Namespace space) {
-  const DefId def = find_declared(from, name, space);
-  return def ? def : find_in_library(name.symbol, space, from);
+  if (const DefId def = find_declared(from, name, space)) return with_mention(name, def);
+  const auto crate = space == Namespace::Types ? find_other_crate(name, from) : std::nullopt;
+  return crate ? with_mention(name, *crate) : find_in_library(name.symbol, space, from);
+}
+
+DefId Names::with_mention(ast::Name name, DefId found) {
+  if (found && (*this)[found].kind == DefKind::Error) mention(name.span, (*this)[found].name.span);
+  return found;
 }
 
 DefId Names::find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId from) {
   if (inside == kLibrary) return find_in_library(name.symbol, space, from);
-  if (inside == kCrates) return find_crate(name, space, from);
+  if (inside == kCrates) return with_mention(name, find_crate(name, space, from));
   if (name.symbol == sym::kSuper) return find_keyword(inside, name.symbol);
   Binding found = search(inside, name, space);
   if (!found.def && met_library_) {
@@ -452,7 +454,7 @@ DefId Names::find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId fr
   if (found.def && (*this)[found.def].kind != DefKind::Error && !can_see(found.visible_in, from)) {
     report_private(describe((*this)[found.def].kind), name, found.span);
   }
-  return found.def;
+  return with_mention(name, found.def);
 }
 
 ScopeId Names::visibility(ast::Visibility written, ScopeId scope) const {
@@ -460,7 +462,8 @@ ScopeId Names::visibility(ast::Visibility written, ScopeId scope) const {
   switch (written) {
     case ast::Visibility::Private: return is_library(module) ? kLibrary : module;
     case ast::Visibility::Super: return module_of(scopes_[module].parent);
-    case ast::Visibility::Crate: return is_library(module) ? kLibrary : ScopeId();
+    case ast::Visibility::Crate:
+      return is_library(module) ? kLibrary : crates_[crate_of(module)].root;
     case ast::Visibility::Public: break;
   }
   return {};
@@ -480,6 +483,7 @@ std::string Names::path_of(DefId id) const {
 }
 
 void Names::record(const NameUse& use) {
+  if (use.definition) mention(use.span, use.definition);
   if (uses_ != nullptr && !cx_.sources.file_of(use.span).is_library()) uses_->push_back(use);
 }
 
@@ -540,48 +544,52 @@ void Names::consider_names(Suggester& suggester, ScopeId scope, Namespace space,
 }
 
 /// A declared item of this name that some `use` would bring in, with its path. Empty if none.
-std::string Names::path_to_import(Symbol name, Namespace space) const {
+std::string Names::path_to_import(Symbol name, Namespace space, ScopeId from) const {
   for (const ScopeId scope : scopes_.ids()) {
     const Binding* binding = scopes_[scope].owner ? bound(scope, name, space) : nullptr;
-    if (binding == nullptr || is_library(scope) || binding->def == error_) continue;
+    if (binding == nullptr || is_library(scope)) continue;
     const Def& def = (*this)[binding->def];
     if (!def.item || is_library(def.scope)) continue;
-    if (def.kind != DefKind::Variant) return "crate::" + path_of(binding->def);
-    return fmt::format("crate::{}::{}", path_of(def.parent), tree_[name]);
+    if (!def.scope || (crate_of(scope) != crate_of(from) && def.visible_in)) continue;
+    const bool is_variant = def.kind == DefKind::Variant;
+    const std::string path = path_from(from, is_variant ? def.parent : binding->def);
+    if (!path.empty()) return is_variant ? fmt::format("{}::{}", path, tree_[name]) : path;
   }
   return {};
 }
 
-void Names::report_unknown_crate(Code code, ast::Name name) {
-  if (report_unsupported(name)) return;
+void Names::report_unknown_crate(Code code, ast::Name name, ScopeId from) {
+  if (report_unsupported(name) || report_absent_crate(name, from, true)) return;
+  const ScopeId root = crates_[crate_of(from)].root;
   Diagnostic& error =
       cx_.diagnostics.report(code, name.span, fmt::format("cannot find crate `{}`", tree_[name]));
-  if (bound(root_, name.symbol, Namespace::Types) || bound(root_, name.symbol, Namespace::Values)) {
+  if (bound(root, name.symbol, Namespace::Types) || bound(root, name.symbol, Namespace::Values)) {
     error.help(fmt::format("this shader's own is `crate::{}`", tree_[name]));
   } else {
-    error.note(std::string(kOnlyCrates));
+    error.note(std::string(kOtherCrates));
   }
 }
 
 void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId inside, ScopeId from,
                            Suggester others) {
-  if (inside == kCrates) return report_unknown_crate(code, name);
+  if (inside == kCrates) return report_unknown_crate(code, name, from);
+  const bool starts_path = !inside && space == Namespace::Types;
+  if (starts_path && report_absent_crate(name, from, false)) return;
   std::vector<ScopeId> searched{inside ? inside : from};
   while (!scopes_[searched.back()].owner) searched.push_back(scopes_[searched.back()].parent);
   if (!inside || (inside != kLibrary && is_library(inside))) searched.push_back(kLibrary);
-  for (const ScopeId scope : searched) {
-    const auto has_gaps = [&](Glob glob) { return scopes_[glob.source].has_gaps; };
-    if (scopes_[scope].has_gaps || std::ranges::any_of(scopes_[scope].globs, has_gaps)) return;
-  }
   const std::string_view text = tree_[name];
   const bool is_import = code == Code::unresolved_import;
-  if (is_library(searched.back())) {
-    if (is_import && std::ranges::count(refused_imports_, missing_feature(text)) != 0) return;
-    if (report_unsupported(name)) {
-      if (is_import) refused_imports_.push_back(missing_feature(text));
-      return;
-    }
-  }
+  const ast::Name module = inside ? (*this)[scopes_[inside].owner].name : ast::Name();
+  // A `*` from the library stands for one from glam or `std`, which have more types than it has.
+  search(searched.front(), name, space);
+  for (size_t i = 1; i < searched.size() && !met_library_; ++i) search(searched[i], name, space);
+  const bool is_capital = std::isupper(static_cast<unsigned char>(text[0])) != 0;
+  const bool may_be_of_library = is_library(inside) || (met_library_ && (inside || is_capital));
+  if (guess_gaps(name, searched)) return;
+  if ((is_library(searched.back()) || met_library_) && report_unsupported(name)) return;
+  if (is_library(inside) && module && report_unsupported({module.symbol, name.span})) return;
+  if (starts_path && code != Code::unknown_type && report_absent_crate(name, from, true)) return;
 
   const std::string_view wanted = is_import                   ? "module"
                                   : space == Namespace::Types ? "type"
@@ -601,16 +609,18 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
       if (is_import) consider_names(others, scope, other_than(space), from);
     }
   }
-  const ast::Name module = inside ? (*this)[scopes_[inside].owner].name : ast::Name();
   std::string place = inside ? "the standard library" : "this scope";
   if (inside && !is_library(inside))
-    place = module ? fmt::format("`{}`", tree_[module]) : "`crate`";
-  const std::string import = inside || !suggests() ? "" : path_to_import(name.symbol, space);
+    place = module                               ? fmt::format("`{}`", tree_[module])
+            : crate_of(inside) == crate_of(from) ? "`crate`"
+                                                 : "that crate";
+  const std::string import = inside || !suggests() ? "" : path_to_import(name.symbol, space, from);
 
   Diagnostic& error =
       cx_.diagnostics.report(code, name.span,
                              fmt::format("cannot find {}`{}` in {}",
                                          code == Code::unknown_type ? "type " : "", text, place));
+  if (may_be_of_library) cx_.diagnostics.doubt(error);
   EntryId entry = inside ? EntryId() : Library::first(text);
   while (entry && !Library::entry(entry).is_public) entry = Library::entry(entry).next;
   if (!import.empty()) {
@@ -627,7 +637,7 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   } else {
     suggest(error, others, name.span);
     if (is_import && !inside) {
-      error.note(std::string(kOnlyCrates));
+      error.note(std::string(kOtherCrates));
     }
   }
 }

@@ -3,12 +3,15 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
 #include "frontend/base/suggest.h"
 #include "frontend/resolve/library.h"
 #include "frontend/resolve/name_use.h"
+#include "frontend/resolve/skipped.h"
 #include "frontend/resolve/tree.h"
 
 namespace gpuc::sema {
@@ -46,6 +49,8 @@ struct Def {
   EntryId entry;       ///< of the library's, unless it is inside a module
   uint32_t index = 0;  ///< of a variant; for a `Wrapper`, its `TypeKind`
   TypeId type;         ///< of a `BuiltIn`; for a `Const` without an item, the type whose it is
+  /// It is an `Error` that was imported from a crate that is not there, and may have any method.
+  bool may_be_trait = false;
 };
 
 /// "struct", "function" and so on.
@@ -60,12 +65,11 @@ bool offer_our_name(Diagnostic& diagnostic, std::string_view foreign);
 class Names {
  public:
   static constexpr ScopeId kLibrary{0};
-  /// What a leading `::` leads into: the built-in crates, and those that `extern crate` names.
+  /// What a leading `::` leads into: the crates that the current one can name.
   static constexpr ScopeId kCrates{1};
 
-  Names(ast::Program& program, Context& cx, std::vector<NameUse>* uses);
+  Names(ast::Program& program, Context& cx, Mentions& mentions, std::vector<NameUse>* uses);
 
-  void declare_root(ast::ItemId root);
   /// The scope inside a block, which is `outer` unless the block holds items.
   ScopeId declare_block(ast::ExprId block, ScopeId outer);
 
@@ -91,6 +95,29 @@ class Names {
   static DefId variant(DefId enumeration, uint32_t index) {
     return DefId(enumeration.index + 1 + index);
   }
+
+  // ---- Crates (crates.cpp) ----
+
+  void declare_crates();
+  /// The library is in no crate.
+  ast::CrateId crate_of(ScopeId scope) const {
+    return scope ? scopes_[scope].crate : ast::CrateId();
+  }
+  /// The root module of the root crate, and those of the crates that it names, directly or through
+  /// others. As with rustc, only these are linked, and so only their entry points count.
+  std::vector<ast::ItemId> linked_crates() const;
+  /// The path that imports an item into a scope. It is empty if the scope cannot name its crate.
+  std::string path_from(ScopeId from, DefId id) const;
+
+  // ---- Names that may be in text that was not read (guesses.cpp) ----
+  // Each of these is true if there is such text, and the name must then not be reported.
+
+  /// A skipped item has the name among its words.
+  bool guess_skipped(ast::Name name);
+  /// Something that may be a trait is imported around `from`, from a crate that is not there.
+  bool guess_absent_trait(ast::Name method, ScopeId from);
+  void guess(Span use, Span text) { mentions_.all.push_back({use, text.begin, true}); }
+  const SkippedText& skipped() const { return skipped_; }
 
   // ---- Traits and `impl`s (members.cpp) ----
 
@@ -126,8 +153,12 @@ class Names {
   void report_unknown(Code code, ast::Name name, Namespace space, ScopeId inside, ScopeId from,
                       Suggester others);
   /// False once there are so many errors that searching for each would take long.
-  bool suggests() const { return cx_.diagnostics.error_count() < 100; }
+  bool suggests() const {
+    return cx_.diagnostics.unheld_error_count() < 100 && cx_.diagnostics.error_count() < 2000;
+  }
 
+  /// Notes that the code at `use` needs the item at `target`. To `record` a name does so too.
+  void mention(Span use, Span target) { mentions_.all.push_back({use, target.begin}); }
   void record(const NameUse& use);
   void record(Span use, DefId def, TypeId type = {});
 
@@ -144,14 +175,25 @@ class Names {
   struct Scope {
     ScopeId parent;
     DefId owner;  ///< none for a block
+    ast::CrateId crate;
     bool is_library = false;
-    bool has_gaps = false;
+    /// Its file was not read to its end.
+    bool is_cut_short = false;
+    /// The skipped items and failed `*` imports in it, which may have declared any name.
+    std::vector<Span> gaps;
     uint32_t last_search = 0;
     Binding last_found;
     std::vector<Glob> globs;
     std::vector<Symbol> names;
     /// The traits that it declares or imports, also those imported `as _`.
     std::vector<Binding> traits;
+  };
+  struct Crate {
+    ScopeId root;
+    /// The names that its root's `extern crate ... as` items give.
+    std::vector<Symbol> renamed;
+    /// The dependencies that its code names.
+    std::set<ast::CrateId> named;
   };
   struct Loaded {
     bool items = false;
@@ -192,14 +234,28 @@ class Names {
   Binding refuse_globs(ast::Name name, std::string message);
   DefId find_number_constant(ScopeId module, ast::Name name);
   DefId find_keyword(ScopeId from, Symbol name) const;
-  DefId find_crate(ast::Name name, Namespace space, ScopeId from);
+  /// Notes the use of an item that has an error, which `record` is never told of.
+  DefId with_mention(ast::Name name, DefId found);
   DefId find_in_library(Symbol name, Namespace space, ScopeId from);
   DefId define_built_in(Symbol name);
   Loaded& loaded(Symbol name);
   void load(Symbol name);
   void consider_names(Suggester& suggester, ScopeId scope, Namespace space, ScopeId from) const;
-  void report_unknown_crate(Code code, ast::Name name);
-  std::string path_to_import(Symbol name, Namespace space) const;
+  void report_unknown_crate(Code code, ast::Name name, ScopeId from);
+  std::string path_to_import(Symbol name, Namespace space, ScopeId from) const;
+  /// Stops, and gives true, once `visit` does.
+  bool visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit) const;
+  bool guess_gaps(ast::Name name, std::span<const ScopeId> searched);
+
+  // crates.cpp
+  const ast::CrateLink* link_named(Symbol name, ScopeId from) const;
+  /// The result is empty unless a manifest or an option gives the name, and none if it is absent.
+  std::optional<DefId> find_other_crate(ast::Name name, ScopeId from);
+  DefId find_crate(ast::Name name, Namespace space, ScopeId from);
+  bool is_of_2015(ScopeId scope) const {
+    return crate_of(scope) && program_.crates[crate_of(scope)].is_of_2015;
+  }
+  bool report_absent_crate(ast::Name name, ScopeId from, bool may_be_crate);
 
   // imports.cpp
   void resolve_imports();
@@ -207,20 +263,21 @@ class Names {
   DefId import_step(const Import& import, ScopeId within, ast::Name name, Namespace space,
                     Attempt attempt);
   bool import_last(const Import& import, ScopeId within, Attempt attempt);
-  bool fail_import(const Import& import);
+  /// `at` is the name in its path at which it failed, and `found` what that names, if anything.
+  bool fail_import(const Import& import, uint32_t at, DefId found = {});
 
   ast::Program& program_;
   Tree tree_;
   Context& cx_;
   Library library_;
+  SkippedText skipped_;
+  Mentions& mentions_;
   std::vector<NameUse>* uses_;
 
   std::deque<Def> defs_;
   Store<ScopeId, Scope> scopes_;
-  ScopeId root_;
+  Store<ast::CrateId, Crate> crates_;
   DefId error_;
-  /// The names that the root module's `extern crate` items give.
-  std::vector<Symbol> extern_crates_;
   std::unordered_map<uint64_t, Binding> bindings_;
   std::unordered_map<ast::ExprId, ScopeId> blocks_;
   /// The `bit_of` each scope that binds the name, but for the library's.
@@ -229,8 +286,6 @@ class Names {
   size_t glob_steps_ = 0;
   /// The last search passed a `*` that imports the library.
   bool met_library_ = false;
-  /// The missing features that a `use` has been refused for.
-  std::vector<std::string_view> refused_imports_;
 
   Store<Symbol, Loaded> loaded_;
   std::unordered_map<uint64_t, DefId> members_;

@@ -63,11 +63,16 @@ constexpr Words kMissingFeatures[] = {
     {"total orders of floats", " total_cmp "},
     {"iterators", " Iterator IntoIterator ExactSizeIterator DoubleEndedIterator Sum Product "},
     {"destructors", " Drop "},
-    {"formatting and hashing", " Display Formatter Hasher fmt "},
+    {"formatting and hashing", " Display Formatter Hasher fmt to_string ToString "},
     {"ranges as values", " Range RangeInclusive "},
     {"wrapping number types", " Wrapping "},
     {"raw pointers", " ptr as_ptr as_mut_ptr "},
     {"macros", " asm "},
+    {"collections",
+     " collections HashMap HashSet BTreeMap BTreeSet VecDeque vec boxed rc string to_vec "
+     "to_owned "},
+    {"the services of an operating system", " io fs env path process thread time net os ffi "},
+    {"cells, locks and `core`'s atomics", " cell sync "},
 };
 
 constexpr Words kForeignNames[] = {

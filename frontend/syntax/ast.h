@@ -583,6 +583,43 @@ struct Item {
       kind;
 };
 
+/// An item with no name that the parser passed over, such as a macro's call. Its words tell what it
+/// may have declared.
+struct SkippedItem {
+  Span span;
+  /// These are optional: the name before its `!`, and the name after `macro_rules!`.
+  Symbol called_macro;
+  Symbol defined_macro;
+  /// Each name in it, once.
+  std::vector<Symbol> words;
+  /// The names that stand as a trait does in `impl Trait for`.
+  std::vector<Symbol> implemented;
+};
+
+// ---- Crates ----
+
+using CrateId = Id<struct CrateTag>;
+
+/// What a crate calls one of its dependencies.
+struct CrateLink {
+  enum class Kind : uint8_t { Crate, BuiltIn, Absent, ProceduralMacros };
+  Symbol name;
+  Kind kind;
+  /// The package's own name, with `_` for `-`.
+  Symbol package;
+  /// It is none unless the kind is `Crate`.
+  CrateId crate;
+};
+
+/// A source file that is given on its own is a crate too.
+struct Crate {
+  ItemId root;
+  std::vector<CrateLink> links;
+  bool has_manifest = false;
+  /// In that edition, the path of a `use` starts from the crate's root.
+  bool is_of_2015 = false;
+};
+
 /// Every file of one compilation, the standard library's too. `program[x]` gives the node of an id,
 /// the nodes of a list or the text of a symbol. Parsing another file keeps ids and lists good, but
 /// not references and spans into the stores.
@@ -597,6 +634,11 @@ struct Program {
   Store<ClosureId, ClosureHead> closures;
   /// The blocks that have an item among their statements, in order of id.
   std::vector<ExprId> blocks_with_items;
+  /// These are in the order of their places.
+  std::vector<SkippedItem> skipped_items;
+  /// Each comes after those that it depends on.
+  Store<CrateId, Crate> crates;
+  CrateId root_crate() const { return CrateId(crates.size() - 1); }
 
   /// A pool for each kind of list.
   template <class... T>

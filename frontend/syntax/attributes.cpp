@@ -102,8 +102,8 @@ class AttributeParser {
 /// Gathers the attributes of one thing, less `cfg`, and with each `cfg_attr` opened or dropped.
 class Configurator {
  public:
-  Configurator(TargetEnv target, const ast::Program& program, FileErrors& errors)
-      : target_(target), program_(program), errors_(errors) {}
+  Configurator(const Configuration& configuration, const ast::Program& program, FileErrors& errors)
+      : configuration_(configuration), program_(program), errors_(errors) {}
 
   void add(const Attr& attr) {
     const std::span<const Attr> arguments = program_[attr.arguments];
@@ -114,6 +114,9 @@ class Configurator {
       if (arguments.empty()) return malformed(attr, "`cfg_attr` takes a condition and attributes");
       if (!holds(arguments.front())) return;
       for (const Attr& inner : arguments.subspan(1)) add(inner);
+    } else if (name_of(attr) == "test" || name_of(attr) == "bench") {
+      enabled = enabled && configuration_.options.contains({"test", std::nullopt});
+      kept.push_back(attr);
     } else if (attr.name) {
       kept.push_back(attr);
     } else {
@@ -133,7 +136,7 @@ class Configurator {
     if (!condition.name && boolean != nullptr) return boolean->value;
     if (condition.name && (std::holds_alternative<ast::StringLit>(condition.value) ||
                            std::holds_alternative<std::monostate>(condition.value))) {
-      return target_has(condition, target_, program_, errors_);
+      return condition_holds(condition, configuration_, program_, errors_);
     }
     malformed(condition, "a condition is `name` or `name = \"value\"`");
     return false;
@@ -155,7 +158,7 @@ class Configurator {
     errors_.report(Code::invalid_cfg, attr.span, std::move(message));
   }
 
-  TargetEnv target_;
+  const Configuration& configuration_;
   const ast::Program& program_;
   FileErrors& errors_;
 };
@@ -167,9 +170,10 @@ bool starts_attribute(const Tokens& tokens, uint32_t i, bool inner) {
          tokens.is(i + (inner ? 2 : 1), TOKEN_OPEN_BRACKET);
 }
 
-AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner, TargetEnv target,
-                             ast::Program& program, FileErrors& errors) {
-  Configurator configurator(target, program, errors);
+AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner,
+                             const Configuration& configuration, ast::Program& program,
+                             FileErrors& errors) {
+  Configurator configurator(configuration, program, errors);
   uint32_t i = start;
   while (starts_attribute(tokens, i, inner)) {
     const uint32_t open = i + (inner ? 2 : 1);

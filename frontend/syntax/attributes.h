@@ -2,8 +2,8 @@
 // mean something, so attributes are read here. `cfg` and `cfg_attr` are evaluated on the way.
 #pragma once
 
-#include "frontend/base/target.h"
 #include "frontend/syntax/ast.h"
+#include "frontend/syntax/configuration.h"
 #include "frontend/syntax/syntax_errors.h"
 #include "frontend/syntax/tokens.h"
 
@@ -21,8 +21,9 @@ struct AttributeRun {
 bool starts_attribute(const Tokens& tokens, uint32_t i, bool inner);
 
 /// Reads the attributes that follow each other from `start`.
-AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner, TargetEnv target,
-                             ast::Program& program, FileErrors& errors);
+AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner,
+                             const Configuration& configuration, ast::Program& program,
+                             FileErrors& errors);
 
 /// Reads what the bracket at `open` holds as an attribute's arguments.
 List<ast::Attr> read_arguments(const Tokens& tokens, uint32_t open, ast::Program& program);

@@ -43,6 +43,7 @@ ExprId Builder::number(Extent& at) {
   return std::visit(Overloaded{[&](const BadNumber& bad) {
                                  Diagnostic& error = errors_.report(bad.code, at, bad.message);
                                  if (!bad.help.empty()) error.help(bad.help);
+                                 if (bad.may_be_rust) errors_.doubt(error);
                                  return expr(at, Error{});
                                },
                                [&](auto literal) { return expr(at, literal); }},
@@ -151,6 +152,11 @@ TypeId Builder::callable_bound(Extent& at, OpenList segments, OpenList params, T
 
 TypeId Builder::parenthesized_type(Extent& at, OpenList list) {
   return list.size == 1 ? take_only<TypeId>(list) : type(at, TupleType{close<TypeId>(list)});
+}
+
+TypeId Builder::refused_type(Extent& at, Feature feature) {
+  errors_.unsupported(at, feature);
+  return type(at, Error{});
 }
 
 TypeId Builder::macro_type(Extent& at, OpenList segments, Span arguments) {

@@ -50,7 +50,13 @@ ItemId Builder::finish_item(Start start, ItemId item) {
 }
 
 ItemId Builder::broken_item(Start start, Extent& at) {
-  const Name name = name_of_item(tokens_, tokens_.index_at(at.span.begin));
+  const uint32_t first = tokens_.index_at(at.span.begin);
+  Name name = name_of_item(tokens_, first);
+  if (!name) {
+    const SkippedItem& skipped = program_.skipped_items.emplace_back(survey_item(tokens_, at.span));
+    // These declare no name, and so leave no gap among the names.
+    if (skipped.defined_macro || starts_impl(tokens_, first)) name = {sym::kUnderscore, at.span};
+  }
   return finish_item(start, with_visibility(at, Visibility::Public, item(at, name, Error{})));
 }
 

@@ -163,6 +163,8 @@ declaration:
 | "struct" NAME generics where ";"                       { $$ = b.generic($3, $4, b.structure(@$, $2, b.open<FieldDecl>(), StructForm::Unit)); }
 | "enum" NAME generics where "{" variants "}"            { $$ = b.generic($3, $4, b.item(@$, $2, Enum{b.close<Variant>($6)})); }
 | "type" NAME generics bounds "=" type where ";"         { $$ = b.generic($3, $7, b.item(@$, $2, TypeAlias{$4, $6})); }
+| "type" NAME generics bounds "where" some_requirements "=" type ";"
+    { $$ = b.generic($3, b.close<Requirement>($6), b.item(@$, $2, TypeAlias{$4, $8})); }
 | "type" NAME generics bounds where ";"                  { $$ = b.generic($3, $5, b.item(@$, $2, TypeAlias{$4, b.missing_type(@6)})); }
 | trait NAME generics bounds where "{" inner_attributes items "}"
     { $$ = b.generic($3, $5, b.trait(@$, $2, {$4, {}, @6.span.begin}, $7, $8)); }
@@ -250,7 +252,11 @@ generics:
 | "<" generic_params_open close_angle  { $$ = b.close<GenericParam>($2); }
 | "<" some_generic_params close_angle  { $$ = b.close<GenericParam>($2); }
 close_angle: ">" | ">=" | ">>" | ">>="
-generic_params_open: %empty { $$ = b.open<GenericParam>(); } | some_generic_params ","
+generic_params_open:
+  %empty                        { $$ = b.open<GenericParam>(); }
+| some_generic_params ","
+| generic_params_open ATTRIBUTES
+| generic_params_open DISABLED  { RESUME_AFTER(disabled(@2, end_of_generic_param)); }
 some_generic_params:
   generic_params_open LABEL bounds
 | generic_params_open NAME bounds                         { $$ = b.append($1, GenericParam{$2, $3}); }
@@ -275,6 +281,7 @@ bound:
 | "(" bound ")"              { $$ = $2; }
 | "?" trait_path             { $$ = {}; }
 | LABEL                      { $$ = {}; }
+| "use" generics             { $$ = {}; }
 trait_path:
   type_segments      { $$ = b.type(@$, Path{b.close<Segment>($1)}); }
 | type_segments "(" types ")" result  { $$ = b.callable_bound(@$, $1, $3, $5); }
@@ -333,6 +340,7 @@ some_args:
 | args_open LABEL
 | args_open NAME "=" type      { $$ = b.append($1, GenericArg(b.associated(@2.span.to(@4), {$2, $4}))); }
 | args_open NAME colon_bounds  { $$ = b.append($1, GenericArg(b.associated(@2.span.to(@3), {$2, {}, $3}))); }
+| args_open type_segments generic_args "=" type  { b.close<Segment>($2); $$ = b.append($1, GenericArg(b.refused_type(@3, Feature::GenericAssociatedTypes))); }
 | "<<" projection              { $$ = b.list_of(GenericArg($2)); }
 generic_arg: type { $$ = GenericArg($1); } | constant { $$ = GenericArg($1); }
 constant: block | literal | "-" literal { $$ = b.expr(@$, Unary{UnaryOp::Neg, $2}); }
@@ -342,6 +350,8 @@ type:
 | type_segments "!" "("            { RESUME_AFTER(group(@3)); $$ = b.macro_type(@$, $1, @3); }
 | qualifier "::" type_segments     { $$ = b.type(@$, Path{b.close<Segment>($3), $1}); }
 | "impl" impl_bounds %prec SHORTEST { $$ = b.type(@$, ImplType{b.close<TypeId>($2)}); }
+| "dyn" impl_bounds %prec SHORTEST  { b.close<TypeId>($2); $$ = b.refused_type(@1, Feature::Dyn); }
+| "*" pointer_kind type            { $$ = b.refused_type(@1, Feature::RawPointers); }
 | "&" lifetime mutability type     { $$ = b.type(@$, RefType{$4, $3}); }
 | "&&" lifetime mutability type    { $$ = b.type(@$, RefType{b.type(@$, RefType{$4, $3})}); }
 | "(" types_open ")"               { $$ = b.type(@$, TupleType{b.close<TypeId>($2)}); }
@@ -353,6 +363,7 @@ type:
 types: types_open | some_types
 types_open: %empty { $$ = b.open<TypeId>(); } | some_types ","
 some_types: types_open type { $$ = b.append($1, $2); }
+pointer_kind: "const" | "mut"
 lifetime: %empty | LABEL
 mutability: %empty %prec SHORTEST { $$ = false; } | "mut" { $$ = true; }
 
@@ -360,7 +371,9 @@ mutability: %empty %prec SHORTEST { $$ = false; } | "mut" { $$ = true; }
 cast_type:
   path                      { $$ = b.type(@$, $1); }
 | "_"                       { $$ = b.type(@$, InferType{}); }
-| "&" mutability cast_type  { $$ = b.type(@$, RefType{$3, $2}); }
+| "&" lifetime mutability cast_type  { $$ = b.type(@$, RefType{$4, $3}); }
+| "[" type ";" expr "]"     { $$ = b.type(@$, ArrayType{$2, $4}); }
+| "(" ")"                   { $$ = b.type(@$, TupleType{}); }
 | "[" type "]"              { $$ = b.type(@$, SliceType{$2}); }
 | "(" type ")"              { $$ = $2; }
 

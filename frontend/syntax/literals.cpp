@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <limits>
@@ -126,7 +127,14 @@ std::variant<ast::IntLit, ast::FloatLit, BadNumber> read_number(std::string_view
   if (end != digits.end()) {
     return invalid(fmt::format("`{}` is not a digit in base {}", *end, parts.radix));
   }
-  if (error != std::errc()) return invalid("this integer does not fit in 64 bits");
+  // rustc takes up to 128 bits, and so may take a number that has no more digits than those.
+  const size_t most_digits = parts.radix == 10 ? 39 : 128 / std::bit_width(parts.radix - 1U) + 1;
+  if (error != std::errc()) {
+    return BadNumber{Code::invalid_literal,
+                     "this integer does not fit in 64 bits",
+                     {},
+                     digits.size() <= most_digits};
+  }
   return ast::IntLit{value, *suffix};
 }
 

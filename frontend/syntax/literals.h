@@ -14,6 +14,8 @@ struct BadNumber {
   Code code;
   std::string message;
   std::string help = {};
+  /// It may be right for a `u128`.
+  bool may_be_rust = false;
 };
 
 std::variant<ast::IntLit, ast::FloatLit, BadNumber> read_number(std::string_view token);

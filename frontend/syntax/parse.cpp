@@ -31,23 +31,17 @@ void complete_header(syntax::Tokens& tokens) {
   tokens.list.insert(tokens.list.end() - 1, {{TOKEN_OPEN_BRACE, end}, {TOKEN_CLOSE_BRACE, end}});
 }
 
-ParsedFile parse(const SourceFile& file, Span part, TargetEnv target, size_t& tokens_left,
-                 ast::Program& program, Diagnostics& diagnostics) {
+ParsedFile parse(const SourceFile& file, Span part, const Configuration& configuration,
+                 size_t& tokens_left, ast::Program& program, Diagnostics& diagnostics) {
   syntax::FileErrors errors(diagnostics);
   syntax::Tokens tokens = syntax::lex(file, part, tokens_left, program.symbols, errors);
   tokens_left -= std::min(tokens_left, tokens.list.size() - 1);
   if (file.is_library()) complete_header(tokens);
   syntax::match_brackets(tokens, errors);
-  syntax::Reader reader(tokens, target, program, errors);
+  syntax::Reader reader(tokens, configuration, program, errors);
   syntax::Builder builder(tokens, part, program, errors);
   gpuc_yyparse(reader, builder);
   return std::move(builder).result();
-}
-
-std::optional<std::string> read_from_disk(const std::string& path) {
-  std::error_code error;
-  if (!fs::exists(path, error)) return std::nullopt;
-  return read_file(path, limits::kSourceBytes);
 }
 
 /// Where the `mod name;` items of a module look, by Rust's rules.
@@ -67,20 +61,18 @@ struct ModuleFile {
 
 class Loader {
  public:
-  Loader(SourceMap& sources, ast::Program& program, Diagnostics& diagnostics, ModuleReader read,
-         TargetEnv target)
-      : sources_(sources),
-        program_(program),
-        diagnostics_(diagnostics),
-        read_(std::move(read)),
-        target_(target) {}
+  Loader(ParseContext& context, const Configuration& configuration)
+      : context_(context),
+        program_(context.program),
+        diagnostics_(context.diagnostics),
+        configuration_(configuration) {}
 
   /// `declaration` is where the file was asked for, which for the first is nowhere.
   ItemId load(ModuleFile file, Span declaration) {
     const bool fits = count(file, declaration);
-    const SourceFile& source = sources_.add(file.path, fits ? std::move(file.text) : "");
-    ParsedFile parsed =
-        parse(source, whole_of(source), target_, tokens_left_, program_, diagnostics_);
+    const SourceFile& source = context_.sources.add(file.path, fits ? std::move(file.text) : "");
+    ParsedFile parsed = parse(source, whole_of(source), configuration_, context_.tokens_left,
+                              program_, diagnostics_);
     if (!fits || !count_items()) return emptied(parsed.root);
     if (parsed.modules_in_files.empty()) return parsed.root;
 
@@ -96,11 +88,11 @@ class Loader {
  private:
   /// Gives false if the file takes the shader past a limit.
   bool count(const ModuleFile& file, Span declaration) {
-    bytes_ += file.text.size();
-    if (bytes_ > limits::kSourceBytes) {
+    context_.bytes += file.text.size();
+    if (context_.bytes > limits::kSourceBytes) {
       stop(declaration, fmt::format("the source is larger than the limit of {} MiB",
                                     limits::kSourceBytes >> 20));
-    } else if (++files_ > limits::kModuleFiles) {
+    } else if (++context_.files > limits::kModuleFiles) {
       stop(declaration,
            fmt::format("too many modules: the limit is {} files", limits::kModuleFiles));
     } else if (depth_ > limits::kNesting) {
@@ -112,7 +104,7 @@ class Loader {
 
   /// The same for the items of the file that was parsed last. No file's root counts as one.
   bool count_items() {
-    const uint32_t most = limits::kItems + files_;
+    const uint32_t most = limits::kItems + context_.files;
     if (program_.items.size() <= most) return true;
     const ast::Item& item = program_[ItemId(most - 1)];  // this file's root comes after it
     if (!diagnostics_.is_past_limit()) {
@@ -196,7 +188,7 @@ class Loader {
     std::vector<fs::path> tried;
     const auto look = [&](const fs::path& path, bool owns_folder) {
       tried.push_back(path);
-      if (auto text = read_(path)) found.push_back({path, std::move(*text), owns_folder});
+      if (auto text = context_.read(path)) found.push_back({path, std::move(*text), owns_folder});
     };
     try {
       if (const auto path = path_attribute(id)) {
@@ -243,25 +235,39 @@ class Loader {
     return false;
   }
 
-  SourceMap& sources_;
+  ParseContext& context_;
   ast::Program& program_;
   Diagnostics& diagnostics_;
-  ModuleReader read_;
-  TargetEnv target_;
+  const Configuration& configuration_;
   /// The files that are being loaded, each for the one before.
   std::vector<fs::path> ancestors_;
-  size_t bytes_ = 0;
-  size_t tokens_left_ = limits::kTokens;
-  uint32_t files_ = 0;
   uint32_t depth_ = 0;
 };
 
 }  // namespace
 
-ItemId parse_shader(std::string path, std::string text, SourceMap& sources, ast::Program& program,
-                    Diagnostics& diagnostics, const ModuleReader& read_module, TargetEnv target) {
-  return Loader(sources, program, diagnostics, read_module ? read_module : read_from_disk, target)
-      .load({std::move(path), std::move(text), true}, {});
+std::optional<std::string> ParseContext::read(const std::string& path) const {
+  if (reader) return reader(path);
+  std::error_code error;
+  if (!fs::exists(path, error)) return std::nullopt;
+  return read_file(path, limits::kSourceBytes);
+}
+
+ItemId parse_crate(std::string path, std::string text, const Configuration& configuration,
+                   ParseContext& context) {
+  return Loader(context, configuration).load({std::move(path), std::move(text), true}, {});
+}
+
+std::optional<bool> evaluate_cfg(std::string_view text, const Configuration& configuration) {
+  SourceMap sources;
+  const SourceFile& file = sources.add("", fmt::format("#[{}] struct Kept;", text));
+  ast::Program program;
+  Diagnostics diagnostics;
+  size_t tokens_left = limits::kTokens;
+  const ItemId root =
+      parse(file, whole_of(file), configuration, tokens_left, program, diagnostics).root;
+  if (diagnostics.has_errors()) return std::nullopt;
+  return !std::get<ast::Module>(program[root].kind).items.empty();
 }
 
 ItemId parse_file(const SourceFile& file, ast::Program& program, Diagnostics& diagnostics) {
@@ -271,7 +277,7 @@ ItemId parse_file(const SourceFile& file, ast::Program& program, Diagnostics& di
 ItemId parse_part(const SourceFile& file, Span part, ast::Program& program,
                   Diagnostics& diagnostics) {
   size_t tokens_left = limits::kTokens;
-  return parse(file, part, kDefaultTarget, tokens_left, program, diagnostics).root;
+  return parse(file, part, {}, tokens_left, program, diagnostics).root;
 }
 
 }  // namespace gpuc

@@ -6,20 +6,38 @@
 #include <string>
 
 #include "frontend/base/diagnostic.h"
+#include "frontend/base/limits.h"
 #include "frontend/base/source.h"
-#include "frontend/base/target.h"
 #include "frontend/syntax/ast.h"
+#include "frontend/syntax/configuration.h"
 
 namespace gpuc {
 
 /// Gives the text of a module's file, or nothing if there is none. It may throw `Failure`.
 using ModuleReader = std::function<std::optional<std::string>(const std::string& path)>;
 
-/// Adds a shader and the files of its modules to `program` and `sources`, and gives its root, a
-/// `Module`. Without a reader, the files come from disk. `target` is what `cfg` sees.
-ast::ItemId parse_shader(std::string path, std::string text, SourceMap& sources,
-                         ast::Program& program, Diagnostics& diagnostics,
-                         const ModuleReader& read_module = {}, TargetEnv target = kDefaultTarget);
+/// What the files of all the crates of a shader are read with and into, and what they have used of
+/// the limits.
+struct ParseContext {
+  SourceMap& sources;
+  ast::Program& program;
+  Diagnostics& diagnostics;
+  /// Without a reader, files come from disk.
+  ModuleReader reader;
+  size_t bytes = 0;
+  size_t tokens_left = limits::kTokens;
+  uint32_t files = 0;
+
+  /// As a `ModuleReader` does.
+  std::optional<std::string> read(const std::string& path) const;
+};
+
+/// Adds a crate's first file and the files of its modules, and gives its root, a `Module`.
+ast::ItemId parse_crate(std::string path, std::string text, const Configuration& configuration,
+                        ParseContext& context);
+
+/// Whether a text such as `cfg(not(unix))` holds. The result is empty if it is not well formed.
+std::optional<bool> evaluate_cfg(std::string_view text, const Configuration& configuration);
 
 /// Adds one file to `program` and gives its root, a `Module`. A `mod name;` in it stays empty.
 ast::ItemId parse_file(const SourceFile& file, ast::Program& program, Diagnostics& diagnostics);

@@ -14,7 +14,8 @@ constexpr uint32_t kMostRecoveries = 200;
 TokenKind Reader::attributes(Value& value, Extent& extent) {
   const bool inner = tokens_.is(current_ + 1, TOKEN_NOT);
   if (!starts_attribute(tokens_, current_, inner)) return TOKEN_HASH;
-  const AttributeRun run = read_attributes(tokens_, current_, inner, target_, program_, errors_);
+  const AttributeRun run =
+      read_attributes(tokens_, current_, inner, configuration_, program_, errors_);
   cursor_ = inner && !run.enabled ? end_of_group(run.end) : run.end;
   extent.span.end = tokens_[run.end - 1].span.end;
   value.attrs = run.attrs;
@@ -39,7 +40,8 @@ void Reader::unexpected(std::span<const Expected> expected) {
   const Fault fault{tokens_, current_, expected};
   fault_ = current_;
   lacked_semicolon_ = false;
-  if (report_unsupported(fault, errors_)) return;
+  met_unsupported_ = report_unsupported(fault, errors_);
+  if (met_unsupported_) return;
   lacked_semicolon_ = fault.lacks_semicolon();
   // To stop again at once only shows that the last error had not ended.
   if (fault_ != resumed_) report_unexpected(fault, errors_);
@@ -49,6 +51,7 @@ void Reader::refuse(Span span, Feature feature) {
   errors_.unsupported(span, feature);
   fault_ = current_;
   lacked_semicolon_ = false;
+  met_unsupported_ = true;
 }
 
 uint32_t Reader::end_of_group(uint32_t i) const {
@@ -63,12 +66,13 @@ void Reader::group(Extent& opener) {
 
 void Reader::broken(Extent& start, FindEnd find_end) {
   const uint32_t first = tokens_.index_at(start.span.begin);
-  uint32_t end = ++recoveries_ > kMostRecoveries ? end_of_group(first) : first;
+  recoveries_ += met_unsupported_ ? 0 : 1;
+  uint32_t end = recoveries_ > kMostRecoveries ? end_of_group(first) : first;
   while (end <= fault_ && !tokens_.ends_group(end)) end = find_end(tokens_, end);
 
   // What is half written lacks its end, and must not take the next line's with it.
-  for (uint32_t i = tokens_.after(first); i < end && recoveries_ <= kMostRecoveries;
-       i = tokens_.after(i)) {
+  const bool may_be_unfinished = !met_unsupported_ && recoveries_ <= kMostRecoveries;
+  for (uint32_t i = tokens_.after(first); i < end && may_be_unfinished; i = tokens_.after(i)) {
     if (i < fault_ || !tokens_.starts_line(i)) continue;
     if (starts_declaration(tokens_, i) || (i == fault_ && lacked_semicolon_)) end = i;
   }

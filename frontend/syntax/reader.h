@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "frontend/base/target.h"
+#include "frontend/syntax/configuration.h"
 #include "frontend/syntax/syntax_errors.h"
 #include "frontend/syntax/tokens.h"
 
@@ -12,8 +12,9 @@ namespace gpuc::syntax {
 
 class Reader {
  public:
-  Reader(const Tokens& tokens, TargetEnv target, ast::Program& program, FileErrors& errors)
-      : tokens_(tokens), target_(target), program_(program), errors_(errors) {}
+  Reader(const Tokens& tokens, const Configuration& configuration, ast::Program& program,
+         FileErrors& errors)
+      : tokens_(tokens), configuration_(configuration), program_(program), errors_(errors) {}
 
   TokenKind next(Value& value, Extent& extent) {
     const Token& token = tokens_[current_ = cursor_++];
@@ -45,7 +46,7 @@ class Reader {
   uint32_t end_of_group(uint32_t i) const;
 
   const Tokens& tokens_;
-  TargetEnv target_;
+  const Configuration& configuration_;
   ast::Program& program_;
   FileErrors& errors_;
   /// The token that was handed over last, and the one that is next.
@@ -56,6 +57,8 @@ class Reader {
   uint32_t fault_ = 0;
   uint32_t resumed_ = UINT32_MAX;
   bool lacked_semicolon_ = false;
+  /// It stopped at Rust that is well formed, whose end is therefore known.
+  bool met_unsupported_ = false;
   uint32_t recoveries_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "frontend/syntax/skip.h"
 
+#include <algorithm>
+
 namespace gpuc::syntax {
 namespace {
 
@@ -74,6 +76,16 @@ uint32_t end_of_element(const Tokens& tokens, uint32_t start) {
   return through_comma(tokens, start, false);
 }
 
+uint32_t end_of_generic_param(const Tokens& tokens, uint32_t start) {
+  uint32_t i = start;
+  for (uint32_t angles = 0; !tokens.ends_group(i); i = tokens.after(i)) {
+    if (tokens.is(i, TOKEN_COMMA) && angles == 0) return i + 1;
+    if (tokens.is(i, TOKEN_LT)) ++angles;
+    if (tokens.text(i) == ">" && angles-- == 0) break;
+  }
+  return i;
+}
+
 uint32_t end_of_arm(const Tokens& tokens, uint32_t start) {
   uint32_t i = start;
   while (!tokens.ends_group(i) && !tokens.is_any(i, {TOKEN_FAT_ARROW, TOKEN_COMMA})) {
@@ -90,6 +102,43 @@ bool starts_declaration(const Tokens& tokens, uint32_t i) {
   return tokens.is_any(
       i, {TOKEN_LET, TOKEN_FN, TOKEN_PUB, TOKEN_STRUCT, TOKEN_ENUM, TOKEN_IMPL, TOKEN_MOD,
           TOKEN_USE, TOKEN_CONST, TOKEN_TYPE, TOKEN_TRAIT, TOKEN_STATIC, TOKEN_HASH});
+}
+
+bool starts_impl(const Tokens& tokens, uint32_t start) {
+  return tokens.is(item_keyword(tokens, start), TOKEN_IMPL);
+}
+
+ast::SkippedItem survey_item(const Tokens& tokens, Span item) {
+  ast::SkippedItem skipped{item};
+  const uint32_t first = tokens.index_at(item.begin);
+  const auto symbol_at = [&](uint32_t i) {
+    return tokens.is(i, TOKEN_NAME) ? tokens[i].name().symbol : Symbol();
+  };
+  uint32_t name = first;
+  while (tokens.is(name + 1, TOKEN_PATH)) name += 2;
+  if (tokens.text(name) == "macro_rules") {
+    skipped.defined_macro = symbol_at(name + 2);
+  } else if (tokens.is(name + 1, TOKEN_NOT)) {
+    skipped.called_macro = symbol_at(name);
+  }
+  // In `impl Add<f32> for T`, the trait is the last name outside the angle brackets.
+  Symbol trait;
+  uint32_t angles = 0;
+  bool is_in_header = false;
+  for (uint32_t i = first; tokens[i].span.begin < item.end && !tokens.is(i, TOKEN_END); ++i) {
+    if (symbol_at(i)) skipped.words.push_back(symbol_at(i));
+    if (symbol_at(i) && angles == 0) trait = symbol_at(i);
+    if (tokens.is(i, TOKEN_LT)) ++angles;
+    if (tokens.text(i) == ">" && angles != 0) --angles;
+    if (tokens.is(i, TOKEN_FOR) && is_in_header && trait) skipped.implemented.push_back(trait);
+    if (tokens.is_any(i, {TOKEN_IMPL, TOKEN_OPEN_BRACE})) {
+      is_in_header = tokens.is(i, TOKEN_IMPL);
+      angles = 0;
+    }
+  }
+  std::ranges::sort(skipped.words);
+  skipped.words.erase(std::ranges::unique(skipped.words).begin(), skipped.words.end());
+  return skipped;
 }
 
 ast::Name name_of_item(const Tokens& tokens, uint32_t start) {

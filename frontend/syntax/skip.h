@@ -11,13 +11,17 @@ namespace gpuc::syntax {
 
 uint32_t end_of_item(const Tokens& tokens, uint32_t start);
 uint32_t end_of_statement(const Tokens& tokens, uint32_t start);
-/// These three include the comma. In a declaration, such as a field's, `<` opens generic arguments.
+/// These four include the comma. In a declaration, such as a field's, `<` opens generic arguments.
 uint32_t end_of_declaration(const Tokens& tokens, uint32_t start);
 uint32_t end_of_element(const Tokens& tokens, uint32_t start);
+uint32_t end_of_generic_param(const Tokens& tokens, uint32_t start);
 uint32_t end_of_arm(const Tokens& tokens, uint32_t start);
 
 /// The token can only start an item or a `let`.
 bool starts_declaration(const Tokens& tokens, uint32_t i);
+bool starts_impl(const Tokens& tokens, uint32_t start);
+/// The words of an item that is skipped.
+ast::SkippedItem survey_item(const Tokens& tokens, Span item);
 /// The name that the item at `start` defines, if it can be told.
 ast::Name name_of_item(const Tokens& tokens, uint32_t start);
 

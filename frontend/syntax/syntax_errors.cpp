@@ -138,7 +138,7 @@ void report_missing(const Fault& fault, std::string_view sign, std::string_view 
 Diagnostic& FileErrors::report(Code code, Span span, std::string message) {
   if (silenced_) return dropped_ = {};
   Diagnostic& error = diagnostics_.report(code, span, std::move(message));
-  if (++count_ == kMostErrors) {
+  if (code != Code::unsupported && ++count_ == kMostErrors) {
     error.note(fmt::format("after {} errors, no more are reported in this file", kMostErrors));
     silence();
   }

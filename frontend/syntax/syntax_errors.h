@@ -19,6 +19,9 @@ enum class Feature : uint8_t {
   FunctionPointers,
   RawPointers,
   Statics,
+  GenericAssociatedTypes,
+  GenericCasts,
+  Unstable,
   Strings,
   Unions,
 };
@@ -32,6 +35,9 @@ class FileErrors {
   Diagnostic& report(Code code, Span span, std::string message);
   Diagnostic& syntax(Span span, std::string message) {
     return report(Code::syntax_error, span, std::move(message));
+  }
+  void doubt(Diagnostic& error) {
+    if (&error != &dropped_) diagnostics_.doubt(error);
   }
   void unsupported(Span span, Feature feature);
   void unsupported_macro(Span span, std::string_view name);

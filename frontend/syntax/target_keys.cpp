@@ -69,17 +69,22 @@ void check_other_key(const ast::Name& key, std::string_view written, FileErrors&
 
 }  // namespace
 
-bool target_has(const ast::Attr& condition, TargetEnv target, const ast::Program& program,
-                FileErrors& errors) {
+bool condition_holds(const ast::Attr& condition, const Configuration& configuration,
+                     const ast::Program& program, FileErrors& errors) {
   const std::string_view name = program[condition.name];
   const auto* string = std::get_if<ast::StringLit>(&condition.value);
+  if (!configuration.options.empty()) {
+    Configuration::Option option{name, std::nullopt};
+    if (string != nullptr) option.second = program[string->text];
+    if (configuration.options.contains(option)) return true;
+  }
   const auto* key = std::ranges::find(kTargetKeys, name, &TargetKey::name);
   if (key == std::end(kTargetKeys)) {
     if (string != nullptr) check_other_key(condition.name, name, errors);
     return false;
   }
   std::vector<std::string_view> ours = values_in(key->ours);
-  if (name == "target_env") ours.push_back(name_of(target));
+  if (name == "target_env") ours.push_back(name_of(configuration.target));
   if (string == nullptr) {
     if (name == "target_has_atomic") return true;
     errors.report(Code::invalid_cfg, condition.span, fmt::format("`{}` needs a value", name))

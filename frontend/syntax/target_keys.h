@@ -3,15 +3,15 @@
 // have are known too, and anything else is refused.
 #pragma once
 
-#include "frontend/base/target.h"
 #include "frontend/syntax/ast.h"
+#include "frontend/syntax/configuration.h"
 #include "frontend/syntax/syntax_errors.h"
 
 namespace gpuc::syntax {
 
 /// Whether a condition of the form `name` or `name = "value"` holds. One that can hold on no target
 /// is reported.
-bool target_has(const ast::Attr& condition, TargetEnv target, const ast::Program& program,
-                FileErrors& errors);
+bool condition_holds(const ast::Attr& condition, const Configuration& configuration,
+                     const ast::Program& program, FileErrors& errors);
 
 }  // namespace gpuc::syntax

@@ -2,6 +2,7 @@
 // without.
 #include <fmt/format.h>
 
+#include <cctype>
 #include <optional>
 
 #include "frontend/syntax/syntax_errors.h"
@@ -28,6 +29,11 @@ Refusal refusal_of(Feature feature) {
     case Feature::Statics:
       return {"`static` items are",
               "use a `const`, or for shared memory a `#[spirv(workgroup)]` parameter"};
+    case Feature::GenericAssociatedTypes:
+      return {"generic associated types are", "put the parameter on the trait"};
+    case Feature::GenericCasts:
+      return {"generic arguments in a cast are", "give the type to a `let`, or write `Name::<T>`"};
+    case Feature::Unstable: return {"Rust's unstable forms are"};
     case Feature::Strings: return {"strings are"};
     case Feature::Unions: return {"unions are", "`to_bits` and `from_bits` reinterpret a float"};
   }
@@ -36,6 +42,36 @@ Refusal refusal_of(Feature feature) {
 
 bool starts_union(const Tokens& tokens, uint32_t i) {
   return tokens.text(i) == "union" && tokens.is(i + 1, TOKEN_NAME);
+}
+
+/// Whether `as Name<` stands before the token, in its statement.
+bool follows_generic_cast(const Tokens& tokens, uint32_t at) {
+  constexpr uint32_t kFarthest = 32;
+  for (uint32_t i = at; i != 0 && at - i < kFarthest && !tokens.is(i - 1, TOKEN_SEMICOLON); --i) {
+    if (!tokens.is(i - 1, TOKEN_AS)) continue;
+    uint32_t name = i;
+    while (tokens.is(name + 1, TOKEN_PATH)) name += 2;
+    const bool is_capital = tokens.is(name, TOKEN_NAME) && std::isupper(tokens.text(name)[0]) != 0;
+    if (is_capital && tokens.is(name + 1, TOKEN_LT)) return true;
+  }
+  return false;
+}
+
+/// Whether the parser has stopped at a form that only a nightly rustc takes.
+bool is_unstable(const Tokens& tokens, uint32_t at) {
+  const std::string_view text = tokens.text(at);
+  const auto follows = [&](TokenKind kind) { return tokens.is(at - 1, kind); };
+  const auto precedes = [&](TokenKind kind) { return tokens.is(at + 1, kind); };
+  if (text == "auto") return precedes(TOKEN_TRAIT);
+  if (text == "default") return precedes(TOKEN_FN) || precedes(TOKEN_TYPE) || precedes(TOKEN_CONST);
+  if (text == "try") return precedes(TOKEN_OPEN_BRACE);
+  if (text == "macro" || text == "box" || text == "yield") return precedes(TOKEN_NAME);
+  if (text == "~") return precedes(TOKEN_CONST);
+  if (text == "[") return precedes(TOKEN_CONST);
+  if (text == "=") return tokens.is(at - 2, TOKEN_TRAIT);
+  if (text == "let") return follows(TOKEN_IF);
+  if (text == "const") return tokens.is(at + 2, TOKEN_FOR) || precedes(TOKEN_OPEN_BRACE);
+  return follows(TOKEN_NOT) && (tokens.is(at - 2, TOKEN_IMPL) || precedes(TOKEN_FOR));
 }
 
 std::optional<Feature> feature_at(const Fault& fault) {
@@ -47,6 +83,8 @@ std::optional<Feature> feature_at(const Fault& fault) {
   if (tokens.is(at - 1, TOKEN_EXTERN)) {
     return when(tokens.is_any(at, {TOKEN_STRING, TOKEN_FN, TOKEN_OPEN_BRACE}), Feature::Extern);
   }
+  if (is_unstable(tokens, at)) return Feature::Unstable;
+  if (follows_generic_cast(tokens, at)) return Feature::GenericCasts;
   // A keyword that is taken for a name, as in `let move = 1`, starts no feature.
   if (tokens.is_any(at + 1, {TOKEN_ASSIGN, TOKEN_COLON}) &&
       !tokens.is_any(at, {TOKEN_STRING, TOKEN_CHARACTER})) {

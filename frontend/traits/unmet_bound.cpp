@@ -47,6 +47,24 @@ void BoundReporter::report(const Predicate& goal, Answer answer, Span use, DefId
     return;
   }
   const Predicate cause = cause_of(goal);
+  const DefId trait = cause.equals ? DefId() : items_.definition(cause.subject);
+  const DefId own = trait ? items_.definition(types.arguments(cause.subject)[0]) : DefId();
+  if (trait) {
+    const ast::Name name = items_.names[trait].name;
+    if (own && items_.report_unknown_derive(own, use, items_.tree[name])) return;
+    const std::vector<Span> skipped = items_.names.skipped().implementing(name.symbol);
+    if (!skipped.empty() && !types.is_abstract(types.arguments(cause.subject)[0])) {
+      diagnostics
+          .report(Code::unsupported, use,
+                  fmt::format("an `impl` of `{}` is made by a macro, or by other code that is not "
+                              "supported",
+                              items_.tree[name]))
+          .here(fmt::format("this needs `{}`", items_.text(cause)))
+          .label(skipped.front(), "it may be here")
+          .help("write out the `impl`");
+      return;
+    }
+  }
   const Advice advice = advise(goal);
   std::string message;
   if (cause.equals) {
@@ -61,6 +79,7 @@ void BoundReporter::report(const Predicate& goal, Answer answer, Span use, DefId
   }
   const std::string whole = items_.text(resolved(goal));
   Diagnostic& error = diagnostics.report(Code::unsatisfied_bound, use, std::move(message));
+  if (trait && items_.is_library(trait)) diagnostics.doubt(error);
   const Def* owner = required_by ? &items_.names[required_by] : nullptr;
   const std::string by =
       owner != nullptr && owner->name ? fmt::format(" of `{}`", items_.tree[owner->name]) : "";

@@ -266,6 +266,8 @@ struct TypedFunction {
   std::vector<HiddenType> hidden_types;
   std::optional<Intrinsic> intrinsic;
   bool is_library = false;
+  /// It is in a crate other than the root.
+  bool is_of_dependency = false;
   /// It is in an `impl` or a trait.
   bool is_associated = false;
   /// It has generic parameters, or its `impl` or trait has.
@@ -300,6 +302,10 @@ struct CheckedProgram {
     Body body;
   };
   std::deque<Constant> constants;
+
+  Mentions mentions;
+  /// The root modules of the crates whose entry points count, the root crate's first.
+  std::vector<ast::ItemId> linked_crates;
 
   /// These three are empty unless `CheckOptions::record_names`.
   std::vector<NameUse> names;

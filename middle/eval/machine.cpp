@@ -455,7 +455,7 @@ bool Machine::eval_call(const Expr& expr, const Call& call) {
   if (function.intrinsic) return call_intrinsic(expr.span, function);
   if (function.body) return enter(expr.span, function, mark);
   // The function has an error, or is waiting for this very constant.
-  if (cx_.diagnostics.has_errors()) return !(failed_ = true);
+  if (cx_.diagnostics.error_count() != 0) return !(failed_ = true);
   return fail(Code::cyclic_definition, expr.span,
               fmt::format("`{}` is needed to evaluate a constant that it uses", function.name));
 }

@@ -39,6 +39,10 @@ Module Instances::into_module(const std::function<void(FunctionId)>& done_with) 
   std::vector<FunctionId> written;
   for (const FunctionId id : typed_.function_ids()) {
     if (typed_[id].is_library || typed_[id].is_generic) continue;
+    if (typed_[id].is_of_dependency &&
+        std::ranges::count(module.entry_points, id, &EntryPoint::function) == 0) {
+      continue;
+    }
     const TypeId item = checker_.items.instance(typed_[id].def, {});
     roots[id] = ids_[item] = add({item}, {}, {});
     written.push_back(id);

@@ -30,8 +30,9 @@ class Instances {
   /// A constant's body as a function without parameters.
   Function of_constant(const Body& body, std::span<const TypeId> arguments);
 
-  /// Starts from all the user's functions that are not generic, in their order, and adds what they
-  /// reach. `done_with` is told of each function whose typed body will not be read again.
+  /// Starts from the root crate's functions that are not generic, and all entry points, in their
+  /// order, and adds what they reach. `done_with` is told of each function whose typed body will
+  /// not be read again.
   Module into_module(const std::function<void(FunctionId)>& done_with = {}) &&;
 
  private:

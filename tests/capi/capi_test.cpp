@@ -7,6 +7,8 @@
 #include <thread>
 #include <vector>
 
+#include "tests/support/paths.h"
+
 namespace {
 
 using Result = std::unique_ptr<gpuc_result, decltype(&gpuc_result_free)>;
@@ -75,6 +77,35 @@ TEST_CASE("modules come from the callback") {
   const auto words = words_of(compile(text, options));
   CHECK_FALSE(words.empty());
   CHECK(words == words_of(compile(shader("7"))));
+}
+
+TEST_CASE("a crate comes from the callback, or from disk if a flag allows it") {
+  const gpuc::test::ScratchDir dir;
+  dir.write("app/Cargo.toml", "[package]\nname = 'app'\nedition = '2021'\n[features]\nbig = []\n");
+  dir.write("app/src/lib.rs",
+            "const K: u32 = 0;\n#[cfg(all(feature = \"big\", fast))]\n" + shader("K + other::N"));
+  const std::string other = "other=" + dir.write("other.rs", "pub const N: u32 = 1;");
+  const std::string folder = dir.path() / "app";
+  const char* const externs[] = {other.c_str(), nullptr};
+  const char* const cfgs[] = {"fast", nullptr};
+  const char* const defines[] = {"K=6", nullptr};
+  gpuc_options options = GPUC_OPTIONS_INIT;
+  options.features = "big";
+  options.externs = externs;
+  options.cfgs = cfgs;
+  options.defines = defines;
+  const auto build = [&] {
+    return Result(gpuc_compile(folder.c_str(), nullptr, 0, &options), gpuc_result_free);
+  };
+  CHECK(gpuc_result_status(build().get()) == GPUC_BAD_ARGUMENT);
+  options.flags = GPUC_READ_FILES;
+  CHECK(words_of(build()) == words_of(compile(shader("7"))));
+  options.read_module = [](void*, const char* path, size_t* size) {
+    constexpr std::string_view kText = "pub const N: u32 = 2;";
+    *size = kText.size();
+    return std::string_view(path).ends_with("other.rs") ? kText.data() : nullptr;
+  };
+  CHECK(words_of(build()) == words_of(compile(shader("8"))));
 }
 
 TEST_CASE("`allow` lifts lints, and is not read from a caller whose struct ends before it") {

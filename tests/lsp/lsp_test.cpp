@@ -536,5 +536,28 @@ TEST_CASE("every prefix of a shader gets its answers") {
   }
 }
 
+TEST_CASE("a crate's file is compiled with its crate, and leads into the dependencies") {
+  Session session(Json{{"initializationOptions", {{"features", {"lit"}}}}});
+  session.save("app/Cargo.toml",
+               "[package]\nname = 'app'\nedition = '2021'\n[features]\nlit = []\n"
+               "[dependencies]\nlights.path = '../lights'\n");
+  session.save("app/src/lib.rs", "#[cfg(feature = \"lit\")] mod shade;");
+  session.save("lights/Cargo.toml", "package.name = 'lights'");
+  session.save("lights/src/lib.rs", "/// In lumens.\npub fn power() -> f32 { 2.0 }");
+  const std::string name = "app/src/shade.rs";
+  const std::string text = "fn shade() -> f32 { lights::power() }\nfn name() -> String { todo() }";
+  session.open(text, name);
+  const int hover = session.ask("hover", place(text, "power"), name);
+  const int definition = session.ask("definition", place(text, "power"), name);
+  const int completion = session.ask("completion", place(text, "power"), name);
+  session.run();
+  CHECK(says(session.reply(hover), "In lumens."));
+  CHECK(says(session.reply(definition), "lights/src/lib.rs"));
+  CHECK(offers(session.reply(completion), "power"));
+  const Json errors = session.diagnostics(name).back();
+  REQUIRE(errors.size() == 1);
+  CHECK(errors[0]["code"] == "unknown_name");
+}
+
 }  // namespace
 }  // namespace gpuc

@@ -38,8 +38,9 @@ class Application {
 gpuc_add_shaders(shaders SOURCES "my shaders/uses.gpu" "my shaders/alone.gpu"
   OPTIONS -O $<$<CONFIG:Absent>:--absent> "$<$<NOT:$<CONFIG:Absent>>:-g;-w>")
 gpuc_add_shaders(headers SOURCES "my shaders/alone.gpu" C_HEADER OUTPUT_DIRECTORY include)
+gpuc_add_shaders(crates SOURCES "my crate/" OPTIONS --features five)
 add_executable(app app.c)
-add_dependencies(app shaders headers)
+add_dependencies(app shaders headers crates)
 target_link_libraries(app PRIVATE gpuc::libgpuc)
 target_include_directories(app PRIVATE "${CMAKE_BINARY_DIR}/include/my shaders")
 )");
@@ -55,6 +56,13 @@ int main(void) {
 )c");
     scratch_.write("my app/my shaders/uses.gpu", "mod util;\n" + shader("util::N"));
     scratch_.write("my app/my shaders/alone.gpu", shader("2"));
+    scratch_.write("my app/my crate/Cargo.toml",
+                   "[package]\nname = 'mine'\nedition = '2021'\n[features]\nfive = []\n"
+                   "[dependencies]\nutil.path = '../my shaders'\n");
+    scratch_.write("my app/my crate/src/lib.rs",
+                   "#[cfg(feature = \"five\")]\n" + shader("util::N"));
+    scratch_.write("my app/my shaders/Cargo.toml",
+                   "package.name = 'util'\nlib.path = 'util.gpu'\n");
     set_constant("1");
     succeed({GPUC_CMAKE, "-C", GPUC_CMAKE_CACHE, setting, "-S", scratch_.path() / "my app", "-B",
              build_});
@@ -67,11 +75,13 @@ int main(void) {
     const fs::path alone = build_ / "shaders/my shaders/alone.spv";
     const std::string before = read_file(uses);
     CHECK(contains(before, "util::N"));  // which only `-g` puts there
+    const std::string crate_before = read_file(build_ / "crates/my crate.spv");
     const auto built_at = fs::last_write_time(alone);
     CHECK_FALSE(contains(build(), "Compiling shader"));
     set_constant("5");
     build();
     CHECK(read_file(uses) != before);
+    CHECK(read_file(build_ / "crates/my crate.spv") != crate_before);
     CHECK((fs::last_write_time(alone) == built_at));
   }
 

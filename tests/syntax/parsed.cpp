@@ -30,7 +30,8 @@ Parsed::Parsed(std::string text, const std::map<std::string, std::string>& files
     return files.contains(name) ? std::optional(files.at(name)) : std::nullopt;
   };
   Diagnostics reported;
-  root = parse_shader(std::move(path), std::move(text), sources, program, reported, read);
+  ParseContext context{sources, program, reported, read};
+  root = parse_crate(std::move(path), std::move(text), {}, context);
   diagnostics = reported.finish();
   note_diagnostics(diagnostics);
 }

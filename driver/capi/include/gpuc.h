@@ -1,7 +1,8 @@
 /* gpuc as a library: .gpu text in memory to SPIR-V words, diagnostics and reflection.
  *
- * Any number of threads may compile at once. Nothing here prints, exits, throws or reads a file.
- * Later versions only add functions, flags, and fields at the ends of structs. */
+ * Any number of threads may compile at once. Nothing here prints, exits or throws, nor reads a file
+ * without GPUC_READ_FILES. Later versions only add functions, flags, and fields at the ends of
+ * structs. */
 #ifndef GPUC_H
 #define GPUC_H
 
@@ -26,17 +27,20 @@ typedef enum gpuc_status {
 } gpuc_status;
 
 enum {
-  GPUC_OPTIMIZE = 1,      /* -O */
-  GPUC_DEBUG_INFO = 2,    /* -g */
-  GPUC_NO_VALIDATE = 4,   /* --no-validate */
-  GPUC_DENY_WARNINGS = 8, /* --deny-warnings */
-  GPUC_UNCHECKED = 16,    /* --unchecked */
-  GPUC_FAST_MATH = 32     /* --fast-math */
+  GPUC_OPTIMIZE = 1,             /* -O */
+  GPUC_DEBUG_INFO = 2,           /* -g */
+  GPUC_NO_VALIDATE = 4,          /* --no-validate */
+  GPUC_DENY_WARNINGS = 8,        /* --deny-warnings */
+  GPUC_UNCHECKED = 16,           /* --unchecked */
+  GPUC_FAST_MATH = 32,           /* --fast-math */
+  GPUC_NO_DEFAULT_FEATURES = 64, /* --no-default-features */
+  GPUC_READ_FILES = 128          /* a file that `read_module` does not give is read from disk */
 };
 
-/* Gives the text of a module's file and sets `*size`, or gives NULL if there is no such file, in
- * which case the next of the module's possible paths is tried. The text is copied before the next
- * call. Calls come one at a time, from a thread that `gpuc_compile` starts and waits for. */
+/* Gives the text of a module's file or of a manifest and sets `*size`, or gives NULL if there is no
+ * such file, in which case the next of the module's possible paths is tried. The text is copied
+ * before the next call. Calls come one at a time, from a thread that `gpuc_compile` starts and
+ * waits for. */
 typedef const char* (*gpuc_read_module)(void* user_data, const char* path, size_t* size);
 
 /* Start from GPUC_OPTIONS_INIT. A field left zero has the default of `gpuc build`. */
@@ -48,10 +52,16 @@ typedef struct gpuc_options {
   uint32_t flags;
   gpuc_read_module read_module; /* without one, `mod name;` is an error */
   void* user_data;
-  const char* allow; /* the codes of `--allow`, with commas between them */
+  const char* allow;    /* the codes of `--allow`, with commas between them */
+  const char* features; /* those of `--features`, with commas between them */
+  /* Each of these is a list that ends with NULL, of what would follow the flag. */
+  const char* const* externs; /* --extern */
+  const char* const* cfgs;    /* --cfg */
+  const char* const* defines; /* -D */
 } gpuc_options;
 
-#define GPUC_OPTIONS_INIT {sizeof(gpuc_options), NULL, NULL, NULL, 0, NULL, NULL, NULL}
+#define GPUC_OPTIONS_INIT \
+  {sizeof(gpuc_options), NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
 
 typedef enum gpuc_severity { GPUC_ERROR, GPUC_WARNING } gpuc_severity;
 
@@ -70,7 +80,8 @@ typedef struct gpuc_diagnostic {
 typedef struct gpuc_result gpuc_result;
 
 /* `path` names the shader in messages, and its modules' paths start from it. `text` is `size` bytes
- * of UTF-8. `options` may be NULL. */
+ * of UTF-8, and is a manifest if the file's name is Cargo.toml. If it is NULL, the file is read as
+ * a module's is, and `path` may then be a crate's folder. `options` may be NULL. */
 GPUC_API gpuc_result* gpuc_compile(const char* path, const char* text, size_t size,
                                    const gpuc_options* options);
 GPUC_API void gpuc_result_free(gpuc_result* result);
