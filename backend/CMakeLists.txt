@@ -29,7 +29,7 @@ set_target_properties(gpuc_optimizer_module PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GPUC_OPTIMIZER_FOLDER})
 
 # MIR to SPIR-V.
-gpuc_library(gpuc_layout FOLDER layout gpuc_frontend gpuc_spirv_tools)
+gpuc_library(gpuc_layout FOLDER layout gpuc_frontend gpuc_offsets gpuc_spirv_tools)
 gpuc_library(gpuc_emit FOLDER emit gpuc_middle gpuc_layout)
 gpuc_library(gpuc_optimizer FOLDER optimizer gpuc_spirv_tools)
 gpuc_library(gpuc_reflect FOLDER reflect gpuc_emit)

@@ -1,5 +1,6 @@
 gpuc_library(gpuc_thir FOLDER thir gpuc_interface)
-gpuc_library(gpuc_instantiate FOLDER instantiate gpuc_thir gpuc_check)
+gpuc_library(gpuc_offsets FOLDER offsets gpuc_interface)
+gpuc_library(gpuc_instantiate FOLDER instantiate gpuc_thir gpuc_check gpuc_offsets)
 gpuc_library(gpuc_eval FOLDER eval gpuc_instantiate)
 gpuc_library(gpuc_mir FOLDER mir gpuc_thir)
 gpuc_library(gpuc_build FOLDER build gpuc_mir)

@@ -86,13 +86,20 @@ void emit_counted_loop(Body& body, uint32_t count, Each each) {
 
 SpvId copy_members(Body& body, SpvId value, Shape from, Shape to) {
   Declarations& declarations = body.declarations;
-  std::vector<SpvId> members(body.cx.types.member_count(from.type));
-  for (uint32_t i = 0; i < members.size(); ++i) {
+  const uint32_t count = body.cx.types.member_count(from.type);
+  std::vector<SpvId> members(
+      is_struct(body.cx.types.kind(to.type)) ? declarations.stored_members(to) : count);
+  for (uint32_t i = 0; i < count; ++i) {
     const Shape part = declarations.member(from, i);
+    const uint32_t at = declarations.position(to, i);
+    if (at >= members.size()) continue;
+    if (body.cx.types.is_empty(part.type)) {
+      members[at] = declarations.null(part.type);
+      continue;
+    }
     const SpvId member = body.raw(spv::OpCompositeExtract, declarations.type(part),
                                   {value, declarations.position(from, i)});
-    members[declarations.position(to, i)] =
-        change_shape(body, member, part, declarations.member(to, i));
+    members[at] = change_shape(body, member, part, declarations.member(to, i));
   }
   return body.raw(spv::OpCompositeConstruct, declarations.type(to), {}, members);
 }

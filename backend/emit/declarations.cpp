@@ -71,6 +71,12 @@ uint32_t Declarations::position(Shape shape, uint32_t index) const {
   return is_placed ? layouts.member(shape.layout, index).position : index;
 }
 
+uint32_t Declarations::stored_members(Shape shape) const {
+  if (is_wrapped(shape)) return 1;
+  const bool is_placed = shape.layout && is_struct(cx_.types.kind(shape.type));
+  return is_placed ? layouts[shape.layout].stored_members : cx_.types.member_count(shape.type);
+}
+
 SpvId Declarations::type(TypeId type) {
   if (const SpvId id = known(type).id) return id;
   extent(type);
@@ -123,7 +129,6 @@ SpvId Declarations::declare(TypeId id) {
       return writer_.intern(spv::OpTypeVector, 0, {type(info.element), info.count});
     case TypeKind::Matrix:
       return writer_.intern(spv::OpTypeMatrix, 0, {type(info.element), info.count});
-    case TypeKind::MaybeUninit:
     case TypeKind::Array:
       if (is_chunked({id})) {
         return plain_array(plain_array(type(info.element), kChunk), (info.count - 1) / kChunk + 1);
@@ -197,8 +202,10 @@ SpvId Declarations::declare_struct(Shape shape) {
   const bool wrapped = is_wrapped(shape);
   const uint32_t count = wrapped ? 1 : cx_.types.member_count(shape.type);
   check_limit(count, kStructMembers, "a struct or tuple here has", "fields");
-  std::vector<SpvId> members(count);
-  for (uint32_t i = 0; i < count; ++i) members[position(shape, i)] = type(member(shape, i));
+  std::vector<SpvId> members(stored_members(shape));
+  for (uint32_t i = 0; i < count; ++i) {
+    if (is_stored(shape, i)) members[position(shape, i)] = type(member(shape, i));
+  }
   // Mesa makes no pipeline for a function that takes an empty struct. No buffer holds one.
   if (members.empty()) members.push_back(type(ty::kU32));
   const SpvId id = writer_.fresh();
@@ -206,6 +213,7 @@ SpvId Declarations::declare_struct(Shape shape) {
 
   if (shape.is_block) writer_.decorate(id, spv::DecorationBlock);
   for (uint32_t i = 0; shape.layout && i < count; ++i) {
+    if (!is_stored(shape, i)) continue;
     decorate_member(id, position(shape, i),
                     wrapped ? MemberLayout{shape.layout, 0} : layouts.member(shape.layout, i));
   }
@@ -230,7 +238,7 @@ void Declarations::name_struct(SpvId id, Shape shape) {
   const StructInfo& info = cx_.types.struct_info(shape.type);
   writer_.name(id, info.name);
   for (uint32_t i = 0; i < info.fields.size(); ++i) {
-    writer_.name_member(id, position(shape, i), info.fields[i].name);
+    if (is_stored(shape, i)) writer_.name_member(id, position(shape, i), info.fields[i].name);
   }
 }
 

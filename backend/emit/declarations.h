@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "backend/emit/writer.h"
-#include "backend/layout/layout.h"
 #include "frontend/values/context.h"
+#include "middle/offsets/layout.h"
 
 namespace gpuc::backend {
 
@@ -58,6 +58,11 @@ class Declarations {
   /// A member's index in the SPIR-V type. That lists them by their offsets, as rust-gpu does and
   /// as translators to other shading languages expect.
   uint32_t position(Shape shape, uint32_t index) const;
+  /// A struct in a buffer leaves out its members of no size.
+  uint32_t stored_members(Shape shape) const;
+  bool is_stored(Shape shape, uint32_t index) const {
+    return position(shape, index) < stored_members(shape);
+  }
   bool is_wrapped(Shape shape) const;
   bool is_chunked(Shape shape) const;
   /// Throws if the type nests too deeply. Once it has passed, recursion on the type is safe.

@@ -250,6 +250,11 @@ Value cast(Body& body, TypeId result, Value operand) {
   const TypeId from = body.cx.types.scalar_of(operand.type);
   const TypeId to = body.cx.types.scalar_of(result);
   if (from == to) return bit_cast(body, result, operand);
+  if (is_matrix(body, result)) {
+    return from_members(body, result, [&](uint32_t i) {
+      return cast(body, body.cx.types[result].element, extract(body, operand, i));
+    });
+  }
   if (from == ty::kBool) {
     const Value one = Types::is_float(to) ? body.real(result, 1) : body.integer(result, 1);
     return body.op(OpSelect, result, {operand, one, body.integer(result, 0)});

@@ -103,6 +103,11 @@ Places::Path Places::walk(mir::PlaceId id) {
     select_descriptor(path.pointer, place);
   } else {
     const Shape outer = path.pointer.shape;
+    if (outer.layout && body_.cx.types.is_empty(place.type)) {
+      // A buffer leaves out a member of no size, so any variable of its type can stand for it.
+      chain_.clear();
+      return {{body_.variable(body_.declarations.type(place.type)), {place.type}}};
+    }
     const Value index =
         place.kind == Kind::Member
             ? body_.integer(ty::kU32, body_.declarations.position(outer, place.index))

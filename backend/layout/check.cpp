@@ -67,9 +67,9 @@ class ContentCheck {
       visit(types[type].element, site, false, in_host_struct);
     } else if (kind == TypeKind::Never || kind == TypeKind::RuntimeArray || types.is_static(type)) {
       reject(site, type, "which cannot be in a buffer");
-    } else if ((is_struct(kind) || kind == TypeKind::Array) && types.member_count(type) == 0) {
+    } else if (types.is_empty(type) || (kind == TypeKind::Array && types.member_count(type) == 0)) {
       reject(site, type, "which has no size, and so cannot be in a buffer");
-    } else if (kind == TypeKind::Array || kind == TypeKind::MaybeUninit) {
+    } else if (kind == TypeKind::Array) {
       visit(types[type].element, site, false, in_host_struct);
     } else if (is_struct(kind)) {
       visit_members(type, site, in_host_struct);
@@ -90,7 +90,9 @@ class ContentCheck {
     const Types& types = cx_.types;
     const bool repr_c = is_repr_c(types, type);
     const uint32_t count = types.member_count(type);
-    if (in_host_struct && !repr_c && count > 1) {
+    uint32_t stored = 0;
+    for (uint32_t i = 0; i < count; ++i) stored += types.is_empty(types.member(type, i)) ? 0 : 1;
+    if (in_host_struct && !repr_c && stored > 1) {
       unspecified(site, type, "whose fields Rust may reorder", "make it a `#[repr(C)]` struct");
     }
     const bool is_root = seen_.empty() && type == descriptor_type(types, global_);
@@ -98,6 +100,7 @@ class ContentCheck {
     const Site owner = types.kind(type) == TypeKind::Tuple ? site : Site{};
     if (!seen_.emplace(type, in_host_struct || repr_c, owner.owner, owner.index).second) return;
     for (uint32_t i = 0; i < count; ++i) {
+      if (types.is_empty(types.member(type, i))) continue;
       visit(types.member(type, i), site.inside(types, type, i), is_root && i + 1 == count,
             in_host_struct || repr_c);
     }

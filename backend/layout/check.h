@@ -1,9 +1,9 @@
 // Whether a type can live in a buffer, and which of Vulkan's layout features its offsets need.
 #pragma once
 
-#include "backend/layout/layout.h"
 #include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/values/context.h"
+#include "middle/offsets/layout.h"
 
 namespace gpuc::backend {
 

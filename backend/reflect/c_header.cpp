@@ -5,11 +5,11 @@
 #include <iterator>
 #include <unordered_map>
 
-#include "backend/layout/layout.h"
 #include "backend/reflect/c_names.h"
 #include "backend/reflect/device_limits.h"
 #include "backend/reflect/reflect.h"
 #include "frontend/base/hash.h"
+#include "middle/offsets/layout.h"
 
 namespace gpuc::backend {
 namespace {
@@ -172,6 +172,7 @@ class HeaderWriter {
 
     print("\ntypedef struct {0} {{\n{1}}} {0};\n", name, fields);
     for (uint32_t i = 0; i < count; ++i) {
+      if (types_.is_empty(types_.member(type, i))) continue;
       print("static_assert(offsetof({0}, {1}) == {2}, \"offset of {1}\");\n", name, names[i],
             layouts_.member(id, i).offset);
     }

@@ -170,6 +170,7 @@ class Reflector {
     }
     for (uint32_t i = 0; i < layout.members.size; ++i) {
       const MemberLayout member = layouts_.member(id, i);
+      if (member.position >= layout.stored_members) continue;
       Json placed = {{"name", types_.member_name(layout.type, i)}, {"offset", member.offset}};
       json["members"].push_back(with_layout(std::move(placed), member.layout));
     }

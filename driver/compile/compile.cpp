@@ -196,8 +196,8 @@ class Pipeline {
     sema::Checker checker(unit_.ast, cx_, typed, {plan_.keeps_stages, has_lacking_stage});
     thir::ConstantEvaluator evaluator(checker, typed);
     if (checker.check(evaluator)) {
-      const auto constants = [&](FunctionId id, ast::Name name) {
-        return checker.attribute_constant(id, name);
+      const auto constants = [&](FunctionId id, ast::Name name, TypeId* generic) {
+        return checker.attribute_constant(id, name, generic);
       };
       check_declarations(unit_.ast, typed, constants, cx_);
     }

@@ -26,6 +26,11 @@ class LibraryCataloguer {
 
  private:
   void add_public(const std::vector<Declaration>& items, const std::string& owner);
+  void add_exports();
+  /// Whether it stands for all the swizzles of one length.
+  bool is_pattern(const Declaration& item) const {
+    return item.item && program_.find(program_[item.item].attrs, "swizzles") != nullptr;
+  }
   std::vector<std::string> types_of(const Declaration& impl) const;
   void expand_bound(std::string_view name, std::vector<std::string>& keys) const;
 
@@ -42,6 +47,25 @@ void LibraryCataloguer::add(const std::vector<Declaration>& items) {
     if (tuple != nullptr) bounds_.emplace(item.name, tuple->elements);
   }
   add_public(items, "");
+  add_exports();
+}
+
+/// Files what each `pub use` names under its module too.
+void LibraryCataloguer::add_exports() {
+  using sema::Library;
+  for (const Library::Entry& entry : Library::entries()) {
+    if (entry.kind != Library::Kind::Export) continue;
+    std::string_view path = entry.detail();
+    const std::string_view name = last_word(path);
+    path.remove_suffix(std::min(name.size() + 1, path.size()));
+    const auto [first, end] = catalogue_.equal_range(last_word(path));
+    const auto found =
+        std::find_if(first, end, [&](const auto& filed) { return filed.second.label == name; });
+    if (found == end) continue;
+    Completion exported = found->second;
+    exported.label = entry.name();
+    catalogue_.emplace(entry.owner ? Library::entry(entry.owner).name() : "", std::move(exported));
+  }
 }
 
 void LibraryCataloguer::add_public(const std::vector<Declaration>& items,
@@ -50,7 +74,7 @@ void LibraryCataloguer::add_public(const std::vector<Declaration>& items,
     if (item.kind == Kind::Impl) {
       if (std::get<ast::Impl>(program_[item.item].kind).trait) continue;
       for (const std::string& type : types_of(item)) add_public(item.children, type);
-    } else if (item.is_public) {
+    } else if (item.is_public && !is_pattern(item)) {
       catalogue_.emplace(owner, completion_of(item));
       if (item.kind == Kind::Module || item.kind == Kind::Enum)
         add_public(item.children, item.name);

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "driver/lsp/queries.h"
-#include "frontend/resolve/prelude.h"
 
 namespace gpuc::lsp {
 namespace {
@@ -212,18 +211,7 @@ std::vector<Completion> Completer::complete(Workspace& workspace, const std::str
     const std::string owner = owner_before(trial, before.substr(0, before.size() - 2));
     if (!owner.empty()) {
       add_filed(user, owner, out);
-      const bool is_own = !out.empty();
       add_filed(library_, owner, out);
-      // Each of the library's modules gives all its items.
-      const auto is_module = [&](const auto& entry) {
-        return entry.second.kind == Kind::Module && entry.second.label == owner;
-      };
-      const bool is_type = sema::find_in_prelude(owner) != nullptr;
-      if (!is_own && !is_type && std::ranges::any_of(library_, is_module) &&
-          std::ranges::all_of(out,
-                              [](const Completion& each) { return each.kind == Kind::Module; })) {
-        add_filed(library_, "", out);
-      }
     }
     add_trait_members(shader, out);
   } else if (trial.record) {

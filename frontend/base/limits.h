@@ -46,6 +46,8 @@ inline constexpr uint32_t kTypeScalars = 1 << 24;
 inline constexpr uint32_t kTypeFields = 65'536;
 /// Steps to evaluate all the constants of a shader.
 inline constexpr uint32_t kConstantSteps = 100'000'000;
+/// This bounds a value that `transmute` or a byte-addressed buffer takes apart.
+inline constexpr uint32_t kTransmutedBytes = 65'536;
 inline constexpr uint32_t kGenericParameters = 256;
 /// Bounds that hold inside one item, with those that they imply.
 inline constexpr uint32_t kAssumptions = 1024;

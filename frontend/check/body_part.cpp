@@ -54,7 +54,8 @@ TypeId BodyPart::read_type(ast::TypeId type, TypeReader::Omitted omitted) {
 bool BodyPart::is_nominal(TypeId type) {
   const TypeKind kind = inference_.shape(type).kind;
   return kind == TypeKind::Struct || kind == TypeKind::Enum || kind == TypeKind::Parameter ||
-         kind == TypeKind::Projection || kind == TypeKind::Hidden;
+         kind == TypeKind::Projection || kind == TypeKind::Hidden ||
+         (kind == TypeKind::Vector && types_.is_quaternion(inference_.shallow(type)));
 }
 
 Diagnostic& BodyPart::error(Code code, Span span, std::string message) {

@@ -173,11 +173,9 @@ TypeId Calls::call_method(ast::ExprId id, const ast::MethodCall& node) {
   const auto find = [&](Reach reach) {
     return walk_.lookup.method(type_of(node.receiver), name.symbol, reach);
   };
-  // A method of one of the shader's own traits comes before these two.
-  const auto swizzle = swizzle_of(type, tree_[name]);
-  if ((swizzle || inference_.is_variable(type)) &&
+  // A method of one of the shader's own traits comes before that of a literal.
+  if (inference_.is_variable(type) &&
       (names_.declared_trait_members(name.symbol).empty() || !find(Reach::Rust))) {
-    if (swizzle) return call_swizzle(site, type, *swizzle);
     if (const TypeId result = call_on_literal(site, type)) return result;
   }
   const Pick pick = walk_.paths.find_member(inference_.shallow(type), name, true, find);
@@ -188,30 +186,6 @@ TypeId Calls::call_method(ast::ExprId id, const ast::MethodCall& node) {
         pick.is_mutable ? Adjustment::Borrow::Mutable : Adjustment::Borrow::Shared;
   }
   return call(site, pick.member, walk_.paths.arguments_around(pick, name.span));
-}
-
-std::optional<meaning::Swizzle> Calls::swizzle_of(TypeId type, std::string_view name) {
-  const Type shape = inference_.shape(type);
-  meaning::Swizzle swizzle{};
-  if (shape.kind != TypeKind::Vector || name.size() < 2 ||
-      name.size() > swizzle.components.size()) {
-    return std::nullopt;
-  }
-  for (size_t i = 0; i < name.size(); ++i) {
-    const size_t component = std::string_view("xyzw").find(name[i]);
-    if (component >= shape.count) return std::nullopt;
-    swizzle.components[i] = component;
-  }
-  return swizzle;
-}
-
-TypeId Calls::call_swizzle(const CallSite& site, TypeId vector, meaning::Swizzle swizzle) {
-  if (!check_count(site, 0, {}) || !reader().refuse_arguments(site.name)) return abandon(site);
-  inference_.strip_references(type_of(site.receiver),
-                              body_.exprs.at(site.receiver).adjustment.derefs);
-  set_meaning(site.expr, swizzle);
-  const size_t count = tree_[site.name.name].size();
-  return count == 3 && vector == ty::kVec3A ? vector : types_.vector(types_[vector].element, count);
 }
 
 TypeId Calls::call_range_method(ast::ExprId id, const ast::MethodCall& node) {

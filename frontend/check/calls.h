@@ -31,7 +31,6 @@ class Calls : BodyPart {
 
   /// `function` is optional, and is named in the message if the count is wrong.
   bool check_count(const CallSite& site, uint32_t expected, DefId function);
-  std::optional<meaning::Swizzle> swizzle_of(TypeId type, std::string_view name);
   void report_iterator(Span span);
 
  private:
@@ -46,7 +45,6 @@ class Calls : BodyPart {
   /// Checks the arguments of a call that has failed.
   TypeId abandon(const CallSite& site);
 
-  TypeId call_swizzle(const CallSite& site, TypeId vector, meaning::Swizzle swizzle);
   TypeId call_range_method(ast::ExprId id, const ast::MethodCall& node);
 
   // callables.cpp

@@ -7,6 +7,7 @@
 #include "frontend/base/error.h"
 #include "frontend/check/body.h"
 #include "frontend/check/impl_checks.h"
+#include "frontend/check/written_bounds.h"
 #include "frontend/patterns/check_patterns.h"
 
 namespace gpuc::sema {
@@ -74,6 +75,8 @@ void Checker::check_item(DefId id) {
                           "the parameters of a function or an `impl` cannot have defaults");
   }
   if (def.kind == DefKind::Impl) {
+    check_written_bounds(*this, id, items.type_of(id, span),
+                         tree.span(tree.get<ast::Impl>(def.item).type));
     check_impl(*this, id);
   } else if (def.kind == DefKind::Trait) {
     check_trait(*this, id);
@@ -100,10 +103,16 @@ void Checker::mention_skipped_impls(DefId type) {
       if (std::ranges::count(holders, place) != 0) names.mention(name.span, place);
     }
   }
+  if (def.kind != DefKind::Struct) return;
+  const auto fields = tree[tree.get<ast::Struct>(def.item).fields];
+  for (uint32_t i = 0; const TypeId type : items.fields(id)) {
+    check_written_bounds(*this, id, type, tree.span(fields[i++].type));
+  }
 }
 
 TypeId Checker::declared_type(DefId id, TypeId type, Span span) {
   if (cx.types.holds(type, kProjections)) type = validity.normalize(type, id, span);
+  if (type > ty::kUnit && !items.is_library(id)) check_written_bounds(*this, id, type, span);
   return validity.validate_value(type, span) ? type : ty::kError;
 }
 
@@ -249,12 +258,22 @@ ConstId Checker::read_constant(ast::ExprId value, TypeId type, Environment envir
   return evaluate_anonymous(value, type, environment);
 }
 
-ConstId Checker::evaluate_anonymous(ast::ExprId value, TypeId type, Environment environment) {
+ConstId Checker::evaluate_anonymous(ast::ExprId value, TypeId type, Environment environment,
+                                    TypeId* generic) {
   const Demand demand(items.depth, tree.span(value), cx.diagnostics);
   if (!demand) return {};
   Body body;
-  BodyChecker(*this, environment, body).check_constant(value, type, {});
+  {
+    BodyChecker walk(*this, environment, body);
+    if (generic != nullptr) walk.solver.assume(items.predicates(environment.owner));
+    walk.check_constant(value, type, {});
+  }
   if (body.has_error || !check_patterns(body, {}, program, pattern_steps_, cx)) return {};
+  const auto* named = std::get_if<meaning::Constant>(&body[body.root].meaning);
+  if (generic != nullptr && named != nullptr && Types::is_integer(body[body.root].type)) {
+    *generic = named->item;
+    return {};
+  }
   if ((body.contents & kParameters) == 0) return evaluate(body, {});
   cx.diagnostics
       .report(Code::not_constant, tree.span(value),
@@ -264,7 +283,7 @@ ConstId Checker::evaluate_anonymous(ast::ExprId value, TypeId type, Environment 
 }
 
 /// An attribute's path is one symbol, so it is taken apart and checked as an expression.
-ConstId Checker::attribute_constant(FunctionId function, ast::Name name) {
+ConstId Checker::attribute_constant(FunctionId function, ast::Name name, TypeId* generic) {
   std::vector<ast::Segment> segments;
   for (std::string_view rest = tree[name]; !rest.empty();) {
     const size_t end = std::min(rest.find("::"), rest.size());
@@ -273,7 +292,7 @@ ConstId Checker::attribute_constant(FunctionId function, ast::Name name) {
   }
   const ast::Path path{program.pool<ast::Segment>().add(segments)};
   return evaluate_anonymous(program.exprs.add({name.span, path}), {},
-                            items.environment(checked[function].def));
+                            items.environment(checked[function].def), generic);
 }
 
 }  // namespace gpuc::sema

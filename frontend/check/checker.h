@@ -71,7 +71,8 @@ class Checker final : public ConstantReader {
   ConstId constant_value(TypeId instance, Span use);
   ConstId read_constant(ast::ExprId value, TypeId type, Environment environment) override;
   /// The value of the constant that an attribute in a function names, as in `threads(WIDTH)`.
-  ConstId attribute_constant(FunctionId function, ast::Name name);
+  /// See `ConstantSource`.
+  ConstId attribute_constant(FunctionId function, ast::Name name, TypeId* generic);
 
   // ---- For types with no parameter in them (targets.cpp) ----
 
@@ -91,7 +92,8 @@ class Checker final : public ConstantReader {
   TypeId declared_type(DefId id, TypeId type, Span span);
   const Body* constant_body(DefId id, Span use);
   /// Checks and evaluates an expression that is no item's value.
-  ConstId evaluate_anonymous(ast::ExprId value, TypeId type, Environment environment);
+  ConstId evaluate_anonymous(ast::ExprId value, TypeId type, Environment environment,
+                             TypeId* generic = nullptr);
   ConstId evaluate(const Body& body, std::span<const TypeId> arguments);
   TypeId reveal(TypeId hidden, Span use);
 

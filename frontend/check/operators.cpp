@@ -87,7 +87,7 @@ TypeId Operators::operate(Operation operation) {
     if (const TypeId result = operation_result(operation)) return result;
     // Whatever else a vector is paired with, the result is such a vector.
     const TypeId left = operand(operation.left);
-    const bool is_vector = types_.kind(left) == TypeKind::Vector;
+    const bool is_vector = types_.kind(left) == TypeKind::Vector && !is_nominal(left);
     const bool keeps_type =
         (is_vector || (is_shift(operation.op) && !inference_.is_unknown(left))) &&
         !checker_.impls.is_written(method_of(value_operator(operation.op)));
@@ -168,6 +168,7 @@ TypeId Operators::operate_by_trait(const Operation& operation) {
 /// comparison is the compiler's own is then decided once that type is final.
 TypeId Operators::compare(const Operation& operation, TypeId left, TypeId right) {
   const Lang method = method_of(value_operator(operation.op));
+  if (compares_references(operation, left, right)) return ty::kBool;
   const bool may_differ = (is_nominal(left) || is_nominal(right)) && left != right &&
                           !inference_.is_unknown(left) &&
                           (walk_.solver.has_assumptions() || checker_.impls.is_written(method));
@@ -181,6 +182,25 @@ TypeId Operators::compare(const Operation& operation, TypeId left, TypeId right)
     report_operands(operation, left, right);
   }
   return ty::kBool;
+}
+
+/// An `impl` of the shader's may be for a reference, which is then not looked through.
+bool Operators::compares_references(const Operation& operation, TypeId left, TypeId right) {
+  const Lang method = method_of(value_operator(operation.op));
+  const std::array written{inference_.shallow(type_of(operation.left)),
+                           inference_.shallow(type_of(operation.right))};
+  if ((types_.kind(written[0]) != TypeKind::Reference &&
+       types_.kind(written[1]) != TypeKind::Reference) ||
+      !(is_nominal(left) || is_nominal(right)) || inference_.is_unknown(left) ||
+      inference_.is_unknown(right) ||
+      !(checker_.impls.is_written(method) || walk_.solver.has_assumptions()) ||
+      !walk_.solver.may_hold({items_.instance(items_.trait(method), written)})) {
+    return false;
+  }
+  body_.exprs.at(operation.left).adjustment = body_.exprs.at(operation.right).adjustment = {};
+  compare_by_trait(operation.expr, {operation.op, operation.left, operation.right}, written[0],
+                   written[1]);
+  return true;
 }
 
 void Operators::compare_by_trait(ast::ExprId id, const ast::Binary& node, TypeId left,
@@ -205,7 +225,7 @@ TypeId Operators::mixed_result(Op op, TypeId left, TypeId right) {
   if (a.kind == TypeKind::Matrix || b.kind == TypeKind::Matrix) {
     if (left == right) return op <= Op::Mul ? left : TypeId();
     if (is_scalar_b) return op == Op::Mul || op == Op::Div ? left : TypeId();
-    const bool is_column = a.element == right || (right == ty::kVec3A && a.count == 3);
+    const bool is_column = b.kind == TypeKind::Vector && a.count == b.count;
     return op == Op::Mul && (is_scalar_a || is_column) ? right : TypeId();
   }
   if (is_scalar_b) return left;

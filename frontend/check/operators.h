@@ -33,6 +33,7 @@ class Operators : BodyPart {
   TypeId operate(Operation operation);
   /// It gives none while an operand is unknown.
   TypeId operation_result(const Operation& operation);
+  bool compares_references(const Operation& operation, TypeId left, TypeId right);
   TypeId compare(const Operation& operation, TypeId left, TypeId right);
   TypeId operate_by_trait(const Operation& operation);
   /// Gives the result of the method, once its trait is required.

@@ -97,18 +97,24 @@ TypeId Places::infer_node(ast::ExprId id, const ast::TupleField& node, TypeId) {
 bool Places::has_elements(TypeId type) {
   const TypeKind kind = types_.kind(type);
   return kind == TypeKind::Array || kind == TypeKind::Slice || kind == TypeKind::RuntimeArray ||
-         kind == TypeKind::Vector || kind == TypeKind::Matrix ||
-         (kind == TypeKind::MaybeUninit && names_.is_library(walk_.environment.scope));
+         (kind == TypeKind::Vector && !types_.is_quaternion(type)) || kind == TypeKind::Matrix;
 }
 
 TypeId Places::infer_node(ast::ExprId id, const ast::Index& node, TypeId) {
   infer(node.base);
-  const TypeId base = auto_deref(node.base, [&](TypeId type) {
-    if (has_elements(type)) return true;
-    return is_nominal(type) && inference_.probe([&] {
+  const auto has_impl = [&](TypeId type) {
+    return inference_.probe([&] {
       return walk_.solver.may_hold({walk_.lookup.bound_for(items_.trait(Lang::Index), type)});
     });
-  });
+  };
+  // An `impl` of the shader's may be for a reference, which is then not looked through.
+  TypeId base = inference_.shallow(type_of(node.base));
+  if (types_.kind(base) != TypeKind::Reference || !checker_.impls.is_written(Lang::Index) ||
+      !has_impl(base)) {
+    base = auto_deref(node.base, [&](TypeId type) {
+      return has_elements(type) || (is_nominal(type) && has_impl(type));
+    });
+  }
   if (tree_.is<ast::Range>(node.index)) {
     error(Code::unsupported, tree_.span(node.index), "subslices are not supported")
         .help("pass the whole slice, with the bounds beside it");

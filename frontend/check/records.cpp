@@ -194,8 +194,7 @@ void Records::report_unknown_field(Record record, ast::Name name) {
   }
   Suggester suggester(text);
   for (const std::string& field : fields) suggester.consider(field);
-  const bool is_method =
-      walk_.lookup.method(type, name.symbol, Reach::Library) || walk_.calls.swizzle_of(type, text);
+  const bool is_method = static_cast<bool>(walk_.lookup.method(type, name.symbol, Reach::Library));
 
   Diagnostic& unknown = error(Code::unknown_field, name.span,
                               fmt::format("{} has no field `{}`", describe(record), text));

@@ -221,9 +221,16 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
   // The faults of the declaration are reported there, and only those of its arguments here.
   if (!is_declared && !validate(declared, use)) return {.is_valid = false};
   read_struct_repr(type, tree_[def.item].attrs);
+  if (const auto role = def.entry ? tree_.find(tree_[def.item].attrs, "role") : std::nullopt) {
+    const bool is_uninit = tree_[tree_[role->arguments][0].name] == "uninit";
+    cx_.types.struct_info(type).role = is_uninit ? StructRole::Uninit : StructRole::Descriptor;
+  }
   for (uint32_t i = 0; i < written.size(); ++i) {
     const ast::FieldDecl field = written[i];
     const Span span = is_declared ? tree_.span(field.type) : use;
+    if (const auto other = def.entry ? tree_.find(field.attrs, "also_named") : std::nullopt) {
+      fields_.try_emplace(field_key(id, tree_[other->arguments][0].name.symbol), i);
+    }
     const bool were_valid = std::exchange(facts.is_valid, true);
     const TypeId member = read_field(type, id, i, span);
     add_part(facts, type, member, span, i + 1 == written.size());

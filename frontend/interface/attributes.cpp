@@ -290,14 +290,15 @@ ConstId AttributeReader::literal(const ast::Attr& attr, TypeId type) {
   return boolean != nullptr && type == ty::kBool ? Constants::boolean(boolean->value) : ConstId();
 }
 
-ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, FunctionId function) {
+ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, FunctionId function,
+                               TypeId* generic) {
   ast::Name name;
   if (const auto* word = std::get_if<ast::Word>(&attr.value)) name = {word->text, attr.value_span};
   if (!has_value(attr) && !attr.has_parentheses) name = attr.name;
 
   ConstId result = literal(attr, type);
   if (name) {
-    const ConstId named = constants_(function, name);
+    const ConstId named = constants_(function, name, generic);
     if (!named) return {};
     const auto [named_type, bits, members] = cx_.constants[named];
     if (named_type == type) result = named;
@@ -319,8 +320,9 @@ ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, FunctionId fu
   return {};
 }
 
-std::optional<uint32_t> AttributeReader::number(const ast::Attr& attr, FunctionId function) {
-  const ConstId found = value(attr, ty::kU32, function);
+std::optional<uint32_t> AttributeReader::number(const ast::Attr& attr, FunctionId function,
+                                                TypeId* generic) {
+  const ConstId found = value(attr, ty::kU32, function, generic);
   if (!found) return std::nullopt;
   return static_cast<uint32_t>(cx_.constants[found].bits);
 }

@@ -62,8 +62,9 @@ class AttributeReader {
 
   /// The value of `name = value`, or a bare argument: a literal of this type, or the name of a
   /// constant in `function`'s scope. Nothing after an error.
-  ConstId value(const ast::Attr& attr, TypeId type, FunctionId function);
-  std::optional<uint32_t> number(const ast::Attr& attr, FunctionId function);
+  ConstId value(const ast::Attr& attr, TypeId type, FunctionId function, TypeId* generic = nullptr);
+  std::optional<uint32_t> number(const ast::Attr& attr, FunctionId function,
+                                 TypeId* generic = nullptr);
 
   /// The one of these that was given, if any. A second is reported.
   const Setting* one_of(const Settings& settings, std::initializer_list<Word> words);

@@ -237,7 +237,10 @@ std::optional<Unroll> Declarations::read_unroll(const Setting& setting, Function
   if (setting.word == Word::dont_unroll) return Unroll{Unroll::Kind::Never, 0, setting.span()};
   if (!setting.written->has_parentheses) return Unroll{Unroll::Kind::Full, 0, setting.span()};
   const auto arguments = program_[setting.written->arguments];
-  const auto count = arguments.size() == 1 ? attributes_.number(arguments[0], function) : 0;
+  TypeId generic;
+  const auto count =
+      arguments.size() == 1 ? attributes_.number(arguments[0], function, &generic) : 0;
+  if (generic) return Unroll{Unroll::Kind::Partial, 0, setting.span(), generic};
   if (!count) return std::nullopt;
   if (*count != 0) return Unroll{Unroll::Kind::Partial, *count, setting.span()};
   cx_.diagnostics

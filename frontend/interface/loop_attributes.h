@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "frontend/base/span.h"
+#include "frontend/types/type.h"
 
 namespace gpuc {
 
@@ -12,6 +13,8 @@ struct Unroll {
   Kind kind = Kind::Default;
   uint32_t count = 0;  ///< of `Partial`
   Span span;           ///< of the attribute
+  /// The `const` parameter or associated constant from which each instance takes its `count`.
+  TypeId generic;
 };
 
 /// As written on the loop or its `let`: nothing here comes from what is around the loop.

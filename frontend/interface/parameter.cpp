@@ -67,7 +67,8 @@ TypeId as_one_buffer(Types& types, TypeId id) {
     TypeId& last = types.struct_info(id).fields.back().type;
     last = as_one_buffer(types, last);
   }
-  const bool is_slice = type.kind == TypeKind::RuntimeArray && !ends_in_list(types, type.element);
+  const bool is_slice = type.kind == TypeKind::RuntimeArray && !ends_in_list(types, type.element) &&
+                        !types.has_role(type.element, StructRole::Descriptor);
   return is_slice ? types.slice(type.element) : id;
 }
 
@@ -98,8 +99,8 @@ struct Contents {
       has_integer |= Types::is_integer(scalar);
       has_64_bits |= Types::bits(scalar) == 64;
       has_matrix |= type.kind == TypeKind::Matrix;
-      const bool is_long = type.kind == TypeKind::Vector && Types::bits(scalar) * type.count > 128;
-      locations += type.kind == TypeKind::Matrix ? type.count : is_long ? 2 : 1;
+      const bool is_long = type.element && Types::bits(scalar) * type.count > 128;
+      locations += uint64_t{type.kind == TypeKind::Matrix ? type.count : 1} * (is_long ? 2 : 1);
       return;
     }
     if (types.member_count(id) == 0) unfit = id;

@@ -27,7 +27,8 @@ bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program);
 
 /// The value of the constant that an attribute on or in a user's function names, as in
 /// `threads(WIDTH)`. The name may be a path, `sizes::WIDTH`. It is none after an error.
-using ConstantSource = std::function<ConstId(FunctionId, ast::Name)>;
+/// If `generic` is given, an integer that differs between instances is no error, and is put there.
+using ConstantSource = std::function<ConstId(FunctionId, ast::Name, TypeId* generic)>;
 
 /// Reads the attributes of the items of the linked crates: entry points and their parameters, loops
 /// and lint levels. It also warns of unused variables, and sets `has_error` on a function that it

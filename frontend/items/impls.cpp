@@ -195,7 +195,34 @@ const std::vector<TypeId>& Impls::list(ast::Name name) {
   return lists_[name.symbol] = std::move(types);
 }
 
+const std::vector<std::string>& Impls::spelled_heads(TypeId type) {
+  std::vector<std::string>& heads = spelled_heads_[type];
+  if (!heads.empty()) return heads;
+  const auto add = [&](std::string_view head) {
+    heads.push_back(std::string(" ").append(head).append(" "));
+  };
+  const TypeKind kind = types_.kind(type);
+  if (kind == TypeKind::Variable) {
+    for (TypeId number = ty::kU32; number <= ty::kF64; ++number.index) add(types_.name(number));
+  } else if (const DefId owner = items_.definition(type)) {
+    add(items_.is_library(owner) ? items_.tree[names_[owner].name] : "");
+  } else if (kind == TypeKind::Array || kind == TypeKind::Slice) {
+    add(kind == TypeKind::Array ? "[;]" : "[]");
+  } else if (kind == TypeKind::Tuple || kind == TypeKind::Reference) {
+    add(kind == TypeKind::Tuple ? "()" : "&");
+  } else {
+    const std::string name = types_.name(type);
+    add(std::string_view(name).substr(0, name.find('<')));
+  }
+  return heads;
+}
+
 void Impls::add_copies(EntryId impl, TypeId type, std::vector<DefId>& out) {
+  const std::string_view heads = Library::entry(impl).detail();
+  const auto is_listed = [&](std::string_view head) {
+    return heads.find(head) != std::string_view::npos;
+  };
+  if (type && !heads.empty() && std::ranges::none_of(spelled_heads(type), is_listed)) return;
   const Tree& tree = items_.tree;
   const ast::Item item = tree[names_.parse_entry(impl)];
   const ast::TypeId written = std::get<ast::Impl>(item.kind).type;
@@ -204,19 +231,16 @@ void Impls::add_copies(EntryId impl, TypeId type, std::vector<DefId>& out) {
   const auto may_be = [&](TypeId other) {
     return !type || (is_literal ? Types::is_scalar(other) : head_of(other) == head_of(type));
   };
-  if (type && ((tree.is<ast::ArrayType>(written) && types_.kind(type) != TypeKind::Array) ||
-               (tree.is<ast::TupleType>(written) && types_.kind(type) != TypeKind::Tuple))) {
-    return;
-  }
   const auto path = tree.as<ast::Path>(written);
   const Symbol self = path ? tree.lone_name(*path).symbol : Symbol();
   std::vector<std::vector<TypeBinding>> choices(1);
   if (const auto each = tree.find(item.attrs, "each")) {
-    const bool is_of_scalar = path && path->segments.size > 1;  // as `V::Scalar` is
-    if (is_of_scalar && type && !is_literal && !Types::is_scalar(type)) return;
     for (const ast::Attr variable : tree[each->arguments]) {
       std::vector<std::vector<TypeBinding>> longer;
-      for (const TypeId option : list({std::get<ast::Word>(variable.value).text})) {
+      // The index has said that the list holds the type, so the list need not be read.
+      const bool is_known = variable.name.symbol == self && type && !is_literal && !heads.empty();
+      for (const TypeId option : is_known ? std::span<const TypeId>(&type, 1)
+                                          : list({std::get<ast::Word>(variable.value).text})) {
         if (variable.name.symbol == self && !may_be(option)) continue;
         for (const std::vector<TypeBinding>& choice : choices) {
           longer.emplace_back(choice).push_back({variable.name.symbol, option});

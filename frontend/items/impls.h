@@ -56,6 +56,8 @@ class Impls {
   void index(DefId impl);
   bool is_unreadable(DefId impl, TypeId type, TypeId bound);
   void mention_from_type(DefId impl, TypeId type);
+  /// How the library's index spells the outermost layers that a type may have.
+  const std::vector<std::string>& spelled_heads(TypeId type);
   /// Adds the copies of a library `impl` that may be for the type, or without one, all of them.
   void add_copies(EntryId impl, TypeId type, std::vector<DefId>& out);
   DefId copy(EntryId impl, const std::vector<TypeBinding>& bindings);
@@ -76,6 +78,7 @@ class Impls {
   std::multimap<Symbol, Lost> lost_members_;
   /// The members with no name, which were skipped.
   std::multimap<Head, Span> gaps_;
+  std::unordered_map<TypeId, std::vector<std::string>> spelled_heads_;
   std::unordered_map<Symbol, std::vector<TypeId>> lists_;
   std::map<std::vector<uint32_t>, DefId> copies_;
 };

@@ -67,7 +67,7 @@ DefId Names::find_crate(ast::Name name, Namespace space, ScopeId from) {
   if (space == Namespace::Types) {
     if (const auto other = find_other_crate(name, from)) return *other;
     const DefId id = find_in_library(name.symbol, space, from);
-    if (id && (*this)[id].entry && tree_.find(tree_[(*this)[id].item].attrs, "built_in_crate")) {
+    if (id && (*this)[id].entry && Library::entry((*this)[id].entry).kind == Library::Kind::Crate) {
       return id;
     }
   }

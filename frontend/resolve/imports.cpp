@@ -70,6 +70,7 @@ bool Names::try_import(const Import& import, Attempt attempt) {
   }
   if (import.tree.name) return import_last(import, within, attempt);
   if (within) scopes_[import.scope].globs.push_back({within, import.visible_in});
+  has_library_globs_ |= within && scopes_[within].is_indexed;
   return true;
 }
 

@@ -20,7 +20,13 @@ struct EmbeddedFile {
 
 }  // namespace
 
-std::string_view Library::Entry::name() const { return kEntryNames.substr(name_begin, name_size); }
+std::string_view Library::Entry::name() const {
+  return {kEntryWords.data() + name_words.begin, name_words.size};
+}
+
+std::string_view Library::Entry::detail() const {
+  return {kEntryWords.data() + detail_words.begin, detail_words.size};
+}
 
 Library::Library(SourceMap& sources) {
   files_.reserve(std::size(kFiles));
@@ -37,16 +43,25 @@ EntryId Library::first(std::string_view name) {
   return found != std::end(kFirstEntriesByName) && name_of(*found) == name ? *found : EntryId();
 }
 
+Span Library::span(EntryId id) const {
+  const uint32_t base = files_[entry(id).file]->base();
+  return {base + entry(id).begin, base + entry(id).end};
+}
+
 ast::ItemId Library::item(EntryId id, ast::Program& program, Diagnostics& diagnostics) {
   ast::ItemId& parsed = parsed_[id];
   if (parsed) return parsed;
   const SourceFile& file = *files_[entry(id).file];
-  const Span span{file.base() + entry(id).begin, file.base() + entry(id).end};
-  const ast::ItemId root = parse_part(file, span, program, diagnostics);
+  const ast::ItemId root = parse_part(file, span(id), program, diagnostics);
   const auto items = program[std::get<ast::Module>(program[root].kind).items];
   if (items.size() != 1) {
     throw InternalError(fmt::format("{}:{}: the index of the standard library has no one item here",
-                                    file.path(), file.line_of(span.begin)));
+                                    file.path(), file.line_of(span(id).begin)));
+  }
+  // One declaration stands for many swizzles, each of which has its name from the index.
+  ast::Name& name = program.items[items.front()].name;
+  if (name && program[name] != entry(id).name()) {
+    name.symbol = program.symbols.intern(entry(id).name());
   }
   return parsed = items.front();
 }

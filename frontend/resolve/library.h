@@ -17,27 +17,40 @@ using EntryId = Id<struct EntryTag>;
 class Library {
  public:
   enum class Kind : uint8_t {
-    Type,   ///< a struct, enum, alias or module
+    Type,   ///< a struct, enum or alias
     Value,  ///< a function or constant
     Trait,
     InherentImpl,  ///< It has no name.
     TraitImpl,     ///< It has the name of its trait.
+    Module,        ///< Its text is only its name.
+    Crate,         ///< a module that a path may start with
+    Export,        ///< a name that a `pub use` gives; it has no text
   };
 
-  /// An item, or a member of a trait or an `impl`. The text of those two ends before their `{`. An
-  /// entry holds no pointer, so the loader has nothing to relocate.
+  /// A slice of the one string that holds the names and details of all entries.
+  struct Words {
+    uint32_t begin;
+    uint32_t size;
+  };
+
+  /// An item, or a member of a module, a trait or an `impl`. The text of the last two ends before
+  /// their `{`. An entry holds no pointer, so the loader has nothing to relocate.
   struct Entry {
     uint32_t file;
     uint32_t begin;  ///< in its file, with its comments and attributes
     uint32_t end;
     EntryId owner;  ///< of a member; the members follow their owner
     EntryId next;   ///< of the same name, in the order written
-    uint32_t name_begin;
-    uint16_t name_size;
+    Words name_words;
+    Words detail_words;
     Kind kind;
     bool is_public;
 
     std::string_view name() const;
+    /// For an `Export`, this is the path of its item, as in `glam f32`. For an `impl`, it is the
+    /// outermost layers of the types that it is for, as in ` Vec2 [] `, or empty if any may do.
+    std::string_view detail() const;
+    bool is_module() const { return kind == Kind::Module || kind == Kind::Crate; }
   };
 
   /// Adds the library's files to `sources`.
@@ -47,6 +60,7 @@ class Library {
   static const Entry& entry(EntryId id) { return entries()[id.index]; }
   static EntryId first(std::string_view name);
 
+  Span span(EntryId id) const;
   /// Parses the entry, unless that has been done.
   ast::ItemId item(EntryId id, ast::Program& program, Diagnostics& diagnostics);
 

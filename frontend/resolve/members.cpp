@@ -78,10 +78,10 @@ std::span<const DefId> Names::library_trait_members(Symbol name, Namespace space
 
 bool Names::is_in_scope(DefId trait, ScopeId from) const {
   if ((*this)[trait].entry && tree_.find(tree_[(*this)[trait].item].attrs, "prelude")) return true;
-  return visit_traits(from, [&](const Binding& binding) { return binding.def == trait; });
+  return visit_traits(from, [&](const Binding& binding) { return binding.def == trait; }, trait);
 }
 
-bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit) const {
+bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit, DefId exported) const {
   std::vector<ScopeId> pending{from};
   while (!scopes_[pending.back()].owner) pending.push_back(scopes_[pending.back()].parent);
   std::unordered_set<ScopeId> imported;
@@ -92,9 +92,9 @@ bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>
       if (can_see(binding.visible_in, from) && visit(binding)) return true;
     }
     for (const Glob glob : scope.globs) {
-      if (can_see(glob.visible_in, from) && imported.insert(glob.source).second) {
-        pending.push_back(glob.source);
-      }
+      if (!can_see(glob.visible_in, from) || !imported.insert(glob.source).second) continue;
+      if (exported && exports(glob.source, exported)) return true;
+      if (!scopes_[glob.source].is_indexed) pending.push_back(glob.source);
     }
   }
   return false;

@@ -274,8 +274,8 @@ void Names::load(Symbol name) {
     const Library::Entry& entry = Library::entry(id);
     if (entry.owner || entry.kind == Library::Kind::TraitImpl) continue;
     // The module `f32` is reached through the type of that name.
-    if (entry.kind == Library::Kind::Type && names_built_in_type(entry.name())) continue;
-    declare(parse_entry(id), kLibrary, id);
+    if (entry.is_module() && names_built_in_type(entry.name())) continue;
+    load_entry(id, kLibrary);
   }
 }
 
@@ -314,26 +314,13 @@ DefId Names::library_type(std::string_view name) {
 ScopeId Names::inside(DefId id) {
   Def& def = defs_[id.index];
   if (def.kind != DefKind::BuiltIn || def.inner || !Types::is_scalar(def.type)) return def.inner;
-  // `f32` is a module as well as a type: core's holds `consts`, and glam's holds `Vec3`.
-  for (EntryId entry = Library::first(tree_[def.name]); entry; entry = Library::entry(entry).next) {
-    if (Library::entry(entry).kind == Library::Kind::Type)
-      def.inner = (*this)[define_entry(entry)].inner;
+  // `f32` is a module as well as a type, which holds `consts`.
+  EntryId entry = first_entry(def.name.symbol);
+  while (entry && (Library::entry(entry).owner || !Library::entry(entry).is_module())) {
+    entry = Library::entry(entry).next;
   }
-  if (!def.inner) def.inner = add_scope(kLibrary, id);
-  scopes_[def.inner].owner = id;
-  scopes_[def.inner].globs.push_back({kLibrary});
+  open_library_module(id, entry);
   return def.inner;
-}
-
-/// `core::u32::MAX` is another name for the constant of the type.
-DefId Names::find_number_constant(ScopeId module, ast::Name name) {
-  const TypeId number = (*this)[scopes_[module].owner].type;
-  for (EntryId id = number ? first_entry(name.symbol) : EntryId(); id;
-       id = Library::entry(id).next) {
-    if (!Library::entry(id).owner || !tree_.is<ast::Const>(parse_entry(id))) continue;
-    return add({.kind = DefKind::Const, .name = {name.symbol, {}}, .type = number});
-  }
-  return {};
 }
 
 // ---- Looking up ----
@@ -346,7 +333,7 @@ const Names::Binding* Names::bound(ScopeId scope, Symbol name, Namespace space) 
 
 Names::Binding Names::search(ScopeId scope, ast::Name name, Namespace space) {
   ++searches_;
-  met_library_ = false;
+  met_modules_.clear();
   return search_globs(scope, name, space, 0);
 }
 
@@ -372,9 +359,10 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
   }
   Binding result;
   for (const Glob glob : scopes_[scope].globs) {
-    // The library comes last wherever it is imported, as each of its modules is the whole of it.
-    if (glob.source == kLibrary) {
-      met_library_ = true;
+    // The library comes after the shader's own items, as it has more than any one release of a
+    // crate.
+    if (scopes_[glob.source].is_indexed) {
+      met_modules_.push_back(glob.source);
       continue;
     }
     const Binding found = search_globs(glob.source, name, space, depth + 1);
@@ -422,9 +410,18 @@ DefId Names::find_declared(ScopeId from, ast::Name name, Namespace space, ScopeI
     return find_keyword(from, name.symbol);
   }
   if (name.symbol == sym::kCrates) return scopes_[kCrates].owner;
-  if (!may_be_declared(name.symbol)) return {};
+  return may_be_declared(name.symbol) ? find_around(from, name, space, stop) : DefId();
+}
+
+DefId Names::find_around(ScopeId from, ast::Name name, Namespace space, ScopeId stop) {
   for (ScopeId scope = from; scope != stop && scope != kLibrary; scope = scopes_[scope].parent) {
+    if (scopes_[scope].is_indexed) return find_in_module(scope, name, space);
     if (const DefId def = search(scope, name, space).def) return def;
+    // As in Rust, the module `glam::f32` does not hide the type.
+    const DefId def = find_in_met_modules(name, space, from);
+    if (def && ((*this)[def].kind != DefKind::Module || !names_built_in_type(tree_[name]))) {
+      return def;
+    }
     if (scopes_[scope].owner) break;
   }
   return {};
@@ -433,7 +430,12 @@ DefId Names::find_declared(ScopeId from, ast::Name name, Namespace space, ScopeI
 DefId Names::find(ScopeId from, ast::Name name, Namespace space) {
   if (const DefId def = find_declared(from, name, space)) return with_mention(name, def);
   const auto crate = space == Namespace::Types ? find_other_crate(name, from) : std::nullopt;
-  return crate ? with_mention(name, *crate) : find_in_library(name.symbol, space, from);
+  if (crate) return with_mention(name, *crate);
+  // What only a module of the library has is reached through a `*`, or from inside that module.
+  if (from != kLibrary && (has_library_globs_ || is_library(from)) && first_entry(name.symbol)) {
+    if (const DefId def = find_around(from, name, space, {})) return def;
+  }
+  return find_in_library(name.symbol, space, from);
 }
 
 DefId Names::with_mention(ast::Name name, DefId found) {
@@ -445,13 +447,13 @@ DefId Names::find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId fr
   if (inside == kLibrary) return find_in_library(name.symbol, space, from);
   if (inside == kCrates) return with_mention(name, find_crate(name, space, from));
   if (name.symbol == sym::kSuper) return find_keyword(inside, name.symbol);
-  Binding found = search(inside, name, space);
-  if (!found.def && met_library_) {
-    const DefId constant =
-        space == Namespace::Values ? find_number_constant(inside, name) : DefId();
-    return constant ? constant : find_in_library(name.symbol, space, from);
+  if (scopes_[inside].is_indexed) {
+    const DefId def = find_in_module(inside, name, space);
+    return def && can_see((*this)[def].visible_in, from) ? def : DefId();
   }
-  if (found.def && (*this)[found.def].kind != DefKind::Error && !can_see(found.visible_in, from)) {
+  const Binding found = search(inside, name, space);
+  if (!found.def) return find_in_met_modules(name, space, from);
+  if ((*this)[found.def].kind != DefKind::Error && !can_see(found.visible_in, from)) {
     report_private(describe((*this)[found.def].kind), name, found.span);
   }
   return with_mention(name, found.def);
@@ -534,6 +536,12 @@ void Names::consider_names(Suggester& suggester, ScopeId scope, Namespace space,
     return;
   }
   const auto consider_own = [&](ScopeId source) {
+    if (const EntryId module = scopes_[source].entry) {
+      for (const Library::Entry& entry : Library::entries()) {
+        if (entry.owner == module && entry.is_public) suggester.consider(entry.name());
+      }
+      return;
+    }
     for (const Symbol name : scopes_[source].names) {
       const Binding* binding = bound(source, name, space);
       if (binding != nullptr && can_see(binding->visible_in, from)) suggester.consider(tree_[name]);
@@ -577,17 +585,18 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   if (starts_path && report_absent_crate(name, from, false)) return;
   std::vector<ScopeId> searched{inside ? inside : from};
   while (!scopes_[searched.back()].owner) searched.push_back(scopes_[searched.back()].parent);
-  if (!inside || (inside != kLibrary && is_library(inside))) searched.push_back(kLibrary);
+  if (!inside) searched.push_back(kLibrary);
   const std::string_view text = tree_[name];
   const bool is_import = code == Code::unresolved_import;
   const ast::Name module = inside ? (*this)[scopes_[inside].owner].name : ast::Name();
   // A `*` from the library stands for one from glam or `std`, which have more types than it has.
   search(searched.front(), name, space);
-  for (size_t i = 1; i < searched.size() && !met_library_; ++i) search(searched[i], name, space);
+  for (size_t i = 1; i < searched.size() && met_modules_.empty(); ++i) search(searched[i], name, space);
+  const bool met_library = !met_modules_.empty();
   const bool is_capital = std::isupper(static_cast<unsigned char>(text[0])) != 0;
-  const bool may_be_of_library = is_library(inside) || (met_library_ && (inside || is_capital));
+  const bool may_be_of_library = is_library(inside) || (met_library && (inside || is_capital));
   if (guess_gaps(name, searched)) return;
-  if ((is_library(searched.back()) || met_library_) && report_unsupported(name)) return;
+  if ((is_library(searched.back()) || met_library) && report_unsupported(name)) return;
   if (is_library(inside) && module && report_unsupported({module.symbol, name.span})) return;
   if (starts_path && code != Code::unknown_type && report_absent_crate(name, from, true)) return;
 
@@ -610,11 +619,12 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
     }
   }
   std::string place = inside ? "the standard library" : "this scope";
-  if (inside && !is_library(inside))
+  if (inside && inside != kLibrary)
     place = module                               ? fmt::format("`{}`", tree_[module])
             : crate_of(inside) == crate_of(from) ? "`crate`"
                                                  : "that crate";
   const std::string import = inside || !suggests() ? "" : path_to_import(name.symbol, space, from);
+  const std::string elsewhere = !inside || is_library(inside) ? library_path(text, inside) : "";
 
   Diagnostic& error =
       cx_.diagnostics.report(code, name.span,
@@ -622,18 +632,23 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
                                          code == Code::unknown_type ? "type " : "", text, place));
   if (may_be_of_library) cx_.diagnostics.doubt(error);
   EntryId entry = inside ? EntryId() : Library::first(text);
-  while (entry && !Library::entry(entry).is_public) entry = Library::entry(entry).next;
+  const auto is_of_type = [](const Library::Entry& each) {
+    return each.is_public && each.kind == Library::Kind::Value && each.owner &&
+           !Library::entry(each.owner).is_module();
+  };
+  while (entry && !is_of_type(Library::entry(entry))) entry = Library::entry(entry).next;
   if (!import.empty()) {
     error.help(fmt::format("bring it in with `use {};`", import));
-  } else if (!our_name_for(text).empty()) {
+  } else if (!our_name_for(text).empty() && (!inside || elsewhere.empty())) {
     offer_our_name(error, text);
   } else if (space == Namespace::Values && names_built_in_type(text) &&
              find_in_prelude(text)->rows == 1 && find_in_prelude(text)->scalar) {
     error.help(fmt::format("a conversion is written `value as {}`", text));
-  } else if (space == Namespace::Values && entry && Library::entry(entry).owner &&
-             Library::entry(entry).is_public && text.size() > 1 &&
+  } else if (space == Namespace::Values && entry && text.size() > 1 &&
              (nearest_own.empty() || edit_distance(nearest_own, text) > 1)) {
     error.help(fmt::format("`{0}` belongs to a type: write `value.{0}(...)` or `Type::{0}`", text));
+  } else if (!elsewhere.empty() && (inside || !find(from, name, other_than(space)))) {
+    error.help(fmt::format("there is `{}`", elsewhere));
   } else {
     suggest(error, others, name.span);
     if (is_import && !inside) {

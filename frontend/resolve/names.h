@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "frontend/base/suggest.h"
@@ -46,7 +47,7 @@ struct Def {
   ScopeId inner;       ///< that `name::` leads into
   ScopeId visible_in;  ///< none if it is public
   DefId parent;        ///< the trait or `impl` of a member, or the enum of a variant
-  EntryId entry;       ///< of the library's, unless it is inside a module
+  EntryId entry;       ///< of the library's
   uint32_t index = 0;  ///< of a variant; for a `Wrapper`, its `TypeKind`
   TypeId type;         ///< of a `BuiltIn`; for a `Const` without an item, the type whose it is
   /// It is an `Error` that was imported from a crate that is not there, and may have any method.
@@ -181,6 +182,9 @@ class Names {
     bool is_cut_short = false;
     /// The skipped items and failed `*` imports in it, which may have declared any name.
     std::vector<Span> gaps;
+    /// It is one of the library's modules, whose names come from the members of `entry`, if any.
+    bool is_indexed = false;
+    EntryId entry;
     uint32_t last_search = 0;
     Binding last_found;
     std::vector<Glob> globs;
@@ -232,7 +236,7 @@ class Names {
   Binding search(ScopeId scope, ast::Name name, Namespace space);
   Binding search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth);
   Binding refuse_globs(ast::Name name, std::string message);
-  DefId find_number_constant(ScopeId module, ast::Name name);
+  DefId find_around(ScopeId from, ast::Name name, Namespace space, ScopeId stop);
   DefId find_keyword(ScopeId from, Symbol name) const;
   /// Notes the use of an item that has an error, which `record` is never told of.
   DefId with_mention(ast::Name name, DefId found);
@@ -243,8 +247,9 @@ class Names {
   void consider_names(Suggester& suggester, ScopeId scope, Namespace space, ScopeId from) const;
   void report_unknown_crate(Code code, ast::Name name, ScopeId from);
   std::string path_to_import(Symbol name, Namespace space, ScopeId from) const;
-  /// Stops, and gives true, once `visit` does.
-  bool visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit) const;
+  /// Stops, and gives true, once `visit` does, or at a `*` that imports the library's `exported`.
+  bool visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit,
+                    DefId exported = {}) const;
   bool guess_gaps(ast::Name name, std::span<const ScopeId> searched);
 
   // crates.cpp
@@ -256,6 +261,17 @@ class Names {
     return crate_of(scope) && program_.crates[crate_of(scope)].is_of_2015;
   }
   bool report_absent_crate(ast::Name name, ScopeId from, bool may_be_crate);
+
+  // library_modules.cpp
+  void load_entry(EntryId id, ScopeId scope);
+  void open_library_module(DefId id, EntryId entry);
+  DefId follow_export(std::string_view path, Namespace space);
+  DefId find_in_module(ScopeId module, ast::Name name, Namespace space);
+  DefId find_number_constant(ScopeId module, ast::Name name);
+  DefId find_in_met_modules(ast::Name name, Namespace space, ScopeId from);
+  bool exports(ScopeId module, DefId def) const;
+  /// A path to an item of this name in a built-in crate, if possible in that of `near`; or empty.
+  std::string library_path(std::string_view name, ScopeId near);
 
   // imports.cpp
   void resolve_imports();
@@ -284,10 +300,12 @@ class Names {
   Store<Symbol, uint64_t> binders_;
   uint32_t searches_ = 0;
   size_t glob_steps_ = 0;
-  /// The last search passed a `*` that imports the library.
-  bool met_library_ = false;
+  /// The library's modules that the last search passed a `*` for.
+  std::vector<ScopeId> met_modules_;
+  bool has_library_globs_ = false;
 
   Store<Symbol, Loaded> loaded_;
+  std::unordered_set<uint64_t> loaded_in_modules_;
   std::unordered_map<uint64_t, DefId> members_;
   std::unordered_map<Symbol, std::vector<DefId>> declared_trait_members_;
   std::unordered_map<uint64_t, std::vector<DefId>> library_trait_members_;

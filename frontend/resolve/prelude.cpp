@@ -18,13 +18,15 @@ constexpr PreludeName kPrelude[] = {
     {"BVec2", Type, ty::kBool, 2}, {"BVec3", Type, ty::kBool, 3}, {"BVec4", Type, ty::kBool, 4},
     {"DVec2", Type, ty::kF64, 2}, {"DVec3", Type, ty::kF64, 3}, {"DVec4", Type, ty::kF64, 4},
     {"Mat2", Type, ty::kF32, 2, 2}, {"Mat3", Type, ty::kF32, 3, 3}, {"Mat4", Type, ty::kF32, 4, 4},
+    {"DMat2", Type, ty::kF64, 2, 2}, {"DMat3", Type, ty::kF64, 3, 3}, {"DMat4", Type, ty::kF64, 4, 4},
+    {"Quat", Type, ty::kF32, 4, 1, true}, {"DQuat", Type, ty::kF64, 4, 1, true},
+    {"Mat3A", Type, ty::kVec3A, 1, 3},
     {"Vec3A", Type, ty::kVec3A}, {"BVec3A", Type, ty::kBool, 3}, {"BVec4A", Type, ty::kBool, 4},
     {"U64Vec2", LibraryType, ty::kU64, 2}, {"U64Vec3", LibraryType, ty::kU64, 3},
     {"U64Vec4", LibraryType, ty::kU64, 4},
     {"Sampler", Type},
     {.name = "SampledImage", .kind = Wrapper, .wrapper = TypeKind::SampledImage},
     {.name = "RuntimeArray", .kind = Wrapper, .wrapper = TypeKind::RuntimeArray},
-    {.name = "MaybeUninit", .kind = Wrapper, .wrapper = TypeKind::MaybeUninit},
     {"spirv", Macro}, {"gpu_only", Macro}, {"Image", Macro},
 };
 // clang-format on
@@ -46,26 +48,23 @@ constexpr Words kMissingFeatures[] = {
     {"debug printing macros", " debug_printf debug_printfln "},
     {"sparse images", " is_resident sample_sparse sample_bias_sparse sample_by_lod_sparse "},
     {"shader clocks", " read_clock_khr read_clock_uvec2_khr "},
-    {"byte-addressed buffers", " ByteAddressableBuffer byte_addressable_buffer "},
-    {"typed buffers", " TypedBuffer "},
     {"8-, 16- and 128-bit numbers",
      " u8 i8 u16 i16 u128 i128 f16 f128 to_le_bytes to_be_bytes to_ne_bytes from_le_bytes"
      " from_be_bytes from_ne_bytes "},
     {"vectors of 8-, 16- and 64-bit integers",
      " U8Vec2 U8Vec3 U8Vec4 I8Vec2 I8Vec3 I8Vec4 U16Vec2 U16Vec3 U16Vec4 I16Vec2 I16Vec3 I16Vec4"
      " U64Vec2 U64Vec3 U64Vec4 I64Vec2 I64Vec3 I64Vec4 "},
-    {"quaternions and affine transforms", " Quat DQuat Affine2 Affine3A DAffine2 DAffine3 "},
-    {"matrices other than `Mat2`, `Mat3` and `Mat4`", " Mat3A DMat2 DMat3 DMat4 "},
     {"strings and characters", " str String char "},
     {"types on the heap", " Vec Box Rc Arc alloc "},
     {"methods of slices that give an `Option`", " get get_mut first last "},
-    {"functions on the bytes of a type", " size_of size_of_val align_of transmute zeroed "},
-    {"total orders of floats", " total_cmp "},
+    {"casts of references and slices",
+     " cast_ref cast_mut cast_slice cast_slice_mut bytes_of bytes_of_mut from_bytes from_bytes_mut"
+     " try_cast_slice must_cast_slice pod_read_unaligned "},
+    {"Bessel functions and `remquo`", " j0f j1f jnf y0f y1f ynf remquo remquof "},
     {"iterators", " Iterator IntoIterator ExactSizeIterator DoubleEndedIterator Sum Product "},
     {"destructors", " Drop "},
     {"formatting and hashing", " Display Formatter Hasher fmt to_string ToString "},
     {"ranges as values", " Range RangeInclusive "},
-    {"wrapping number types", " Wrapping "},
     {"raw pointers", " ptr as_ptr as_mut_ptr "},
     {"macros", " asm "},
     {"collections",
@@ -119,8 +118,9 @@ std::string_view meaning_of(std::span<const Words> table, std::string_view name)
 
 TypeId PreludeName::type(Types& types) const {
   if (!scalar) return types.sampler();
-  if (columns > 1) return types.matrix(columns);
-  return rows > 1 ? types.vector(scalar, rows) : scalar;
+  if (is_quaternion) return types.quaternion(scalar);
+  const TypeId column = rows > 1 ? types.vector(scalar, rows) : scalar;
+  return columns > 1 ? types.matrix(column) : column;
 }
 
 std::span<const PreludeName> prelude_names() { return kPrelude; }

@@ -22,6 +22,7 @@ struct PreludeName {
   TypeId scalar;
   uint8_t rows = 1;
   uint8_t columns = 1;
+  bool is_quaternion = false;
   TypeKind wrapper = TypeKind::Error;
 
   TypeId type(Types& types) const;

@@ -80,7 +80,12 @@ Pick Lookup::pick(std::span<const Probe> probes, Symbol name, Reach reach) {
     add_of_traits(probe, names_.library_trait_members(name, Namespace::Values), reach, found);
   }
   // Where two of the library's traits have a name, it means the same in both.
-  if (!is_declared) found.rival = {};
+  // The shader's own comes before one that some releases of a crate lack.
+  if (!is_declared ||
+      (found.rival && names_[found.rival].entry &&
+       !items_.tree.find(items_.tree[names_[names_[found.rival].parent].item].attrs, "prelude"))) {
+    found.rival = {};
+  }
   return found;
 }
 
@@ -182,9 +187,10 @@ TypeId Lookup::dereference(TypeId type) {
   type = inference_.shallow(type);
   const Type outer = types_[type];
   if (outer.kind == TypeKind::Reference) return inference_.shallow(outer.element);
-  const bool may_have_impl = outer.kind == TypeKind::Struct || outer.kind == TypeKind::Enum
-                                 ? impls_.is_written(Lang::Deref)
-                                 : types_.is_abstract(type) && outer.kind != TypeKind::Variable;
+  const bool may_have_impl =
+      outer.kind == TypeKind::Struct || outer.kind == TypeKind::Enum
+          ? impls_.is_written(Lang::Deref) || items_.is_library(items_.definition(type))
+          : types_.is_abstract(type) && outer.kind != TypeKind::Variable;
   if (!may_have_impl) return {};
   const TypeId target = items_.projection(items_.member(Lang::DerefTarget), {&type, 1});
   if (!solver_.may_hold({items_.trait_around(target)})) return {};

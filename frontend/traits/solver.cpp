@@ -7,6 +7,17 @@
 #include "frontend/types/rewrite.h"
 
 namespace gpuc::sema {
+namespace {
+
+bool differ_only_in_variables(const Types& types, TypeId a, TypeId b) {
+  if (a == b) return true;
+  if (types.kind(a) == TypeKind::Variable) return types.kind(b) == TypeKind::Variable;
+  const auto are_alike = [&](TypeId x, TypeId y) { return differ_only_in_variables(types, x, y); };
+  return types.holds(a, kVariables) && types.have_same_head(a, b) &&
+         std::ranges::equal(types.arguments(a), types.arguments(b), are_alike);
+}
+
+}  // namespace
 
 Solver::Solver(Items& items, Impls& impls, Inference& inference, DefId owner, Answers& shared)
     : items_(items), impls_(impls), types_(items.cx.types), inference_(inference), shared_(shared) {
@@ -131,6 +142,13 @@ Evidence Solver::choose(TypeId bound) {
     const bool is_cycle = std::ranges::count(stack_, bound) != 0;
     failures_ = {{bound}};
     return {is_cycle ? Answer::No : Answer::Overflow};
+  }
+  // `f32: Mul<_>` may be `Mul<&_>`, which asks the same again. Only more knowledge can settle that.
+  const auto asks_the_same = [&](TypeId outer) {
+    return differ_only_in_variables(types_, bound, outer);
+  };
+  if (types_.holds(bound, kVariables) && std::ranges::any_of(stack_, asks_the_same)) {
+    return {Answer::Maybe};
   }
   if (const Answer assumed = choose_assumption(bound); assumed != Answer::No) {
     return {assumed, Evidence::Kind::Assumed};

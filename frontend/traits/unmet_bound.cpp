@@ -135,6 +135,10 @@ void BoundReporter::add_near_impls(TypeId bound, Advice& advice) {
   for (const DefId impl : has_arguments ? impls_.of_trait(trait, self) : std::vector<DefId>()) {
     const TypeId header = header_of(impl);
     if (!header || !types.have_same_head(types.arguments(header)[0], self)) continue;
+    // The library's `impl`s for any reference only repeat those for values.
+    if (items_.is_library(impl) && items_.generics(impl).size() != 0 &&
+        types.kind(types.arguments(header).back()) == TypeKind::Reference)
+      continue;
     add(forms, items_.trait_name(header));
   }
   if (!forms.empty()) {

@@ -92,10 +92,6 @@ struct Try {
   /// For a `Result`, the `Item` type of the `from` that converts its error.
   TypeId conversion;
 };
-/// A `MethodCall` such as `v.zyx()`, with as many components as its type has.
-struct Swizzle {
-  std::array<uint8_t, 4> components;
-};
 /// A `Call`; a `MethodCall`, whose adjusted receiver is the first argument; or an operator, `*` or
 /// `[]` that calls its trait's method. The last two borrow their operand, and dereference the
 /// result. A `Call` whose callee has a type calls `Fn::call` or its kin, with the adjusted callee
@@ -143,10 +139,10 @@ struct Binding {
 /// `Cast` may be to the type that it has already. A function's name as a callee and a `Repeat`'s
 /// count have no entry. In the target of a destructuring `Assign`, each part has the type of the
 /// value that it receives.
-using ExprMeaning = std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
-                                 meaning::Construct, meaning::Swizzle, meaning::Instance,
-                                 meaning::Constant, meaning::Contains, meaning::Jump,
-                                 meaning::Iteration, meaning::Variant, meaning::Try>;
+using ExprMeaning =
+    std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
+                 meaning::Construct, meaning::Instance, meaning::Constant, meaning::Contains,
+                 meaning::Jump, meaning::Iteration, meaning::Variant, meaning::Try>;
 
 struct ExprInfo {
   /// Before the adjustment. None for a node that is no value of this body.

@@ -88,9 +88,14 @@ TypeId Types::vector(TypeId scalar, uint32_t count) {
                 uint64_t{scalar.index} << 8 | count, {});
 }
 
-TypeId Types::matrix(uint32_t size) {
-  return intern({.kind = TypeKind::Matrix, .element = vector(ty::kF32, size), .count = size}, size,
-                {});
+TypeId Types::quaternion(TypeId scalar) {
+  return intern({.kind = TypeKind::Vector, .element = scalar, .count = 4},
+                uint64_t{scalar.index} << 8 | kQuaternionTag, {});
+}
+
+TypeId Types::matrix(TypeId column) {
+  return intern({.kind = TypeKind::Matrix, .element = column, .count = types_[column].count},
+                column.index, {});
 }
 
 TypeId Types::array(TypeId element, uint32_t count) {
@@ -102,13 +107,11 @@ TypeId Types::array(TypeId element, TypeId length) {
 }
 
 TypeId Types::wrapper(TypeKind kind, TypeId element) {
-  const uint32_t count = kind == TypeKind::MaybeUninit ? 1 : 0;
-  return intern({.kind = kind, .element = element, .count = count}, 0, {&element, 1});
+  return intern({.kind = kind, .element = element}, 0, {&element, 1});
 }
 
 TypeId Types::slice(TypeId element) { return wrapper(TypeKind::Slice, element); }
 TypeId Types::runtime_array(TypeId element) { return wrapper(TypeKind::RuntimeArray, element); }
-TypeId Types::maybe_uninit(TypeId element) { return wrapper(TypeKind::MaybeUninit, element); }
 TypeId Types::sampled_image(TypeId image) { return wrapper(TypeKind::SampledImage, image); }
 
 TypeId Types::reference(TypeId target, bool is_mutable) {
@@ -215,6 +218,14 @@ TypeId Types::member(TypeId id, uint32_t index) const {
   return type.element;
 }
 
+bool Types::is_empty(TypeId id) const {
+  if (kind(id) != TypeKind::Struct && kind(id) != TypeKind::Tuple) return false;
+  for (uint32_t i = 0; i < member_count(id); ++i) {
+    if (!is_empty(member(id, i))) return false;
+  }
+  return true;
+}
+
 bool Types::is_opaque(TypeId id) const {
   Type type = types_[id];
   while (type.kind == TypeKind::Array || type.kind == TypeKind::Slice ||
@@ -278,10 +289,12 @@ void Types::append_name(std::string& out, TypeId id) const {
       out += member_count(id) == 1 ? ",)" : ")";
       break;
     case TypeKind::Vector:
-      out += fmt::format("{}Vec{}{}", kVectorPrefixes[type.element.index], type.count,
-                         id == ty::kVec3A ? "A" : "");
+    case TypeKind::Matrix:
+      out += kVectorPrefixes[scalar_of(id).index];
+      out += is_quaternion(id) ? "Quat" : type.kind == TypeKind::Vector ? "Vec" : "Mat";
+      if (!is_quaternion(id)) out += static_cast<char>('0' + type.count);
+      if (id == ty::kVec3A || type.element == ty::kVec3A) out += 'A';
       break;
-    case TypeKind::Matrix: out += fmt::format("Mat{}", type.count); break;
     case TypeKind::Array:
       wrap("[", "; ");
       append_name(out, arguments(id)[1]);
@@ -289,7 +302,6 @@ void Types::append_name(std::string& out, TypeId id) const {
       break;
     case TypeKind::Slice: wrap("[", "]"); break;
     case TypeKind::RuntimeArray: wrap("RuntimeArray<", ">"); break;
-    case TypeKind::MaybeUninit: wrap("MaybeUninit<", ">"); break;
     case TypeKind::Reference: wrap(type.is_mutable ? "&mut " : "&", ""); break;
     case TypeKind::Struct:
     case TypeKind::Enum:

@@ -29,12 +29,11 @@ enum class TypeKind : uint8_t {
   F32,
   F64,
   Tuple,         ///< `()` too
-  Vector,        ///< `count` scalars
+  Vector,        ///< `count` scalars; a quaternion is one too
   Matrix,        ///< `count` columns
   Array,         ///< `count` elements
   Slice,         ///< `[T]`
   RuntimeArray,  ///< of descriptors
-  MaybeUninit,   ///< holds its element as an array of one does
   Reference,
   Struct,
   Enum,
@@ -88,6 +87,13 @@ struct Field {
   Span span;
 };
 
+/// What `#[role(...)]` says of a struct of the library's.
+enum class StructRole : uint8_t {
+  None,
+  Uninit,      ///< Its memory is not zeroed.
+  Descriptor,  ///< It is a whole buffer, so an array of them is an array of descriptors.
+};
+
 /// Where an enum with fields keeps those of one variant.
 struct Payload {
   struct Slot {
@@ -117,6 +123,7 @@ struct StructInfo {
   std::vector<Payload> payloads;
   bool repr_c = false;
   uint32_t align = 0;  ///< from `repr(align(N))`
+  StructRole role = StructRole::None;
 };
 
 struct EnumInfo {
@@ -171,11 +178,13 @@ class Types {
   Types();
 
   TypeId vector(TypeId scalar, uint32_t count);
-  TypeId matrix(uint32_t size);  ///< square, of `f32`
+  /// It is held as a vector of four, and has its operators from the library.
+  TypeId quaternion(TypeId scalar);
+  /// The square matrix with columns of this type.
+  TypeId matrix(TypeId column);
   TypeId array(TypeId element, uint32_t count);
   TypeId slice(TypeId element);
   TypeId runtime_array(TypeId element);
-  TypeId maybe_uninit(TypeId element);
   TypeId reference(TypeId target, bool is_mutable);
   TypeId tuple(std::span<const TypeId> members);
   TypeId image(const ImageInfo& info);
@@ -261,6 +270,14 @@ class Types {
     return arguments(closure)[static_cast<size_t>(which)];
   }
 
+  bool is_quaternion(TypeId id) const {
+    return kind(id) == TypeKind::Vector && (tag(id) & kQuaternionTag) != 0;
+  }
+  bool has_role(TypeId id, StructRole role) const {
+    return kind(id) == TypeKind::Struct && struct_info(id).role == role;
+  }
+  /// Whether it is a struct or a tuple with no scalar in it, as `PhantomData` and `()` are.
+  bool is_empty(TypeId id) const;
   /// An image or a sampler, or an array of them: it lives in a descriptor and is never copied.
   bool is_opaque(TypeId id) const;
   /// Whether it is a reference, or has one among its parts.
@@ -276,6 +293,7 @@ class Types {
   std::string member_name(TypeId id, uint32_t index) const;
 
  private:
+  static constexpr uint64_t kQuaternionTag = 0x80;
   struct Parts {
     uint64_t tag = 0;
     uint32_t depth = 0;

@@ -178,8 +178,8 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   if (callee.intrinsic == Intrinsic::check_argument && !build_.checks) {
     result = Constants::kUnit;
   } else if (callee.intrinsic) {
-    // An instruction works on a place, but `MaybeUninit` and `select` take any value.
-    if (callee.intrinsic != Intrinsic::wrap && callee.intrinsic != Intrinsic::select) {
+    // An instruction works on a place, but `select` takes any value.
+    if (callee.intrinsic != Intrinsic::select) {
       for (size_t i = first; i < operands.size(); ++i) operands[i] = referent(operands[i]);
     }
     operands.insert(operands.end(), callee.constant_arguments.begin(),

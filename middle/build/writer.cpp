@@ -244,11 +244,7 @@ Operand Writer::intrinsic(Intrinsic which, FunctionId written, std::span<const O
   if (which == Intrinsic::kill) end(Kill{}, span);
   if (!live()) return kDummy;
   if (which == Intrinsic::in_range) return arguments[0];
-  if (which == Intrinsic::wrap) {
-    const Operand inside =
-        arguments.empty() ? emit(Op::Undefined, cx_.types[type].element, span, {}) : arguments[0];
-    return emit(Op::Construct, type, span, {inside});
-  }
+  if (which == Intrinsic::undefined) return emit(Op::Undefined, type, span, {});
   if (info(which).effect == Effect::Check) {
     if (arguments[0] == Constants::kTrue) return Constants::kUnit;
     if (which == Intrinsic::check_argument && arguments[0] == Constants::kFalse) {

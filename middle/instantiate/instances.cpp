@@ -8,6 +8,7 @@
 #include "frontend/types/rewrite.h"
 #include "middle/instantiate/closure_calls.h"
 #include "middle/instantiate/structural.h"
+#include "middle/instantiate/written_bodies.h"
 
 namespace gpuc::thir {
 
@@ -194,7 +195,12 @@ Function Instances::make_written(FunctionId id) {
   if (!arguments.empty()) copied_expressions_ += code.function.exprs.size();
 
   Function& function = code.function;
-  if (!fill_in(code, arguments, id)) function.body = {};
+  if (!fill_in(code, arguments, id)) {
+    function.body = {};
+  } else if (function.intrinsic && has_written_body(*function.intrinsic)) {
+    code = write_body(checker_, function, instance.target.instance);
+    if (!fill_in(code, {}, id)) function.body = {};
+  }
   for (const TypeId argument : arguments) {
     if (!function.intrinsic || cx_.types.kind(argument) != TypeKind::Value) continue;
     function.constant_arguments.push_back(
@@ -260,6 +266,7 @@ bool Instances::substitute_types(Function& function, std::span<const TypeId> arg
 
 bool Instances::fill_in(Template& code, std::span<const TypeId> arguments, FunctionId id) {
   if (code.is_abstract && !substitute_types(code.function, arguments)) return false;
+  if (code.is_abstract && !fill_in_unroll_counts(code.function, arguments)) return false;
   for (const Template::Use& use : code.uses) {
     Expr& expr = code.function.exprs[use.expr];
     const TypeId item = code.is_abstract ? concrete(use.item, arguments, expr.span) : use.item;
@@ -281,6 +288,29 @@ bool Instances::fill_in(Template& code, std::span<const TypeId> arguments, Funct
                                   : request(item, id, expr.span);
     if (!callee) return false;
     std::get<Call>(expr.node).function = callee;
+  }
+  return true;
+}
+
+bool Instances::fill_in_unroll_counts(Function& function, std::span<const TypeId> arguments) {
+  for (Scope& scope : function.scopes) {
+    if (!scope.merge || !scope.merge->unroll.generic) continue;
+    Unroll& unroll = scope.merge->unroll;
+    const TypeId item = concrete(unroll.generic, arguments, unroll.span);
+    if (cx_.types.holds(item, kErrors)) return false;
+    const ConstId value =
+        cx_.types.kind(item) == TypeKind::Value
+            ? cx_.constants.scalar(cx_.types.arguments(item)[0], cx_.types.tag(item))
+            : checker_.constant_value(item, unroll.span);
+    if (!value) return false;
+    const int64_t count = cx_.constants.integer(value);
+    if (count < 1 || count > UINT32_MAX) {
+      cx_.diagnostics.report(
+          Code::invalid_attribute, unroll.span,
+          fmt::format("`unroll` takes a count from 1 up, and this is {}", count));
+      return false;
+    }
+    unroll.count = count;
   }
   return true;
 }

@@ -56,6 +56,7 @@ class Instances {
   Function make_closure(FunctionId id);
   /// Puts the arguments into a template and binds its uses. It is false after an error.
   bool fill_in(Template& code, std::span<const TypeId> arguments, FunctionId id);
+  bool fill_in_unroll_counts(Function& function, std::span<const TypeId> arguments);
   bool substitute_types(Function& function, std::span<const TypeId> arguments);
   TypeId concrete(TypeId type, std::span<const TypeId> arguments, Span use);
   /// Says, under each diagnostic since `mark`, which instance it is about and what needs that.

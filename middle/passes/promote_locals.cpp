@@ -83,8 +83,7 @@ class Promotion {
       if (place.kind == Place::Kind::Element) return false;
       if (base.kind == TypeKind::Array && base.count > kLongestPromotedArray) return false;
       // spirv-opt takes an insertion for dead if only an insertion into an array uses its result.
-      const bool is_array = base.kind == TypeKind::Array || base.kind == TypeKind::MaybeUninit;
-      if (is_array && is_store && cx_.types.member_count(place.type) != 0) {
+      if (base.kind == TypeKind::Array && is_store && cx_.types.member_count(place.type) != 0) {
         return false;
       }
     }

@@ -81,8 +81,8 @@ class Prologue {
 
   /// Whether the type is stored at once: it has no array to share out, and nothing to leave out.
   bool is_one_piece(TypeId type) const {
-    const TypeKind kind = cx_.types.kind(type);
-    if (kind == TypeKind::Array || kind == TypeKind::MaybeUninit) return false;
+    if (cx_.types.kind(type) == TypeKind::Array) return false;
+    if (cx_.types.has_role(type, StructRole::Uninit)) return false;
     for (uint32_t i = 0; i < cx_.types.member_count(type); ++i) {
       if (!is_one_piece(cx_.types.member(type, i))) return false;
     }
@@ -93,7 +93,7 @@ class Prologue {
   void clear(GlobalId global, TypeId type, Path& path, uint64_t count) {
     if (is_one_piece(type)) return clear_pieces(global, path, std::min<uint64_t>(count, INT32_MAX));
     const Type shape = cx_.types[type];
-    if (shape.kind == TypeKind::MaybeUninit) return;
+    if (cx_.types.has_role(type, StructRole::Uninit)) return;
     const bool is_array = shape.kind == TypeKind::Array;
     for (uint32_t i = 0; i < (is_array ? 1 : cx_.types.member_count(type)); ++i) {
       path.push_back(is_array ? std::nullopt : std::optional(i));

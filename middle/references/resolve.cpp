@@ -48,7 +48,6 @@ class PackedTypes {
     }
     if (type.kind == TypeKind::Array) return types_.array((*this)(type.element), type.count);
     if (type.kind == TypeKind::Slice) return types_.slice((*this)(type.element));
-    if (type.kind == TypeKind::MaybeUninit) return types_.maybe_uninit((*this)(type.element));
     std::vector<TypeId> members(types_.member_count(id));
     for (uint32_t i = 0; i < members.size(); ++i) members[i] = (*this)(types_.member(id, i));
     if (type.kind == TypeKind::Tuple) return types_.tuple(members);

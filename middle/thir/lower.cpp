@@ -318,9 +318,6 @@ ExprId Lowering::lower_call(const Site& at, ast::ExprId receiver, List<ast::Expr
     return add_use(at.type, at.span, function->item, Template::Use::Kind::Call,
                    [&] { return lower_all(receiver, arguments); });
   }
-  if (const auto* swizzle = std::get_if<meaning::Swizzle>(&meaning)) {
-    return add(at, Swizzle{lower(receiver), swizzle->components});
-  }
   if (std::holds_alternative<meaning::Contains>(meaning)) {
     return lower_contains(at, std::get<ast::Range>(program_[receiver].kind),
                           program_[arguments].front());

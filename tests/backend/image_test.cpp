@@ -297,6 +297,12 @@ TEST_CASE("derivatives are differences within the quad") {
                                       "vec4({}, {}, 0.0, 0.0) }}",
                                       value, name, kind, first, last),
                           {slope, 2 * slope, 0, 0}});
+        if (std::string_view(name).starts_with("df") || value[0] != 'w') continue;
+        probes.push_back(
+            {fmt::format("{{ let w = 3.0 * p.x - 5.0 * p.y; "
+                         "{0}{1}_vector(vec3(w, -w, 0.0) * 2.0).extend({0}{1}(w)).wxzz() }}",
+                         name, kind),
+             {slope, 2 * slope, 0, 0}});
       }
     }
   }

@@ -117,12 +117,19 @@ Inputs component_of(Inputs in, uint32_t index) {
   return in;
 }
 
+void spell_precision(std::string& expression, bool is_double) {
+  for (size_t at = 0; (at = expression.find('$', at)) != std::string::npos;) {
+    expression.replace(at, 1, !is_double ? "" : expression[at + 1] >= 'a' ? "d" : "D");
+  }
+}
+
 }  // namespace
 
 std::vector<Suite> all_suites() {
   std::vector<Suite> all;
-  for (const auto some : {integer_suites, float_suites, vector_suites, matrix_suites, trait_suites,
-                          operator_suites}) {
+  for (const auto some :
+       {integer_suites, float_suites, vector_suites, matrix_suites, quaternion_suites,
+        affine_suites, libm_suites, trait_suites, operator_suites}) {
     std::ranges::copy(some(), std::back_inserter(all));
   }
   return all;
@@ -153,6 +160,7 @@ Rows rows_for(const Suite& suite, const Inputs& inputs) {
     std::erase_if(table.rows, [&](const Table::Row& row) { return !suite.keeps(row.expression); });
   }
   for (Table::Row& row : table.rows) {
+    spell_precision(row.expression, inputs.type.scalar == Scalar::F64);
     for (Value& part : row.parts) {
       if (part.type.scalar == Scalar::Own) part.type.scalar = inputs.type.scalar;
       if (!part.type.is_padded) part.type.is_padded = inputs.type.is_padded;

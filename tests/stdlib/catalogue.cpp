@@ -56,6 +56,11 @@ class Reader {
   }
   std::string text_of(Span span) const { return span ? std::string(sources_.text(span)) : ""; }
 
+  /// Such a declaration stands for many, which the chapter's introduction describes.
+  bool is_swizzles(const ast::Item& item) const {
+    return program_.find(item.attrs, "swizzles") != nullptr;
+  }
+
   void note_sets(ast::ItemId root) {
     for (const ast::ItemId id : items_of(root)) {
       const auto* alias = std::get_if<ast::TypeAlias>(&program_[id].kind);
@@ -92,7 +97,7 @@ class Reader {
     const std::string name = text_of(item.name.span);
     if (const auto* impl = std::get_if<ast::Impl>(&item.kind)) {
       add_impl(item, *impl);
-    } else if (item.visibility != ast::Visibility::Public) {
+    } else if (item.visibility != ast::Visibility::Public || !item.name || is_swizzles(item)) {
       return;
     } else if (const auto* trait = std::get_if<ast::Trait>(&item.kind)) {
       add_trait(item, *trait);
@@ -173,6 +178,7 @@ class Reader {
       const std::string name = text_of(member.name.span);
       // The compiler calls these, and no shader does.
       if (name.starts_with("__")) continue;
+      if (is_swizzles(member)) continue;
       listed.members.push_back(name);
       if (!member.doc) continue;
       group_for({listed.name})

@@ -20,16 +20,19 @@ namespace {
 /// In the order of the page. The tables of this folder test the first, and tests/backend the
 /// second.
 constexpr std::string_view kMathFiles[] = {
-    "integers",   "floats",      "constants", "vectors",   "swizzles", "geometry", "matrices",
-    "transforms", "conversions", "slices",    "operators", "values",   "traits"};
-constexpr std::string_view kDeviceFiles[] = {"subgroup", "sync", "uninit", "fragment", "image"};
+    "integers", "wrapping",  "floats",     "constants",   "libm",       "vectors",     "swizzles",
+    "geometry", "matrices",  "transforms", "quaternions", "affine",     "conversions", "bytes",
+    "slices",   "operators", "values",     "traits",      "num_traits", "option"};
+constexpr std::string_view kDeviceFiles[] = {"subgroup", "sync",     "uninit",
+                                             "buffers",  "fragment", "image"};
 
 constexpr std::string_view kPreface = R"(# The standard library
 
 <!-- Generated from stdlib/. To update it: GPUC_BLESS=1 ./x test -->
 
-Everything here is in scope without `use`, and also by its `core`, `glam` or `spirv_std` path. A
-shader pays only for what it calls. [From GLSL](from-glsl.md) finds a function by its GLSL name.
+Everything here that stands under no module's name is in scope without `use`, and also by its path in
+`core`, `glam`, `spirv_std`, `num_traits` or `bytemuck`. A shader pays only for what it calls.
+[From GLSL](from-glsl.md) finds a function by its GLSL name.
 
 One declaration may serve several types, which its heading lists. Types that go with such a type `T`
 are written like this:
@@ -40,7 +43,8 @@ are written like this:
 | `T::Mask` | `bool`, or the `BVec` of the same length |
 | `T::Signed`, `T::Unsigned` | the integer type of that kind with the same length and width |
 | `T::Vector2`, `T::Vector3`, `T::Vector4` | the vector of that length with the same scalar |
-| `T::Column` | a matrix's column |
+| `T::Column`, `T::Element` | a column, and a number, of a matrix or another transform |
+| `T::Matrix2`, `T::Matrix3`, `T::Matrix4`, `T::Quaternion` | the one with the same `Element` |
 
 A chapter lists its traits first. Any of them can be [a bound](language.md#traits-and-generics).
 

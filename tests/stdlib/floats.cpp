@@ -18,6 +18,8 @@ void float_constants(const Inputs& in, Table& table) {
   table.exact("(T::RADIX, T::DIGITS)", {u32(FLT_RADIX), u32(single ? FLT_DIG : DBL_DIG)});
   table.exact("T::MIN_EXP", Value(single ? FLT_MIN_EXP : DBL_MIN_EXP).as(I32));
   table.exact("T::MAX_EXP", Value(single ? FLT_MAX_EXP : DBL_MAX_EXP).as(I32));
+  table.exact("T::MIN_10_EXP", Value(single ? FLT_MIN_10_EXP : DBL_MIN_10_EXP).as(I32));
+  table.exact("T::MAX_10_EXP", Value(single ? FLT_MAX_10_EXP : DBL_MAX_10_EXP).as(I32));
   table.exact("T::MIN_POSITIVE", single ? FLT_MIN : DBL_MIN);
   table.exact("T::MANTISSA_DIGITS", u32(single ? FLT_MANT_DIG : DBL_MANT_DIG));
   const std::pair<std::string_view, Number> values[] = {
@@ -65,6 +67,17 @@ void scalar_methods(const Inputs& in, Table& table) {
   table.exact("T::from_bits((word >> 8).into()).is_subnormal()",
               random > 0 && random < least_normal);
   table.exact("a.is_subnormal()", false);
+  table.exact(
+      "{ use core::num::FpCategory::*; let c = a.classify(); (c == Nan, c == Infinite, c == Zero, "
+      "c == Normal) }",
+      {std::isnan(a), std::isinf(a), a == 0, std::isnormal(a)});
+  table.exact("T::from_bits((word >> 8).into()).classify() == core::num::FpCategory::Subnormal",
+              random > 0 && random < least_normal);
+  const int order = a == b ? std::signbit(b) - std::signbit(a) : (a > b) - (a < b);
+  table.exact("a.total_cmp(&b) as i32",
+              when(!std::isnan(a) && !std::isnan(b), Value(order).as(I32)));
+  table.exact("T::NAN.total_cmp(&T::INFINITY) as i32", Value(1).as(I32));
+  table.exact("unsafe { x.to_int_unchecked::<i32>() }", Value(std::trunc(x)).as(I32));
   table.exact("a.is_sign_negative()", std::signbit(a));
   table.exact("a.is_sign_positive()", !std::signbit(a));
   table.equal("a.clamp(x.min(y), x.max(y))", std::clamp(a, std::min(x, y), std::max(x, y)));
@@ -226,10 +239,11 @@ void packing(const Inputs& in, Table& table) {
 std::vector<Suite> float_suites() {
   std::vector<Type> with_transcendentals = types({F32}, {1, 2, 3, 4});
   with_transcendentals.push_back({F64});
-  return {{"scalar methods", types({F32, F64}, {1}), scalar_methods},
-          {"methods", types({F32, F64}, {1, 2, 3, 4}), shared_methods, true},
-          {"transcendentals", with_transcendentals, transcendentals, true},
-          {"packing", types({F32}, {4}), packing}};
+  return {
+      {"scalar methods", types({F32, F64}, {1}), scalar_methods},
+      {"methods", types({F32, F64}, {1, 2, 3, 4}), shared_methods, true},
+      {"transcendentals", with_transcendentals, transcendentals, true},
+      {.name = "packing", .types = types({F32}, {4}), .fill = packing, .runs_in_constant = false}};
 }
 
 }  // namespace gpuc::test::library

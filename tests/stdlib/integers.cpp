@@ -79,6 +79,9 @@ void bit_methods(const Inputs& in, Table& table) {
   table.exact("a.trailing_ones()", u32(std::countr_one(bits)));
   table.exact("a.reverse_bits()", range.wrap(reversed(bits, width, 1)));
   table.exact("a.swap_bytes()", range.wrap(reversed(bits, width, 8)));
+  table.exact("(a.to_le(), T::from_le(a))", {in.a, in.a});
+  table.exact("(a.to_be(), T::from_be(a.swap_bytes()))",
+              {range.wrap(reversed(bits, width, 8)), in.a});
   table.exact("a.rotate_left(n)", range.wrap(bits << shift | Wide{bits} >> (width - shift)));
   table.exact("a.rotate_right(n)", range.wrap(bits >> shift | Wide{bits} << (width - shift)));
   table.exact("a.wrapping_shl(n)", left);
@@ -115,6 +118,34 @@ void scalar_arithmetic(const Inputs& in, Table& table) {
   table.exact("a.overflowing_rem(b | 1)", {range.wrap(a % odd), too_large});
   table.exact("a.wrapping_div_euclid(b | 1)", (a - modulo(a, odd)) / odd);
   table.exact("a.wrapping_rem_euclid(b | 1)", modulo(a, odd));
+  table.exact("a.overflowing_div_euclid(b | 1)",
+              {range.wrap((a - modulo(a, odd)) / odd), too_large});
+  table.exact("a.overflowing_rem_euclid(b | 1)", {range.wrap(modulo(a, odd)), too_large});
+  table.exact("a.overflowing_pow(n)", {power(a, n), range.overflows(std::pow(in.a[0], in.n[0]))});
+  table.exact("x.overflowing_pow(n)",
+              {power(wide(in.x), n), range.overflows(std::pow(in.x[0], in.n[0]))});
+  table.exact("unsafe { x.unchecked_mul(y).unchecked_add(z).unchecked_sub(1) }",
+              in.x * in.y + in.z - 1);
+  table.exact(
+      "{ use core::num::Wrapping as W; let mut w = -W(a) * W(b) + (!W(c) >> 1); w ^= W(1) << 2; w "
+      "-= d; (w / W(b | 1)).0 }",
+      range.wrap(
+          (wide(range.wrap(
+              (wide(range.wrap(wide(range.product(-a, b)) + (wide(range.wrap(~c)) >> 1))) ^ 4) -
+              d))) /
+          odd));
+  if (in.type.is_signed()) {
+    const Wide positive = to_bits(in.type, in.b[0]);
+    table.exact("a.overflowing_add_unsigned(b.cast_unsigned())",
+                {range.wrap(a + positive), range.overflows(a + positive)});
+    table.exact("a.overflowing_sub_unsigned(b.cast_unsigned())",
+                {range.wrap(a - positive), range.overflows(a - positive)});
+  } else {
+    table.exact("a.carrying_add(b, n & 1 != 0)",
+                {range.wrap(a + b + n % 2), range.overflows(a + b + n % 2)});
+    table.exact("a.borrowing_sub(b, n & 1 != 0)",
+                {range.wrap(a - b - n % 2), range.overflows(a - b - n % 2)});
+  }
   table.exact("a.pow(n)", power(a, n));
   table.exact("a.pow(3)", power(a, 3));
   table.exact("x.wrapping_pow(n)", power(wide(in.x), n));

@@ -75,7 +75,7 @@ void check_with_constants(const Suite& suite, const std::vector<Inputs>& cases) 
   const Statements body = statements_with_constants(suite, chosen);
   std::vector<Results> results = {run("with constants", body)};
   // The tables of integers overflow on purpose, which a constant refuses.
-  if ((type.scalar == Scalar::F32 || type.scalar == Scalar::F64) && suite.name != "packing") {
+  if ((type.scalar == Scalar::F32 || type.scalar == Scalar::F64) && suite.runs_in_constant) {
     const std::string text = fmt::format(
         "const OUT: [u32; {0}] = {{ let mut out = [0u32; {0}];\n{1} out }};\nout = OUT;",
         body.words, body.text);

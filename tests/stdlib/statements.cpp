@@ -14,8 +14,9 @@ std::string build(Type type, std::span<const std::string>& words) {
     const bool is_matrix = type.columns > 1;
     std::string text = type.name() + " {";
     for (uint32_t i = 0; i < type.rows; ++i) {
-      text += fmt::format(" {}{}: {},", kComponents[i], is_matrix ? "_axis" : "",
-                          build({type.scalar, is_matrix ? type.rows : 1}, words));
+      text +=
+          fmt::format(" {}{}: {},", kComponents[i], is_matrix ? "_axis" : "",
+                      build({type.scalar, is_matrix ? type.rows : 1, 1, type.is_padded}, words));
     }
     return text + " }";
   }

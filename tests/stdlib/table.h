@@ -3,6 +3,7 @@
 //     table.exact("a.floor()", std::floor(a));
 //
 // Its function is called once for each case of inputs, and lists the same expressions each time.
+// In one, `$Mat3` and `$quat` are `DMat3` and `dquat` if the type under test is made of `f64`.
 // They all go into one shader, which runs with an invocation for each case.
 #pragma once
 
@@ -91,12 +92,16 @@ struct Suite {
   bool componentwise = false;
   /// If set, only the rows whose expressions it accepts remain.
   bool (*keeps)(std::string_view expression) = nullptr;
+  bool runs_in_constant = true;
 };
 
 std::vector<Suite> integer_suites();
 std::vector<Suite> float_suites();
 std::vector<Suite> vector_suites();
 std::vector<Suite> matrix_suites();
+std::vector<Suite> quaternion_suites();
+std::vector<Suite> affine_suites();
+std::vector<Suite> libm_suites();
 std::vector<Suite> trait_suites();
 std::vector<Suite> operator_suites();
 std::vector<Suite> all_suites();

@@ -1,6 +1,7 @@
 // The methods of `core::ops`, `core::cmp` and `num_traits`.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -33,6 +34,39 @@ void bitwise_methods(const Inputs& in, Table& table) {
   table.exact("(a.bitand(b), a.bitor(b), a.bitxor(b), a.not())", {both, either, one, other});
 }
 
+void number_functions(const Inputs& in, Table& table) {
+  const Number x = in.x[0], y = in.y[0], z = in.z[0];
+  table.exact("(num_traits::zero::<T>(), num_traits::one::<T>())", {0, 1});
+  table.exact("(<T as num_traits::ConstZero>::ZERO, <T as num_traits::ConstOne>::ONE)", {0, 1});
+  table.exact("<T as num_traits::bounds::LowerBounded>::min_value()", in.type.min());
+  table.exact("<T as num_traits::bounds::UpperBounded>::max_value()", in.type.max());
+  table.exact("num_traits::clamp(x, y.min(z), y.max(z))",
+              std::clamp(x, std::min(y, z), std::max(y, z)));
+  table.exact("(num_traits::clamp_min(x, y), num_traits::clamp_max(x, y))",
+              {std::max(x, y), std::min(x, y)});
+  table.equal("num_traits::pow(x, i + 3)", std::pow(x, in.i[0] + 3));
+  table.equal("{ let mut p = x; p.mul_add_assign(y, z); p }", x * y + z);
+  table.exact("{ let (mut p, mut q) = (x, y); p.set_zero(); q.set_one(); (p, q) }", {0, 1});
+  if (in.type.is_signed()) {
+    table.equal("(num_traits::abs(x), num_traits::signum(x), num_traits::abs_sub(x, y))",
+                {std::abs(x), std::copysign(1.0L, x), std::max(x - y, 0.0L)});
+  }
+  if (in.type.is_float()) return;
+  for (const std::string_view call :
+       {"Saturating{0}::saturating_{1}", "ops::overflowing::Overflowing{0}::overflowing_{1}"}) {
+    for (const auto& [trait, name] : {std::pair{"Add", "add"}, {"Sub", "sub"}, {"Mul", "mul"}}) {
+      const std::string path = fmt::format(fmt::runtime(call), trait, name);
+      table.exact(
+          fmt::format("num_traits::{}(&a, &b) == a.{}(b)", path, path.substr(path.rfind(':') + 1)),
+          true);
+    }
+  }
+  table.exact("num_traits::WrappingNeg::wrapping_neg(&x)", -x);
+  table.exact(
+      "num_traits::WrappingShr::wrapping_shr(&num_traits::WrappingShl::wrapping_shl(&x, 67), 1)",
+      x * 4);
+}
+
 void trait_methods(const Inputs& in, Table& table) {
   operator_methods(in, table, 'y', in.y);
   table.exact("(x.eq(&y), x.ne(&y))", {length(in.x - in.y) == 0, length(in.x - in.y) != 0});
@@ -49,6 +83,7 @@ void trait_methods(const Inputs& in, Table& table) {
   table.exact("(T::zero(), T::one())", {0, 1});
   table.exact("(T::min_value(), T::max_value())", {in.type.min(), in.type.max()});
   table.exact("(a.is_zero(), a.is_one())", {a == 0, a == 1});
+  number_functions(in, table);
   if (!in.type.is_float()) return;
   const bool single = in.type.bits() == 32;
   table.exact("(T::infinity(), T::neg_infinity())", {kInfinity, -kInfinity});
@@ -61,13 +96,21 @@ void trait_methods(const Inputs& in, Table& table) {
   table.precise("x.pow(2.0) + x.pow(2)", 2 * in.x[0] * in.x[0]);
 }
 
+void mapping(const Inputs& in, Table& table) {
+  table.equal("x.map(|c| c * c + s)", in.x * in.x + in.s);
+}
+
 }  // namespace
 
 std::vector<Suite> trait_suites() {
   using enum Scalar;
   return {{"traits", types({F32, F64, I32, U32}, {1, 2, 3, 4}), trait_methods},
           {"traits", types({Usize, Isize, U64, I64}, {1}), trait_methods},
-          {"traits", types({Bool}, {2, 3, 4}), bitwise_methods}};
+          {"traits", types({Bool}, {2, 3, 4}), bitwise_methods},
+          {.name = "map",
+           .types = types({F32, F64, I32, U32}, {2, 3, 4}),
+           .fill = mapping,
+           .runs_in_constant = false}};
 }
 
 }  // namespace gpuc::test::library

@@ -30,8 +30,11 @@ std::string Type::name() const {
                                            "i32", "isize", "i64", "f32",   "f64"};
   constexpr std::string_view kPrefixes[] = {"", "B", "U", "", "", "I", "", "", "", "D"};
   const auto index = static_cast<size_t>(scalar);
-  if (columns > 1) return fmt::format("Mat{}", columns);
-  if (scalar == Scalar::F32 && rows == 3 && is_padded == true) return "Vec3A";
+  const bool is_3a = scalar == Scalar::F32 && rows == 3 && is_padded == true;
+  if (columns > 1) {
+    return fmt::format("{}Mat{}{}", kPrefixes[index], columns, is_3a ? "A" : "");
+  }
+  if (is_3a) return "Vec3A";
   if (rows > 1) return fmt::format("{}Vec{}", kPrefixes[index], rows);
   return std::string(kScalars[index]);
 }
@@ -99,7 +102,7 @@ Value vec(std::initializer_list<Value> parts) {
 Value mat(std::initializer_list<Value> columns) {
   Value result = vec(columns);
   const auto size = static_cast<uint32_t>(columns.size());
-  result.type = {Scalar::F32, size, size};
+  result.type = {Scalar::Own, size, size};
   return result;
 }
 

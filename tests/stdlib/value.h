@@ -29,7 +29,8 @@ struct Type {
   Scalar scalar = Scalar::Own;
   uint32_t rows = 1;
   uint32_t columns = 1;
-  /// Whether three `f32` are a `Vec3A`. Unset, a table makes them one if the type under test is.
+  /// Whether three `f32` are a `Vec3A`, or nine a `Mat3A`. Unset, a table makes them one if the
+  /// type under test is.
   std::optional<bool> is_padded;
 
   uint32_t size() const { return rows * columns; }

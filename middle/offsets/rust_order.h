@@ -9,7 +9,7 @@
 
 #include "frontend/types/type.h"
 
-namespace gpuc::backend {
+namespace gpuc {
 
 constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
@@ -42,4 +42,4 @@ Placement place_in_order(std::span<const FieldBytes> fields);
 /// `align` is the whole struct's. With `keeps_last`, only the fields before the last are sorted.
 Placement place_as_rustc(std::span<const FieldBytes> fields, uint64_t align, bool keeps_last);
 
-}  // namespace gpuc::backend
+}  // namespace gpuc

@@ -1,9 +1,24 @@
-#include "backend/layout/layout.h"
+#include "middle/offsets/layout.h"
 
 #include <algorithm>
 #include <vector>
 
-namespace gpuc::backend {
+namespace gpuc {
+namespace {
+
+uint64_t least_bytes(const EnumInfo& info) {
+  if (info.variants.size() <= 1) return 0;
+  const auto value = [](const EnumInfo::Variant& each) { return static_cast<int32_t>(each.value); };
+  const auto [low, high] = std::ranges::minmax(info.variants, {}, value);
+  for (const int bytes : {1, 2}) {
+    const int32_t values = 1 << 8 * bytes;
+    const int32_t least = value(low) < 0 ? -values / 2 : 0;
+    if (least <= value(low) && value(high) < least + values) return bytes;
+  }
+  return 4;
+}
+
+}  // namespace
 
 TypeId innermost(const Types& types, TypeId type) {
   while (is_array(types.kind(type))) type = types[type].element;
@@ -32,6 +47,7 @@ LayoutId Layouts::of_buffer(const Global& global) {
 std::vector<uint32_t> Layouts::memory_order(LayoutId id) const {
   std::vector<uint32_t> order(layouts_[id].members.size);
   for (uint32_t i = 0; i < order.size(); ++i) order[member(id, i).position] = i;
+  order.resize(layouts_[id].stored_members);
   return order;
 }
 
@@ -56,13 +72,17 @@ LayoutId Layouts::of(TypeId type, Rules rules) {
 // Or a scalar, as a vector of one.
 void Layouts::lay_out_vector(Layout& layout) const {
   const TypeId scalar = types_.scalar_of(layout.type);
-  const uint64_t bytes = Types::bits(scalar) / 8;
+  uint64_t bytes = scalar == ty::kBool ? 1 : Types::bits(scalar) / 8;
+  if (enums_ == EnumSizes::AsRustc && scalar == ty::kIsize && layout.type != scalar) {
+    bytes = least_bytes(types_.enum_info(layout.type));
+  }
   const uint32_t count = std::max(types_.member_count(layout.type), 1U);
   layout.base_align = bytes * (count == 3 ? 4 : count);
   // Of glam's vectors only `Vec3A` and `Vec4` are SIMD registers.
   const bool is_register = layout.type == ty::kVec3A || (scalar == ty::kF32 && count == 4);
   layout.size = is_register ? 16 : bytes * count;
   layout.align = is_host(layout.rules) && !is_register ? bytes : layout.base_align;
+  layout.align = std::max<uint64_t>(layout.align, 1);
   if (types_.kind(layout.type) == TypeKind::Enum) {
     layout.niche = niche_of(types_.enum_info(layout.type));
   }
@@ -80,14 +100,14 @@ void Layouts::lay_out_array(Layout& layout) {
   if (type.kind == TypeKind::Array) layout.niche = element.niche;
   layout.is_reordered = element.is_reordered;
   // glam keeps a `Mat2` in one SIMD register.
-  if (is_host(layout.rules) && type.kind == TypeKind::Matrix && type.count == 2) {
+  if (is_host(layout.rules) && type.kind == TypeKind::Matrix && layout.size == 16) {
     layout.align = 16;
   }
 }
 
 // A host's struct keeps its own bytes inside a plain one, which puts it where GLSL would.
 uint64_t Layouts::align_inside(Rules rules, const Layout& part) const {
-  if (rules == part.rules) return part.align;
+  if (rules == part.rules || types_.is_empty(part.type)) return part.align;
   const uint64_t align = std::max(part.align, part.base_align);
   return rules == Rules::Std140 ? round_up(align, 16) : align;
 }
@@ -96,6 +116,7 @@ void Layouts::lay_out_struct(Layout& layout) {
   if (types_.kind(layout.type) == TypeKind::Struct) {
     layout.align = std::max(types_.struct_info(layout.type).align, 1U);
   }
+  if (types_.member_count(layout.type) == 0) return;
   std::vector<MemberLayout> members;
   std::vector<FieldBytes> fields;
   for (uint32_t i = 0; i < types_.member_count(layout.type); ++i) {
@@ -110,9 +131,15 @@ void Layouts::lay_out_struct(Layout& layout) {
   // rustc leaves the last field of a tuple in place, as it does a slice, which must end the struct.
   const bool keeps_last = types_.kind(layout.type) == TypeKind::Tuple ||
                           types_.kind(layouts_[members.back().layout].type) == TypeKind::Slice;
-  const Placement placed = layout.rules == Rules::Rust && !is_repr_c(types_, layout.type)
-                               ? place_as_rustc(fields, layout.align, keeps_last)
-                               : place_in_order(fields);
+  Placement placed = layout.rules == Rules::Rust && !is_repr_c(types_, layout.type)
+                         ? place_as_rustc(fields, layout.align, keeps_last)
+                         : place_in_order(fields);
+  const auto is_stored = [&](uint32_t i) {
+    return !types_.is_empty(types_.member(layout.type, i));
+  };
+  const size_t left_out = std::ranges::stable_partition(placed.order, is_stored).size();
+  layout.stored_members = members.size() - left_out;
+  layout.is_reordered = left_out != 0;
   for (uint32_t position = 0; const uint32_t i : placed.order) {
     members[i].offset = placed.offsets[i];
     members[i].position = position++;
@@ -120,9 +147,10 @@ void Layouts::lay_out_struct(Layout& layout) {
   }
   layout.size = placed.end;
   layout.niche = placed.niche;
-  if (layout.rules == Rules::Std140) layout.align = round_up(layout.align, 16);
+  if (layout.rules == Rules::Std140 && layout.stored_members != 0)
+    layout.align = round_up(layout.align, 16);
   layout.size = round_up(layout.size, layout.align);
   layout.members = members_.add(members);
 }
 
-}  // namespace gpuc::backend
+}  // namespace gpuc

@@ -1,11 +1,11 @@
-#include "backend/layout/rust_order.h"
+#include "middle/offsets/rust_order.h"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 #include <tuple>
 
-namespace gpuc::backend {
+namespace gpuc {
 namespace {
 
 constexpr uint64_t kEnumBytes = 4;
@@ -44,7 +44,7 @@ Placement sort_and_place(std::span<const FieldBytes> fields, size_t sorted, Towa
   }
   const auto rank = [&](uint32_t i) {
     const auto [size, align, niche] = fields[i];
-    int group = std::countr_zero(size);
+    int group = std::countr_zero(std::max(size, align));
     const auto values = static_cast<int64_t>(niche.values);
     if (end == Towards::Start) {
       if (most_values != 0) group = std::min(group, std::countr_zero(widest));
@@ -90,4 +90,4 @@ Placement place_as_rustc(std::span<const FieldBytes> fields, uint64_t align, boo
   return after != 0 && other.niche.offset > std::max(before, after) ? other : usual;
 }
 
-}  // namespace gpuc::backend
+}  // namespace gpuc
