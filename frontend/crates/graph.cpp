@@ -9,6 +9,7 @@
 #include "frontend/base/error.h"
 #include "frontend/base/input_path.h"
 #include "frontend/base/suggest.h"
+#include "frontend/crates/glam_release.h"
 #include "frontend/crates/packages.h"
 
 namespace gpuc::crates {
@@ -65,6 +66,7 @@ class Planner {
     link_externs(*root);
     settle();
     if (!has_failed()) order(*root);
+    parsing_.program.glam_release = glam_named_ ? glam_named_ : glam_allowed_;
     return has_failed() ? std::vector<PlannedCrate>() : std::move(planned_);
   }
 
@@ -175,6 +177,11 @@ class Planner {
       link.node = given->second;
     } else if (std::ranges::count(kBuiltIn, link.package) != 0) {
       link.kind = BuiltIn;
+      // A `[patch]` may put any release in the place of the one that is asked for.
+      const auto newest = folder_of(dependency) ? std::nullopt : newest_glam_for(dependency);
+      // What a manifest says of glam itself counts for more than what spirv-std allows.
+      std::optional<uint32_t>& known = link.package == "glam" ? glam_named_ : glam_allowed_;
+      if (newest) known = std::max(known, newest);
     } else if (const Text folder = folder_of(dependency)) {
       const Package* package = packages_.in_folder(folder);
       if (package == nullptr) return link;
@@ -378,6 +385,8 @@ class Planner {
   /// The links that lead from the root to the crate that is being ordered.
   std::vector<const Link*> trail_;
   std::vector<PlannedCrate> planned_;
+  std::optional<uint32_t> glam_named_;
+  std::optional<uint32_t> glam_allowed_;
 };
 
 }  // namespace

@@ -165,11 +165,15 @@ class ManifestReader {
     if (entries == nullptr) return;
     for (const auto& [key, entry] : *entries) {
       Dependency& added = all.emplace_back(Dependency{.key = text_of(key), .target = target});
-      if (entry.is_string()) continue;
+      if (entry.is_string()) {
+        added.version = entry.as_string()->get();
+        continue;
+      }
       const auto* details = get<toml::table>(*entries, key, "a version or a table");
       if (details == nullptr) continue;
       added.package = text(*details, "package");
       added.path = text(*details, "path");
+      if (!added.path && !details->contains("git")) added.version = text(*details, "version").value;
       added.features = texts(*details, "features");
       added.default_features = flag(*details, "default-features");
       added.is_optional = flag(*details, "optional").value_or(false);

@@ -23,6 +23,8 @@ struct Dependency {
   /// The name of the package, if the key renames it.
   Text package;
   Text path;
+  /// The releases that it asks for. It is empty if they come from a `path` or from `git`.
+  std::string version;
   /// The `cfg(...)` or the triple of the `[target]` table that it stands in.
   Text target;
   std::vector<Text> features;

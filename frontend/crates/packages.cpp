@@ -175,6 +175,7 @@ void Packages::inherit(Dependency& dependency, const WorkspaceTable& workspace) 
   }
   dependency.package = shared->package;
   dependency.path = shared->path;
+  dependency.version = shared->version;
   dependency.features.insert(dependency.features.end(), shared->features.begin(),
                              shared->features.end());
   // A member can add to the workspace's features, but take none away.

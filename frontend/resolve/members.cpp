@@ -81,7 +81,8 @@ bool Names::is_in_scope(DefId trait, ScopeId from) const {
   return visit_traits(from, [&](const Binding& binding) { return binding.def == trait; }, trait);
 }
 
-bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit, DefId exported) const {
+bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit,
+                         DefId exported) const {
   std::vector<ScopeId> pending{from};
   while (!scopes_[pending.back()].owner) pending.push_back(scopes_[pending.back()].parent);
   std::unordered_set<ScopeId> imported;

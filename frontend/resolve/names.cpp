@@ -591,7 +591,8 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   const ast::Name module = inside ? (*this)[scopes_[inside].owner].name : ast::Name();
   // A `*` from the library stands for one from glam or `std`, which have more types than it has.
   search(searched.front(), name, space);
-  for (size_t i = 1; i < searched.size() && met_modules_.empty(); ++i) search(searched[i], name, space);
+  for (size_t i = 1; i < searched.size() && met_modules_.empty(); ++i)
+    search(searched[i], name, space);
   const bool met_library = !met_modules_.empty();
   const bool is_capital = std::isupper(static_cast<unsigned char>(text[0])) != 0;
   const bool may_be_of_library = is_library(inside) || (met_library && (inside || is_capital));

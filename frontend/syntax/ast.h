@@ -6,6 +6,7 @@
 // later stages accept it in silence. No tree is deeper than `limits::kChain`.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <variant>
 
@@ -639,6 +640,8 @@ struct Program {
   /// Each comes after those that it depends on.
   Store<CrateId, Crate> crates;
   CrateId root_crate() const { return CrateId(crates.size() - 1); }
+  /// The `N` of the glam 0.N that the manifests ask for, if they do.
+  std::optional<uint32_t> glam_release;
 
   /// A pool for each kind of list.
   template <class... T>

@@ -13,8 +13,13 @@ class Reader;
 /// Where a symbol stands, and the depth of the deepest tree in it. Carrying the depth here lets the
 /// parser refuse a tree that is too deep before anything walks it.
 struct Extent {
-  Span span;
-  uint32_t depth = 0;
+  // The parser has a large stack of these, and to clear it costs more than to parse a small item.
+  Extent() {}
+  Extent(Span span, uint32_t depth = 0) : span(span), depth(depth) {}
+  union {
+    Span span;
+  };
+  uint32_t depth;
   operator Span() const { return span; }
 };
 

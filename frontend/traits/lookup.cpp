@@ -104,17 +104,49 @@ bool Lookup::takes(DefId member, Receiver receiver) const {
          receiver_of(member) == receiver;
 }
 
-/// `#[extension]` marks a method that is not inherent in Rust; `#[extension(List)]`, for some
-/// types.
+/// Some of the library's inherent methods are not so in Rust, where a trait's may take their place:
+///
+///     #[extension]         never, or with `(List)`, not for those types
+///     #[since(29)]         a vector's, before glam 0.29
+///     #[in_std]            a float's, in a `no_std` crate
 bool Lookup::is_extension(DefId member, TypeId self) {
   const Tree& tree = items_.tree;
   for (const DefId id : {member, names_[member].parent}) {
     const auto mark = tree.find(tree[names_[id].item].attrs, "extension");
-    if (!mark) continue;
-    return mark->arguments.empty() ||
-           std::ranges::count(impls_.list(tree[mark->arguments][0].name), self) != 0;
+    if (mark && (mark->arguments.empty() ||
+                 std::ranges::count(impls_.list(tree[mark->arguments][0].name), self) != 0)) {
+      return true;
+    }
   }
-  return false;
+  // A trait's method that passes the call on cannot mean itself.
+  if (environment_.owner && names_[environment_.owner].name.symbol == names_[member].name.symbol) {
+    return false;
+  }
+  if (!Types::is_scalar(self))
+    return is_in_older_glam(tree.find(tree[names_[member].item].attrs, "since"));
+  const ast::CrateId crate = names_.crate_of(environment_.scope);
+  return crate && tree.find(tree[items_.program.crates[crate].root].attrs, "no_std") &&
+         (tree.find(tree[names_[member].item].attrs, "in_std") ||
+          tree.find(tree[names_[names_[member].parent].item].attrs, "in_std"));
+}
+
+/// Whether the manifests ask for a glam before the one that such an attribute names.
+bool Lookup::is_in_older_glam(const std::optional<ast::Attr>& release) const {
+  const std::optional<uint32_t> wanted = items_.program.glam_release;
+  return wanted && release &&
+         *wanted < std::get<ast::IntLit>(items_.tree[release->arguments][0].value).value;
+}
+
+/// `#[before(27, other)]` marks a vector's method that meant `other` before glam 0.27.
+DefId Lookup::as_in_this_glam(DefId member, TypeId self) {
+  if (!items_.program.glam_release || Types::is_scalar(self) || !names_[member].entry ||
+      names_.is_library(environment_.scope)) {
+    return member;
+  }
+  const Tree& tree = items_.tree;
+  const auto mark = tree.find(tree[names_[member].item].attrs, "before");
+  if (!is_in_older_glam(mark)) return member;
+  return impls_.inherent(self, tree[mark->arguments][1].name.symbol).front();
 }
 
 void Lookup::add_inherent(Probe probe, Symbol name, Reach reach, Pick& pick) {
@@ -137,7 +169,7 @@ void Lookup::add_inherent(Probe probe, Symbol name, Reach reach, Pick& pick) {
         solver_.may_apply(def.parent, probe.self);
     // Two for one type are a duplicate, which has been reported.
     if (applies && (!pick || types_.holds(inference_.resolve(probe.self), kVariables))) {
-      add_candidate(pick, member, probe.self);
+      add_candidate(pick, as_in_this_glam(member, probe.self), probe.self);
     }
   }
 }

@@ -69,6 +69,8 @@ class Lookup {
   void add_assumed(Probe probe, Symbol name, Pick& pick);
   void add_of_traits(Probe probe, std::span<const DefId> members, Reach reach, Pick& pick);
   bool is_extension(DefId member, TypeId self);
+  bool is_in_older_glam(const std::optional<ast::Attr>& release) const;
+  DefId as_in_this_glam(DefId member, TypeId self);
   bool is_in_scope(DefId trait);
   bool takes(DefId member, Receiver receiver) const;
 

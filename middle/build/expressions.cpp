@@ -167,7 +167,11 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   const thir::Function& callee = build_.module.functions[node.function];
   std::vector<Operand>& operands = build_.operands;
   const size_t first = push_values(node.arguments);
-  if (is_judged()) {
+  const auto takes_reference = [&](thir::PatternId parameter) {
+    const TypeId taken = callee.patterns[parameter].type;
+    return taken > ty::kUnit && types_.holds_reference(taken);
+  };
+  if (is_judged() && std::ranges::any_of(callee.parameters, takes_reference)) {
     std::vector<Operand> places;
     for (size_t i = first; i < operands.size(); ++i) {
       places.push_back(referent(operands[i]));

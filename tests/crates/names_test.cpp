@@ -14,6 +14,26 @@ Project two_crates(std::string app, std::string library) {
            {"lib/src/lib.rs", std::move(library)}}};
 }
 
+TEST_CASE("the release of glam that a manifest asks for decides what a method means") {
+  const auto outcome = [](std::string_view dependencies) {
+    const std::string source =
+        writes(
+            "(Vec2::splat(-0.25).fract().x > 0.0) as u32 * 10 + Vec2::X.reflect(Vec2::Y).x as "
+            "u32") +
+        "trait Own { fn reflect(self, n: Vec2) -> Vec2; }\n"
+        "impl Own for Vec2 { fn reflect(self, _: Vec2) -> Vec2 { self * 7.0 } }";
+    const std::string manifest = package("app", "[dependencies]\n" + std::string(dependencies));
+    return Project{{{"app/Cargo.toml", manifest}, {"app/src/lib.rs", source}}}.outcome();
+  };
+  CHECK(outcome("glam = '0.24'") == "17");
+  CHECK(outcome("glam = { version = '=0.27.0' }") == "7");
+  CHECK(outcome("glam = '0.30'") == "1");
+  CHECK(outcome("glam = '>=0.22'") == "1");
+  CHECK(outcome("spirv-std = '0.9'") == "17");
+  CHECK(outcome("spirv-std = { version = '0.9', git = 'elsewhere' }") == "1");
+  CHECK(outcome("spirv-std = '0.9'\nglam = '0.29'") == "1");
+}
+
 TEST_CASE("`crate` and `pub(crate)` stop at the crate") {
   const std::string library = R"(pub(crate) const N: u32 = 3;
 pub fn n() -> u32 { crate::N }
