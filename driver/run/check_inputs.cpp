@@ -21,7 +21,10 @@ class InputChecker {
     check_stage_options();
     for (const auto& [slot, values] : given_.buffers_) {
       std::vector<const DataType*> blocks;
-      for (const Resource* resource : resources_at(slot, true)) blocks.push_back(&resource->block);
+      for (const Resource* resource : resources_at(slot, true)) {
+        blocks.push_back(&resource->block);
+        for (const DataType& alias : resource->aliases) blocks.push_back(&alias);
+      }
       check_values(values, blocks, fmt::format("--buffer {}", name_of(slot)));
     }
     for (const auto& [slot, texture] : given_.textures_) resources_at(slot, false);
@@ -34,6 +37,7 @@ class InputChecker {
         continue;
       refuse("--spec", fmt::format("has no specialisation constant `{}`", constant.first));
     }
+    for (const Interface& entry : entries_) note_rival_defaults(entry);
     return std::move(remarks_);
   }
 
@@ -44,6 +48,24 @@ class InputChecker {
     const std::string who =
         entries_.size() == 1 ? fmt::format("`{}`", entries_[0].name) : "the pair of shaders";
     throw cli::UsageError(fmt::format("{}: {} {}", option, who, why));
+  }
+
+  void note_rival_defaults(const Interface& entry) {
+    const Specialization given = given_.specialization(entry);
+    for (const SpecConstant& constant : entry.spec_constants) {
+      if (!constant.rival || given.contains(constant.id)) continue;
+      const auto describe = [&](uint64_t bits, const std::string& name, bool is_workgroup_size) {
+        const std::string role = is_workgroup_size ? " as the workgroup's size" : "";
+        return value_text(constant.scalar, bits) + (name.empty() ? role : " as `" + name + "`");
+      };
+      const std::string remark = fmt::format(
+          "specialisation constant {0} has two defaults, {1} and {2}; each keeps its own, as on a "
+          "driver, unless --spec {0}=VALUE sets both",
+          constant.id, describe(constant.default_bits, constant.name, false),
+          describe(constant.rival->default_bits, constant.rival->name,
+                   constant.rival->is_workgroup_size));
+      if (std::ranges::count(remarks_, remark) == 0) remarks_.push_back(remark);
+    }
   }
 
   void check_stage_options() const {
@@ -74,9 +96,9 @@ class InputChecker {
         } else if (is_here && (resource.count == 0 || slot.element < resource.count)) {
           found.push_back(&resource);
         } else {
-          others.insert(
-              fmt::format("`{}` at {}:{}{}", resource.name, resource.set, resource.binding,
-                          resource.count > 1 ? fmt::format("[0..{}]", resource.count) : ""));
+          others.insert(fmt::format(
+              "`{}` at {}{}", resource.name, name_of(Slot{resource.set, resource.binding}),
+              resource.count > 1 ? fmt::format("[0..{}]", resource.count) : ""));
         }
       }
     }

@@ -80,6 +80,12 @@ std::optional<std::string> check_end(const Values& values, Blocks blocks, std::s
 
 std::optional<std::string> check_types(const Values& values, Blocks blocks, std::string_view what) {
   if (values.array && !values.as_bits) check_array(values, blocks, what);
+  for (const GivenAddress& address : values.addresses) {
+    const auto fits_as = [&](Scalar half) { return !misread_at(blocks, address.offset, half); };
+    if (fits_as({Number::Uint, 8}) || (fits_as({}) && address.offset % 8 == 0)) continue;
+    throw cli::UsageError(fmt::format("{}: `address:{}` is at byte {}, where no address begins",
+                                      what, address.target, address.offset));
+  }
   std::optional<std::string> remark;
   for (const TypedNumber& number : values.typed) {
     const std::string given = fmt::format("{}:{}", name_of(number.scalar), number.text);

@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 
+#include "backend/device/job/printing.h"
 #include "backend/device/vulkan/isolated.h"
 #include "backend/spirv/interface/data.h"
 #include "driver/command/output_files.h"
@@ -81,6 +82,7 @@ class Run {
     if (options_.is_on_driver()) {
       auto [device, outputs, seconds] =
           vulkan::run_isolated(options_.gpu, loaded_.module, job_, options_.timeout, options_.time);
+      print_messages(outputs);
       if (options_.time) report_time(device, seconds);
       deliver(with_unwritten_marked(std::move(outputs)), device);
       return cli::kExitDone;
@@ -93,6 +95,7 @@ class Run {
                                .allowed = options_.load.source.compile_options().allowed,
                                .progress = std::ref(progress)});
     }
+    print_messages(outcome.outputs);
     const auto show = options_.format == "json" ? fault_json : render_fault;
     for (const sim::Fault& panic : outcome.panics) fmt::print(stderr, "{}", show(loaded_, panic));
     if (outcome.fault) {
@@ -111,6 +114,24 @@ class Run {
   /// Standard error holds only diagnostics when a program reads it.
   void note(const std::string& text) const {
     if (options_.format != "json") fmt::print(stderr, "note: {}\n", printable(text));
+  }
+
+  /// They go with the text of the results, and keep out of anything else on standard output.
+  void print_messages(const Outputs& outputs) {
+    if (outputs.messages.size() == kMaxMessages)
+      note_on_inputs(
+          fmt::format("only the first {} messages of debugPrintfEXT are kept", kMaxMessages));
+    if (options_.format == "json") return;
+    const bool is_taken = options_.format == "raw" || options_.image == "-" ||
+                          std::ranges::any_of(options_.dumps, [](const std::string& dump) {
+                            return dump.ends_with("=-");
+                          });
+    std::string text;
+    for (const std::string& message : outputs.messages) {
+      for (const std::string_view line : split(message, '\n')) text += printable(line) + "\n";
+    }
+    if (is_taken) return fmt::print(stderr, "{}", text);
+    if (!text.empty()) write_file("-", text);
   }
 
   void report_time(std::string_view device, std::vector<double> seconds) {

@@ -78,7 +78,7 @@ constexpr std::string_view kValueSyntax =
     "zeros:WORDS and random:WORDS[:LOW..HIGH][:seed=N] may stand among them, and count numbers\n"
     "after a type: f16:random:100. Or VALUES is @FILE, a NumPy array or raw little-endian bytes;\n"
     "f32:@FILE converts an array. A type must be the one that the shader reads there, unless\n"
-    "bits: stands before it.\n"
+    "bits: stands before it. address:BINDING[+BYTES] is the device address of a buffer.\n"
     "A BINDING is SET:BINDING or its name in the source; BINDING[N] is one element of an array.\n";
 
 std::vector<cli::Option> input_options(InputOptions& options) {
@@ -124,7 +124,9 @@ GivenInputs::GivenInputs(InputOptions options, std::span<const Interface> entrie
       if (entry.push_constants && !block) block = &*entry.push_constants;
     }
     push_ = parse_values(options_.push, block);
+    resolve_addresses(*push_, std::nullopt, entries);
   }
+  for (const auto& [slot, values] : buffers_) resolve_addresses(values, slot, entries);
   for (const std::string& text : options_.textures) {
     const auto [slot, value] = parse_assignment(text, entries);
     add_texture(slot, value);
@@ -147,6 +149,35 @@ GivenInputs::GivenInputs(InputOptions options, std::span<const Interface> entrie
   }
   for (const std::string& text : options_.spec_constants)
     constants_.emplace_back(split_assignment(text, "ID=VALUE"));
+}
+
+void GivenInputs::resolve_addresses(const Values& values, std::optional<Slot> holder,
+                                    std::span<const Interface> entries) {
+  for (const GivenAddress& address : values.addresses) {
+    const Slot target = parse_slot(address.target, entries);
+    if (!buffers_.contains(target)) {
+      throw UsageError(fmt::format("`address:{0}` needs a --buffer {0}=VALUES", address.target));
+    }
+    addresses_.push_back({holder, address.offset / 4, target});
+  }
+}
+
+/// A pointer that no `address:` sets, and that has a buffer of its own, points at its start.
+void GivenInputs::set_addresses(const Interface& entry, Job& job) const {
+  job.addresses.insert(job.addresses.end(), addresses_.begin(), addresses_.end());
+  for (const Resource& resource : entry.resources) {
+    const Slot slot{resource.set, resource.binding};
+    if (!resource.holder || !job.buffers.contains(slot)) continue;
+    const DeviceAddress address{resource.holder->buffer, resource.holder->offset / 4, slot};
+    const auto is_there = [&](const DeviceAddress& other) {
+      return other.holder == address.holder && other.word == address.word;
+    };
+    if (std::ranges::any_of(job.addresses, is_there)) continue;
+    job.addresses.push_back(address);
+    if (address.holder && !job.buffers.contains(*address.holder)) continue;
+    Words& words = address.holder ? job.buffers[*address.holder] : job.push_constants;
+    address.add_to(words, 0 - address.read(words));
+  }
 }
 
 void GivenInputs::add_texture(Slot slot, std::string_view value) {
@@ -180,7 +211,8 @@ std::vector<std::string> GivenInputs::files() const {
 
 const SpecConstant* find_constant(const Interface& entry, std::string_view name) {
   const auto found = std::ranges::find_if(entry.spec_constants, [&](const SpecConstant& constant) {
-    return constant.name == name || std::to_string(constant.id) == name;
+    return constant.name == name || (constant.rival && constant.rival->name == name) ||
+           std::to_string(constant.id) == name;
   });
   return name.empty() || found == entry.spec_constants.end() ? nullptr : &*found;
 }
@@ -272,6 +304,7 @@ void GivenInputs::set_data(const Interface& entry, Job& job) const {
     if (const uint32_t spare = spare_bytes(values, resource->block)) job.spare_bytes[slot] = spare;
   }
   if (push_) job.push_constants = push_->words;
+  set_addresses(entry, job);
   for (const auto& [slot, texture] : textures_) {
     const Resource* resource = entry.resource(slot.set, slot.binding);
     if (!resource || !resource->has_image()) continue;
@@ -296,8 +329,9 @@ void GivenInputs::set_data(const Interface& entry, Job& job) const {
 std::vector<MadeUp> GivenInputs::missing(const Interface& entry) const {
   std::vector<MadeUp> list;
   for (const Resource& resource : entry.resources) {
-    const uint32_t count =
-        resource.used ? std::clamp(resource.count, 1U, kMostListedDescriptors) : 0;
+    const uint32_t count = resource.used && !resource.is_addressed()
+                               ? std::clamp(resource.count, 1U, kMostListedDescriptors)
+                               : 0;
     for (uint32_t element = 0; element < count; ++element) {
       const Slot slot{resource.set, resource.binding, element};
       if (resource.is_buffer() && !buffers_.contains(slot))

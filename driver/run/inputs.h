@@ -89,6 +89,9 @@ class GivenInputs {
   };
 
   void add_texture(Slot slot, std::string_view value);
+  void resolve_addresses(const Values& values, std::optional<Slot> holder,
+                         std::span<const Interface> entries);
+  void set_addresses(const Interface& entry, Job& job) const;
   void set_samplers(Job& job) const;
   /// The values of each `--input`, cut to the width of its location.
   std::map<uint32_t, std::vector<Texel>> stage_inputs(const Interface& entry) const;
@@ -96,6 +99,7 @@ class GivenInputs {
   InputOptions options_;
   std::map<Slot, Values> buffers_;
   std::optional<Values> push_;
+  std::vector<DeviceAddress> addresses_;
   std::map<Slot, Texture> textures_;
   /// The setting with no slot is that of every other sampler.
   std::map<std::optional<Slot>, Filter> filters_;

@@ -300,7 +300,7 @@ std::string results_json(const Interface& entry, const Job& job, const Outputs& 
                {"outputs", Json::array()}};
   for (const auto& [slot, resource, block] : buffers_of(entry, job, outputs.buffers, true)) {
     // Whether a lone member is wrapped in a block is up to the compiler, so it never is here.
-    json["buffers"].push_back({{"set", slot.set},
+    json["buffers"].push_back({{"set", slot.set == kAddressedSet ? Json() : Json(slot.set)},
                                {"binding", slot.binding},
                                {"element", slot.element},
                                {"name", resource.name},

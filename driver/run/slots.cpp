@@ -16,8 +16,11 @@ using cli::UsageError;
 
 /// GLSL's code names the members of a block that has no name of its own.
 bool has_bare_member(const Resource& resource, std::string_view name) {
-  return (resource.block.name.empty() || resource.block.parts.size() == 1) &&
-         std::ranges::count(resource.block.parts, name, &DataType::name) != 0;
+  const auto has_it = [&](const DataType& block) {
+    return (block.name.empty() || block.parts.size() == 1) &&
+           std::ranges::count(block.parts, name, &DataType::name) != 0;
+  };
+  return has_it(resource.block) || std::ranges::any_of(resource.aliases, has_it);
 }
 
 Slot slot_named(std::string_view name, std::span<const Interface> entries) {
@@ -52,19 +55,26 @@ std::pair<std::string_view, std::string_view> split_assignment(std::string_view 
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-std::pair<Slot, std::string_view> parse_assignment(std::string_view text,
-                                                   std::span<const Interface> entries) {
-  auto [place, rest] = split_assignment(text, "SET:BINDING=... or NAME=...");
+Slot parse_slot(std::string_view text, std::span<const Interface> entries) {
+  std::string_view place = text;
   uint32_t element = 0;
   if (const size_t open = place.find('['); open != place.npos && place.ends_with(']')) {
     element = parse_count(place.substr(open + 1, place.size() - open - 2));
     place = place.substr(0, open);
   }
   const std::vector<std::string_view> parts = split(place, ':');
-  Slot slot = parts.size() == 2 ? Slot{parse_count(parts[0]), parse_count(parts[1])}
-                                : slot_named(place, entries);
+  Slot slot = parts.size() == 2
+                  ? Slot{parts[0] == "pointer" ? kAddressedSet : parse_count(parts[0]),
+                         parse_count(parts[1])}
+                  : slot_named(place, entries);
   slot.element = element;
-  return {slot, rest};
+  return slot;
+}
+
+std::pair<Slot, std::string_view> parse_assignment(std::string_view text,
+                                                   std::span<const Interface> entries) {
+  const auto [place, rest] = split_assignment(text, "SET:BINDING=... or NAME=...");
+  return {parse_slot(place, entries), rest};
 }
 
 }  // namespace gpuc::run

@@ -94,6 +94,7 @@ class ListReader {
   void add(std::string_view whole) {
     whole_ = whole;
     std::string_view item = whole;
+    if (take_prefix(item, "address:")) return add_address(item);
     const bool says_bits = take_prefix(item, "bits:");
     std::optional<Scalar> named = take_type(item);
     const bool is_random = take_prefix(item, "random:");
@@ -116,6 +117,17 @@ class ListReader {
     store_bits(values_.words, offset, type_->bytes, bits);
     if (!as_bits_ && is_typed(bits, item))
       values_.typed.push_back({offset, *type_, std::string(item)});
+  }
+
+  /// The text is "BINDING", then perhaps "+BYTES".
+  void add_address(std::string_view text) {
+    const size_t plus = text.find('+');
+    const uint64_t offset = grow(8);
+    if (offset % 4 != 0) {
+      throw UsageError(fmt::format("`{}` is at byte {}, and must begin a word", whole_, offset));
+    }
+    if (plus != text.npos) store_bits(values_.words, offset, 8, parse_count(text.substr(plus + 1)));
+    values_.addresses.push_back({offset, std::string(text.substr(0, plus))});
   }
 
   /// Appends zeros, and says where they begin.

@@ -26,12 +26,19 @@ struct TypedNumber {
   std::string text;
 };
 
+/// An `address:BINDING`, whose place in the words holds the bytes after its `+`.
+struct GivenAddress {
+  uint64_t offset;
+  std::string target;
+};
+
 struct Values {
   /// Zeros fill the last one.
   Words words;
   /// The bytes that were given.
   uint64_t size = 0;
   std::vector<TypedNumber> typed;
+  std::vector<GivenAddress> addresses;
   /// The file that the words were read from, if they were, and its type if it has one.
   std::string file;
   std::optional<ArrayType> array;

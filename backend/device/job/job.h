@@ -118,8 +118,13 @@ struct Job {
   Sampler sampler;
   /// From offset 0. Words past the end are 0.
   Words push_constants;
-  /// Each holder and target is among `buffers`, though no binding need name it.
+  /// No binding need name a holder or a target, but an address counts only if both are in
+  /// `buffers`.
   std::vector<DeviceAddress> addresses;
+  bool can_place(const DeviceAddress& address) const {
+    return buffers.contains(address.target) &&
+           buffers.contains(address.holder.value_or(address.target));
+  }
   /// Bits by SpecId; a 32-bit constant takes the low half. Others keep their defaults.
   std::map<uint32_t, uint64_t> spec_constants;
 

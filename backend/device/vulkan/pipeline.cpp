@@ -193,7 +193,8 @@ void Pipeline::gather_bindings(const std::vector<const Shader*>& shaders, const 
   std::map<run::Slot, const Resource*> used;
   for (const Shader* shader : shaders) {
     for (const Resource& resource : shader->entry.resources) {
-      if (resource.used) used.emplace(run::Slot{resource.set, resource.binding}, &resource);
+      if (resource.used && !resource.is_addressed())
+        used.emplace(run::Slot{resource.set, resource.binding}, &resource);
     }
     if (!shader->entry.push_constants) continue;
     const uint64_t bytes = (run::fixed_size(*shader->entry.push_constants) + 3) / 4 * 4;

@@ -229,6 +229,7 @@ uint64_t Submission::address_of(Slot slot) const {
 
 void Submission::give_addresses(run::Words& push_constants) {
   for (const run::DeviceAddress& address : job_.addresses) {
+    if (!job_.can_place(address)) continue;
     for (const Slot slot : {address.target, address.holder.value_or(address.target)}) {
       if (bound_buffers_.contains(slot)) continue;
       const run::Words& words = job_.buffers.at(slot);
@@ -245,7 +246,7 @@ void Submission::give_addresses(run::Words& push_constants) {
 
 void Submission::restore_addresses(run::Outputs& outputs) const {
   for (const run::DeviceAddress& address : job_.addresses) {
-    if (!address.holder) continue;
+    if (!address.holder || !job_.can_place(address)) continue;
     run::Words& words = outputs.buffers.at(*address.holder);
     const uint64_t base = address_of(address.target);
     if (address.read(words) != address.read(job_.buffers.at(*address.holder)) + base) continue;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <tuple>
 #include <utility>
 
+#include "backend/spirv/interface/data.h"
 #include "backend/spirv/interface/layout.h"
 #include "backend/spirv/interface/usage.h"
 #include "backend/spirv/read/newer.h"
@@ -96,6 +98,7 @@ class Reader {
         read_constant(instruction);
       }
     }
+    add_addressed_buffers();
     for (SpecConstant& constant : result_.spec_constants)
       constant.sets_size = sizes_.has_read(constant.id) || workgroup_.has_read(constant.id);
     const auto place = [](const Varying& v) { return std::pair(v.location, v.component); };
@@ -136,6 +139,7 @@ class Reader {
           type.parts.push_back(read_member(definition, member, depth + 1));
         }
         break;
+      case spv::OpTypePointer: type.pointee = definition.operand(1); [[fallthrough]];
       default: type.scalar = scalar_of(module_, id);
     }
     return type;
@@ -291,6 +295,57 @@ class Reader {
     return resource;
   }
 
+  /// Each device address that the entry point is given leads to a buffer of its own. So does each
+  /// further type that those buffers point to.
+  void add_addressed_buffers() {
+    if (result_.push_constants)
+      find_addresses(*result_.push_constants, "", Resource::Holder(), false);
+    // The list grows, and moves, while it is read.
+    for (size_t at = 0; at < result_.resources.size(); ++at) {
+      if (!result_.resources[at].used || !result_.resources[at].is_buffer()) continue;
+      const Resource resource = result_.resources[at];
+      std::optional<Resource::Holder> holder;
+      if (resource.count == 1 && !resource.is_addressed())
+        holder = {Slot{resource.set, resource.binding}};
+      find_addresses(resource.block, "", holder, resource.is_addressed());
+    }
+  }
+
+  void find_addresses(const DataType& type, std::string name,
+                      std::optional<Resource::Holder> holder, bool only_new_types) {
+    if (!type.name.empty()) name = type.name;
+    if (holder) holder->offset += type.offset;
+    if (type.pointee == 0) {
+      if (type.kind != Kind::Struct) holder.reset();
+      for (const DataType& part : type.parts) find_addresses(part, name, holder, only_new_types);
+      return;
+    }
+    if (!pointees_.insert(type.pointee).second && only_new_types) return;
+    Resource resource{.set = kAddressedSet, .binding = addressed_count_++, .name = name};
+    resource.used = resource.writable = true;
+    resource.holder = holder;
+    resource.block = read_type(type.pointee, {});
+    if (!has_runtime_array(resource.block)) resource.block = repeated(std::move(resource.block));
+    resource.block.name = name;
+    resource.block.accessed = true;
+    result_.resources.push_back(std::move(resource));
+  }
+
+  /// An address can be moved on, so what it points to is taken to be the first of an array.
+  static DataType repeated(DataType element) {
+    uint32_t alignment = 1;
+    const uint64_t size = fixed_size(element);
+    // A type with a vast array has its alignment settled long before the end.
+    for_each_field(element, std::min<uint64_t>(size, 1 << 12),
+                   [&](Field field) { alignment = std::max(alignment, field.type.scalar.bytes); });
+    if (element.kind == Kind::Struct && element.parts.size() == 1 && element.parts[0].offset == 0) {
+      element = DataType(element.parts[0]);
+    }
+    const auto stride = static_cast<uint32_t>((size + alignment - 1) / alignment * alignment);
+    const DataType array{Kind::Array, element.scalar, 0, stride, {std::move(element)}};
+    return {.kind = Kind::Struct, .parts = {array}};
+  }
+
   /// Variables that share a binding are one resource.
   void add(Resource resource) {
     const auto other = std::ranges::find_if(result_.resources, [&](const Resource& r) {
@@ -324,6 +379,8 @@ class Reader {
   Usage usage_;
   Interface result_;
   uint32_t parts_ = 0;
+  std::set<uint32_t> pointees_;
+  uint32_t addressed_count_ = 0;
 };
 
 }  // namespace
@@ -434,6 +491,7 @@ std::string name_of(spv::BuiltIn built_in) {
 }
 
 std::string name_of(Slot slot) {
+  if (slot.set == kAddressedSet) return fmt::format("pointer:{}", slot.binding);
   const std::string binding = fmt::format("{}:{}", slot.set, slot.binding);
   return slot.element == 0 ? binding : fmt::format("{}[{}]", binding, slot.element);
 }

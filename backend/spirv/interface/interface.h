@@ -48,6 +48,8 @@ struct DataType {
   uint32_t offset = 0;
   /// Whether the entry point's code picks out this part, rather than only copying what holds it.
   bool accessed = false;
+  /// If it is a device address, or the code makes one of it, the id of the type that it points to.
+  uint32_t pointee = 0;
 
   /// Whether it or any part of it is.
   bool any_accessed() const;
@@ -88,6 +90,15 @@ struct Resource {
   std::vector<DataType> aliases;
   ImageType image;
   uint32_t input_attachment = 0;
+  /// Where the address of a buffer of `kAddressedSet` belongs, if that is one fixed place.
+  struct Holder {
+    /// None for the push constants.
+    std::optional<Slot> buffer;
+    uint64_t offset = 0;
+  };
+  std::optional<Holder> holder;
+
+  bool is_addressed() const { return set == kAddressedSet; }
 
   bool is_buffer() const { return kind <= ResourceKind::StorageBuffer; }
   bool has_image() const {
@@ -186,7 +197,8 @@ std::string_view name_of(Stage stage);
 /// As `.gpu` spells them: "f32", "frag_depth".
 std::string name_of(Scalar scalar);
 std::string name_of(spv::BuiltIn built_in);
-/// "0:1", or "0:1[2]" past the first element, as on the command line.
+/// "0:1", "0:1[2]" past the first element, or "pointer:0" in `kAddressedSet`, as on the command
+/// line.
 std::string name_of(Slot slot);
 
 }  // namespace gpuc::run

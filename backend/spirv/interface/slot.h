@@ -15,6 +15,10 @@ struct Slot {
   auto operator<=>(const Slot&) const = default;
 };
 
+/// A buffer that a shader reaches by a device address has no descriptor. It counts as being in this
+/// set, where such buffers are numbered from 0.
+inline constexpr uint32_t kAddressedSet = UINT32_MAX;
+
 using Extent = std::array<uint32_t, 3>;
 
 }  // namespace gpuc::run

@@ -21,6 +21,12 @@ bool writes_first_operand(spv::Op op) {
          op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT;
 }
 
+/// Whether it is a `uint64_t` or a `uvec2`.
+bool may_be_address(const DataType* type) {
+  return type != nullptr && type->kind <= DataType::Kind::Vector &&
+         type->scalar.number != Number::Float && type->count * type->scalar.bytes == 8;
+}
+
 }  // namespace
 
 Usage::Usage(const spirv::Module& module, const spirv::EntryPoint& entry) : module_(module) {
@@ -91,7 +97,9 @@ VariableUse Usage::follow(uint32_t variable, DataType* type) const {
         case spv::OpAccessChain:
         case spv::OpInBoundsAccessChain:
         case spv::OpCompositeExtract:
-          if (first) {
+          if (first && part != nullptr && part->pointee != 0) {
+            access();  // as an address
+          } else if (first) {
             flow(user->result,
                  descend(part, user->operands.subspan(1), user->opcode == spv::OpCompositeExtract));
           } else {
@@ -103,6 +111,20 @@ VariableUse Usage::follow(uint32_t variable, DataType* type) const {
             flow(user->result, descend(part, user->operands.subspan(2), false));
           } else {
             access();
+          }
+          break;
+        case spv::OpIAdd:
+        case spv::OpISub:
+          access();
+          // An address may be moved before it is cast. It is taken to be the left operand.
+          if (first && may_be_address(part)) flow(user->result, part);
+          break;
+        case spv::OpConvertUToPtr:
+        case spv::OpBitcast:
+          access();
+          if (const spirv::Instruction& cast = module_.def(user->type);
+              cast.opcode == spv::OpTypePointer && may_be_address(part) && part->pointee == 0) {
+            part->pointee = cast.operand(1);
           }
           break;
         case spv::OpSampledImage: {

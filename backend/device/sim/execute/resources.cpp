@@ -103,6 +103,7 @@ Resource& Resources::buffer_at(run::Slot slot, Outcome& outcome) {
 
 void Resources::give_addresses(const run::Job& job, Outcome& outcome) {
   for (const run::DeviceAddress& address : job.addresses) {
+    if (!job.can_place(address)) continue;
     Resource& target = buffer_at(address.target, outcome);
     if (target.name.empty()) target.name = "the buffer " + run::name_of(address.target);
     target.is_writable = true;
