@@ -7,16 +7,18 @@
 namespace gpuc::backend {
 namespace {
 
-/// The simulator's code for the fault, and its message, with `{}` for each value that is shown.
+/// The simulator's code for the fault, and its message, in the form of `mir::PanicMessage`.
 std::string check_name(const Body& body, const IntrinsicCall& call) {
   switch (call.which) {
     case Intrinsic::check_index:
-      return "index_out_of_range: index {} is out of range for a length of {}";
+      return "index_out_of_range: index {0:u} is out of range for a length of {1:u}";
     case Intrinsic::check_divisor: return "division_by_zero: division by zero";
     case Intrinsic::check_quotient:
       return "division_overflow: the least signed integer is divided by -1, which overflows";
+    case Intrinsic::check_assertion: return fmt::format("panic: {}", call.name);
     case Intrinsic::check_discriminant:
-      return fmt::format("invalid_discriminant: {{}} is no variant of `{}`",
+      return fmt::format("invalid_discriminant: {{0:{}}} is no variant of `{}`",
+                         Types::is_signed(body.cx.types.scalar_of(call.values[1].type)) ? 'i' : 'u',
                          body.cx.types.name(call.values[1].type));
     default: return fmt::format("invalid_argument: `{}` panics for these arguments", call.name);
   }
@@ -26,11 +28,13 @@ std::string check_name(const Body& body, const IntrinsicCall& call) {
 
 Value emit_check(Body& body, const IntrinsicCall& call) {
   Emitter& emitter = body.emitter;
-  const bool shows_values =
-      call.which == Intrinsic::check_index || call.which == Intrinsic::check_discriminant;
+  const bool is_assertion = call.which == Intrinsic::check_assertion;
+  const bool shows_values = call.which == Intrinsic::check_index ||
+                            call.which == Intrinsic::check_discriminant || is_assertion;
   std::vector<SpvId> types;
   std::vector<SpvId> arguments;
   for (const Value& value : call.values.first(shows_values ? call.values.size() : 1)) {
+    if (is_assertion && &value == &call.values[1]) continue;
     types.push_back(body.declarations.type(value.type));
     arguments.push_back(body.id(value));
   }

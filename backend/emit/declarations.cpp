@@ -144,6 +144,7 @@ SpvId Declarations::declare(TypeId id) {
     case TypeKind::Hidden:
     case TypeKind::Variable:
     case TypeKind::Value:
+    case TypeKind::Text:
     case TypeKind::Code:
     case TypeKind::Item:
     case TypeKind::Error:

@@ -21,7 +21,7 @@ struct IntrinsicCall {
   Form form;
   /// Or the number of a GLSL.std.450 instruction.
   spv::Op opcode;
-  /// Of the function that the user called.
+  /// Of the function that the user called. For an assertion, it is the message.
   std::string_view name;
   TypeId result;
   /// The operands that are places, which come first, and the rest.

@@ -119,7 +119,7 @@ class Pipeline {
     choose_emit_options();
     mir::spread_precision(module_);
     if (!goes_on_after(MirPass::Precision)) return;
-    mir::lower_exits(module_, is_portable());
+    mir::lower_exits(module_, options_.reconvergence);
     if (!goes_on_after(MirPass::Exits)) return;
     for (const FunctionId id : module_.callees_first) {
       mir::promote_locals(module_.functions[id], options_.debug_info, cx_);

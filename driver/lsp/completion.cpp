@@ -107,7 +107,7 @@ void add_locals(const Trial& trial, std::vector<Completion>& out) {
 }
 
 void add_fields(const Types& types, TypeId type, std::vector<Completion>& out) {
-  if (types.kind(type) == TypeKind::Array) return;
+  if (types.kind(type) == TypeKind::Array || types.has_payloads(type)) return;
   for (uint32_t i = 0; i < types.member_count(type); ++i) {
     out.push_back({types.member_name(type, i), Kind::Field, types.name(types.member(type, i))});
   }

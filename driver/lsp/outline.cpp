@@ -123,7 +123,18 @@ std::optional<Declaration> Outliner::describe(ast::ItemId id) const {
   } else if (const auto* choice = std::get_if<ast::Enum>(&item.kind)) {
     whole.kind = Kind::Enum;
     for (const ast::Variant& variant : program_[choice->variants]) {
-      whole.children.push_back(member(variant.name, Kind::Variant, variant.name.span, variant.doc));
+      Span span = variant.name.span;
+      const auto fields = program_[variant.payload.fields];
+      if (!fields.empty()) {
+        const Span rest{fields.back().span.end, item.span.end};
+        span.end = rest.begin + sources_.text(rest).find_first_of(")}") + 1;
+      }
+      Declaration& added =
+          whole.children.emplace_back(member(variant.name, Kind::Variant, span, variant.doc));
+      for (const ast::FieldDecl& field : fields) {
+        if (variant.payload.form != ast::StructForm::Named) break;
+        added.children.push_back(member(field.name, Kind::Field, field.span, field.doc));
+      }
     }
   } else if (const auto* module = std::get_if<ast::Module>(&item.kind)) {
     whole.kind = Kind::Module;

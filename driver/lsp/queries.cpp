@@ -129,7 +129,7 @@ std::string name_text(const Compilation& shader, const NameUse& name, const Call
       item->signature = has_constants || !is_library ? item->signature + "\n" + instance : instance;
     }
     if (item->kind == Kind::Variant && name.type) {
-      item->signature = fmt::format("{}::{}", shader.cx.types.name(name.type), item->name);
+      item->signature = fmt::format("{}::{}", shader.cx.types.name(name.type), item->signature);
     }
     return declaration_text(shader, *item);
   }

@@ -47,6 +47,25 @@ TypeId Expressions::infer_node(ast::ExprId id, const ast::Underscore&, TypeId) {
   return ty::kError;
 }
 
+/// A string is only ever a message. Its text is in its type, so nothing of it is left at run time.
+TypeId Expressions::infer_node(ast::ExprId id, const ast::StringLit& node, TypeId hint) {
+  const DefId wanted = hint ? items_.definition(inference_.shallow(hint)) : DefId();
+  if (!wanted || !items_.is_trait(wanted, Lang::Message)) {
+    if (!body_.has_error) error(Code::unsupported, tree_.span(id), "strings are not supported");
+    return ty::kError;
+  }
+  const TypeId text = types_.named(TypeKind::Text, node.text.index, tree_[node.text], {});
+  return set_value(id, checker_.cx.constants.aggregate(message_type(text), {}));
+}
+
+/// The simulator can show a value of any type, so none needs `Display` or `Debug`.
+TypeId Expressions::infer_node(ast::ExprId, const ast::Panic& node, TypeId) {
+  for (const ast::ExprId argument : tree_[node.arguments]) {
+    infer(argument, tree_.is<ast::StringLit>(argument) ? message_type(ty::kUnit) : TypeId());
+  }
+  return ty::kNever;
+}
+
 TypeId Expressions::infer_node(ast::ExprId, const ast::Cast& node, TypeId) {
   const TypeId target = read_type(node.type);
   if (inference_.shape(target).kind == TypeKind::Reference) return check(node.operand, target);

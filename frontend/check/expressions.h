@@ -1,4 +1,4 @@
-// Literals, borrows, casts, tuples and arrays.
+// Literals, borrows, casts, tuples, arrays and panics.
 #pragma once
 
 #include "frontend/check/body_part.h"
@@ -20,11 +20,14 @@ class Expressions : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Tuple& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Array& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Repeat& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::StringLit& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Panic& node, TypeId hint);
 
   TypeId fresh_tuple(uint32_t count);
 
  private:
   Join join_elements(TypeId hint);
+  TypeId message_type(TypeId text) { return items_.library_type(Lang::Message, {&text, 1}); }
 
   /// The members so far of the tuples that are being checked.
   std::vector<TypeId> member_stack_;

@@ -236,9 +236,13 @@ void Patterns::match_node(ast::PatId id, const ast::ArrayPat& node, TypeId type,
                             : types_.array(inference_.fresh(), node.elements.size));
   const auto kind = inference_.shape(type).kind;
   if (kind == TypeKind::Slice) {
-    error(Code::unsupported, tree_.span(id), "patterns for slices are not supported");
-    type = ty::kError;
-  } else if (kind != TypeKind::Error && kind != TypeKind::Array) {
+    for (const ast::PatId element : tree_[node.elements]) {
+      check_subpattern(element, is_rest(tree_, element) ? type : inference_.shape(type).element,
+                       mode);
+    }
+    return;
+  }
+  if (kind != TypeKind::Error && kind != TypeKind::Array) {
     report_pattern_type(id, std::exchange(type, ty::kError), "an array");
   }
   match_elements(id, node.elements, type, mode);
@@ -296,10 +300,17 @@ void Patterns::match_elements(ast::PatId id, List<ast::PatId> elements, Record r
       continue;
     }
     if (fits) index += walk_.records.member_count(record) - written;
-    if (tree_.is<ast::BindingPat>(element)) {
+    if (!tree_.is<ast::BindingPat>(element)) continue;
+    const TypeId rest = fits ? types_.array(inference_.shape(record.type).element,
+                                            walk_.records.member_count(record) - written)
+                             : poison();
+    check_subpattern(element, rest, mode);
+    const auto* binding = std::get_if<meaning::Binding>(&body_[element].meaning);
+    if (binding != nullptr && binding->by_reference &&
+        inference_.shape(walk_.locals.type_of(binding->local)).is_mutable) {
       error(Code::unsupported, tree_.span(element),
-            "binding the rest of an array is not supported");
-      check_subpattern(element, ty::kError, mode);
+            "borrowing the rest of an array mutably is not supported")
+          .help("match a slice of it: `&mut array[..]`");
     }
   }
 }

@@ -176,7 +176,8 @@ void PatternChecker::report_unreachable(std::span<const Choice> choices, const C
     const auto end = std::ranges::find_if(choices, [&](const Choice& c) { return c.arm != &arm; });
     const std::span<const Choice> of_arm(choices.begin(), end);
     if (std::ranges::none_of(of_arm, is_reachable)) {
-      warn(arm.pattern);
+      // The last arm of a `matches!` is all of it, and not the user's.
+      if (program_[arm.pattern].span != arm.span) warn(arm.pattern);
     } else {
       for (const Choice& choice : of_arm) {
         if (!is_reachable(choice)) warn(choice.pattern);

@@ -14,6 +14,12 @@ TypeId behind_references(TypeId type, uint32_t count, const Types& types) {
 
 }  // namespace
 
+bool is_rest_pattern(const ast::Program& program, ast::PatId id) {
+  const auto* binding = std::get_if<ast::BindingPat>(&program[id].kind);
+  if (binding != nullptr && binding->pattern) id = binding->pattern;
+  return std::holds_alternative<ast::RestPat>(program[id].kind);
+}
+
 bool destructures(const ast::Program& program, ast::ExprId target) {
   const auto& kind = program[target].kind;
   return std::holds_alternative<ast::Underscore>(kind) ||

@@ -24,6 +24,9 @@ void for_each_positioned(const ast::Program& program, List<I> elements, uint32_t
   }
 }
 
+/// Whether the pattern is `..` or `name @ ..`.
+bool is_rest_pattern(const ast::Program& program, ast::PatId id);
+
 /// Calls `visit(position, pattern)` for each member of `type` that a pattern names.
 template <class Visit>
 void for_each_subpattern(const ast::Program& program, const Body& body, ast::PatId id, TypeId type,
@@ -36,9 +39,7 @@ void for_each_subpattern(const ast::Program& program, const Body& body, ast::Pat
   const auto visit = [&](uint32_t field, ast::PatId pattern) {
     visit_member(variant != nullptr ? slots()[field].member : field, pattern);
   };
-  const auto is_rest = [&](ast::PatId element) {
-    return std::holds_alternative<ast::RestPat>(program[element].kind);
-  };
+  const auto is_rest = [&](ast::PatId element) { return is_rest_pattern(program, element); };
   const auto& kind = program[id].kind;
   if (const auto* tuple = std::get_if<ast::TuplePat>(&kind)) {
     for_each_positioned(program, tuple->elements, member_count, is_rest, visit);

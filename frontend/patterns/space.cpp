@@ -110,6 +110,9 @@ std::vector<Box> Space::boxes_of(ast::PatId id, ColumnId column) {
     return boxes_of(reference->pointee, column);
   } else if (const auto* options = std::get_if<ast::OrPat>(&pattern.kind)) {
     return alternatives(*options, column);
+  } else if (const auto* elements = std::get_if<ast::ArrayPat>(&pattern.kind);
+             elements != nullptr && cx_.types.kind(types_[column]) == TypeKind::Slice) {
+    return slice_boxes(*elements, column);
   } else {
     if (variant != nullptr) {
       boxes.front().tests.push_back({member_column(column, 0), {{variant->index, variant->index}}});
@@ -119,6 +122,19 @@ std::vector<Box> Space::boxes_of(ast::PatId id, ColumnId column) {
           intersect(boxes, boxes_of(member, member_column(column, position, body_[member].type)));
         });
   }
+  return boxes;
+}
+
+std::vector<Box> Space::slice_boxes(const ast::ArrayPat& pattern, ColumnId column) {
+  const auto is_rest = [&](ast::PatId element) { return is_rest_pattern(program_, element); };
+  const bool has_rest = std::ranges::any_of(program_[pattern.elements], is_rest);
+  const uint64_t least = pattern.elements.size - (has_rest ? 1 : 0);
+  const ColumnId length = member_column(column, kLength, ty::kUsize);
+  std::vector<Box> boxes{{{{length, {{least, has_rest ? last_values_[length] : least}}}}}};
+  for_each_positioned(program_, pattern.elements, kLength, is_rest,
+                      [&](uint32_t position, ast::PatId element) {
+                        intersect(boxes, boxes_of(element, member_column(column, position)));
+                      });
   return boxes;
 }
 
@@ -219,6 +235,7 @@ std::string Space::describe(ColumnId column, const Bounds& bounds) const {
   const TypeId type = types_[column];
   if (!is_bounded(column, bounds)) return "_";
   if (bounds.contains(column)) return describe_scalar(type, bounds.at(column));
+  if (cx_.types.kind(type) == TypeKind::Slice) return describe_slice(column, bounds);
   if (cx_.types.has_payloads(type)) {
     const auto& members = members_[column];
     const auto tag = bounds.find(members.at(0));
@@ -260,6 +277,23 @@ std::string Space::describe(ColumnId column, const Bounds& bounds) const {
   if (kind == TypeKind::Array) return "[" + inside + "]";
   if (is_tuple_struct) return fmt::format("{}({})", cx_.types.name(type), inside);
   return "(" + inside + (count == 1 ? ",)" : ")");
+}
+
+std::string Space::describe_slice(ColumnId column, const Bounds& bounds) const {
+  const auto& members = members_[column];
+  const auto found = bounds.find(members.at(kLength));
+  const Interval length = found == bounds.end() ? Interval{0, 1} : found->second;
+  std::string inside;
+  for (uint32_t i = 0; i < length.low; ++i) {
+    auto member = members.find(i);
+    if (member == members.end() || !is_bounded(member->second, bounds)) {
+      member = members.find(kLength - (length.low - i));
+    }
+    inside +=
+        (i == 0 ? "" : ", ") + (member == members.end() ? "_" : describe(member->second, bounds));
+  }
+  if (length.high != length.low) inside += inside.empty() ? ".." : ", ..";
+  return "[" + inside + "]";
 }
 
 std::string Space::describe_scalar(TypeId type, Interval interval) const {

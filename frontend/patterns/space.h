@@ -31,6 +31,9 @@ class Space {
 
  private:
   static constexpr ColumnId kWhole{0};
+  /// The members of a slice's column are its length, and its elements from the start. Those that
+  /// follow a `..` count down from the length's number.
+  static constexpr uint32_t kLength = UINT32_MAX;
   using Bounds = std::map<ColumnId, Interval>;
 
   ColumnId add_column(TypeId type);
@@ -38,6 +41,7 @@ class Space {
   ColumnId member_column(ColumnId parent, uint32_t index, TypeId type = {});
   uint64_t rank(ConstId value) const;
   std::vector<Box> boxes_of(ast::PatId id, ColumnId column);
+  std::vector<Box> slice_boxes(const ast::ArrayPat& pattern, ColumnId column);
   std::vector<Box> alternatives(const ast::OrPat& pattern, ColumnId column);
   void intersect(std::vector<Box>& boxes, const std::vector<Box>& others);
   void test_constant(ConstId value, Span span, ColumnId column, Box& box);
@@ -46,6 +50,7 @@ class Space {
 
   bool is_bounded(ColumnId column, const Bounds& bounds) const;
   std::string describe(ColumnId column, const Bounds& bounds) const;
+  std::string describe_slice(ColumnId column, const Bounds& bounds) const;
   std::string describe_scalar(TypeId type, Interval interval) const;
 
   const Body& body_;

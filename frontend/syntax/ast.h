@@ -61,7 +61,7 @@ struct BoolLit {
 
 // ---- Attributes ----
 
-/// The contents, with escapes decoded. Only an attribute can hold a string.
+/// The contents, with escapes decoded. Only an attribute, a macro and `expect` can take a string.
 struct StringLit {
   Symbol text;
 };
@@ -290,6 +290,12 @@ struct Cast {
   ExprId operand;
   TypeId type;
 };
+/// `panic!`, in terms of which the parser has written out `assert!` and their kin. In `format`,
+/// each argument is named by its number, as in `{0}` or `{1:x}`, and a brace is doubled.
+struct Panic {
+  Symbol format;
+  List<ExprId> arguments;
+};
 /// `operand?`.
 struct Try {
   ExprId operand;
@@ -435,7 +441,7 @@ struct Expr {
   std::variant<Error, IntLit, FloatLit, BoolLit, Path, Unary, Borrow, Binary, Assign,
                CompoundAssign, Underscore, Cast, Range, Call, MethodCall, Field, TupleField, Index,
                Tuple, Array, Repeat, StructLit, Block, If, Match, Loop, While, For, Break, Continue,
-               Return, Closure, Try, LetTest>
+               Return, Closure, Try, LetTest, Panic, StringLit>
       kind;
 };
 static_assert(sizeof(Expr) <= 32, "expressions are most of a program's memory");

@@ -189,6 +189,12 @@ AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner,
   return {program.pool<Attr>().add(configurator.kept), i, configurator.enabled};
 }
 
+bool cfg_holds(const Attr& cfg, const Configuration& configuration, const ast::Program& program, FileErrors& errors) {
+  Configurator configurator(configuration, program, errors);
+  configurator.add(cfg);
+  return configurator.enabled;
+}
+
 List<Attr> read_arguments(const Tokens& tokens, uint32_t open, ast::Program& program) {
   return AttributeParser(tokens, program).arguments(open);
 }

@@ -118,6 +118,13 @@ class Builder {
   List<ast::PatId> tuple_elements(OpenList list);
   List<ast::PatId> array_elements(OpenList list);
 
+  // ---- Built-in macros, which are written out at once (macros.cpp) ----
+
+  ast::ExprId string(Extent& at);
+  /// `guard` is optional.
+  ast::ExprId matches(Extent& at, ast::ExprId value, ast::PatId pattern, ast::ExprId guard);
+  ast::ExprId panicking(Extent& at, Panicking macro, OpenList arguments);
+
   // ---- Statements (builder.cpp) ----
 
   OpenList expr_statement(OpenList statements, Span span, List<ast::Attr> attrs, ast::ExprId expr,
@@ -188,6 +195,11 @@ class Builder {
   /// Counts one more level, and gives false if that is too many.
   bool deepen(Extent& at) { return ++at.depth <= limits::kChain || refuse_depth(at); }
   bool refuse_depth(Extent& at);
+
+  ast::ExprId assert_equal(Extent& at, bool is_equal, std::span<const ast::ExprId> arguments);
+  /// `if !condition { failure }`, as a statement.
+  ast::ExprId unless(Extent& at, ast::ExprId condition, ast::ExprId failure);
+  ast::ExprId run_if(Extent& at, ast::ExprId condition, ast::ExprId statement);
 
   /// Null unless it is a loop or a block.
   ast::Head* head_of(ast::ExprId expr);

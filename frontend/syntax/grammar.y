@@ -1,6 +1,6 @@
 // The grammar of .gpu: the part of Rust's that the language keeps.
 //
-// What it leaves out (strings, macros) stops the parser like any other fault, and
+// What it leaves out (strings, most macros) stops the parser like any other fault, and
 // syntax_errors.cpp then names the feature. The parser goes on at the next item, statement or match
 // arm, wherever a rule below has `error`.
 
@@ -63,6 +63,9 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %token <attrs> ATTRIBUTES "an attribute" INNER_ATTRIBUTES "an inner attribute"
 %token DISABLED "a false `cfg`"
 %token <visibility> PUB "pub"
+// It does the same for the name of a built-in macro with its `!` and bracket.
+%token MATCHES "`matches!`"
+%token <macro> PANICKING "a macro"
 
 %token AS "as" BREAK "break" CONST "const" CONTINUE "continue" ELSE "else" ENUM "enum"
 %token EXTERN "extern" FALSE "false" FN "fn" FOR "for" IF "if" IMPL "impl" IN "in" LET "let"
@@ -123,6 +126,8 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %type <expr> block_like labelable block body guard constant range_bound initializer
 %type <branch> branch
 %type <payload> payload
+%type <expr> macro_argument string
+%type <list> macro_arguments macro_arguments_open some_macro_arguments
 %type <list> items statements branches arms arms_open segments long_segments type_segments
 %type <list> exprs exprs_open some_exprs types_open some_types
 %type <list> patterns patterns_open some_patterns alternatives
@@ -611,7 +616,16 @@ operand:
 | "(" some_exprs ")"                { $$ = b.parenthesized(@$, $2); }
 | "[" exprs "]"                     { $$ = b.expr(@$, Array{b.close<ExprId>($2)}); }
 | "[" some_exprs ";" expr "]"       { $$ = b.repeat(@$, $2, @3, $4); }
+| MATCHES expr "," pattern guard comma macro_end  { $$ = b.matches(@$, $2, $4, $5); }
+| PANICKING macro_arguments macro_end             { $$ = b.panicking(@$, $1, $2); }
 | closure_head "->" type block      { $$ = b.closure(@$, $1, $3, $4); }
+
+macro_end: ")" | "]" | "}"
+macro_arguments: macro_arguments_open | some_macro_arguments
+macro_arguments_open: %empty { $$ = b.open<ExprId>(); } | some_macro_arguments ","
+some_macro_arguments: macro_arguments_open macro_argument { $$ = b.append($1, $2); }
+macro_argument: expr | string
+string: STRING { $$ = b.string(@$); }
 
 literal: INTEGER { $$ = b.number(@$); } | FLOAT { $$ = b.number(@$); } | truth
 truth: "true" { $$ = b.expr(@$, BoolLit{true}); } | "false" { $$ = b.expr(@$, BoolLit{false}); }
@@ -626,6 +640,7 @@ dot_suffix:
 | "?"                               { $$ = b.expr(@$, Try{$<expr>0}); }
 | "." INTEGER                       { $$ = b.expr(@$, TupleField{$<expr>0, b.index(@2)}); }
 | "." NAME "(" exprs ")"            { $$ = b.method_call(@$, $<expr>0, {$2}, $4); }
+| "." NAME "(" string comma ")"     { $$ = b.method_call(@$, $<expr>0, {$2}, b.list_of($4)); }
 | "." NAME turbofish "(" exprs ")"  { $$ = b.method_call(@$, $<expr>0, {$2, $3}, $5); }
 
 exprs: exprs_open | some_exprs

@@ -42,6 +42,14 @@ struct Start {
   uint32_t first_pat;
 };
 
+/// A built-in macro that may panic.
+struct Panicking {
+  enum class Kind : uint8_t { Panic, Unreachable, Todo, Unimplemented, Assert, AssertEq, AssertNe };
+  Kind kind;
+  /// It is false for a `debug_` form without `debug_assertions`, which is checked but never runs.
+  bool runs;
+};
+
 struct Params {
   List<ast::Param> list;
   bool broken = false;
@@ -66,6 +74,7 @@ union Value {
   OpenList list;
   Start start;
   Params params;
+  Panicking macro;
   ast::ClosureId closure;
   ast::Name name;
   ast::Visibility visibility;

@@ -22,6 +22,9 @@ class Reader {
     value.name = token.name();
     if (token.kind == TOKEN_COMPOUND_ASSIGN) value.op = static_cast<ast::BinaryOp>(token.payload);
     if (token.kind == TOKEN_PUB) value.visibility = visibility();
+    if (token.kind == TOKEN_NAME && may_start_macro()) [[unlikely]] {
+      return macro(value, extent);
+    }
     return token.kind == TOKEN_HASH ? attributes(value, extent) : token.kind;
   }
   uint32_t next_offset() const { return tokens_[cursor_].span.begin; }
@@ -42,6 +45,13 @@ class Reader {
 
  private:
   TokenKind attributes(Value& value, Extent& extent);
+  /// A name is never the last token.
+  bool may_start_macro() const {
+    const TokenKind next = tokens_.list[cursor_].kind;
+    return next == TOKEN_NOT || (next == TOKEN_PATH && tokens_.is(cursor_ + 2, TOKEN_NOT));
+  }
+  /// It gives the name as it is, unless that starts a built-in macro (macros.cpp).
+  TokenKind macro(Value& value, Extent& extent);
   ast::Visibility visibility();
   uint32_t end_of_group(uint32_t i) const;
 

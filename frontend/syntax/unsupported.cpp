@@ -140,7 +140,6 @@ void FileErrors::unsupported_macro(Span span, std::string_view name) {
   if (name == "Image")
     error.help("the image type is written `Image!(...)`, where a type is expected");
   if (name == "vec") error.help("a shader has no heap; use an array, `[a, b, c]`");
-  if (name == "matches") error.help("write `match value { pattern => true, _ => false }`");
 }
 
 bool report_unsupported(const Fault& fault, FileErrors& errors) {

@@ -152,7 +152,6 @@ struct ExprInfo {
 };
 
 /// A `ValuePat`, and a `BindingPat` that names a constant, have a `ConstId`, perhaps an aggregate.
-/// An `ArrayPat` matches only an array, and its `..` binds nothing.
 using PatMeaning =
     std::variant<std::monostate, meaning::Binding, ConstId, meaning::Fields, meaning::Variant>;
 

@@ -244,6 +244,11 @@ bool Types::holds_reference(TypeId id) const {
   return false;
 }
 
+std::optional<std::string_view> Types::message_of(TypeId id) const {
+  if (arguments(id).size() != 1 || kind(arguments(id)[0]) != TypeKind::Text) return std::nullopt;
+  return text_of(arguments(id)[0]);
+}
+
 std::string Types::name(TypeId id) const {
   std::string out;
   append_name(out, id);
@@ -316,6 +321,7 @@ void Types::append_name(std::string& out, TypeId id) const {
       append_name(out, arguments(id)[0]);
       out.append("::").append(parts_[id].name);
       break;
+    case TypeKind::Text: out += "str"; break;
     case TypeKind::Variable: out += kVariableNames[tag(id)]; break;
     case TypeKind::Value: out += value_name(arguments(id)[0], tag(id)); break;
     case TypeKind::Image: out += image_name(image_info(id)); break;

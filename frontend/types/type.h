@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -49,6 +50,7 @@ enum class TypeKind : uint8_t {
   Value,       ///< the argument for a `const` parameter: its tag is its bits
   Item,        ///< a function, a constant or a trait, with its generic arguments
   Code,        ///< the body of a closure, whose argument is the `Item` that it stands in
+  Text,        ///< a string, which is its name, as the argument of the library's `Message`
 };
 
 /// What is found anywhere in a type, itself included.
@@ -287,6 +289,9 @@ class Types {
     return id > ty::kUnit && (kind(id) == TypeKind::Reference || is_opaque(id));
   }
 
+  std::string_view text_of(TypeId text) const { return parts_[text].name; }
+  /// The text of a `Message`. Any other type has none.
+  std::optional<std::string_view> message_of(TypeId id) const;
   /// As the user would write it.
   std::string name(TypeId id) const;
   /// "x", "x_axis", "0" or a field's name.

@@ -131,6 +131,12 @@ class Body {
   /// An operator, after its check if it has one.
   Operand binary(BinaryOp op, Operand left, Operand right, TypeId type, Span span);
 
+  // panics.cpp
+  Operand lower(const thir::Panic& node, TypeId type, Span span);
+  /// Writes a branch that only panics as one check. It is false if the branch is not of that kind.
+  bool lower_assertion(const thir::Branch& branch);
+  void assertion(Operand passes, const thir::Panic& panic, Span span);
+
   // control.cpp
   void deliver(Destination& to, Operand value, Span span);
   Operand collect(const Destination& from, Span span);
@@ -162,6 +168,8 @@ class Body {
   Operand test(thir::PatternId id, Operand source, const Choice& choice = {});
   /// What the part of a pattern at `index` is matched against.
   Operand part_of(thir::PatternId id, uint32_t index, Operand source);
+  Operand element_of(const thir::Pattern& pattern, uint32_t index, Operand source);
+  Operand test_length(const thir::Pattern& pattern, Operand source);
   Operand test_range(const thir::Range& range, Operand value, Span span);
   void gather(thir::PatternId id, Operand source, const Choice& choice, std::vector<Bound>& bound);
   void gather_either(std::span<const thir::PatternId> options, Operand source, const Choice& choice,

@@ -21,7 +21,10 @@ void Body::deliver(Destination& to, Operand value, Span span) {
 }
 
 Operand Body::collect(const Destination& from, Span span) {
-  return from.place ? out_.read(from.place, span) : Constants::kUnit;
+  if (from.place) return out_.read(from.place, span);
+  // No way has given a value, so any that gets here has panicked.
+  if (!out_.live() || from.type == ty::kNever) return Constants::kUnit;
+  return build_.cx.constants.zero(held_as(from.type, types_), types_);
 }
 
 BlockId Body::open_selection(Span span) {
@@ -139,6 +142,9 @@ Operand Body::chain(const Chain& ways, TypeId type) {
 
 Operand Body::lower(const thir::If& node, TypeId type, Span span) {
   const auto branches = source_.branches[node.branches];
+  if (branches.size() == 1 && !node.otherwise && lower_assertion(branches[0])) {
+    return Constants::kUnit;
+  }
   Tested tested;
   if (source_.is_library && branches.size() == 1 && node.otherwise &&
       can_bind_early(branches[0].condition) && can_speculate(source_, branches[0].body, types_) &&

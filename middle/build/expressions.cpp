@@ -36,8 +36,8 @@ Operand Body::access(ExprId id) {
   prefetch_after(expr);
   const Operand result =
       visit_inline([&](const auto& node) { return lower(node, expr.type, span); }, expr.node);
-  // Such as a use of a parameter of type `!`.
-  if (expr.type == ty::kNever) out_.end(Unreachable{}, span);
+  // Only a way that has panicked gets past such an expression.
+  if (expr.type == ty::kNever) out_.drift();
   if (expr.type <= ty::kUnit || !types_.is_opaque(expr.type)) return result;
   // The place of an image is its descriptor, and not a variable that holds a reference to that.
   const bool is_descriptor =
@@ -160,11 +160,14 @@ Operand Body::inline_call(FunctionId callee, size_t first_argument, Span span) {
   for (size_t i = first_argument; i < build_.operands.size(); ++i) {
     body.bind_parameter(i - first_argument, build_.operands[i]);
   }
-  return body.run();
+  if (!out_.live()) return Constants::kUnit;
+  const Operand result = body.run();
+  return out_.recover(result, held_as(body.source_.result, types_));
 }
 
 Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   const thir::Function& callee = build_.module.functions[node.function];
+  if (callee.intrinsic == Intrinsic::check_overflow) return Constants::kUnit;
   std::vector<Operand>& operands = build_.operands;
   const size_t first = push_values(node.arguments);
   const auto takes_reference = [&](thir::PatternId parameter) {
@@ -196,6 +199,9 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   } else {
     result =
         out_.call(node.function, std::span(operands).subspan(first), held_as(type, types_), span);
+  }
+  if (type == ty::kNever && !build_.facts[node.function].returns_by_panic) {
+    out_.end(Unreachable{}, span);
   }
   operands.resize(first);
   return result;

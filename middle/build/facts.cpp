@@ -50,6 +50,7 @@ bool any_part(const thir::Function& function, ExprId expr, Test test) {
                         [&](const thir::Loop& e) { return any(e.body, e.step); },
                         [&](const thir::BreakUnless& e) { return any(e.condition); },
                         [&](const thir::Break& e) { return any(e.value); },
+                        [&](const thir::Panic& e) { return any_of(e.arguments); },
                         [&](const thir::Return& e) { return any(e.value); },
                     },
                     function.exprs[expr].node);
@@ -113,6 +114,8 @@ FunctionFacts scan(const thir::Function& function, std::vector<CallSite>& calls)
       facts.has_break[exit->scope] = true;
     } else if (std::holds_alternative<thir::Return>(expr.node)) {
       facts.has_return = true;
+    } else if (std::holds_alternative<thir::Panic>(expr.node)) {
+      facts.returns_by_panic = function.result == ty::kNever;
     }
   }
   return facts;
@@ -164,6 +167,8 @@ class CallWalk {
     if (depth_[callee] != kDone) report_cycle(depth_[callee]);
     facts_[callee].is_called = true;
     facts_[frame.function].is_convergent |= facts_[callee].is_convergent;
+    facts_[frame.function].returns_by_panic |=
+        facts_[callee].returns_by_panic && module_.functions[frame.function].result == ty::kNever;
     ++frame.next;
   }
 

@@ -13,6 +13,8 @@ struct FunctionFacts {
   Store<thir::ScopeId, bool> has_break;
   bool has_return = false;
   bool is_called = false;
+  /// Its result is `!`, but it may come back after a panic.
+  bool returns_by_panic = false;
   /// It reaches an operation whose result depends on which lanes run it together.
   bool is_convergent = false;
 };

@@ -1,6 +1,6 @@
 // Patterns and `match`. No pattern has an effect, so a test is a `bool` computed without branches,
 // and variables may be bound before it is known whether the pattern matches. The exception is a
-// *fragile* pattern, such as `Some(&x)`, which reads through a reference that may name nothing.
+// *fragile* pattern, such as `Some(&x)` or `[x, ..]`, which reads what may not be there.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -28,6 +28,7 @@ std::span<const PatternId> parts_of(const thir::Function& function, PatternId id
                  [](const thir::Binding& p) { return Parts(&p.inner, p.inner ? 1 : 0); },
                  [](const thir::Pointee& p) { return Parts(&p.inner, 1); },
                  [&](const thir::Members& p) { return function.pattern_lists[p.members]; },
+                 [&](const thir::Elements& p) { return function.pattern_lists[p.parts]; },
                  [&](const thir::Alternatives& p) { return function.pattern_lists[p.options]; }},
       function.patterns[id].node);
 }
@@ -74,7 +75,52 @@ bool is_variant(const thir::Function& function, PatternId id, const Types& types
   return std::holds_alternative<thir::Members>(pattern.node) && types.has_payloads(pattern.type);
 }
 
+bool takes_slice_apart(const thir::Function& function, PatternId id, const Types& types) {
+  const thir::Pattern& pattern = function.patterns[id];
+  return std::holds_alternative<thir::Elements>(pattern.node) &&
+         types.kind(pattern.type) == TypeKind::Slice;
+}
+
+bool is_refutable(const thir::Function& function, PatternId id) {
+  return holds_node<thir::Range>(function, id) || holds_node<thir::Elements>(function, id);
+}
+
+/// The positions of the parts that lead to a variable. It is false if the pattern does not bind it.
+bool find_path(const thir::Function& function, PatternId id, thir::VariableId variable,
+               std::vector<uint32_t>& path) {
+  const auto* binding = std::get_if<thir::Binding>(&function.patterns[id].node);
+  if (binding != nullptr && binding->variable == variable) return binding->by_reference;
+  for (uint32_t i = 0; const PatternId part : parts_of(function, id)) {
+    path.push_back(i++);
+    if (find_path(function, part, variable, path)) return true;
+    path.pop_back();
+  }
+  return false;
+}
+
+/// Whether the options borrow a variable from different members of enums. No reference can name
+/// either, but a shared one may as well name a copy.
+bool borrows_apart(const thir::Function& function, std::span<const PatternId> options,
+                   thir::VariableId variable, const Types& types) {
+  const auto has_variant = [&](const auto& self, PatternId id) -> bool {
+    return is_variant(function, id, types) ||
+           std::ranges::any_of(parts_of(function, id),
+                               [&](PatternId part) { return self(self, part); });
+  };
+  std::vector<uint32_t> first;
+  if (types[function.variables[variable].type].is_mutable ||
+      !find_path(function, options.front(), variable, first) ||
+      !has_variant(has_variant, options.front())) {
+    return false;
+  }
+  return std::ranges::any_of(options.subspan(1), [&](PatternId option) {
+    std::vector<uint32_t> path;
+    return find_path(function, option, variable, path) && path != first;
+  });
+}
+
 bool is_fragile(const thir::Function& function, PatternId id, const Types& types) {
+  if (takes_slice_apart(function, id, types)) return true;
   if (is_variant(function, id, types)) return holds_node<thir::Pointee>(function, id);
   return std::ranges::any_of(parts_of(function, id),
                              [&](PatternId part) { return is_fragile(function, part, types); });
@@ -102,7 +148,8 @@ struct CaseValues {
       for (int64_t value = low; value <= high; ++value) values.push_back(value);
       return true;
     }
-    if (std::holds_alternative<thir::Members>(node)) return false;
+    if (std::holds_alternative<thir::Members>(node) || std::holds_alternative<thir::Elements>(node))
+      return false;
     const auto parts = parts_of(function, id);
     matches_all |= parts.empty();
     return std::ranges::all_of(parts,
@@ -158,10 +205,45 @@ Operand Body::test_range(const thir::Range& range, Operand value, Span span) {
   return out_.combine(BinaryOp::BitAnd, above, compare(below, range.high), span);
 }
 
+Operand Body::test_length(const thir::Pattern& pattern, Operand source) {
+  const auto& elements = std::get<thir::Elements>(pattern.node);
+  const Span span = at(pattern.span);
+  const uint32_t named = elements.parts.size - (elements.rest ? 1 : 0);
+  if (elements.rest && named == 0) return Constants::kTrue;
+  return out_.binary(elements.rest ? BinaryOp::Ge : BinaryOp::Eq,
+                     out_.intrinsic(Intrinsic::len, id_, {&source, 1}, ty::kUsize, span),
+                     build_.cx.constants.scalar(ty::kUsize, named), ty::kBool, span);
+}
+
+Operand Body::element_of(const thir::Pattern& pattern, uint32_t index, Operand source) {
+  const auto& [parts, rest] = std::get<thir::Elements>(pattern.node);
+  const Span span = at(pattern.span);
+  const auto number = [&](uint32_t value) { return build_.cx.constants.scalar(ty::kUsize, value); };
+  const auto before_end = [&](uint32_t count) {
+    const Operand length = out_.intrinsic(Intrinsic::len, id_, {&source, 1}, ty::kUsize, span);
+    return out_.binary(BinaryOp::Sub, length, number(count), ty::kUsize, span);
+  };
+  if (index != rest) {
+    return out_.element(
+        source, rest && index > *rest ? before_end(parts.size - index) : number(index), span);
+  }
+  const TypeId type = source_.patterns[source_.pattern_lists[parts][index]].type;
+  if (types_.kind(type) == TypeKind::Slice) {
+    const Operand operands[] = {source, number(index), before_end(parts.size - 1)};
+    const TypeId reference = types_.reference(type, true);
+    return out_.deref(out_.intrinsic(Intrinsic::subslice, id_, operands, reference, span), type);
+  }
+  std::vector<Operand> copies(types_.member_count(type));
+  for (Operand& copy : copies) copy = out_.read(out_.member(source, index++, span), span);
+  return out_.construct(copies, type, span);
+}
+
 Operand Body::part_of(PatternId id, uint32_t index, Operand source) {
   const thir::Pattern& pattern = source_.patterns[id];
   const Span span = at(pattern.span);
   if (std::holds_alternative<thir::Members>(pattern.node)) return out_.member(source, index, span);
+  if (std::holds_alternative<thir::Elements>(pattern.node))
+    return element_of(pattern, index, source);
   if (!std::holds_alternative<thir::Pointee>(pattern.node)) return source;
   return out_.deref(out_.read(source, span), types_[pattern.type].element);
 }
@@ -174,14 +256,16 @@ Operand Body::test(PatternId id, Operand source, const Choice& choice) {
   }
   const bool is_either = std::holds_alternative<thir::Alternatives>(pattern.node);
   const auto parts = is_either ? narrowed(parts_of(source_, id), choice) : parts_of(source_, id);
-  Operand result = Constants::boolean(!is_either);
+  const bool is_slice = takes_slice_apart(source_, id, types_);
+  Operand result = is_slice ? test_length(pattern, source) : Constants::boolean(!is_either);
   for (uint32_t i = 0; i < parts.size(); ++i) {
-    if (!holds_node<thir::Range>(source_, parts[i])) {
+    if (!is_refutable(source_, parts[i])) {
       if (is_either) return Constants::kTrue;
       continue;
     }
     const auto part = [&] { return test(parts[i], part_of(id, i, source), choice); };
-    if (is_variant(source_, id, types_) && holds_node<thir::Pointee>(source_, parts[i])) {
+    if (is_slice ||
+        (is_variant(source_, id, types_) && holds_node<thir::Pointee>(source_, parts[i]))) {
       result = short_circuit(true, result, part, span);
     } else {
       result = out_.combine(is_either ? BinaryOp::BitOr : BinaryOp::BitAnd, result, part(), span);
@@ -204,7 +288,14 @@ void Body::gather_either(std::span<const PatternId> options, Operand source, con
       Bound& known =
           *std::ranges::find(std::span(bound).subspan(first), variable, &Bound::variable);
       const TypeId type = source_.variables[variable].type;
-      known.value = out_.select(matches, value, known.value, held_as(type, types_), span);
+      if (!borrows_apart(source_, options, variable, types_)) {
+        known.value = out_.select(matches, value, known.value, held_as(type, types_), span);
+        continue;
+      }
+      const Operand copy = out_.read(referent(value), span);
+      const Operand other = out_.read(referent(known.value), span);
+      known.value =
+          out_.borrow(out_.select(matches, copy, other, types_[type].element, span), type, span);
     }
   }
 }
@@ -313,7 +404,9 @@ Operand Body::subject(thir::ExprId id, std::span<const thir::Arm> arms) {
     borrows = std::max(borrows, borrows_of(source_, arm.pattern, types_));
   if (borrows == Borrows::Mutably) return writable(id);
   if (borrows == Borrows::Shared) return out_.address(locate(id), at(id));
-  return types_.member_count(source_.exprs[id].type) > 0 ? access(id) : value(id);
+  const TypeId type = source_.exprs[id].type;
+  return types_.member_count(type) > 0 || types_.kind(type) == TypeKind::Slice ? access(id)
+                                                                               : value(id);
 }
 
 Operand Body::lower(const thir::Let& node, TypeId, Span) {

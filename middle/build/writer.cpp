@@ -113,7 +113,29 @@ void Writer::end(const Terminator& terminator, Span span) {
   current_ = {};
 }
 
+void Writer::jump(BlockId target, Span span) {
+  is_adrift_ = false;
+  end(Jump{target}, span);
+}
+
+void Writer::drift() {
+  if (live()) is_adrift_ = function_.outlives_panic = true;
+}
+
+Operand Writer::recover(Operand value, TypeId type) {
+  if (!std::exchange(is_adrift_, false)) return value;
+  return type == ty::kNever ? kDummy : cx_.constants.zero(type, cx_.types);
+}
+
+void Writer::assertion(std::span<const Operand> operands, FunctionId written, Span span) {
+  if (!live()) return;
+  function_.has_checks = true;
+  const ValueId check = emit(Op::Intrinsic, ty::kUnit, span, operands, written.index);
+  function_.insts[check].intrinsic = Intrinsic::check_assertion;
+}
+
 void Writer::return_value(Operand value, Span span) {
+  value = recover(value, function_.result);
   const bool is_void = function_.result == ty::kUnit || function_.result == ty::kNever;
   end(Return{is_void ? Operand() : value}, span);
 }
@@ -235,7 +257,6 @@ Operand Writer::call(FunctionId callee, std::span<const Operand> arguments, Type
   if (!live()) return kDummy;
   const ValueId result = emit(Op::Call, type, span, arguments, callee.index);
   function_.calls.push_back(result);
-  if (type == ty::kNever) end(Unreachable{}, span);
   return type == ty::kUnit ? Operand(Constants::kUnit) : result;
 }
 

@@ -2,7 +2,7 @@
 //
 // After a jump the writer is dead until a block that something reaches is started. While it is
 // dead every request is ignored and answered with a dummy, so no caller asks whether a block is
-// open.
+// open. After a `panic!` it is *adrift*: as dead, but its block is open, and takes the next jump.
 #pragma once
 
 #include "frontend/values/context.h"
@@ -21,7 +21,7 @@ class Writer {
   /// Puts the blocks in the order in which they were started, and drops the unused borrows.
   void finish();
 
-  bool live() const { return static_cast<bool>(current_); }
+  bool live() const { return current_ && !is_adrift_; }
   /// False also behind a condition that is constantly against it, where rustc reports nothing.
   bool may_run() const { return live() && reach_[current_] == Reach::Maybe; }
 
@@ -35,8 +35,14 @@ class Writer {
   /// Leaves the current block if it is a header, which may end only as its construct needs.
   void leave_header(Span span);
   void end(const Terminator& terminator, Span span);
-  void jump(BlockId target, Span span) { end(Jump{target}, span); }
+  void jump(BlockId target, Span span);
   void return_value(Operand value, Span span);
+  /// The block goes on only after a panic, so nothing more is written in it.
+  void drift();
+  /// Makes the writer live if it is adrift. It then gives zero, which stands in for `value`.
+  Operand recover(Operand value, TypeId type);
+  /// A `check_assertion`, which stays even if its condition is constant.
+  void assertion(std::span<const Operand> operands, FunctionId written, Span span);
 
   Operand undefined(TypeId type, Span span);
   Operand parameter(uint32_t index, TypeId type, Span span);
@@ -90,6 +96,7 @@ class Writer {
   size_t most_insts_;
   Context& cx_;
   BlockId current_;
+  bool is_adrift_ = false;
   bool has_borrows_ = false;
   std::vector<ValueId> insts_;
   std::vector<BlockId> order_;

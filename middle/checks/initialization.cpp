@@ -5,6 +5,8 @@
 // meeting, straight to where a false condition goes.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "middle/checks/checks.h"
 #include "middle/mir/graph.h"
 
@@ -172,6 +174,10 @@ void check_batch(const Function& function, std::span<const Mention> mentions,
           reported_unset |= bit;
         }
       }
+      // What follows a panic is never seen, so it may use anything.
+      const auto panics = [&](ValueId value) { return function.always_panics(value); };
+      if (function.outlives_panic && std::ranges::any_of(function.insts_of(block), panics))
+        continue;
       const auto flow_to = [&](BlockId target) {
         State& known = on_entry[target];
         const State joined{known.maybe_unset | state.maybe_unset,

@@ -1,6 +1,8 @@
 // The checks on the ways out of a loop.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "middle/checks/checks.h"
 #include "middle/mir/early_exit.h"
 #include "middle/mir/reach.h"
@@ -75,7 +77,15 @@ bool has_way_out(const Function& function, BlockId header, const Reach& kills,
     bool stays = false;
     bool leaves = false;
     for_each_taken(function, block, [&](BlockId to) { (to < merge ? stays : leaves) = true; });
-    if (leaves || !stays || kills.in(function, block)) return true;
+    const auto may_panic = [&](ValueId value) {
+      const Inst& inst = function.insts[value];
+      return is_check(inst) ? inst.intrinsic == Intrinsic::check_assertion
+                            : function.always_panics(value);
+    };
+    if (leaves || !stays || kills.in(function, block) ||
+        std::ranges::any_of(function.insts_of(block), may_panic)) {
+      return true;
+    }
   }
   return false;
 }

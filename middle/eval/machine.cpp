@@ -2,15 +2,12 @@
 #include "middle/eval/machine.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "frontend/base/limits.h"
-#include "frontend/base/path_name.h"
 #include "frontend/values/fold.h"
 #include "frontend/values/mathematics.h"
-#include "middle/eval/panics.h"
 
 namespace gpuc::thir {
 namespace {
@@ -325,6 +322,7 @@ bool Machine::eval_node(ExprId id) {
           },
           [&](const Break& e) { return jump({Exit::Kind::Break, e.scope}, e.value); },
           [&](const Continue& e) { return jump({Exit::Kind::Continue, e.scope}, {}); },
+          [&](const Panic& e) { return eval_panic(expr, e); },
           [&](const Return& e) { return jump({Exit::Kind::Return, {}}, e.value); },
       },
       expr.node);
@@ -451,34 +449,12 @@ bool Machine::eval_call(const Expr& expr, const Call& call) {
                             instances_.name(call.function)));
   }
   const Function& function = instances_[call.function];
-  if (!check_arguments(expr.span, function)) return false;
   if (function.intrinsic) return call_intrinsic(expr.span, function);
   if (function.body) return enter(expr.span, function, mark);
   // The function has an error, or is waiting for this very constant.
   if (cx_.diagnostics.error_count() != 0) return !(failed_ = true);
   return fail(Code::cyclic_definition, expr.span,
               fmt::format("`{}` is needed to evaluate a constant that it uses", function.name));
-}
-
-bool Machine::check_arguments(Span span, const Function& function) {
-  // The library relies on its own methods going on: `wrapping_abs` calls `abs`.
-  if (!function.is_library || code().is_library || function.parameters.empty()) return true;
-  std::vector<TypeId> types;
-  for (const PatternId parameter : function.parameters) {
-    types.push_back(function.patterns[parameter].type);
-    if (!Types::is_scalar(types.back())) return true;
-  }
-  const std::string_view method = last_segment(function.name);
-  const auto arguments = std::span(stack_).last(types.size());
-  const auto panic = method == function.name ? std::nullopt : panic_of(method, types[0], arguments);
-  if (!panic) return true;
-  std::vector<std::string> texts(types.size());
-  for (size_t i = 0; i < types.size(); ++i) {
-    texts[i] = cx_.constants.text(cx_.constants.scalar(types[i], arguments[i]), cx_.types);
-  }
-  return fail(panic->code, span,
-              fmt::format("`{}({})` {}", function.name, fmt::join(texts, ", "), panic->cause),
-              std::string(panic->help));
 }
 
 bool Machine::enter(Span span, const Function& function, size_t arguments) {
@@ -489,7 +465,7 @@ bool Machine::enter(Span span, const Function& function, size_t arguments) {
   constexpr size_t kCellsOfCall = 16;
   if (!spend(kCellsOfCall + function.variables.size())) return false;
   Frame* const caller = frame_;
-  Frame frame{&function, caller, span, caller->calls + 1, slots_.size()};
+  Frame frame{&function, caller, span, caller->calls + 1, slots_.size(), memory_.size()};
   frame_ = &frame;
   slots_.resize(frame.first_slot + function.variables.size());
   const size_t memory = memory_.size();
@@ -517,9 +493,9 @@ bool Machine::call_intrinsic(Span span, const Function& function) {
     return true;
   }
   if (function.intrinsic == Intrinsic::in_range) return true;
-  const bool is_check = function.intrinsic == Intrinsic::check_argument;
-  if (is_check && pop() != 0) return true;
-  if (!is_check && std::ranges::none_of(function.parameters, is_static)) {
+  if (info(*function.intrinsic).effect == Effect::Check)
+    return call_check(span, *function.intrinsic);
+  if (std::ranges::none_of(function.parameters, is_static)) {
     steps_left_ -= kStepsOfFolding;
     std::vector<ConstId> operands(function.parameters.size());
     for (size_t i = operands.size(); i-- > 0;) {
@@ -536,10 +512,6 @@ bool Machine::call_intrinsic(Span span, const Function& function) {
   for (const Frame* frame = frame_; frame->caller != nullptr && frame->function->is_library;
        frame = frame->caller) {
     named = frame->function;
-  }
-  if (is_check) {
-    return fail(Code::would_panic, span,
-                fmt::format("`{}` panics for these arguments", named->name));
   }
   return fail(Code::evaluation_failed, span,
               fmt::format("`{}` cannot be evaluated at compile time", named->name),

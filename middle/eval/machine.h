@@ -45,6 +45,8 @@ class Machine {
     Span call;
     uint32_t calls = 0;
     size_t first_slot = 0;
+    /// Where its arguments are.
+    Address arguments = 0;
     std::unordered_map<ExprId, Address> temporaries;
   };
 
@@ -112,16 +114,21 @@ class Machine {
   bool eval_repeat(const Expr& expr, const Repeat& repeat);
   bool eval_swizzle(const Expr& expr, const Swizzle& swizzle);
   bool eval_call(const Expr& expr, const Call& call);
-  /// Fails where Rust's method would panic for the arguments on top of the stack.
-  bool check_arguments(Span span, const Function& function);
   bool enter(Span span, const Function& function, size_t arguments);
   bool call_intrinsic(Span span, const Function& function);
+
+  // panics.cpp
+  bool eval_panic(const Expr& expr, const Panic& panic);
+  /// One of the library's checks, whose condition is on top of the stack.
+  bool call_check(Span span, Intrinsic which);
+  std::string text_of(Place value);
 
   bool eval_assign(const Assign& assign);
   bool eval_let(const Let& let);
   void declare(PatternId pattern);
   /// Each `a | b` takes the alternative that `choices` gives, or else the first that matches.
   bool matches(PatternId id, Place value, Choices* choices = nullptr);
+  bool matches_elements(const Elements& pattern, const Place& value, Choices* choices);
   bool bind(const Binding& binding, Place value);
   bool holds(BinaryOp op, const Place& value, ConstId bound);
   bool eval_matches(const Matches& test);

@@ -123,6 +123,7 @@ bool Machine::matches(PatternId id, Place value, Choices* choices) {
             }
             return true;
           },
+          [&](const Elements& p) { return matches_elements(p, value, choices); },
           [&](const Pointee& p) {
             return follow(cells_at(value.address), pattern.type, value) &&
                    matches(p.inner, value, choices);
@@ -135,6 +136,20 @@ bool Machine::matches(PatternId id, Place value, Choices* choices) {
           },
       },
       pattern.node);
+}
+
+bool Machine::matches_elements(const Elements& pattern, const Place& value, Choices* choices) {
+  const Type type = cx_.types[value.type];
+  const uint32_t length = type.kind == TypeKind::Slice ? value.length : type.count;
+  const uint32_t named = pattern.parts.size - (pattern.rest ? 1 : 0);
+  if (pattern.rest ? length < named : length != named) return false;
+  for (uint32_t i = 0, next = 0; const PatternId part : code().pattern_lists[pattern.parts]) {
+    Place place = member_of(value, next);
+    if (i++ == pattern.rest) place = {place.address, code().patterns[part].type, length - named};
+    next += i - 1 == pattern.rest ? place.length : 1;
+    if (!matches(part, place, choices)) return false;
+  }
+  return true;
 }
 
 bool Machine::eval_matches(const Matches& test) {

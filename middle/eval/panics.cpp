@@ -1,56 +1,52 @@
-#include "middle/eval/panics.h"
+// A panic in a constant is an error: the user's own, or a check of the library's that fails.
+#include <fmt/format.h>
 
-#include "frontend/values/fold.h"
+#include "middle/eval/machine.h"
 
-namespace gpuc {
-namespace {
+namespace gpuc::thir {
 
-bool power_fits(TypeId type, scalar::Wide base, Cell exponent) {
-  if (base >= -1 && base <= 1) return true;
-  scalar::Wide power = 1;
-  for (Cell i = 0; i < exponent; ++i) {
-    if (__builtin_mul_overflow(power, base, &power)) return false;
-    if (power < scalar::min_of(type) || power > scalar::max_of(type)) return false;
+std::string Machine::text_of(Place value) {
+  const Types& types = cx_.types;
+  while (types.kind(value.type) == TypeKind::Reference) {
+    if (!follow(cells_at(value.address), value.type, value)) return {};
   }
-  return true;
+  if (const auto message = types.message_of(value.type)) return std::string(*message);
+  if (types.kind(value.type) == TypeKind::Slice || types.holds_reference(value.type)) return "..";
+  return cx_.constants.text(layout_.intern(value.type, cells_at(value.address)), types);
 }
 
-std::optional<Panic> integer_panic(std::string_view method, TypeId type,
-                                   std::span<const Cell> arguments) {
-  const auto overflow = [](std::string_view help = {}) {
-    return Panic{Code::constant_overflow, "overflows", help};
-  };
-  const auto argument = [&](size_t i) { return scalar::value_of(type, arguments[i]); };
-  const scalar::Wide self = argument(0);
-  const scalar::Wide most = scalar::max_of(type);
-  if (method == "pow" && !power_fits(type, self, arguments[1])) {
-    return overflow("if it is meant to wrap, use `wrapping_pow`");
+bool Machine::eval_panic(const Expr& expr, const Panic& panic) {
+  std::vector<std::string> values;
+  for (const ExprId argument : code().expr_lists[panic.arguments]) {
+    Place place;
+    if (!find(argument, Access::Read, place)) return false;
+    values.push_back(text_of(place));
   }
-  if (method == "abs" && -self > most) return overflow("use `wrapping_abs` or `unsigned_abs`");
-  if (method == "next_power_of_two" && self > most / 2 + 1) return overflow();
-  if (method == "next_multiple_of" && argument(1) != 0 && self > most - most % argument(1)) {
-    return overflow();
-  }
-  if (method.starts_with("ilog") && self <= 0) {
-    return Panic{Code::would_panic, "needs a positive number"};
-  }
-  if (method == "ilog" && argument(1) < 2) {
-    return Panic{Code::would_panic, "needs a base of at least 2"};
-  }
-  if (method == "isqrt" && self < 0) {
-    return Panic{Code::would_panic, "needs a number that is not negative"};
-  }
-  return {};
+  std::string message = "this constant panics: ";
+  read_format(
+      cx_.types.text_of(panic.format), [&](char each) { message += each == '\n' ? ' ' : each; },
+      [&](uint32_t argument, std::string_view) { message += values[argument]; });
+  return fail(Code::would_panic, expr.span, std::move(message));
 }
 
-}  // namespace
-
-std::optional<Panic> panic_of(std::string_view method, TypeId type,
-                              std::span<const Cell> arguments) {
-  if (method == "clamp" && scalar::binary(BinaryOp::Le, type, arguments[1], arguments[2]) == 0) {
-    return Panic{Code::would_panic, "needs `min <= max`"};
+bool Machine::call_check(Span span, Intrinsic which) {
+  if (pop() != 0) return true;
+  const Frame* named = frame_;
+  while (named->caller->caller != nullptr && named->caller->function->is_library) {
+    named = named->caller;
   }
-  return Types::is_integer(type) ? integer_panic(method, type, arguments) : std::nullopt;
+  // The library relies on its own methods wrapping: `wrapping_abs` calls `abs`.
+  const bool overflows = which == Intrinsic::check_overflow;
+  if (overflows && named != frame_) return true;
+  std::string arguments;
+  for (Address next = named->arguments; const PatternId parameter : named->function->parameters) {
+    const TypeId type = named->function->patterns[parameter].type;
+    arguments += (arguments.empty() ? "" : ", ") + text_of({next, type});
+    next += layout_.size_of(type);
+  }
+  return fail(overflows ? Code::constant_overflow : Code::would_panic, span,
+              fmt::format("`{}({})` {}", named->function->name, arguments,
+                          overflows ? "overflows" : "panics for these arguments"));
 }
 
-}  // namespace gpuc
+}  // namespace gpuc::thir

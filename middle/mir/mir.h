@@ -191,6 +191,10 @@ struct Function {
   /// A variable is declared without a value.
   bool has_undefined = false;
   bool has_checks = false;
+  /// Some way goes on after a `panic!`, and so past code that would have set variables.
+  bool outlives_panic = false;
+  /// The message of each `check_assertion`, in the form that the simulator fills in.
+  std::vector<std::string> messages;
 
   /// The entry block is the first. A function that is never a call's target may have none.
   Store<BlockId, Block> blocks;
@@ -228,6 +232,13 @@ struct Function {
   }
   bool is_undefined(Operand operand) const {
     return operand.value() && insts[operand.value()].op == Op::Undefined;
+  }
+  /// Whether what follows the instruction runs only after a panic.
+  bool always_panics(ValueId id) const {
+    const Inst& inst = insts[id];
+    if (inst.op == Op::Call) return inst.type == ty::kNever;
+    return inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::check_assertion &&
+           operands_of(id)[0].constant();
   }
   /// Null unless the block is a loop's header.
   const LoopMerge* loop_at(BlockId block) const {

@@ -122,6 +122,11 @@ class LoopPlanner {
   /// Whether the loop ends after a panic if it does without one.
   bool ends_all_the_same(BlockId header, const std::optional<Counter>& counter) {
     if (is_finite(header, counter)) return true;
+    // An assertion may be all that keeps a stride of 0 from the loop.
+    const auto asserts = [](const Function& each) {
+      return each.has_checks && !each.messages.empty();
+    };
+    if (std::ranges::any_of(module_.functions, asserts)) return false;
     if (!counter || !is_beyond_panics(terms_.of(id_, counter->stride))) return false;
     const bool climbs = counter->step == BinaryOp::Add && counter->test == BinaryOp::Lt;
     return climbs || (is_beyond_panics(terms_.of(id_, counter->start)) &&

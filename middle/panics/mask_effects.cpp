@@ -187,13 +187,27 @@ class Masker {
     is_exposed_ |= in_.exposure.may_panic(inst);
   }
 
+  /// Whether the check fails for the whole workgroup or for nobody, as its subject steers a
+  /// barrier.
+  bool is_about_steering(ValueId check) {
+    const auto operands = function_.operands_of(check);
+    const auto steers = [&](Operand each) { return in_.dependence.steers(id_, each); };
+    if (function_.insts[check].intrinsic != Intrinsic::check_assertion) {
+      return operands.size() > 1 && steers(operands[1]);
+    }
+    ValueId test = operands[0].value();
+    if (test && function_.insts[test].op == Op::Unary)
+      test = function_.operands_of(test)[0].value();
+    return test && function_.insts[test].op == Op::Binary &&
+           std::ranges::all_of(function_.operands_of(test),
+                               [&](Operand each) { return each.constant() || steers(each); });
+  }
+
   void rewrite_check(ValueId value) {
     const Operand passes = operand(value, 0);
     if (in_.reports) editor_.keep(value);
     editor_.store(flag(Flag::Alive), both(is_exposed_ ? alive() : Operand(), passes));
-    const bool steers =
-        function_.insts[value].operands.size > 1 && in_.dependence.steers(id_, operand(value, 1));
-    if (steers && in_.flags.is_used(Flag::Lost)) {
+    if (is_about_steering(value) && in_.flags.is_used(Flag::Lost)) {
       const Operand lost = editor_.load(flag(Flag::Lost));
       editor_.store(flag(Flag::Lost),
                     editor_.binary(BinaryOp::BitOr, lost, editor_.negate(passes)));

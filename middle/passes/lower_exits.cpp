@@ -14,6 +14,7 @@
 
 #include "middle/mir/graph.h"
 #include "middle/mir/reach.h"
+#include "middle/passes/carried_exits.h"
 #include "middle/passes/passes.h"
 
 namespace gpuc::mir {
@@ -46,8 +47,8 @@ struct Breakable {
 
 class ExitLowering {
  public:
-  ExitLowering(Function& function, const Reach* subgroup)
-      : function_(function), subgroup_(subgroup), reachable_(reachable_blocks(function)) {}
+  ExitLowering(Function& function, const Store<LoopId, bool>& is_portable)
+      : function_(function), is_portable_(is_portable), reachable_(reachable_blocks(function)) {}
 
   void run() {
     for (const BlockId original : reachable_.ids()) {
@@ -56,21 +57,18 @@ class ExitLowering {
       if (!open_.empty() && open_.back().merge == block) block = close(block);
       if (!block || !reachable_[original]) continue;
       if (!open_.empty() && open_.back().continuing == block) continue;
-      if (is_breakable(function_, block)) open(block, original);
+      if (is_breakable(function_, block)) open(block);
       lower_terminator(block);
     }
     if (order_.size() != reachable_.size()) reorder_blocks(function_, order_);
   }
 
  private:
-  void open(BlockId header, BlockId original) {
+  void open(BlockId header) {
     Breakable construct{header, function_.merge_of(header)};
     if (const LoopMerge* loop = function_.loop_at(header)) {
       construct.continuing = loop->continuing;
-      for (BlockId block = original; subgroup_ != nullptr && block < loop->merge; ++block.index) {
-        construct.is_portable = static_cast<bool>(subgroup_->in(function_, block));
-        if (construct.is_portable) break;
-      }
+      construct.is_portable = is_portable_[std::get<LoopId>(function_.blocks[header].construct)];
     }
     open_.push_back(std::move(construct));
   }
@@ -195,7 +193,7 @@ class ExitLowering {
   }
 
   Function& function_;
-  const Reach* subgroup_;  // null unless loops are to be portable
+  const Store<LoopId, bool>& is_portable_;
   /// Of the blocks that were there at the start. Their ids keep their order until the end.
   const Store<BlockId, bool> reachable_;
   std::vector<BlockId> order_;
@@ -203,13 +201,32 @@ class ExitLowering {
   PlaceId result_;
 };
 
+Store<LoopId, bool> loops_that_reach(const Function& function, const Reach& operations) {
+  Store<LoopId, bool> found(function.loops.size(), false);
+  for (const BlockId header : function.blocks.ids()) {
+    const auto* loop = std::get_if<LoopId>(&function.blocks[header].construct);
+    if (loop == nullptr) continue;
+    for (BlockId block = header; !found[*loop] && block < function.merge_of(header);
+         ++block.index) {
+      found[*loop] = static_cast<bool>(operations.in(function, block));
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
-void lower_exits(Module& module, bool portable) {
-  std::optional<Reach> subgroup;
-  if (portable) subgroup.emplace(subgroup_operations(module));
-  for (Function& function : module.functions) {
-    if (function.blocks.size() > 1) ExitLowering(function, portable ? &*subgroup : nullptr).run();
+void lower_exits(Module& module, Reconvergence mode) {
+  const Reach subgroup = subgroup_operations(module);
+  const auto carried = find_carried_exits(module, subgroup);
+  for (const FunctionId id : module.callees_first) {
+    Function& function = module.functions[id];
+    if (function.blocks.size() <= 1) continue;
+    const Store<LoopId, bool> is_portable =
+        mode == Reconvergence::Portable ? loops_that_reach(function, subgroup)
+        : mode == Reconvergence::Auto   ? carried[id]
+                                        : Store<LoopId, bool>(function.loops.size(), false);
+    ExitLowering(function, is_portable).run();
   }
 }
 

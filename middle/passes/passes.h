@@ -1,6 +1,7 @@
 // From checked MIR to MIR that SPIR-V can express, in the order in which they run.
 #pragma once
 
+#include "frontend/base/target.h"
 #include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
@@ -10,8 +11,9 @@ namespace gpuc::mir {
 void spread_precision(Module& module);
 
 /// Turns the exits that leave more than SPIR-V allows into flags, tested at each merge on the way.
-/// If `portable`, a loop that holds a subgroup operation is left only from its continuing block.
-void lower_exits(Module& module, bool portable);
+/// A portable loop is left only from its continuing block. In that mode, each loop with a subgroup
+/// operation is one. In `Auto` mode, those are that may carry an exit in a value.
+void lower_exits(Module& module, Reconvergence mode);
 
 /// Turns the locals whose address is not needed into values and phis. Only a debugger wants names.
 void promote_locals(Function& function, bool keeps_names, Context& cx);

@@ -177,6 +177,8 @@ class Promotion {
   }
 
   Operand undefined(TypeId type) {
+    // An invocation that has panicked still branches on such a value.
+    if (function_.outlives_panic) return cx_.constants.zero(type, cx_.types);
     const auto known = std::ranges::find(
         undefined_, type, [&](ValueId value) { return function_.insts[value].type; });
     if (known != undefined_.end()) return *known;

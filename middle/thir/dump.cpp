@@ -281,6 +281,10 @@ void Printer::expression(ExprId id) {
                  },
                  [&](const Break& e) { jump("break", e.scope, e.value); },
                  [&](const Continue& e) { jump("continue", e.scope, {}); },
+                 [&](const Panic& e) {
+                   write(fmt::format("panic!({:?}", cx_.types.text_of(e.format)));
+                   comma_separated(e.arguments.empty() ? "" : ", ", e.arguments, ")");
+                 },
                  [&](const Return& e) { jump("return", {}, e.value); },
              },
              expr.node);
@@ -385,6 +389,15 @@ void Printer::pattern(PatternId id) {
                    write((p.excludes_high ? ".." : "..=") + cx_.constants.text(p.high, cx_.types));
                  },
                  [&](const Members& p) { members_pattern(whole.type, p.members); },
+                 [&](const Elements& p) {
+                   write("[");
+                   for (uint32_t i = 0; i < p.parts.size; ++i) {
+                     write(i == 0 ? "" : ", ");
+                     write(i == p.rest ? ".." : "");
+                     pattern(function_.pattern_lists[p.parts][i]);
+                   }
+                   write("]");
+                 },
                  [&](const Pointee& p) {
                    write(cx_.types[whole.type].is_mutable ? "&mut " : "&");
                    pattern(p.inner);

@@ -248,6 +248,12 @@ ExprId Lowering::lower_node(const Site& at, const ExprMeaning& meaning) {
           [&](const ast::Block& e) { return lower_block(at, e); },
           [&](const ast::If& e) { return lower_if(at, e); },
           [&](const ast::LetTest& e) { return lower_test(e.pattern, e.value); },
+          [&](const ast::StringLit&) { return no_value(); },
+          [&](const ast::Panic& e) {
+            const TypeId format =
+                cx_.types.named(TypeKind::Text, e.format.index, program_[e.format], {});
+            return add(at, Panic{format, lower_all({}, e.arguments)});
+          },
           [&](const ast::Try& e) { return lower_try(at, e); },
           [&](const ast::Match& e) { return lower_match(at, e); },
           [&](const ast::Loop& e) { return lower_loop(at, e); },

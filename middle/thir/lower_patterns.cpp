@@ -43,7 +43,7 @@ PatternId Lowering::lower_pattern_behind_references(ast::PatId id) {
   return std::visit(
       Overloaded{
           [&](const ast::Error&) { return no_meaning(); },
-          [&](const ast::RestPat&) { return no_meaning(); },
+          [&](const ast::RestPat&) { return add_pattern(type, span, Wildcard{}); },
           [&](const ast::ValuePat&) { return no_meaning(); },
           [&](const ast::WildPat&) { return add_pattern(type, span, Wildcard{}); },
           [&](const ast::BindingPat& p) {
@@ -56,7 +56,14 @@ PatternId Lowering::lower_pattern_behind_references(ast::PatId id) {
             return add_pattern(type, span, Pointee{lower_pattern(p.pointee)});
           },
           [&](const ast::TuplePat&) { return members(); },
-          [&](const ast::ArrayPat&) { return members(); },
+          [&](const ast::ArrayPat& p) {
+            const bool binds_rest = std::ranges::any_of(program_[p.elements], [&](ast::PatId each) {
+              return body_[each].type && is_rest_pattern(program_, each);
+            });
+            return binds_rest || cx_.types.kind(type) == TypeKind::Slice
+                       ? lower_elements(p, type, span)
+                       : members();
+          },
           [&](const ast::TupleStructPat&) { return members(); },
           [&](const ast::StructPat&) { return members(); },
           [&](const ast::OrPat& p) {
@@ -69,6 +76,17 @@ PatternId Lowering::lower_pattern_behind_references(ast::PatId id) {
           },
       },
       program_[id].kind);
+}
+
+PatternId Lowering::lower_elements(const ast::ArrayPat& pattern, TypeId type, Span span) {
+  const size_t mark = pending_patterns_.size();
+  std::optional<uint32_t> rest;
+  for (const ast::PatId element : program_[pattern.elements]) {
+    if (is_rest_pattern(program_, element)) rest = pending_patterns_.size() - mark;
+    pending_patterns_.push_back(lower_pattern(element));
+  }
+  return add_pattern(type, span,
+                     Elements{take_list(pending_patterns_, mark, out_.pattern_lists), rest});
 }
 
 PatternId Lowering::lower_range(const ast::RangePat& range, TypeId type, Span span) {

@@ -105,6 +105,7 @@ class Lowering {
   }
   PatternId lower_pattern(ast::PatId id);
   PatternId lower_pattern_behind_references(ast::PatId id);
+  PatternId lower_elements(const ast::ArrayPat& pattern, TypeId type, Span span);
   PatternId lower_range(const ast::RangePat& range, TypeId type, Span span);
   PatternId constant_pattern(ConstId value, Span span);
   /// Takes one pattern for each member from `pending_patterns_`, where none stands for `_`.

@@ -3,6 +3,7 @@
 // exit names its target.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -68,6 +69,12 @@ struct Range {
 struct Members {
   List<PatternId> members;
 };
+/// The elements of a slice, or of an array whose rest is bound. If there is a `..`, then the part
+/// at `rest` matches a slice or an array of all that the others leave.
+struct Elements {
+  List<PatternId> parts;
+  std::optional<uint32_t> rest;
+};
 struct Pointee {
   PatternId inner;
 };
@@ -78,7 +85,7 @@ struct Alternatives {
 struct Pattern {
   TypeId type;
   Span span;
-  std::variant<Wildcard, Binding, Range, Members, Pointee, Alternatives> node;
+  std::variant<Wildcard, Binding, Range, Members, Elements, Pointee, Alternatives> node;
 };
 
 // Expressions. Operands are evaluated left to right, except where a node says otherwise. An
@@ -223,12 +230,24 @@ struct Return {
   ExprId value;
 };
 
+/// It has the type `!`, but is no exit: see `middle/build/panics.cpp`. `format` is that of
+/// `ast::Panic`. An argument is looked at where it is, and not copied.
+struct Panic {
+  /// A `Text` type, which is far smaller than a string.
+  TypeId format;
+  List<ExprId> arguments;
+};
+
+/// Goes through the format of a `Panic`. `spec` is what follows the colon in `{0:x}`.
+void read_format(std::string_view format, const std::function<void(char)>& text,
+                 const std::function<void(uint32_t argument, std::string_view spec)>& value);
+
 struct Expr {
   TypeId type;
   Span span;
   std::variant<Literal, Use, Deref, Member, Index, Borrow, Unary, Binary, Logical, Cast, Construct,
                Repeat, Swizzle, Call, Assign, CompoundAssign, Let, Matches, Block, LabelledBlock,
-               If, Match, Loop, BreakUnless, Break, Continue, Return>
+               If, Match, Loop, BreakUnless, Break, Continue, Return, Panic>
       node;
 };
 

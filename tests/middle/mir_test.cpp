@@ -105,7 +105,7 @@ TEST_CASE("the verifier finds an exit that passes a LoopMerge by, until it is lo
   verify(unit->mir, unit->cx, Exits::AsWritten);
   CHECK_THROWS_WITH_AS(verify(unit->mir, unit->cx, Exits::Lowered),
                        doctest::Contains("passes its merge"), InternalError);
-  lower_exits(unit->mir, false);
+  lower_exits(unit->mir, Reconvergence::Maximal);
   CHECK_NOTHROW(verify(unit->mir, unit->cx, Exits::Lowered));
 }
 
@@ -136,7 +136,7 @@ TEST_CASE("the verifier finds a broken invariant") {
 
 TEST_CASE("only a loop with a subgroup operation is made portable") {
   const auto unit = build(kLongExits);
-  lower_exits(unit->mir, true);
+  lower_exits(unit->mir, Reconvergence::Portable);
   const Function& main = main_of(unit->mir);
   const auto headers = loop_headers(main);
   for (const BlockId header : {headers[0], headers[1]}) {

@@ -129,7 +129,7 @@ std::vector<Suite> all_suites() {
   std::vector<Suite> all;
   for (const auto some :
        {integer_suites, float_suites, vector_suites, matrix_suites, quaternion_suites,
-        affine_suites, libm_suites, trait_suites, operator_suites}) {
+        affine_suites, libm_suites, trait_suites, operator_suites, fallible_suites}) {
     std::ranges::copy(some(), std::back_inserter(all));
   }
   return all;

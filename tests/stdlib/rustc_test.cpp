@@ -65,6 +65,7 @@ TEST_CASE("Rust computes what the tables of its numbers say" *
   std::string arms;
   std::vector<Suite> suites = integer_suites();
   std::ranges::copy(operator_suites(), std::back_inserter(suites));
+  std::ranges::copy(fallible_suites(), std::back_inserter(suites));
   std::ranges::copy(float_suites(), std::back_inserter(suites));
   for (Suite& suite : suites) {
     suite.keeps = needs_no_crate;

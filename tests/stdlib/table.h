@@ -104,6 +104,8 @@ std::vector<Suite> affine_suites();
 std::vector<Suite> libm_suites();
 std::vector<Suite> trait_suites();
 std::vector<Suite> operator_suites();
+std::vector<Suite> fallible_suites();
+Suite primitive_cast_suite();
 std::vector<Suite> all_suites();
 
 /// Always the same for a type.

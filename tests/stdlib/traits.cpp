@@ -110,7 +110,8 @@ std::vector<Suite> trait_suites() {
           {.name = "map",
            .types = types({F32, F64, I32, U32}, {2, 3, 4}),
            .fill = mapping,
-           .runs_in_constant = false}};
+           .runs_in_constant = false},
+          primitive_cast_suite()};
 }
 
 }  // namespace gpuc::test::library

@@ -268,6 +268,7 @@ void geometry(const Inputs& in, Table& table) {
   table.close("x.distance(y)", length(x - y));
   table.close("x.normalize()", u);
   table.close("a.normalize_or(y)", has_direction ? unit(a) : y);
+  table.close("a.try_normalize().unwrap_or(y)", has_direction ? unit(a) : y);
   table.close("x.normalize_or_zero()", u);
   table.close("(x - y).normalize_or_zero()", length(x - y) == 0 ? x - y : unit(x - y));
   table.close("a.normalize_and_length()",

@@ -86,10 +86,10 @@ struct FaultIf {
 struct Check {
   Reg condition;
   FaultCode code;
-  /// Each `{}` stands for the next of the values.
+  /// `fill_message` reads it.
   std::string_view message;
+  /// There are two for each value: its low word and its high one.
   Regs values;
-  bool is_signed;
 };
 
 /// `base + index * stride`, or a fault if the index is not below the length.

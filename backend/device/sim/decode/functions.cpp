@@ -168,15 +168,16 @@ class FunctionDecoder {
     if (!name.starts_with("check ") || in.operands.size() < 2) return false;
     using enum gpuc::Code;
     for (const FaultCode code : {index_out_of_range, division_by_zero, division_overflow,
-                                 invalid_argument, invalid_discriminant}) {
+                                 invalid_argument, invalid_discriminant, panic}) {
       const std::string head = "check " + std::string(info(code).name) + ": ";
       if (!name.starts_with(head)) continue;
       Value values;
-      for (const uint32_t id : in.operands.subspan(2)) values.push_back(decoder_.scalar(id).low);
-      const Instruction& last = decoder_.module.type_of(in.operands.back());
-      const bool is_signed = last.opcode == spv::OpTypeInt && last.operand(1) != 0;
+      for (const uint32_t id : in.operands.subspan(2)) {
+        const Value& words = decoder_.value(id);
+        values.insert(values.end(), {words.front(), words.back()});
+      }
       builder_.emit(Check{decoder_.scalar(in.operand(1)).low, code, name.substr(head.size()),
-                          builder_.list(values), is_signed});
+                          builder_.list(values)});
       return true;
     }
     return false;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "backend/device/job/printing.h"
+#include "backend/device/sim/execute/check_message.h"
 #include "backend/device/sim/execute/worker.h"
 #include "backend/device/sim/faults.h"
 
@@ -254,14 +255,9 @@ void execute(Subgroup& subgroup, const Check& step) {
       subgroup.real_lanes() & ~subgroup.where(step.condition) & ~subgroup.panicked;
   if (lanes == 0) return;
   const uint32_t lane = first_lane(lanes);
-  std::string message(step.message);
-  for (const Reg reg : subgroup[step.values]) {
-    const uint32_t word = subgroup[reg][lane];
-    const int64_t value = step.is_signed ? int64_t{static_cast<int32_t>(word)} : word;
-    if (const size_t hole = message.find("{}"); hole != std::string::npos) {
-      message.replace(hole, 2, std::to_string(value));
-    }
-  }
+  std::vector<uint32_t> words;
+  for (const Reg reg : subgroup[step.values]) words.push_back(subgroup[reg][lane]);
+  std::string message = fill_message(step.message, words);
   Worker& worker = subgroup.worker;
   // An enum that has no variant is undefined in Rust too, so there is nothing to go on with.
   if (worker.run.options.stop_at_panic || step.code == FaultCode::invalid_discriminant) {

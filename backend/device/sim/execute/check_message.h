@@ -1,0 +1,21 @@
+// The message of a check that has failed. Its text says where the check's values go:
+//
+//     {1:u}  {0:f.2}    the value with this number, as `b`ool, `u`nsigned, `i`nteger or `f`loat,
+//     with
+//                       a capital for 64 bits, and then a format
+//     {0=3:text}        the text, which may hold more of these, if the value is 3
+//     \{                the character itself
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gpuc::sim {
+
+/// `words` has the low word and the high word of each value. The text may come from any module, so
+/// what is malformed is left out.
+std::string fill_message(std::string_view text, std::span<const uint32_t> words);
+
+}  // namespace gpuc::sim
