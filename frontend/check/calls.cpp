@@ -160,12 +160,7 @@ void Calls::pass(const CallSite& site, ast::ExprId value, TypeId parameter, Span
 // ---- Methods ----
 
 TypeId Calls::infer_node(ast::ExprId id, const ast::MethodCall& node, TypeId) {
-  if (tree_.is<ast::Range>(node.receiver)) return call_range_method(id, node);
   infer(node.receiver);
-  return call_method(id, node);
-}
-
-TypeId Calls::call_method(ast::ExprId id, const ast::MethodCall& node) {
   const CallSite site{id, tree_[node.method], node.receiver, node.arguments};
   const ast::Name name = site.name.name;
   const TypeId type = walk_.places.referent(node.receiver);
@@ -186,36 +181,6 @@ TypeId Calls::call_method(ast::ExprId id, const ast::MethodCall& node) {
         pick.is_mutable ? Adjustment::Borrow::Mutable : Adjustment::Borrow::Shared;
   }
   return call(site, pick.member, walk_.paths.arguments_around(pick, name.span));
-}
-
-TypeId Calls::call_range_method(ast::ExprId id, const ast::MethodCall& node) {
-  const CallSite site{.expr = id, .name = tree_[node.method], .arguments = node.arguments};
-  const TypeId element = walk_.flow.check_range(node.receiver, true);
-  if (tree_[site.name.name] != "contains") {
-    report_iterator(site.name.name.span);
-    return abandon(site);
-  }
-  if (!check_count(site, 1, {})) return abandon(site);
-  const ast::ExprId value = tree_[site.arguments][0];
-  check(value, types_.reference(element, false));
-  Adjustment& adjustment = body_.exprs.at(value).adjustment;
-  if (std::exchange(adjustment.borrow, Adjustment::Borrow::None) == Adjustment::Borrow::None) {
-    ++adjustment.derefs;
-  }
-  const TypeId number = structure(element, value);
-  if (number != ty::kError && !inference_.is_number(number)) {
-    error(Code::type_mismatch, tree_.span(value),
-          fmt::format("expected a number, found {}", inference_.describe(number)));
-  }
-  set_meaning(id, meaning::Contains{});
-  return ty::kBool;
-}
-
-void Calls::report_iterator(Span span) {
-  error(Code::unsupported, span, "iterators are not supported, beyond the head of a `for` loop")
-      .note(
-          "there, a range or `iter()` may be followed by `rev`, `step_by`, `enumerate` and "
-          "`copied`");
 }
 
 }  // namespace gpuc::sema

@@ -21,8 +21,6 @@ class Calls : BodyPart {
 
   TypeId infer_node(ast::ExprId id, const ast::Call& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::MethodCall& node, TypeId hint);
-  /// For a call whose receiver has been inferred.
-  TypeId call_method(ast::ExprId id, const ast::MethodCall& node);
 
   /// The type of a function or a constructor that is named and not called (callables.cpp).
   TypeId function_value(ast::ExprId id, const ValuePath& path);
@@ -31,7 +29,6 @@ class Calls : BodyPart {
 
   /// `function` is optional, and is named in the message if the count is wrong.
   bool check_count(const CallSite& site, uint32_t expected, DefId function);
-  void report_iterator(Span span);
 
  private:
   /// `arguments` are those of the trait or `impl` around the function.
@@ -45,7 +42,6 @@ class Calls : BodyPart {
   /// Checks the arguments of a call that has failed.
   TypeId abandon(const CallSite& site);
 
-  TypeId call_range_method(ast::ExprId id, const ast::MethodCall& node);
 
   // callables.cpp
   TypeId call_value(ast::ExprId id, const ast::Call& node);

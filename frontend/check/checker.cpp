@@ -9,6 +9,7 @@
 #include "frontend/check/impl_checks.h"
 #include "frontend/check/written_bounds.h"
 #include "frontend/patterns/check_patterns.h"
+#include "frontend/types/rewrite.h"
 
 namespace gpuc::sema {
 namespace {
@@ -238,6 +239,12 @@ ConstId Checker::constant_value(TypeId instance, Span use) {
     memo.value = constant_value(target, use);
   } else if (const Body* body = target ? constant_body(items.definition(target), use) : nullptr) {
     memo.value = evaluate(*body, cx.types.arguments(target));
+    // A reference to an array may stand for one to a slice, with nothing to mark that.
+    if (memo.value && cx.types.kind(cx.constants[memo.value].type) == TypeKind::Reference) {
+      const TypeId declared = substitute(cx.types, items.type_of(items.definition(target), use),
+                                         cx.types.arguments(target));
+      memo.value = cx.constants.repeat(concrete(declared, use), cx.constants.member(memo.value, 0));
+    }
   }
   memo.progress = Progress::Done;
   return memo.value;

@@ -16,6 +16,7 @@ class ControlFlow : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Loop& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::While& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::For& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Range& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Break& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Continue& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Return& node, TypeId hint);
@@ -25,9 +26,6 @@ class ControlFlow : BodyPart {
 
   /// Checks a closure's body, which no jump can leave, and in which `return` gives a `result`.
   void check_closure_body(ast::ExprId body, TypeId result, Reason reason);
-
-  /// Gives the one type of both ends of a range (iteration.cpp).
-  TypeId check_range(ast::ExprId id, bool allows_floats);
 
  private:
   /// A loop or labelled block around the place that is being checked.
@@ -50,11 +48,13 @@ class ControlFlow : BodyPart {
   /// The position in `breakables_` of what the jump leaves, or nothing after an error.
   std::optional<size_t> find_target(ast::ExprId jump, ast::Name label, std::string_view keyword);
 
-  // These two give the type of the items (iteration.cpp).
+  // iteration.cpp
+  /// Gives the type of the items.
   TypeId check_iterable(ast::ExprId id, const ast::For& node);
-  /// Infers the head of a `for` loop up to its first adaptor, and gives what that is called on.
-  ast::ExprId infer_source(ast::ExprId head);
-  TypeId check_elements(meaning::Iteration& iteration, std::string_view method);
+  TypeId plan_source(meaning::Iteration& plan);
+  std::optional<meaning::Iteration> plan_chain(ast::ExprId head);
+  std::string_view counted_as(ast::ExprId id) const;
+  void report_not_iterable(ast::ExprId head);
 
   std::vector<Breakable> breakables_;
 };

@@ -87,15 +87,6 @@ TypeId Expressions::infer_node(ast::ExprId, const ast::Cast& node, TypeId) {
   return target;
 }
 
-TypeId Expressions::infer_node(ast::ExprId id, const ast::Range& node, TypeId) {
-  for (const ast::ExprId end : {node.low, node.high}) {
-    if (end) infer(end);
-  }
-  error(Code::unsupported, tree_.span(id), "ranges as values are not supported")
-      .note("a range can stand in the head of a `for` loop, in a pattern, or before `.contains`");
-  return ty::kError;
-}
-
 // ---- Aggregates ----
 
 TypeId Expressions::infer_node(ast::ExprId, const ast::Tuple& node, TypeId hint) {

@@ -16,7 +16,6 @@ class Expressions : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Borrow& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Underscore& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Cast& node, TypeId hint);
-  TypeId infer_node(ast::ExprId id, const ast::Range& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Tuple& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Array& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Repeat& node, TypeId hint);

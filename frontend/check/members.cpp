@@ -8,13 +8,6 @@
 #include "frontend/traits/unmet_bound.h"
 
 namespace gpuc::sema {
-namespace {
-
-/// Methods that would give an iterator, which only a `for` loop's head can hold.
-constexpr std::string_view kIteratorMethods[] = {"iter",   "iter_mut",     "into_iter", "map",
-                                                 "chunks", "chunks_exact", "windows"};
-
-}  // namespace
 
 Pick Paths::find_member(TypeId type, ast::Name name, bool is_method,
                         const std::function<Pick(Reach)>& find) {
@@ -158,10 +151,6 @@ void Paths::report_unknown_member(TypeId type, ast::Name name, bool is_method) {
     if ((!is_own || is_of_any_type) && names_.report_unsupported(name)) return;
     if (is_own && items_.report_unknown_derive(owner, name.span, {})) return;
     if (names_.guess_absent_trait(name, walk_.environment.scope)) return;
-  }
-  if ((kind == TypeKind::Array || kind == TypeKind::Slice) &&
-      std::ranges::count(kIteratorMethods, text) != 0) {
-    return walk_.calls.report_iterator(name.span);
   }
   // For suggestions, a literal is taken for the type that it is most often.
   TypeId known = type;

@@ -176,7 +176,7 @@ TypeId Operators::compare(const Operation& operation, TypeId left, TypeId right)
     const TypeId bound = items_.instance(items_.trait(method), std::array{left, right});
     return walk_.solver.may_hold({bound}, Derives::Implied);
   });
-  if (has_impl) {
+  if (has_impl || types_.kind(left) == TypeKind::Slice || types_.kind(right) == TypeKind::Slice) {
     compare_by_trait(operation.expr, {operation.op, operation.left, operation.right}, left, right);
   } else if (!inference_.unify(left, right)) {
     report_operands(operation, left, right);

@@ -115,16 +115,10 @@ TypeId Places::infer_node(ast::ExprId id, const ast::Index& node, TypeId) {
       return has_elements(type) || (is_nominal(type) && has_impl(type));
     });
   }
-  if (tree_.is<ast::Range>(node.index)) {
-    error(Code::unsupported, tree_.span(node.index), "subslices are not supported")
-        .help("pass the whole slice, with the bounds beside it");
-    return ty::kError;
-  }
   if (base && has_elements(base)) {
     const TypeId index =
         infer(node.index, checker_.impls.is_written(Lang::Index) ? TypeId() : ty::kUsize);
-    if (is_nominal(index) && checker_.impls.is_written(Lang::Index))
-      return index_by_trait(id, node, base);
+    if (is_nominal(index)) return index_by_trait(id, node, base);
     walk_.coercions.coerce(node.index, index, ty::kUsize, {});
     return types_[base].element;
   }

@@ -138,11 +138,11 @@ bool Validity::validate_value(TypeId type, Span use) {
 }
 
 bool Validity::validate_constant(TypeId type, Span use) {
-  if (!cx_.types.is_opaque(type) && !cx_.types.holds_reference(type)) return true;
+  if (!cx_.types.is_opaque(type) && !cx_.types[type].is_mutable) return true;
   cx_.diagnostics
       .report(Code::stored_reference, use,
               fmt::format("a constant cannot be a `{}`", cx_.types.name(type)))
-      .help("declare the value itself, such as an array `[T; N]`, and borrow it where needed");
+      .help("a constant holds values, and shared references to them");
   return false;
 }
 

@@ -55,16 +55,13 @@ constexpr Words kMissingFeatures[] = {
      " U8Vec2 U8Vec3 U8Vec4 I8Vec2 I8Vec3 I8Vec4 U16Vec2 U16Vec3 U16Vec4 I16Vec2 I16Vec3 I16Vec4"
      " U64Vec2 U64Vec3 U64Vec4 I64Vec2 I64Vec3 I64Vec4 "},
     {"strings and characters", " str String char "},
-    {"types on the heap", " Vec Box Rc Arc alloc "},
-    {"methods of slices that give an `Option`", " get get_mut first last "},
+    {"types on the heap", " Vec Box Rc Arc alloc collect to_vec sort sort_by sort_by_key "},
     {"casts of references and slices",
      " cast_ref cast_mut cast_slice cast_slice_mut bytes_of bytes_of_mut from_bytes from_bytes_mut"
      " try_cast_slice must_cast_slice pod_read_unaligned "},
     {"Bessel functions and `remquo`", " j0f j1f jnf y0f y1f ynf remquo remquof "},
-    {"iterators", " Iterator IntoIterator ExactSizeIterator DoubleEndedIterator Sum Product "},
     {"destructors", " Drop "},
     {"formatting and hashing", " Display Formatter Hasher fmt to_string ToString "},
-    {"ranges as values", " Range RangeInclusive "},
     {"raw pointers", " ptr as_ptr as_mut_ptr "},
     {"macros", " asm "},
     {"collections",

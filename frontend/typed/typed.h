@@ -58,12 +58,9 @@ struct DerefStep {
 
 /// One step of a `for` loop's head, after its source.
 struct Adaptor {
-  enum class Kind : uint8_t { Rev, StepBy, Enumerate, Copied, Cloned };
+  enum class Kind : uint8_t { Rev, StepBy, Enumerate, Copied };
   Kind kind;
   ast::ExprId step;  ///< of `StepBy`: a `usize`
-  Span span;
-  /// The adaptor's `MethodCall`. That of `Cloned` means the `Instance` of `clone` for an item.
-  ast::ExprId call;
 };
 
 namespace meaning {
@@ -103,24 +100,21 @@ struct Instance {
 struct Constant {
   TypeId item;
 };
-/// A `MethodCall` `(low..high).contains(&x)`. The receiver is a `Range`, which has no type and may
-/// lack an end, and the adjusted argument is the scalar.
-struct Contains {};
 /// A `Break` or `Continue`, and the `Loop`, `While`, `For` or labelled `Block` that it names.
 struct Jump {
   ast::ExprId target;
 };
-/// A `For`. Of its `iterable`, only `source` (or that range's ends) and the steps are checked.
+/// A `For` that is a counted loop, of whose `iterable` only `source` and the steps are evaluated.
+/// Any other is the `Instance` of `IntoIterator::__for_loop`.
 struct Iteration {
   enum class Over : uint8_t {
-    Range,       ///< `source` is a `Range` of integers with a low end, and has their type
+    Range,       ///< `source` is a `Range` of integers with a low end
     Values,      ///< adjusted, it is an array
     References,  ///< adjusted, it is a reference to an array or slice; the items are as mutable
   };
   Over over;
   ast::ExprId source;
-  /// In the order written, and any chain that Rust allows. Where an item is a tuple that holds a
-  /// reference, the pattern takes that tuple apart or ignores it.
+  /// In the order written.
   List<Adaptor> adaptors;
 };
 /// A `BindingPat` that declares a variable. `ref` and default binding modes are applied.
@@ -141,7 +135,7 @@ struct Binding {
 /// value that it receives.
 using ExprMeaning =
     std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
-                 meaning::Construct, meaning::Instance, meaning::Constant, meaning::Contains,
+                 meaning::Construct, meaning::Instance, meaning::Constant,
                  meaning::Jump, meaning::Iteration, meaning::Variant, meaning::Try>;
 
 struct ExprInfo {

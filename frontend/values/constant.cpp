@@ -97,6 +97,7 @@ std::string Constants::text(ConstId id, const Types& types) const {
     return types.variant_text(type, types.variant_of(tag.type, tag.bits),
                               [&](uint32_t index) { return text(member(id, index), types); });
   }
+  if (kind == TypeKind::Reference) return members.empty() ? "_" : "&" + text(member(id, 0), types);
   constexpr size_t kLongestText = 60;
   const bool is_array = kind == TypeKind::Array;
   const uint32_t count = types.member_count(type);

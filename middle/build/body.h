@@ -61,6 +61,19 @@ class Body {
     Destination* result = nullptr;
   };
 
+  /// A `for` loop whose generator is being lowered.
+  struct Consumer {
+    Body& body;
+    const thir::For& loop;
+    /// The loop stands in a generator, which yields to this. Otherwise it is null.
+    Consumer* outer;
+    // These two count the outer loops' bodies too.
+    bool has_continue;
+    bool lanes_can_tell;
+    /// A loop of the generator's is open, and stands for this one.
+    bool has_loop = false;
+  };
+
   /// Ways through an `if` or a `match`, of which the first whose condition holds runs.
   struct Chain {
     uint32_t count;
@@ -99,7 +112,9 @@ class Body {
   Operand element(Operand base, const thir::Index& node, Span span);
   size_t push_values(List<thir::ExprId> list);
   Operand lower_precise(const thir::Block& node);
-  Operand inline_call(FunctionId callee, size_t first_argument, Span span);
+  Operand inline_call(FunctionId callee, size_t first_argument, Span span, Consumer* consumer);
+  /// A constant, with a borrow in place of each reference in it.
+  Operand constant(ConstId id, TypeId type, Span span);
   Span at(Span span) const { return inlined_.span ? inlined_.span : span; }
   Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }
   /// The current code is the user's and may run, so what is plainly wrong in it is reported.
@@ -164,6 +179,13 @@ class Body {
   Operand lower(const thir::Continue& node, TypeId type, Span span);
   Operand lower(const thir::Return& node, TypeId type, Span span);
 
+  // generators.cpp
+  Operand lower(const thir::For& node, TypeId type, Span span);
+  /// Makes a generator's loop that of each `for` that has none yet, and gives the first that has.
+  Consumer* claim_loop(const Target& target, thir::LoopMerge& merge);
+  void release_loop(const Consumer* end);
+  void yield(Operand item, bool resumes, Span span);
+
   // patterns.cpp
   Operand test(thir::PatternId id, Operand source, const Choice& choice = {});
   /// What the part of a pattern at `index` is matched against.
@@ -213,6 +235,10 @@ class Body {
   Store<thir::ScopeId, Target> targets_;
   /// Where `return` goes in an inlined body.
   Target exit_;
+  /// What a generator yields to. Any other body has none.
+  Consumer* consumer_ = nullptr;
+  /// Where this turn of the innermost loop ends.
+  BlockId end_of_turn_;
 };
 
 }  // namespace gpuc::mir

@@ -214,15 +214,20 @@ Operand Body::lower(const thir::Loop& node, TypeId type, Span span) {
   const BlockId merge = out_.new_block();
   Destination result{type};
   targets_[node.scope] = {merge, continuing, &result};
+  const bool has_test = written.written_as != thir::LoopKind::Loop;
+  const Consumer* unclaimed = claim_loop(targets_[node.scope], written);
+  const BlockId outer_turn = std::exchange(end_of_turn_, continuing);
 
   out_.jump(header, written.keyword);
   out_.start(header);
   out_.open(build_.function.loops.add({merge, continuing, written}), written.keyword);
   ++build_.depth;
   // The header of a `while` or `for` holds its test, if that has no branch of its own.
-  if (written.written_as == thir::LoopKind::Loop) out_.leave_header(written.keyword);
+  if (!has_test) out_.leave_header(written.keyword);
   value(node.body);
   out_.jump(continuing, span.last());
+  end_of_turn_ = outer_turn;
+  release_loop(unclaimed);
 
   out_.start_required(continuing, Jump{header});
   value(node.step);

@@ -92,7 +92,23 @@ size_t Body::push_values(List<ExprId> list) {
   return first;
 }
 
-Operand Body::lower(const thir::Literal& node, TypeId, Span) { return node.value; }
+Operand Body::constant(ConstId id, TypeId type, Span span) {
+  const Constants& constants = build_.cx.constants;
+  if (constants[id].members.empty() || !types_.holds_reference(type)) return id;
+  if (types_.kind(type) == TypeKind::Reference) {
+    const ConstId referent = constants.member(id, 0);
+    return out_.borrow(constant(referent, constants[referent].type, span), type, span);
+  }
+  std::vector<Operand> members(types_.member_count(type));
+  for (uint32_t i = 0; i < members.size(); ++i) {
+    members[i] = constant(constants.member(id, i), types_.member(type, i), span);
+  }
+  return out_.construct(members, type, span);
+}
+
+Operand Body::lower(const thir::Literal& node, TypeId type, Span span) {
+  return type <= ty::kUnit ? node.value : constant(node.value, type, span);
+}
 
 Operand Body::lower(const thir::Use& node, TypeId, Span) { return variables_[node.variable]; }
 
@@ -155,8 +171,9 @@ Operand Body::lower(const thir::Swizzle& node, TypeId type, Span span) {
   return out_.swizzle(value(node.vector), node.components, type, span);
 }
 
-Operand Body::inline_call(FunctionId callee, size_t first_argument, Span span) {
+Operand Body::inline_call(FunctionId callee, size_t first_argument, Span span, Consumer* consumer) {
   Body body(build_, callee, inlined_.span ? inlined_ : Inlined{span, callee});
+  body.consumer_ = consumer;
   for (size_t i = first_argument; i < build_.operands.size(); ++i) {
     body.bind_parameter(i - first_argument, build_.operands[i]);
   }
@@ -184,6 +201,12 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   Operand result;
   if (callee.intrinsic == Intrinsic::check_argument && !build_.checks) {
     result = Constants::kUnit;
+  } else if (callee.intrinsic == Intrinsic::lanes_can_tell) {
+    result = Constants::boolean(consumer_->lanes_can_tell);
+  } else if (callee.intrinsic == Intrinsic::yield_item ||
+             callee.intrinsic == Intrinsic::yield_and_resume) {
+    yield(operands[first], callee.intrinsic == Intrinsic::yield_and_resume, span);
+    result = Constants::kUnit;
   } else if (callee.intrinsic) {
     // An instruction works on a place, but `select` takes any value.
     if (callee.intrinsic != Intrinsic::select) {
@@ -195,7 +218,7 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
     result = out_.intrinsic(*callee.intrinsic, written, std::span(operands).subspan(first),
                             callee.result, span);
   } else if (callee.is_inline && callee.body) {
-    result = inline_call(node.function, first, span);
+    result = inline_call(node.function, first, span, callee.is_generator ? consumer_ : nullptr);
   } else {
     result =
         out_.call(node.function, std::span(operands).subspan(first), held_as(type, types_), span);

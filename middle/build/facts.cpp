@@ -48,6 +48,7 @@ bool any_part(const thir::Function& function, ExprId expr, Test test) {
                           return any(e.value) || std::ranges::any_of(function.arms[e.arms], in_arm);
                         },
                         [&](const thir::Loop& e) { return any(e.body, e.step); },
+                        [&](const thir::For& e) { return any(e.items, e.body); },
                         [&](const thir::BreakUnless& e) { return any(e.condition); },
                         [&](const thir::Break& e) { return any(e.value); },
                         [&](const thir::Panic& e) { return any_of(e.arguments); },
@@ -100,6 +101,7 @@ FunctionFacts scan(const thir::Function& function, std::vector<CallSite>& calls)
   if (!function.body) return facts;
   facts.addressed.resize(function.variables.size());
   facts.has_break.resize(function.scopes.size());
+  facts.has_continue.resize(function.scopes.size());
   for (const thir::Expr& expr : function.exprs) {
     prefetch_after(expr);
     if (const auto* call = std::get_if<thir::Call>(&expr.node)) {
@@ -112,6 +114,8 @@ FunctionFacts scan(const thir::Function& function, std::vector<CallSite>& calls)
       }
     } else if (const auto* exit = std::get_if<thir::Break>(&expr.node)) {
       facts.has_break[exit->scope] = true;
+    } else if (const auto* next = std::get_if<thir::Continue>(&expr.node)) {
+      facts.has_continue[next->scope] = true;
     } else if (std::holds_alternative<thir::Return>(expr.node)) {
       facts.has_return = true;
     } else if (std::holds_alternative<thir::Panic>(expr.node)) {

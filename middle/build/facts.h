@@ -11,6 +11,7 @@ struct FunctionFacts {
   /// run time.
   Store<thir::VariableId, bool> addressed;
   Store<thir::ScopeId, bool> has_break;
+  Store<thir::ScopeId, bool> has_continue;
   bool has_return = false;
   bool is_called = false;
   /// Its result is `!`, but it may come back after a panic.

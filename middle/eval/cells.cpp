@@ -30,7 +30,10 @@ void CellLayout::append(ConstId value, std::vector<Cell>& cells) {
   if (is_one_cell(constant.type)) {
     cells.push_back(constant.bits);
   } else if (types_.kind(constant.type) == TypeKind::Reference) {
-    cells.insert(cells.end(), {kNowhere, 0});
+    if (constant.members.empty()) return void(cells.insert(cells.end(), {kNowhere, 0}));
+    const ConstId referent = constants_.member(value, 0);
+    cells.insert(cells.end(),
+                 {referents_.address_of(referent), types_[constants_[referent].type].count});
   } else if (size_of(constant.type) != 0) {
     const uint32_t count = types_.member_count(constant.type);
     for (uint32_t i = 0; i < count; ++i) append(constants_.member(value, i), cells);
@@ -39,6 +42,10 @@ void CellLayout::append(ConstId value, std::vector<Cell>& cells) {
 
 ConstId CellLayout::intern(TypeId type, const Cell* cells) {
   if (is_one_cell(type)) return constants_.scalar(type, *cells);
+  if (types_.kind(type) == TypeKind::Reference) {
+    if (*cells == kNowhere) return constants_.zero(type, types_);
+    return constants_.repeat(type, referents_.intern(type, cells));
+  }
   if (size_of(type) != 0) return intern_members(type, cells);
   if (!empty_values_.contains(type)) empty_values_.emplace(type, intern_members(type, cells));
   return empty_values_[type];

@@ -3,6 +3,7 @@
 // a reference (an address, and the length of an array or slice).
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -17,13 +18,20 @@ inline constexpr Cell kNowhere = UINT64_MAX;
 
 class CellLayout {
  public:
-  CellLayout(const Types& types, Constants& constants) : types_(types), constants_(constants) {}
+  /// A constant that is a reference has what it refers to as its one member.
+  struct Referents {
+    std::function<Cell(ConstId)> address_of;
+    /// It takes the type and the cells of the reference.
+    std::function<ConstId(TypeId, const Cell*)> intern;
+  };
+
+  CellLayout(const Types& types, Constants& constants, Referents referents)
+      : types_(types), constants_(constants), referents_(std::move(referents)) {}
 
   size_t size_of(TypeId type) { return Types::is_scalar(type) ? 1 : size_of_other(type); }
   size_t offset_of(TypeId type, uint32_t member);
 
   void append(ConstId value, std::vector<Cell>& cells);
-  /// Its references must name nothing.
   ConstId intern(TypeId type, const Cell* cells);
 
  private:
@@ -33,6 +41,7 @@ class CellLayout {
 
   const Types& types_;
   Constants& constants_;
+  Referents referents_;
   std::unordered_map<TypeId, size_t> sizes_;
   /// The one value of each type that has no cells, which may yet have any number of members.
   std::unordered_map<TypeId, ConstId> empty_values_;

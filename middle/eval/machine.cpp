@@ -47,9 +47,9 @@ ConstId Machine::run(const Function& constant) {
   frame_ = &frame;
   whole_ = constant.span;
   slots_.resize(constant.variables.size());
-  const bool has_value = eval(constant.body) && !failed_;
+  const ConstId value = eval(constant.body) && !failed_ ? pop_constant(constant.result) : ConstId();
   frame_ = nullptr;
-  return has_value ? pop_constant(constant.result) : ConstId();
+  return failed_ ? ConstId() : value;
 }
 
 bool Machine::fail(Code code, Span span, std::string message, std::string help) {
@@ -98,6 +98,30 @@ ConstId Machine::pop_constant(TypeId type) {
   const ConstId value = layout_.intern(type, stack_.data() + start);
   stack_.resize(start);
   return value;
+}
+
+Machine::Address Machine::share(ConstId value) {
+  if (const auto known = shared_addresses_.find(value); known != shared_addresses_.end()) {
+    return known->second;
+  }
+  // What its own references name is laid out first.
+  std::vector<Cell> cells;
+  if (spend(layout_.size_of(cx_.constants[value].type))) layout_.append(value, cells);
+  shared_.insert(shared_.end(), cells.begin(), cells.end());
+  return shared_addresses_[value] = kShared + shared_.size() - cells.size();
+}
+
+ConstId Machine::intern_referent(TypeId type, const Cell* reference) {
+  Place place;
+  if (!follow(reference, type, place)) return Constants::kUnit;
+  const Type referent = cx_.types[place.type];
+  if (referent.kind == TypeKind::Slice)
+    place.type = cx_.types.array(referent.element, place.length);
+  if (referent.kind == TypeKind::Slice && place.length == 0) {
+    fail(Code::unsupported, whole_, "empty slices in constants are not supported");
+  }
+  const bool has_time = spend(layout_.size_of(place.type));
+  return has_time ? layout_.intern(place.type, cells_at(place.address)) : Constants::kUnit;
 }
 
 bool Machine::push(ConstId value) {
@@ -200,12 +224,8 @@ bool Machine::find_node(ExprId id, Access access, Place& place) {
     return follow(reference, type_of(deref->reference), place);
   }
   if (const auto* literal = std::get_if<Literal>(&expr.node); literal && access == Access::Read) {
-    const auto [entry, is_new] =
-        shared_addresses_.try_emplace(literal->value, kShared + shared_.size());
-    if (is_new && !spend(layout_.size_of(expr.type))) return false;
-    if (is_new) layout_.append(literal->value, shared_);
-    place = {entry->second, expr.type};
-    return true;
+    place = {share(literal->value), expr.type};
+    return !failed_;
   }
   if (!eval(id)) return false;
   const auto [entry, is_new] = frame_->temporaries.try_emplace(id);
@@ -302,7 +322,7 @@ bool Machine::eval_node(ExprId id) {
           [&](const Construct& e) { return eval_all(e.members); },
           [&](const Repeat& e) { return eval_repeat(expr, e); },
           [&](const Swizzle& e) { return eval_swizzle(expr, e); },
-          [&](const Call& e) { return eval_call(expr, e); },
+          [&](const Call& e) { return eval_call(expr, e, frame_->consumer); },
           [&](const Assign& e) { return eval_assign(e); },
           [&](const CompoundAssign& e) { return eval_compound(expr, e); },
           [&](const Let& e) { return eval_let(e); },
@@ -315,6 +335,7 @@ bool Machine::eval_node(ExprId id) {
           [&](const If& e) { return eval_if(e); },
           [&](const Match& e) { return eval_match(e); },
           [&](const Loop& e) { return eval_loop(expr, e); },
+          [&](const For& e) { return eval_for(e); },
           [&](const BreakUnless& e) {
             Cell goes_on = 0;
             return eval_scalar(e.condition, goes_on) &&
@@ -440,7 +461,7 @@ bool Machine::eval_swizzle(const Expr& expr, const Swizzle& swizzle) {
 
 // ---- Calls ----
 
-bool Machine::eval_call(const Expr& expr, const Call& call) {
+bool Machine::eval_call(const Expr& expr, const Call& call, Consumer* consumer) {
   const size_t mark = stack_.size();
   if (!eval_all(call.arguments)) return false;
   if (!instances_.may_run_in_constant(call.function)) {
@@ -450,14 +471,15 @@ bool Machine::eval_call(const Expr& expr, const Call& call) {
   }
   const Function& function = instances_[call.function];
   if (function.intrinsic) return call_intrinsic(expr.span, function);
-  if (function.body) return enter(expr.span, function, mark);
+  if (function.body)
+    return enter(expr.span, function, mark, function.is_generator ? consumer : nullptr);
   // The function has an error, or is waiting for this very constant.
   if (cx_.diagnostics.error_count() != 0) return !(failed_ = true);
   return fail(Code::cyclic_definition, expr.span,
               fmt::format("`{}` is needed to evaluate a constant that it uses", function.name));
 }
 
-bool Machine::enter(Span span, const Function& function, size_t arguments) {
+bool Machine::enter(Span span, const Function& function, size_t arguments, Consumer* consumer) {
   if (frame_->calls == kCallDepth) {
     return fail(Code::limit_exceeded, span,
                 fmt::format("calls in a constant are nested more than {} deep", kCallDepth));
@@ -465,7 +487,7 @@ bool Machine::enter(Span span, const Function& function, size_t arguments) {
   constexpr size_t kCellsOfCall = 16;
   if (!spend(kCellsOfCall + function.variables.size())) return false;
   Frame* const caller = frame_;
-  Frame frame{&function, caller, span, caller->calls + 1, slots_.size(), memory_.size()};
+  Frame frame{&function, caller, span, caller->calls + 1, slots_.size(), memory_.size(), consumer};
   frame_ = &frame;
   slots_.resize(frame.first_slot + function.variables.size());
   const size_t memory = memory_.size();
@@ -477,12 +499,12 @@ bool Machine::enter(Span span, const Function& function, size_t arguments) {
     next += layout_.size_of(type);
   }
 
-  eval(function.body);  // only a `return` or an error can leave it
-  if (!failed_) keep_top(arguments, function.result);
-  memory_.resize(memory);
+  const bool returns = (eval(function.body) || exit_.frame == &frame) && !failed_;
+  if (returns) keep_top(arguments, function.result);
+  if (consumer == nullptr || !consumer->has_allocated) memory_.resize(memory);
   slots_.resize(frame.first_slot);
   frame_ = caller;
-  return !failed_;
+  return returns;
 }
 
 bool Machine::call_intrinsic(Span span, const Function& function) {
@@ -493,6 +515,18 @@ bool Machine::call_intrinsic(Span span, const Function& function) {
     return true;
   }
   if (function.intrinsic == Intrinsic::in_range) return true;
+  if (function.intrinsic == Intrinsic::lanes_can_tell) return push(Constants::kFalse);
+  if (function.intrinsic == Intrinsic::yield_item ||
+      function.intrinsic == Intrinsic::yield_and_resume) {
+    return yield_item();
+  }
+  if (function.intrinsic == Intrinsic::subslice) {
+    const Cell length = pop();
+    const Cell offset = layout_.offset_of(cx_.types[function.result].element, pop());
+    stack_.back() = length;
+    stack_[stack_.size() - 2] += offset;
+    return true;
+  }
   if (info(*function.intrinsic).effect == Effect::Check)
     return call_check(span, *function.intrinsic);
   if (std::ranges::none_of(function.parameters, is_static)) {

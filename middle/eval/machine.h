@@ -16,7 +16,13 @@ namespace gpuc::thir {
 class Machine {
  public:
   Machine(Instances& instances, int64_t& steps_left, Context& cx)
-      : instances_(instances), steps_left_(steps_left), cx_(cx), layout_(cx.types, cx.constants) {}
+      : instances_(instances),
+        steps_left_(steps_left),
+        cx_(cx),
+        layout_(cx.types, cx.constants,
+                {[this](ConstId value) { return share(value); },
+                 [this](TypeId type, const Cell* cells) { return intern_referent(type, cells); }}) {
+  }
 
   /// Gives none after an error.
   ConstId run(const Function& constant);
@@ -38,6 +44,14 @@ class Machine {
     bool is_allocated = false;
     bool has_value = false;
   };
+  struct Frame;
+  /// A `for` loop whose generator is running.
+  struct Consumer {
+    Frame* frame;
+    const For* loop;
+    /// Its body has allocated memory above the generator's, which must outlast that.
+    bool has_allocated = false;
+  };
   struct Frame {
     const Function* function = nullptr;
     /// The constant's own expression has none.
@@ -47,6 +61,8 @@ class Machine {
     size_t first_slot = 0;
     /// Where its arguments are.
     Address arguments = 0;
+    /// What a generator yields to.
+    Consumer* consumer = nullptr;
     std::unordered_map<ExprId, Address> temporaries;
   };
 
@@ -55,6 +71,8 @@ class Machine {
     enum class Kind : uint8_t { Break, Continue, Return };
     Kind kind = Kind::Return;
     ScopeId target;
+    /// The body of a `for` loop was left, so the generators down to this frame end too.
+    const Frame* frame = nullptr;
   };
   class Choices;
   /// How one turn of a loop ended.
@@ -79,6 +97,9 @@ class Machine {
   }
   Cell pop();
   ConstId pop_constant(TypeId type);
+  /// The address of a constant that nothing writes to.
+  Address share(ConstId value);
+  ConstId intern_referent(TypeId type, const Cell* reference);
   bool push(ConstId value);
   bool push(const Place& place);
   void push_reference(const Place& place);
@@ -113,8 +134,8 @@ class Machine {
   bool eval_cast(const Expr& expr, const Cast& cast);
   bool eval_repeat(const Expr& expr, const Repeat& repeat);
   bool eval_swizzle(const Expr& expr, const Swizzle& swizzle);
-  bool eval_call(const Expr& expr, const Call& call);
-  bool enter(Span span, const Function& function, size_t arguments);
+  bool eval_call(const Expr& expr, const Call& call, Consumer* consumer);
+  bool enter(Span span, const Function& function, size_t arguments, Consumer* consumer);
   bool call_intrinsic(Span span, const Function& function);
 
   // panics.cpp
@@ -140,6 +161,8 @@ class Machine {
   /// After `eval` gave false: whether control arrives at this loop or block, whose type is given.
   Turn arrive(ScopeId scope, TypeId type, size_t mark);
   bool eval_loop(const Expr& expr, const Loop& loop);
+  bool eval_for(const For& loop);
+  bool yield_item();
 
   static constexpr uint32_t kDeepest = 16384;
 

@@ -205,12 +205,13 @@ bool Machine::eval_match(const Match& match) {
 // ---- Loops ----
 
 bool Machine::jump(Exit exit, ExprId value) {
+  exit.frame = frame_;
   if (!value || eval(value)) exit_ = exit;
   return false;
 }
 
 Machine::Turn Machine::arrive(ScopeId scope, TypeId type, size_t mark) {
-  if (failed_ || exit_.target != scope) return Turn::Left;
+  if (failed_ || exit_.frame != frame_ || exit_.target != scope) return Turn::Left;
   const bool is_break = exit_.kind == Exit::Kind::Break;
   keep_top(mark, is_break ? type : ty::kUnit);
   return is_break ? Turn::Done : Turn::Again;
@@ -226,6 +227,29 @@ bool Machine::eval_loop(const Expr& expr, const Loop& loop) {
     if (loop.step && !eval(loop.step)) break;
   }
   return false;
+}
+
+bool Machine::eval_for(const For& loop) {
+  const size_t mark = stack_.size();
+  Consumer consumer{frame_, &loop};
+  const Expr& items = (*this)[loop.items];
+  return eval_call(items, std::get<Call>(items.node), &consumer) ||
+         arrive(loop.scope, ty::kUnit, mark) == Turn::Done;
+}
+
+/// Runs the body of the generator's `for` loop, in the frame that it belongs to.
+bool Machine::yield_item() {
+  Consumer& consumer = *frame_->consumer;
+  const For& loop = *consumer.loop;
+  Frame* const generator = std::exchange(frame_, consumer.frame);
+  const size_t memory = memory_.size();
+  pop_into(initialise(loop.item));
+  const size_t mark = stack_.size();
+  const bool goes_on = eval(loop.body) || (exit_.kind == Exit::Kind::Continue &&
+                                           arrive(loop.scope, ty::kUnit, mark) == Turn::Again);
+  consumer.has_allocated |= memory_.size() > memory;
+  frame_ = generator;
+  return goes_on;
 }
 
 }  // namespace gpuc::thir

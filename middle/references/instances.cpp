@@ -77,9 +77,10 @@ class Instances::Solver {
     const Inst& inst = function_.insts[value];
     const auto operands = function_.operands_of(value);
     const uint32_t result = instance_.of_value[value];
-    if (inst.op == Op::Borrow) {
+    if (inst.op == Op::Borrow || is_subslice(inst)) {
       const Referent borrowed = referent_at(operands[0].place());
       instance_.referents[result] = borrowed;
+      if (is_subslice(inst)) all_.has_parts = instance_.referents[result].is_part = true;
       if (!instance_.referents[result].borrowed) instance_.referents[result].borrowed = inst.span;
     } else if (inst.op == Op::Parameter) {
       join(result, instance_.of_parameter[inst.detail], count);
@@ -107,8 +108,10 @@ class Instances::Solver {
       return instance_.referents[slot];
     }
     if (!place.base) return {shapes_.intern({place.kind, place.type, {}, place.index})};
-    const ShapeId base = referent_at(place.base).shape;
+    const Referent whole = referent_at(place.base);
+    const ShapeId base = whole.shape;
     if (!base) return {};
+    if (whole.is_part) return {shapes_.intern({Place::Kind::Element, place.type, base})};
     const ConstId known = place.element.constant();
     const uint32_t index = known ? all_.cx_.constants[known].bits : place.index;
     return {shapes_.intern({known ? Place::Kind::Member : place.kind, place.type, base, index})};
@@ -130,7 +133,10 @@ class Instances::Solver {
 
   void join(uint32_t slot, Referent added) {
     Referent& known = instance_.referents[slot];
-    if (!added.shape || added.shape == known.shape) return;
+    if (!added.shape) return;
+    added.is_part |= known.is_part;
+    changed_ |= std::exchange(known.is_part, added.is_part) != added.is_part && slot < of_values_;
+    if (added.shape == known.shape) return;
     const Shape root = shapes_[shapes_.root_of(added.shape)];
     if (root.kind == Place::Kind::Local &&
         slot < instance_.of_result + slots_.count(function_.result)) {
@@ -206,6 +212,7 @@ class Instances::Solver {
     if (!theirs.shape) return {};
     const Shape root = shapes_[shapes_.root_of(theirs.shape)];
     Referent result = theirs.given != Referent::kNotGiven ? ours[theirs.given] : theirs;
+    result.is_part = theirs.is_part;
     result.shape = root.kind == Place::Kind::Parameter
                        ? shapes_.rebase(theirs.shape, lent[root.index])
                        : theirs.shape;
@@ -262,7 +269,7 @@ Instances::Instances(const Module& module, Context& cx)
 InstanceId Instances::instance_of(FunctionId id, std::vector<TypeId> lent,
                                   std::vector<Referent> given, Span call) {
   Signature signature{id, lent};
-  for (const Referent& each : given) signature.shapes.push_back(each.shape);
+  for (const Referent& each : given) signature.shapes.emplace_back(each.shape, each.is_part);
   const auto [known, is_new] = ids_.try_emplace(std::move(signature), instances_.size());
   if (!is_new) return known->second;
 

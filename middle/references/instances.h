@@ -23,6 +23,8 @@ struct Referent {
   Span borrowed;
   /// Its place in `Instance::referents`, if it came from the caller.
   uint32_t given = kNotGiven;
+  /// It may be only a part of the array or slice at `shape`, so it has a start and a length too.
+  bool is_part = false;
 };
 
 struct Instance {
@@ -48,6 +50,7 @@ struct Instance {
 
   /// The shape of a value that is itself a reference.
   ShapeId shape_of(ValueId value) const { return referents[of_value[value]].shape; }
+  bool is_part(ValueId value) const { return referents[of_value[value]].is_part; }
 };
 
 class Instances {
@@ -61,14 +64,17 @@ class Instances {
 
   Shapes shapes;
   ReferenceSlots slots;
+  /// Some reference is to a part of an array or slice.
+  bool has_parts = false;
 
  private:
   class Solver;
   struct Signature {
     FunctionId function;
     std::vector<TypeId> lent;
-    /// Of the references in the parameters, and then of those in the lent variables.
-    std::vector<ShapeId> shapes;
+    /// Of the references in the parameters, and then of those in the lent variables, each with
+    /// its `is_part`.
+    std::vector<std::pair<ShapeId, bool>> shapes;
     auto operator<=>(const Signature&) const = default;
   };
 

@@ -11,7 +11,8 @@ namespace gpuc::mir {
 namespace {
 
 /// What is left of the types that hold references. One that is kept in a variable, an aggregate or
-/// a result is *packed*: as many indices as the longest such reference of the module has.
+/// a result is *packed*: as many indices as the longest such reference of the module has. If the
+/// module has subslices, one to an array or a slice has a start and a length after those.
 class PackedTypes {
  public:
   PackedTypes(Instances& instances, uint32_t width, Types& types)
@@ -38,13 +39,19 @@ class PackedTypes {
     return constants.aggregate((*this)(type), members);
   }
 
+  bool has_bounds(TypeId reference) const {
+    const TypeKind referent = types_.kind(types_[reference].element);
+    return instances_.has_parts && (referent == TypeKind::Array || referent == TypeKind::Slice);
+  }
+  uint32_t width_of(TypeId reference) const { return width + (has_bounds(reference) ? 2 : 0); }
+
   const uint32_t width;
 
  private:
   TypeId pack(TypeId id) {
     const Type type = types_[id];
     if (type.kind == TypeKind::Reference) {
-      return width == 1 ? ty::kUsize : types_.tuple(std::vector(width, ty::kUsize));
+      return width_of(id) == 1 ? ty::kUsize : types_.tuple(std::vector(width_of(id), ty::kUsize));
     }
     if (type.kind == TypeKind::Array) return types_.array((*this)(type.element), type.count);
     if (type.kind == TypeKind::Slice) return types_.slice((*this)(type.element));
@@ -84,8 +91,9 @@ uint32_t packed_width(const Module& module, Instances& instances, const Types& t
       measure(instance.of_local[local], function.locals[local].type);
     for (const ValueId value : function.insts.ids()) {
       const Inst& inst = function.insts[value];
-      const bool is_loose = (inst.op == Op::Borrow || inst.op == Op::Parameter) &&
-                            types.kind(inst.type) == TypeKind::Reference;
+      const bool is_loose =
+          (inst.op == Op::Borrow || is_subslice(inst) || inst.op == Op::Parameter) &&
+          types.kind(inst.type) == TypeKind::Reference;
       if (!is_loose) measure(instance.of_value[value], inst.type);
     }
   }
@@ -101,7 +109,8 @@ struct Resolution {
 };
 
 /// Turns a copy of an instance's function into the instance. Its parameters are then its values,
-/// each loose reference as the holes of its shape, and last the variables that are lent to it.
+/// each loose reference as the holes of its shape and any bounds, and last the variables that are
+/// lent to it.
 class InstanceRewriter {
  public:
   InstanceRewriter(Resolution& in, const Instance& instance, Function& function)
@@ -137,6 +146,12 @@ class InstanceRewriter {
   }
 
  private:
+  /// Which elements a subslice has, of the array or slice that its shape names.
+  struct Bounds {
+    Operand start;
+    Operand length;
+  };
+
   bool is_reference(TypeId type) const { return types_.kind(type) == TypeKind::Reference; }
   Operand index(uint32_t value) { return editor_.number(value, ty::kUsize); }
 
@@ -171,6 +186,10 @@ class InstanceRewriter {
         if (shapes_[step].kind == Place::Kind::Element)
           function_.parameters.push_back({"index", ty::kUsize});
       }
+      if (instance_.referents[instance_.of_parameter[i]].is_part) {
+        function_.parameters.push_back({"start", ty::kUsize});
+        function_.parameters.push_back({"length", ty::kUsize});
+      }
       const Shape root = shapes_[shapes_.root_of(shape)];
       if (root.kind == Place::Kind::Parameter && lent_names[root.index].empty()) {
         lent_names[root.index] = written[i].name;
@@ -187,9 +206,9 @@ class InstanceRewriter {
     editor_.at = inst.span;
     const bool never_runs = std::ranges::any_of(function_.operands_of(value),
                                                 [&](Operand each) { return is_nowhere(each); });
-    if (inst.op == Op::Borrow) {
-      indices_[value] =
-          never_runs ? std::vector<Operand>() : indices_at(function_.operands_of(value)[0].place());
+    if (inst.op == Op::Borrow || is_subslice(inst)) {
+      indices_[value] = {};
+      if (!never_runs) borrow(value);
       return;
     }
     if (never_runs) {
@@ -201,15 +220,74 @@ class InstanceRewriter {
     if (inst.op == Op::Parameter) function_.insts[value].detail = first_parameters_[inst.detail];
     if (inst.op == Op::Call) {
       rewrite_call(value);
+    } else if (const Bounds* part = inst.op == Op::Length
+                                        ? bounds_at(function_.operands_of(value)[0].place())
+                                        : nullptr) {
+      // The instruction keeps its id by way of a temporary, which SSA form drops.
+      const PlaceId length = function_.add_local({{}, ty::kUsize, inst.span});
+      editor_.store(length, part->length);
+      function_.insts[value].op = Op::Load;
+      function_.operand_lists[inst.operands][0] = length;
     } else {
       for (uint32_t i = 0; i < inst.operands.size; ++i) {
-        const Operand operand = pack(function_.operands_of(value)[i]);
+        const Operand written = function_.operands_of(value)[i];
+        const Operand operand = written.place() ? shifted(written.place()) : pack(written);
         function_.operand_lists[inst.operands][i] = operand;
       }
     }
     function_.insts[value].type = in_.packed(inst.type);
     editor_.keep(value);
     if (is_reference(inst.type)) unpack(value);
+  }
+
+  void borrow(ValueId value) {
+    const PlaceId place = function_.operands_of(value)[0].place();
+    indices_[value] = indices_at(shifted(place));
+    const Bounds* whole = bounds_at(place);
+    if (is_subslice(function_.insts[value])) {
+      const Operand start = function_.operands_of(value)[1];
+      const Operand length = function_.operands_of(value)[2];
+      bounds_[value] = {whole != nullptr ? sum(whole->start, start) : start, length};
+    } else if (whole != nullptr) {
+      bounds_[value] = *whole;
+    }
+  }
+
+  /// It is null unless the place is a subslice.
+  const Bounds* bounds_at(PlaceId id) const {
+    const Place& place = function_.places[id];
+    const auto found =
+        place.kind == Place::Kind::Deref ? bounds_.find(place.element.value()) : bounds_.end();
+    return found != bounds_.end() ? &found->second : nullptr;
+  }
+
+  Operand sum(Operand left, Operand right) {
+    if (left == index(0) || right == index(0)) return left == index(0) ? right : left;
+    return editor_.binary(BinaryOp::Add, left, right);
+  }
+
+  /// The same place, with an index into a subslice counted from the start of the whole.
+  PlaceId shifted(PlaceId id) {
+    Place place = function_.places[id];
+    if (!place.base || bounds_.empty()) return id;
+    if (const Bounds* part = bounds_at(place.base)) {
+      place.element = sum(part->start, place.element ? place.element : index(place.index));
+      place.kind = Place::Kind::Element;
+    } else if (const PlaceId base = shifted(place.base); base != place.base) {
+      place.base = base;
+    } else {
+      return id;
+    }
+    return function_.places.add(packed(place));
+  }
+
+  /// A reference that is no subslice has all the elements.
+  Bounds bounds_of(ValueId reference) {
+    if (const auto part = bounds_.find(reference); part != bounds_.end()) return part->second;
+    const ShapeId shape = instance_.shape_of(reference);
+    if (!shape) return {index(0), index(0)};
+    std::span<const Operand> indices = indices_.at(reference);
+    return {index(0), editor_.add(Op::Length, ty::kUsize, {place_of(shape, indices)})};
   }
 
   /// The index of each step that has one. `next_hole` gives those that the shape does not know.
@@ -226,15 +304,21 @@ class InstanceRewriter {
 
   void take_parameter(ValueId value) {
     uint32_t next = first_parameters_[function_.insts[value].detail];
-    name_indices(value, [&](size_t) -> Operand {
+    const auto take = [&]() -> Operand {
       return editor_.add(Op::Parameter, ty::kUsize, {}, next++);
-    });
+    };
+    name_indices(value, [&](size_t) { return take(); });
+    if (instance_.is_part(value) && instance_.shape_of(value)) bounds_[value] = {take(), take()};
   }
 
   void unpack(ValueId value) {
-    name_indices(value, [&](size_t slot) -> Operand {
-      return in_.packed.width == 1 ? value : editor_.add(Op::Extract, ty::kUsize, {value}, slot);
-    });
+    const auto take = [&](size_t slot) -> Operand {
+      const bool is_lone = function_.insts[value].type == ty::kUsize;
+      return is_lone ? value : editor_.add(Op::Extract, ty::kUsize, {value}, slot);
+    };
+    name_indices(value, take);
+    const uint32_t width = in_.packed.width;
+    if (instance_.is_part(value)) bounds_[value] = {take(width), take(width + 1)};
   }
 
   /// A loose reference as a value. Any other operand is itself.
@@ -244,7 +328,11 @@ class InstanceRewriter {
     if (!value || !is_reference(function_.insts[value].type)) return operand;
     std::vector<Operand> indices = indices_.at(value);
     indices.resize(in_.packed.width, index(0));
-    if (in_.packed.width == 1) return indices[0];
+    if (in_.packed.has_bounds(function_.insts[value].type)) {
+      const auto [start, length] = bounds_of(value);
+      indices.insert(indices.end(), {start, length});
+    }
+    if (indices.size() == 1) return indices[0];
     const TypeId type = in_.packed(function_.insts[value].type);
     const ValueId packed = function_.add(Op::Construct, type, editor_.at, indices);
     editor_.keep(packed);
@@ -298,6 +386,9 @@ class InstanceRewriter {
         if (shapes_[step].kind == Place::Kind::Element) arguments.push_back(loose->second[slot]);
         ++slot;
       }
+      if (!callee.referents[first].is_part || !callee.referents[first].shape) continue;
+      const auto [start, length] = bounds_of(argument.value());
+      arguments.insert(arguments.end(), {start, length});
     }
     for (const ShapeId variable : call.lent) {
       std::span<const Operand> none;
@@ -318,6 +409,7 @@ class InstanceRewriter {
   uint32_t first_lent_ = 0;
   /// Of each value that is a reference.
   std::unordered_map<ValueId, std::vector<Operand>> indices_;
+  std::unordered_map<ValueId, Bounds> bounds_;
 };
 
 }  // namespace

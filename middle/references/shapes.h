@@ -26,6 +26,10 @@ struct Shape {
   auto operator<=>(const Shape&) const = default;
 };
 
+inline bool is_subslice(const Inst& inst) {
+  return inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::subslice;
+}
+
 /// Shapes are interned, so two are the same exactly when their ids are.
 class Shapes {
  public:

@@ -58,6 +58,7 @@ class Printer {
   void if_chain(const If& chain);
   void match(const Match& match, Span span);
   void loop(const Loop& loop, Span span);
+  void loop_merge(ScopeId scope);
   void pattern(PatternId id);
   void variant(TypeId type, ConstId tag, const std::function<void(uint32_t)>& write_member);
   void members_pattern(TypeId type, List<PatternId> members);
@@ -275,6 +276,13 @@ void Printer::expression(ExprId id) {
                  [&](const If& e) { if_chain(e); },
                  [&](const Match& e) { match(e, expr.span); },
                  [&](const Loop& e) { loop(e, expr.span); },
+                 [&](const For& e) {
+                   write(fmt::format("{}: for {} in ", labels_[e.scope], variables_[e.item]));
+                   expression(e.items);
+                   write(" ");
+                   braced(e.body);
+                   loop_merge(e.scope);
+                 },
                  [&](const BreakUnless& e) {
                    write(fmt::format("break {} unless ", labels_[e.scope]));
                    expression(e.condition);
@@ -353,7 +361,6 @@ void Printer::match(const Match& match, Span span) {
 }
 
 void Printer::loop(const Loop& loop, Span span) {
-  const LoopMerge& merge = *function_.scopes[loop.scope].merge;
   write(labels_[loop.scope] + ": loop ");
   braced(loop.body);
   if (loop.step) {
@@ -362,9 +369,14 @@ void Printer::loop(const Loop& loop, Span span) {
     contents(loop.step);
     close_brace(span);
   }
+  loop_merge(loop.scope);
+}
+
+void Printer::loop_merge(ScopeId scope) {
+  const LoopMerge& merge = *function_.scopes[scope].merge;
   end_line();
   span_ = merge.keyword;
-  write(fmt::format("LoopMerge({}, {})", labels_[loop.scope], settings_text(merge)));
+  write(fmt::format("LoopMerge({}, {})", labels_[scope], settings_text(merge)));
 }
 
 void Printer::pattern(PatternId id) {

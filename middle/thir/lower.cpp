@@ -48,6 +48,7 @@ Template lower_function(const ast::Program& program, const TypedProgram& typed,
   function.intrinsic = source.intrinsic;
   function.is_library = source.is_library;
   function.is_inline = source.is_library && !is_inline_never(program, item);
+  function.is_generator = source.is_library && program.find(item.attrs, "generator") != nullptr;
   function.maximal_reconvergence = source.maximal_reconvergence;
   function.is_precise = source.is_precise;
   return code;
@@ -208,7 +209,7 @@ ExprId Lowering::lower_node(const Site& at, const ExprMeaning& meaning) {
           [&](const ast::FloatLit&) { return no_value(); },
           [&](const ast::BoolLit&) { return no_value(); },
           [&](const ast::Underscore&) { return no_value(); },
-          [&](const ast::Range&) { return no_value(); },
+          [&](const ast::Range& e) { return lower_range(at, e); },
           [&](const ast::Path&) {
             if (std::holds_alternative<meaning::Construct>(meaning)) return lower_closure(at);
             return generic_constant(at.type, at.span, std::get<meaning::Constant>(meaning).item);
@@ -324,25 +325,16 @@ ExprId Lowering::lower_call(const Site& at, ast::ExprId receiver, List<ast::Expr
     return add_use(at.type, at.span, function->item, Template::Use::Kind::Call,
                    [&] { return lower_all(receiver, arguments); });
   }
-  if (std::holds_alternative<meaning::Contains>(meaning)) {
-    return lower_contains(at, std::get<ast::Range>(program_[receiver].kind),
-                          program_[arguments].front());
-  }
   return add(at, Construct{lower_all({}, arguments)});
 }
 
-ExprId Lowering::lower_contains(const Site& at, const ast::Range& range, ast::ExprId item) {
+ExprId Lowering::lower_range(const Site& at, const ast::Range& range) {
   const size_t mark = pending_.size();
-  const VariableId low = range.low ? declare("low", lower(range.low)) : VariableId();
-  const VariableId high = range.high ? declare("high", lower(range.high)) : VariableId();
-  const VariableId value = declare("item", lower(item));
-  const auto compare = [&](BinaryOp op, VariableId end) {
-    if (!end) return literal(Constants::kTrue, at.span);
-    return add(at, Binary{op, use(value, at.span), use(end, at.span)});
-  };
-  const Binary both{BinaryOp::BitAnd, compare(BinaryOp::Ge, low),
-                    compare(range.inclusive ? BinaryOp::Le : BinaryOp::Lt, high)};
-  return after_pending(mark, add(at, both));
+  for (const ast::ExprId end : {range.low, range.high}) {
+    if (end) pending_.push_back(lower(end));
+  }
+  if (range.low && range.inclusive) pending_.push_back(literal(Constants::kFalse, at.span));
+  return add(at, Construct{take_pending(mark)});
 }
 
 // `Construct` evaluates in the order of declaration, and Rust in the order written, with `..base`

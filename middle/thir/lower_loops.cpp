@@ -1,8 +1,8 @@
 // `loop`, `while` and `for` become one form of loop, each with its own `LoopMerge`.
 //
-// A `for` becomes the counted loop that a GLSL programmer would write, which drivers know how to
-// unroll. What makes that hard is that Rust's ranges never overflow, even at the edge of their
-// type.
+// A `for` over a range or an array becomes the counted loop that a GLSL programmer would write,
+// which drivers know how to unroll. What makes that hard is that Rust's ranges never overflow, even
+// at the edge of their type.
 #include <fmt/format.h>
 
 #include "frontend/base/limits.h"
@@ -69,7 +69,6 @@ class ForLoop {
   void bind(ast::PatId pattern, size_t adaptors);
   ExprId item(size_t adaptors);
   ExprId source_item();
-  ExprId copy_of(ExprId reference, const Adaptor& adaptor);
   ExprId position(const Progression& progression, TypeId type);
   size_t progression_of(size_t adaptors) const;
 
@@ -123,7 +122,8 @@ ExprId ForLoop::lower() {
   if (test_) in_.pending_.push_back(in_.add(ty::kUnit, span_, BreakUnless{loop.scope, test_}));
   bind(written_.pattern, adaptors_.size());
   const ExprId body = in_.after_pending(inside, in_.lower(written_.body));
-  return in_.after_pending(before, in_.close_loop(at_, loop, body, step_));
+  in_.close_loop(loop);
+  return in_.after_pending(before, in_.add(at_, Loop{loop.scope, body, step_}));
 }
 
 void ForLoop::evaluate_head() {
@@ -131,7 +131,8 @@ void ForLoop::evaluate_head() {
     const auto& range = std::get<ast::Range>(in_.program_[iteration_.source].kind);
     const auto end = [&](std::string_view name, ast::ExprId written) {
       const ExprId value = in_.lower(written);
-      const Lowering::Site typed{written, in_.body_[iteration_.source].type, span_};
+      const Lowering::Site typed{written, cx_.types.arguments(in_.body_[iteration_.source].type)[0],
+                                 span_};
       return keep(name, in_.type_of(value) == typed.type ? value : in_.as_value(typed, value));
     };
     low_ = end("start", range.low);
@@ -292,13 +293,12 @@ void ForLoop::adapt(const Adaptor& adaptor, Term step) {
     case Adaptor::Kind::Enumerate:
       progressions_.push_back({number(type, 0), number(type, 1)});
       break;
-    case Adaptor::Kind::Copied:
-    case Adaptor::Kind::Cloned: break;
+    case Adaptor::Kind::Copied: break;
   }
 }
 
-/// Binds the item that the first `adaptors` give. A pair from `enumerate` may hold a reference,
-/// which no value can, so a pattern that takes it apart gets the halves one by one.
+/// Binds the item that the first `adaptors` give. A pattern that takes a pair from `enumerate`
+/// apart gets the halves one by one, so that the counter stays in plain sight.
 void ForLoop::bind(ast::PatId pattern, size_t adaptors) {
   const ast::Pat& written = in_.program_[pattern];
   if (std::holds_alternative<ast::WildPat>(written.kind)) return;
@@ -329,9 +329,9 @@ size_t ForLoop::progression_of(size_t adaptors) const {
 ExprId ForLoop::item(size_t adaptors) {
   ExprId value = source_item();
   for (const Adaptor& adaptor : adaptors_.first(adaptors)) {
-    if (adaptor.kind == Adaptor::Kind::Copied || adaptor.kind == Adaptor::Kind::Cloned) {
-      value = copy_of(value, adaptor);
-    }
+    if (adaptor.kind != Adaptor::Kind::Copied) continue;
+    const Lowering::Site copy{{}, cx_.types[in_.type_of(value)].element, span_};
+    value = in_.as_value(copy, in_.add(copy, Deref{value}));
   }
   for (size_t i = 1; i <= progression_of(adaptors); ++i) {
     const TypeId halves[] = {ty::kUsize, in_.type_of(value)};
@@ -339,17 +339,6 @@ ExprId ForLoop::item(size_t adaptors) {
     value = in_.add(cx_.types.tuple(halves), span_, Construct{pair});
   }
   return value;
-}
-
-ExprId ForLoop::copy_of(ExprId reference, const Adaptor& adaptor) {
-  const TypeId type = cx_.types[in_.type_of(reference)].element;
-  const ExprId place = in_.add(type, span_, Deref{reference});
-  if (adaptor.kind == Adaptor::Kind::Copied) return in_.as_value({{}, type, span_}, place);
-  const TypeId clone = std::get<meaning::Instance>(in_.body_[adaptor.call].meaning).item;
-  return in_.add_use(type, adaptor.span, clone, Template::Use::Kind::Call, [&] {
-    return in_.out_.expr_lists.add(
-        {in_.add(cx_.types.reference(type, false), span_, Borrow{place})});
-  });
 }
 
 ExprId ForLoop::source_item() {
@@ -469,16 +458,17 @@ Lowering::OpenLoop Lowering::open_loop(const Site& at, ast::HeadId head, LoopKin
   return {open_scope(at.id, label, merge), outer};
 }
 
-ExprId Lowering::close_loop(const Site& at, const OpenLoop& loop, ExprId body, ExprId step) {
+void Lowering::close_loop(const OpenLoop& loop) {
   scopes_.pop_back();
   --loop_depth_;
   maximal_reconvergence_ = loop.outer_reconvergence;
-  return add(at, Loop{loop.scope, body, step});
 }
 
 ExprId Lowering::lower_loop(const Site& at, const ast::Loop& loop) {
   const OpenLoop open = open_loop(at, loop.head, LoopKind::Loop);
-  return close_loop(at, open, lower(loop.body), {});
+  const ExprId body = lower(loop.body);
+  close_loop(open);
+  return add(at, Loop{open.scope, body});
 }
 
 ExprId Lowering::lower_while(const Site& at, const ast::While& loop) {
@@ -487,11 +477,25 @@ ExprId Lowering::lower_while(const Site& at, const ast::While& loop) {
   const ExprId condition = lower(loop.condition);
   pending_.push_back(
       add(ty::kUnit, out_.exprs[condition].span, BreakUnless{open.scope, condition}));
-  return close_loop(at, open, after_pending(mark, lower(loop.body)), {});
+  const ExprId body = after_pending(mark, lower(loop.body));
+  close_loop(open);
+  return add(at, Loop{open.scope, body});
 }
 
 ExprId Lowering::lower_for(const Site& at, const ast::For& loop) {
-  return ForLoop(*this, at, loop).lower();
+  const auto* start = std::get_if<meaning::Instance>(&body_[at.id].meaning);
+  if (start == nullptr) return ForLoop(*this, at, loop).lower();
+  const ExprId items =
+      add_use(ty::kUnit, program_[loop.iterable].span, start->item, Template::Use::Kind::Call,
+              [&] { return lower_all(loop.iterable, {}); });
+  const OpenLoop open = open_loop(at, loop.head, LoopKind::For);
+  const Span span = program_[loop.pattern].span;
+  const VariableId item = out_.variables.add({"item", body_[loop.pattern].type, span});
+  const size_t mark = pending_.size();
+  pending_.push_back(add(ty::kUnit, span, Let{lower_pattern(loop.pattern), use(item, span)}));
+  const ExprId body = after_pending(mark, lower(loop.body));
+  close_loop(open);
+  return add(at, For{open.scope, items, item, body});
 }
 
 }  // namespace gpuc::thir

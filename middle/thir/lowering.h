@@ -85,7 +85,7 @@ class Lowering {
   ExprId lower_operator_call(const Site& at, ast::ExprId left, ast::ExprId right);
   ExprId lower_compound(const Site& at, const ast::CompoundAssign& assign);
   ExprId lower_call(const Site& at, ast::ExprId receiver, List<ast::ExprId> arguments);
-  ExprId lower_contains(const Site& at, const ast::Range& range, ast::ExprId item);
+  ExprId lower_range(const Site& at, const ast::Range& range);
   ExprId lower_struct(const Site& at, const ast::StructLit& written);
   ExprId lower_block(const Site& at, const ast::Block& block);
   ExprId lower_if(const Site& at, const ast::If& chain);
@@ -132,7 +132,7 @@ class Lowering {
     bool outer_reconvergence;
   };
   OpenLoop open_loop(const Site& at, ast::HeadId head, LoopKind kind);
-  ExprId close_loop(const Site& at, const OpenLoop& loop, ExprId body, ExprId step);
+  void close_loop(const OpenLoop& loop);
   ExprId lower_loop(const Site& at, const ast::Loop& loop);
   ExprId lower_while(const Site& at, const ast::While& loop);
   ExprId lower_for(const Site& at, const ast::For& loop);

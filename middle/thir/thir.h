@@ -214,6 +214,14 @@ struct Loop {
   ExprId body;
   ExprId step;
 };
+/// A `for` that is no counted loop. `items` is a `Call` of a generator, which runs `body` for each
+/// item that it yields.
+struct For {
+  ScopeId scope;
+  ExprId items;
+  VariableId item;
+  ExprId body;
+};
 /// The test of a `while` or `for`, as a statement directly in that loop's body.
 struct BreakUnless {
   ScopeId scope;
@@ -247,7 +255,7 @@ struct Expr {
   Span span;
   std::variant<Literal, Use, Deref, Member, Index, Borrow, Unary, Binary, Logical, Cast, Construct,
                Repeat, Swizzle, Call, Assign, CompoundAssign, Let, Matches, Block, LabelledBlock,
-               If, Match, Loop, BreakUnless, Break, Continue, Return, Panic>
+               If, Match, Loop, For, BreakUnless, Break, Continue, Return, Panic>
       node;
 };
 
@@ -265,6 +273,8 @@ struct Function {
   bool is_library = false;
   /// A library function without `#[inline(never)]`: MIR puts its body in place of each call.
   bool is_inline = false;
+  /// A library function that yields the items of a `For`, or hands that work to another.
+  bool is_generator = false;
   bool maximal_reconvergence = false;
   bool is_precise = false;
 
