@@ -14,15 +14,12 @@
 #include "backend/spirv/tools/words.h"
 #include "frontend/base/apart.h"
 #include "frontend/base/error.h"
+#include "frontend/base/limits.h"
 #include "frontend/base/tools.h"
 
 namespace gpuc::spirv {
 namespace {
 
-/// Calls are inlined only if the module then has at most this many instructions, or twice what it
-/// had, and constructs that nest no deeper than this, past which the validator is slow.
-constexpr uint64_t kInlinedInstructions = 50'000;
-constexpr uint32_t kInlinedDepth = 128;
 /// To share values between blocks, the optimiser copies a table of them for each block. This bounds
 /// a function's blocks times its instructions.
 constexpr uint64_t kSharingWork = 50'000'000;
@@ -43,7 +40,7 @@ class Survey {
       if (!expand(function, 0)) return false;
       // The inliner expands every function that is called, and only then drops it.
       total += function.size;
-      if (total > std::max(kInlinedInstructions, 2 * instructions_)) return false;
+      if (total > std::max(limits::kInlinedInstructions, 2 * instructions_)) return false;
     }
     return true;
   }
@@ -97,14 +94,14 @@ class Survey {
 
   /// Adds the callees to a function's size and depth. False if either gets out of hand.
   bool expand(Function& function, uint32_t callers) {
-    if (callers > kInlinedDepth) return false;
+    if (callers > limits::kInlinedDepth) return false;
     for (const Call call : std::exchange(function.calls, {})) {
       Function& callee = functions_.at(call.callee);
       if (!expand(callee, callers + 1)) return false;
       function.size += callee.size;
       function.blocks += callee.blocks;
       function.depth = std::max(function.depth, call.depth + 1 + callee.depth);
-      if (function.depth > kInlinedDepth || function.size > UINT32_MAX) return false;
+      if (function.depth > limits::kInlinedDepth || function.size > UINT32_MAX) return false;
     }
     return true;
   }

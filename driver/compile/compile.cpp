@@ -119,11 +119,10 @@ class Pipeline {
     choose_emit_options();
     mir::spread_precision(module_);
     if (!goes_on_after(MirPass::Precision)) return;
+    if (options_.optimize) mir::inline_calls(module_, cx_);
     mir::lower_exits(module_, options_.reconvergence);
     if (!goes_on_after(MirPass::Exits)) return;
-    for (const FunctionId id : module_.callees_first) {
-      mir::promote_locals(module_.functions[id], options_.debug_info, cx_);
-    }
+    for (const FunctionId id : module_.callees_first) make_ssa(module_.functions[id]);
     if (!goes_on_after(MirPass::Ssa)) return;
     mir::lower_panics(module_, options_.reports_panics, cx_);
     if (!goes_on_after(MirPass::Panics)) return;
@@ -219,6 +218,14 @@ class Pipeline {
       if (!plan_.keeps_stages) unit_.thir.functions[id].free_body();
     });
     if (!plan_.keeps_stages) unit_.thir = {};
+  }
+
+  void make_ssa(mir::Function& function) {
+    mir::split_locals(function, options_.optimize, cx_);
+    mir::promote_locals(function, options_.debug_info, cx_);
+    if (!options_.optimize) return;
+    mir::merge_locals(function);
+    mir::select_variants(function, cx_);
   }
 
   /// Verifies what a pass has left, and shows it if the plan says so. The result is false if there

@@ -63,5 +63,9 @@ inline constexpr uint32_t kInstanceExpressions = 10'000'000;
 inline constexpr uint32_t kSpecializedInstructions = 4'000'000;
 /// Calls within each other that each hand a reference back to their caller.
 inline constexpr uint32_t kReferenceCallDepth = 2'000;
+/// `-O` inlines calls only if the module then has at most this many instructions, and constructs
+/// that nest no deeper than this, past which the validator is slow.
+inline constexpr uint64_t kInlinedInstructions = 50'000;
+inline constexpr uint32_t kInlinedDepth = 128;
 
 }  // namespace gpuc::limits

@@ -32,10 +32,7 @@ DefId TypeReader::trait_named(ast::TypeId written) {
     return {};
   }
   names_.record(name.span, id);
-  // The library declares a few traits only so that they can be imported.
-  const bool is_lacking = names_[id].entry && tree_.find(tree_[names_[id].item].attrs, "lacking");
-  return is_lacking && names_.report_unsupported({names_[id].name.symbol, name.span}) ? DefId()
-                                                                                      : id;
+  return id;
 }
 
 TypeId TypeReader::read_trait(ast::TypeId written, TypeId self, Omitted omitted) {

@@ -189,7 +189,8 @@ AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner,
   return {program.pool<Attr>().add(configurator.kept), i, configurator.enabled};
 }
 
-bool cfg_holds(const Attr& cfg, const Configuration& configuration, const ast::Program& program, FileErrors& errors) {
+bool cfg_holds(const Attr& cfg, const Configuration& configuration, const ast::Program& program,
+               FileErrors& errors) {
   Configurator configurator(configuration, program, errors);
   configurator.add(cfg);
   return configurator.enabled;

@@ -26,8 +26,8 @@ AttributeRun read_attributes(const Tokens& tokens, uint32_t start, bool inner,
                              FileErrors& errors);
 
 /// Whether what `cfg!` is given holds.
-bool cfg_holds(const ast::Attr& cfg, const Configuration& configuration, const ast::Program& program,
-               FileErrors& errors);
+bool cfg_holds(const ast::Attr& cfg, const Configuration& configuration,
+               const ast::Program& program, FileErrors& errors);
 
 /// Reads what the bracket at `open` holds as an attribute's arguments.
 List<ast::Attr> read_arguments(const Tokens& tokens, uint32_t open, ast::Program& program);

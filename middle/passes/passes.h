@@ -10,13 +10,27 @@ namespace gpuc::mir {
 /// Extends `#[spirv(precise)]` to all that feeds what it marks, and to the functions that it calls.
 void spread_precision(Module& module);
 
+/// Puts the body of each function in place of its calls, unless the module would pass a limit.
+void inline_calls(Module& module, Context& cx);
+
 /// Turns the exits that leave more than SPIR-V allows into flags, tested at each merge on the way.
 /// A portable loop is left only from its continuing block. In that mode, each loop with a subgroup
 /// operation is one. In `Auto` mode, those are that may carry an exit in a value.
 void lower_exits(Module& module, Reconvergence mode);
 
+/// Gives each field a local of its own, in a struct whose fields are stored one by one; or if asked
+/// in any, which lets an optimiser turn the choice of an `Option` into selects.
+void split_locals(Function& function, bool splits_all, Context& cx);
+
 /// Turns the locals whose address is not needed into values and phis. Only a debugger wants names.
 void promote_locals(Function& function, bool keeps_names, Context& cx);
+
+/// Lets a local that is only moved to another be that one. Takes SSA form and keeps it.
+void merge_locals(Function& function);
+
+/// Turns a short branch that only chooses an enum's variant into selects. Takes SSA form and keeps
+/// it.
+void select_variants(Function& function, const Context& cx);
 
 /// Starts each entry point with the stores that give its outputs, and if asked its workgroup
 /// memory, their first values. Takes SSA form and keeps it.
