@@ -117,7 +117,7 @@ TypeId ControlFlow::check_iterable(ast::ExprId id, const ast::For& node) {
 }
 
 void ControlFlow::report_not_iterable(ast::ExprId head) {
-  if (walk_.solver.has_broken_assumption() || body_.has_error) return;
+  if (walk_.solver.has_broken_assumption()) return;
   const TypeId type = inference_.shallow(type_of(head));
   Diagnostic& wrong =
       error(Code::not_iterable, tree_.span(head),

@@ -80,17 +80,15 @@ TypeId TypeReader::read_associated(const Container& outer, ast::Name name) {
   }
   if (types_.kind(outer.type) == TypeKind::Parameter) {
     items_.find_associated(outer.type, owner, name, found);
-  }
-  if (found.empty() && impl && names_[impl].kind == DefKind::Impl && items_.trait_of(impl) &&
-      items_.type_of(impl, name.span) == outer.type) {
-    items_.find_associated(items_.trait_of(impl), name, found);
-  }
-  if (found.empty() && types_.kind(outer.type) != TypeKind::Parameter &&
-      names_.is_library(environment_.scope)) {
+  } else if (names_.is_library(environment_.scope) && types_.arguments(outer.type).empty()) {
     // In a copy of an `impl`, `V::Scalar` is written as if `V` were a parameter.
     for (const DefId member : names_.library_trait_members(name.symbol, Namespace::Types)) {
       found.push_back(items_.projection(member, {&outer.type, 1}));
     }
+  }
+  if (found.empty() && impl && names_[impl].kind == DefKind::Impl && items_.trait_of(impl) &&
+      items_.type_of(impl, name.span) == outer.type) {
+    items_.find_associated(items_.trait_of(impl), name, found);
   }
   return only_projection(found, name);
 }

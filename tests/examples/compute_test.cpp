@@ -75,6 +75,25 @@ TEST_CASE("prefix_sum scans each block") {
   check_example("prefix_sum", job_of({values, Words(3)}, {4, 1, 1}), {{0, sums}, {1, totals}});
 }
 
+TEST_CASE("generic_scan scans each block with three operators") {
+  constexpr size_t kCount = 150, kBlock = 64;
+  const Words values = random_words(kCount);
+  // Each step is a factor and a term, and maps x to factor * x + term.
+  const Words steps = random_words(2 * kCount);
+  Words sums = values;
+  Words maxima = values;
+  Words composed = steps;
+  for (size_t i = 0; i < kCount; ++i) {
+    if (i % kBlock == 0) continue;
+    sums[i] += sums[i - 1];
+    maxima[i] = std::max(maxima[i], maxima[i - 1]);
+    composed[2 * i] *= composed[2 * i - 2];
+    composed[2 * i + 1] += steps[2 * i] * composed[2 * i - 1];
+  }
+  check_example("generic_scan", job_of({values, values, steps}, {3, 1, 1}),
+                {{0, sums}, {1, maxima}, {2, composed}});
+}
+
 TEST_CASE("compaction keeps each batch's large values in order") {
   constexpr uint32_t kThreshold = 60;
   const Words values = random_words(1200, 100);

@@ -146,4 +146,12 @@ TEST_CASE("ray_march draws an orange ball between the sky and the floor") {
   CHECK(picture.red(0.9F, 0.95F) == doctest::Approx(picture.blue(0.9F, 0.95F)).epsilon(0.05));
 }
 
+TEST_CASE("shapes draws a die with holes, a moon and hills") {
+  const Picture picture = draw_both("shapes", {});
+  CHECK(picture.red(0.25F, 0.65F) == doctest::Approx(0.8));
+  CHECK(picture.red(0.35F, 0.55F) == doctest::Approx(0.95));
+  CHECK(picture.blue(0.71F, 0.22F) == doctest::Approx(0.6));
+  CHECK(picture.red(0.9F, 0.97F) == doctest::Approx(0.2));
+}
+
 }  // namespace gpuc::test
