@@ -42,7 +42,6 @@ class Calls : BodyPart {
   /// Checks the arguments of a call that has failed.
   TypeId abandon(const CallSite& site);
 
-
   // callables.cpp
   TypeId call_value(ast::ExprId id, const ast::Call& node);
   /// The first of `Fn`, `FnMut` and `FnOnce` that the type may have.

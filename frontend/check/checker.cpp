@@ -91,6 +91,11 @@ void Checker::check_item(DefId id) {
     validity.validate(items.type_of(id, span), span);
     if (def.kind != DefKind::Alias) mention_skipped_impls(id);
   }
+  if (def.kind != DefKind::Struct) return;
+  const auto fields = tree[tree.get<ast::Struct>(def.item).fields];
+  for (uint32_t i = 0; const TypeId type : items.fields(id)) {
+    check_written_bounds(*this, id, type, tree.span(fields[i++].type));
+  }
 }
 
 /// A type needs no `impl` of these traits to be used, so one that a macro makes would go unnoticed.
@@ -103,11 +108,6 @@ void Checker::mention_skipped_impls(DefId type) {
     for (const Span place : names.skipped().implementing(program.symbols.find(trait))) {
       if (std::ranges::count(holders, place) != 0) names.mention(name.span, place);
     }
-  }
-  if (def.kind != DefKind::Struct) return;
-  const auto fields = tree[tree.get<ast::Struct>(def.item).fields];
-  for (uint32_t i = 0; const TypeId type : items.fields(id)) {
-    check_written_bounds(*this, id, type, tree.span(fields[i++].type));
   }
 }
 

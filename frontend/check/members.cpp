@@ -78,7 +78,8 @@ std::string Paths::missing_trait(TypeId type, ast::Name name) {
   if (!members.empty()) {
     const Def& trait = names_[names_[members.front()].parent];
     const std::string_view text = tree_[trait.name];
-    const bool is_list = types_.kind(type) == TypeKind::Array || types_.kind(type) == TypeKind::Slice;
+    const bool is_list =
+        types_.kind(type) == TypeKind::Array || types_.kind(type) == TypeKind::Slice;
     if (is_list && !is_declared && text == "Iterator") return "call `.iter()` first";
     if (is_generic) return fmt::format("add the bound `{}: {}`", inference_.name(type), text);
     if (owner && !items_.is_library(owner) && !is_declared &&

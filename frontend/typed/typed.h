@@ -133,10 +133,9 @@ struct Binding {
 /// `Cast` may be to the type that it has already. A function's name as a callee and a `Repeat`'s
 /// count have no entry. In the target of a destructuring `Assign`, each part has the type of the
 /// value that it receives.
-using ExprMeaning =
-    std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
-                 meaning::Construct, meaning::Instance, meaning::Constant,
-                 meaning::Jump, meaning::Iteration, meaning::Variant, meaning::Try>;
+using ExprMeaning = std::variant<std::monostate, LocalId, ConstId, meaning::Member, meaning::Fields,
+                                 meaning::Construct, meaning::Instance, meaning::Constant,
+                                 meaning::Jump, meaning::Iteration, meaning::Variant, meaning::Try>;
 
 struct ExprInfo {
   /// Before the adjustment. None for a node that is no value of this body.

@@ -44,8 +44,7 @@ void PanicMessage::add_part(Operand source) {
   const TypeId type = function_.type_of(source, cx_.constants);
   const TypeKind kind = types.kind(type);
   const bool is_hidden = kind == TypeKind::Slice || kind == TypeKind::RuntimeArray ||
-                         kind == TypeKind::MaybeUninit || types.is_opaque(type) ||
-                         (kind == TypeKind::Reference && variants_ != 0);
+                         types.is_opaque(type) || (kind == TypeKind::Reference && variants_ != 0);
   if (const auto message = types.message_of(type)) {
     add_text(*message);
   } else if (is_hidden || is_full()) {

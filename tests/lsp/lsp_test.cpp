@@ -296,6 +296,33 @@ fn unit() -> f32 { Square(1.0).area() }
   CHECK(offers(session.reply(members), "area"));
 }
 
+TEST_CASE("hover, definitions and completion know variants and their fields") {
+  constexpr std::string_view kText = R"(enum Hit {
+    /// It struck something.
+    At { depth: f32 },
+    Near(u32, bool),
+}
+fn depth_of(hit: Hit, other: Option<u32>) -> f32 {
+    match hit { Hit::At { depth: far } => far, Hit::Near(..) => other.unwrap() as f32 }
+}
+)";
+  Session session;
+  session.open(kText);
+  const int named = session.ask("hover", place(kText, "At { depth: far"));
+  const int tuple = session.ask("hover", place(kText, "Near(..)"));
+  const int field = session.ask("definition", place(kText, "depth: far"));
+  const int variants = session.ask("completion", place(kText, "Near(..)"));
+  const int methods = session.ask("completion", place(kText, "unwrap"));
+  session.run();
+  CHECK(says(session.reply(named), "Hit::At { depth: f32 }"));
+  CHECK(says(session.reply(named), "It struck something."));
+  CHECK(says(session.reply(tuple), "Hit::Near(u32, bool)"));
+  CHECK(session.reply(field)["range"]["start"] == place(kText, "depth: f32"));
+  CHECK(offers(session.reply(variants), "At"));
+  CHECK(offers(session.reply(methods), "map"));
+  CHECK_FALSE(offers(session.reply(methods), "tag"));
+}
+
 TEST_CASE("completion works on a line that is half written") {
   struct Case {
     std::string_view typed;

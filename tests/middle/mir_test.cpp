@@ -145,6 +145,29 @@ TEST_CASE("only a loop with a subgroup operation is made portable") {
   CHECK(exits_of(main, headers[2]).size() == 2);
 }
 
+TEST_CASE("by default a loop is portable only if a value may carry its exit") {
+  const std::pair<std::string, bool> loops[] = {
+      {"loop { let done = i == n && subgroup_any(true); if done { break; } i += 1; }", true},
+      {"loop { if let Some(_) = probe(i == n) { break; } i += 1; }", true},
+      {"while i != 9 { i = if i == n { subgroup_any(true); 9 } else { i + 1 }; }", true},
+      {"loop { if subgroup_any(i == n) { break; } i += 1; }", false},
+      {"while i < n { if data[0] == i { subgroup_any(true); } i += 1; }", false},
+      {"for k in 0..n { probe(k == 2); }", false},
+  };
+  for (const auto& [text, is_portable] : loops) {
+    INFO(text);
+    const auto unit =
+        build("data[0] = walk(n, data);",
+              "fn probe(c: bool) -> Option<bool> { if c { Some(subgroup_any(c)) } else { None } }\n"
+              "fn walk(n: u32, data: &[u32]) -> u32 { let mut i = 0; " +
+                  text + " i }");
+    lower_exits(unit->mir, Reconvergence::Auto);
+    const Function& walk = *std::ranges::find(unit->mir.functions, "walk", &Function::name);
+    const BlockId header = loop_headers(walk).at(0);
+    CHECK((exits_of(walk, header) == std::vector{walk.loop_at(header)->continuing}) == is_portable);
+  }
+}
+
 TEST_CASE("a function is copied for each kind of place, not for each call") {
   const auto unit = build(R"(
     let mut pair = (1, [2, 3]);

@@ -151,6 +151,33 @@ TEST_CASE_FIXTURE(Runner, "a storage image is saved as a PNG") {
         std::vector{texel(0, 0, 0, 1), texel(1, 0, 0, 1), texel(0, 1, 0, 1), texel(1, 1, 0, 1)});
 }
 
+TEST_CASE_FIXTURE(Runner, "a panic is reported with its message and its values") {
+  const std::pair<std::string, std::string> panics[] = {
+      {"assert!(i  != 1);", "assertion failed: i != 1"},
+      {R"(panic!("{{a\\}} {i:#x} {1} {0:.2} {n}", -1.5f32, "text", n = -7);)",
+       "{a\\} 0x0 text -1.50 -7"},
+      {R"(assert_eq!((i < 3).then_some([i; 2]), Some([i, i]), "lane {}", i);)",
+       "assertion `left == right` failed: lane 3 (left: None, right: Some([3, 3]))"},
+      {R"(i.checked_sub(1).ok_or((true, 1u64 << 40)).expect("small");)",
+       "small: Err((true, 1099511627776))"},
+      {R"(if i == 2 { todo!("{:?}", [i; 20]) })",
+       "not yet implemented: [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, ..]"},
+  };
+  for (const auto& [body, message] : panics) {
+    write(
+        "p.gpu",
+        "#[spirv(compute(threads(8)))]\npub fn main(#[spirv(local_invocation_index)] i: u32) {\n" +
+            body + "\n}\n");
+    const run::ProcessResult result = gpuc("run p.gpu");
+    INFO(result.errors);
+    CHECK(result.status == 1);
+    CHECK(result.errors.find("error[panic]: " + message + "\n --> p.gpu:3:") != std::string::npos);
+  }
+  write("d.gpu", "#[spirv(compute(threads(1)))] pub fn main() { debug_assert_ne!(1, 1); }");
+  CHECK(gpuc("run d.gpu").status == 0);
+  CHECK(gpuc("run d.gpu --cfg debug_assertions").status == 1);
+}
+
 TEST_CASE_FIXTURE(Runner, "each fault names its line and its invocation") {
   const struct {
     const char* body;

@@ -57,7 +57,6 @@ TEST_CASE("each unsupported feature gets one error that names it") {
       {"println!(\"{}\", a);", "macros"},
       {"let v = a::vec![1; 2];", "macros"},
       {"macro_rules! m { ($a:expr) => { $a }; }", "macros"},
-      {"enum E { A(u32), B { x: u32 } }", "enums with fields"},
       {"let p: *const u32;", "raw pointers"},
       {"let p = &x as *mut u32;", "raw pointers"},
       {"let p = &raw const x;", "raw pointers"},
@@ -65,12 +64,10 @@ TEST_CASE("each unsupported feature gets one error that names it") {
       {"let c = '\\'';", "characters"},
       {"static mut X: u32 = 1;", "`static`"},
       {"async fn g() {}", "`async`"},
-      {"let x = g()?;", "the `?` operator"},
       {"fn g(x: &dyn T) {}", "trait objects"},
       {"union U { a: u32 }", "unions"},
       {"extern \"C\" fn g() {}", "`extern`"},
       {"let g: fn(u32);", "function pointers"},
-      {"if let 1 = a && b {}", "`let` chains"},
       {"let x = 1u8;", "the type `u8`"},
   };
   for (const auto& [text, feature] : cases) {
