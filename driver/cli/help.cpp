@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "driver/cli/commands.h"
+#include "driver/compile/source_flags.h"
 #include "driver/explain/commands.h"
 #include "driver/render/render.h"
 #include "frontend/base/diagnostic.h"
@@ -33,6 +34,8 @@ std::string describe(const CodeInfo& code) {
         "`--allow {0}` everywhere.\n",
         code.name);
   }
+  if (is_waivable_fault(code.code))
+    text += fmt::format("\n`--allow {}` lets a run pass over it.\n", code.name);
   if (code.severity == Severity::Warning) {
     text += fmt::format("`#[deny({})]` makes it an error.\n", code.name);
   }

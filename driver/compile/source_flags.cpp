@@ -37,7 +37,12 @@ Enum setting_named(std::span<const std::string_view> names, std::string_view nam
 
 }  // namespace
 
-bool is_waivable_fault(Code code) { return code == Code::data_race; }
+bool is_waivable_fault(Code code) {
+  return code == Code::data_race || code == Code::depends_on_subgroup_size ||
+         code == Code::index_out_of_range || code == Code::undefined_value ||
+         code == Code::inactive_lane || code == Code::division_by_zero ||
+         code == Code::division_overflow;
+}
 
 std::vector<Code> lints_to_allow(std::string_view names) {
   std::vector<Code> codes;

@@ -110,7 +110,7 @@ bool needs_longer_arrays(const spirv::Module& module, const Experiment& attempt,
   if (std::ranges::none_of(attempt.entry.resources, can_grow)) return false;
   try {
     const std::optional<sim::Fault> fault =
-        sim::simulate(module, attempt.job, {.threads = 1}).fault;
+        sim::simulate(module, attempt.job, {.allowed = {Code::data_race}, .threads = 1}).fault;
     return fault && fault->code == Code::index_out_of_range;
   } catch (const Failure&) {
     return false;  // the timeline will say why it cannot run
@@ -179,7 +179,9 @@ Timeline record_timeline(const spirv::Module& module, const Experiment& experime
   Timeline timeline;
   sim::Outcome outcome;
   try {
-    outcome = sim::simulate(module, experiment.job, {.trace_limit = kMostTraced, .threads = 1});
+    outcome =
+        sim::simulate(module, experiment.job,
+                      {.allowed = {Code::data_race}, .trace_limit = kMostTraced, .threads = 1});
   } catch (const Failure& failure) {
     timeline.trouble = fmt::format("the simulator cannot run it: {}", failure.what());
     return timeline;

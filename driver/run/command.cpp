@@ -17,6 +17,7 @@
 #include "driver/run/report.h"
 #include "driver/run/results.h"
 #include "driver/run/saving.h"
+#include "driver/run/subgroup_sizes.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
 
@@ -27,6 +28,8 @@ using cli::UsageError;
 
 constexpr uint32_t kImageSize = 256;
 constexpr uint32_t kPrintedSize = 4;
+/// A loop that nears its end may take this many steps. A counter that has to wrap takes more.
+constexpr uint64_t kStepsOfLongLoop = 2'000'000'000;
 
 struct RunOptions {
   std::string file;
@@ -35,6 +38,8 @@ struct RunOptions {
   std::string gpu;
   double timeout = 60;
   bool time = false;
+  bool keep_going = false;
+  bool all_sizes = false;
   std::string format;
   std::string image;
   std::vector<std::string> dumps;
@@ -66,6 +71,7 @@ class Run {
       throw UsageError(fmt::format("--time: `{}` is not of the compute stage", entry_.name));
     job_.entry = entry_.name;
     job_.width = job_.height = options.image.empty() ? kPrintedSize : kImageSize;
+    job_.max_steps = kStepsOfLongLoop;
     const std::vector<std::string> notes = given_.check({&entry_, 1});
     given_.set_shape(entry_, job_);
     given_.set_data(entry_, job_);
@@ -87,30 +93,32 @@ class Run {
       deliver(with_unwritten_marked(std::move(outputs)), device);
       return cli::kExitDone;
     }
-    sim::Outcome outcome;
-    {
-      Progress progress(entry_.stage == Stage::Compute ? "workgroups" : "subgroups");
-      outcome = sim::simulate(loaded_.module, job_,
-                              {.stop_at_panic = false,
-                               .allowed = options_.load.source.compile_options().allowed,
-                               .progress = std::ref(progress)});
-    }
+    const auto [outcome, others, notes] = simulate();
+    for (const std::string& text : notes) note_on_inputs(text);
+    std::vector<sim::Fault> faults = faults_of(outcome);
+    faults.insert(faults.end(), others.begin(), others.end());
     print_messages(outcome.outputs);
     const auto show = options_.format == "json" ? fault_json : render_fault;
-    for (const sim::Fault& panic : outcome.panics) fmt::print(stderr, "{}", show(loaded_, panic));
-    if (outcome.fault) {
-      fmt::print(stderr, "{}", show(loaded_, *outcome.fault));
-      return cli::kExitFailed;
+    for (const sim::Fault& fault : faults) fmt::print(stderr, "{}", show(loaded_, fault));
+    if (faults.empty()) {
+      deliver(outcome.outputs, "sim");
+      return cli::kExitDone;
     }
-    if (!outcome.panics.empty()) {
-      print(outcome.outputs, "sim");
-      return cli::kExitFailed;
-    }
-    deliver(outcome.outputs, "sim");
-    return cli::kExitDone;
+    if (!outcome.fault) print(outcome.outputs, "sim");
+    return cli::kExitFailed;
   }
 
  private:
+  SizedRuns simulate() const {
+    Progress progress(entry_.stage == Stage::Compute ? "workgroups" : "subgroups");
+    const sim::Options options{.stop_at_panic = false,
+                               .allowed = options_.load.source.compile_options().allowed,
+                               .keeps_going = options_.keep_going,
+                               .progress = std::ref(progress)};
+    if (options_.all_sizes) return run_at_all_sizes(loaded_.module, entry_, job_, options);
+    return {sim::simulate(loaded_.module, job_, options)};
+  }
+
   /// Standard error holds only diagnostics when a program reads it.
   void note(const std::string& text) const {
     if (options_.format != "json") fmt::print(stderr, "note: {}\n", printable(text));
@@ -207,7 +215,8 @@ class Run {
     if (entry_.stage == Stage::Compute || loaded_.shader.language == Language::Gpu) return outputs;
     std::string obstacle;
     try {
-      sim::Outcome outcome = sim::simulate(loaded_.module, job_, {.stop_at_undefined = false});
+      sim::Outcome outcome = sim::simulate(
+          loaded_.module, job_, {.stop_at_undefined = false, .allowed = {Code::data_race}});
       if (!outcome.fault) {
         outputs.unwritten_locations = std::move(outcome.outputs.unwritten_locations);
         outputs.unwritten_built_ins = std::move(outcome.outputs.unwritten_built_ins);
@@ -296,7 +305,13 @@ class Run {
   OutputFiles files_;
 };
 
-int run_shader(const RunOptions& options) {
+int run_shader(RunOptions options) {
+  options.all_sizes = options.inputs.subgroup_size == "all";
+  if (options.all_sizes) options.inputs.subgroup_size.clear();
+  if (options.is_on_driver() && (options.all_sizes || options.keep_going)) {
+    throw UsageError(fmt::format("{} is for the simulator",
+                                 options.all_sizes ? "--subgroup-size all" : "--keep-going"));
+  }
   if (options.device == "sim" && !options.gpu.empty())
     throw UsageError("--gpu is for --device vulkan");
   if (options.device == "sim" && options.time) throw UsageError("--time is for --device vulkan");
@@ -324,6 +339,7 @@ cli::Command run_command() {
        &options->timeout},
       {"--time", "", "Time a dispatch by the device's clock; implies --device vulkan",
        &options->time},
+      {"--keep-going", "", "Go on from a fault, and report each place once", &options->keep_going},
       {"--format",
        "FORMAT",
        "How to print the results (default text, unless they are saved)",
@@ -335,6 +351,9 @@ cli::Command run_command() {
        &options->image},
   };
   std::ranges::move(input_options(options->inputs), std::back_inserter(list));
+  cli::Option& sizes = *std::ranges::find(list, "--subgroup-size", &cli::Option::names);
+  sizes.choices.emplace_back("all");
+  sizes.help = "Lanes in a subgroup; `all` finds results that depend on it";
   std::ranges::move(load_options(options->load), std::back_inserter(list));
   return {std::move(list), [options] { return run_shader(*options); }, kValueSyntax};
 }

@@ -105,7 +105,7 @@ std::vector<cli::Option> input_options(InputOptions& options) {
        "Lanes in a subgroup",
        &options.subgroup_size,
        {"4", "8", "16", "32", "64", "128"}},
-      {"--max-steps", "N", "Instructions after which the simulator stops a subgroup",
+      {"--max-steps", "N", "Stop a subgroup after this many instructions, and no sooner",
        &options.max_steps},
   };
 }
@@ -275,8 +275,10 @@ void GivenInputs::set_shape(const Interface& entry, Job& job) const {
   }
   if (!options_.subgroup_size.empty()) job.subgroup_size = parse_count(options_.subgroup_size);
   if (!options_.instance.empty()) job.instance = parse_count(options_.instance);
-  if (!options_.max_steps.empty())
+  if (!options_.max_steps.empty()) {
     job.max_steps = parse_positive("--max-steps", options_.max_steps);
+    job.patience = 0;
+  }
   set_samplers(job);
 }
 

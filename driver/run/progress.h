@@ -23,7 +23,8 @@ class Progress {
     if (!terminal_ || Clock::now() < next_) return;
     next_ = Clock::now() + std::chrono::milliseconds(100);
     shown_ = true;
-    fmt::print(stderr, "\r{} of {} {}\x1b[K", done, total, units_);
+    fmt::print(stderr, "\r{} of {} {}, {} s\x1b[K", done, total, units_,
+               (Clock::now() - start_) / std::chrono::seconds(1));
   }
 
  private:
@@ -32,7 +33,8 @@ class Progress {
   std::string_view units_;
   bool terminal_ = stderr_is_terminal();
   bool shown_ = false;
-  Clock::time_point next_ = Clock::now() + std::chrono::milliseconds(500);
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_ = start_ + std::chrono::milliseconds(500);
 };
 
 }  // namespace gpuc::run

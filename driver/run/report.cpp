@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "driver/render/render.h"
 
@@ -37,6 +38,26 @@ Span span_of(const Loaded& loaded, spirv::InstructionId instruction, SourceMap& 
           static_cast<uint32_t>(line.begin + code.find_last_not_of(" \t") + 1)};
 }
 
+/// glslang writes the types of a function's parameters after its name.
+std::string_view function_name(const spirv::Module& module, uint32_t id) {
+  const std::string_view name = module.name(id);
+  if (name.empty()) return "a function";
+  return name.ends_with(';') || name.ends_with('(') ? name.substr(0, name.find('(')) : name;
+}
+
+std::string_view callee_of(const spirv::Module& module, spirv::InstructionId call) {
+  return function_name(module, module.instructions[call.index].operand(0));
+}
+
+std::string describe_lane(const sim::Invocation& invocation) {
+  const auto [x, y, z] = invocation.workgroup;
+  return fmt::format("in {}, which is lane {} of subgroup {}{}", sim::describe(invocation),
+                     invocation.lane, invocation.subgroup,
+                     invocation.model == spv::ExecutionModelGLCompute
+                         ? fmt::format(" of workgroup ({}, {}, {})", x, y, z)
+                         : "");
+}
+
 /// Adds the files that the diagnostic points into to `sources`, which must be empty.
 Diagnostic diagnostic_of(const Loaded& loaded, const sim::Fault& fault, SourceMap& sources) {
   Diagnostic diagnostic{fault.code, Severity::Error, fault.message};
@@ -48,28 +69,30 @@ Diagnostic diagnostic_of(const Loaded& loaded, const sim::Fault& fault, SourceMa
     sources.add(name_of(place), "");
     if (!place.text.empty()) diagnostic.note("at " + place.text);
   }
-  // One line of a generic function stands for each of its instances.
-  for (const spirv::Function& function : loaded.module.functions) {
-    const std::string_view name = loaded.module.name(function.id);
-    if (name.find('<') != std::string_view::npos &&
-        function.instructions.front().index <= fault.instruction &&
-        fault.instruction <= function.instructions.back().index) {
-      diagnostic.note(fmt::format("in `{}`", name));
+  const auto add = [&](spirv::InstructionId instruction, const std::string& text) {
+    const Span span = span_of(loaded, instruction, sources);
+    if (!instruction) {
+      diagnostic.note(text);
+    } else if (!span) {
+      diagnostic.note(fmt::format("{}: {}", text, sim::describe_place(loaded.module, instruction)));
+    } else if (span == diagnostic.primary.span && diagnostic.primary.text.empty()) {
+      diagnostic.here(text);
+    } else {
+      diagnostic.label(span, text);
     }
+  };
+  if (fault.related) add(fault.related, fault.related_message);
+  for (const auto& [instruction, text] : fault.remarks) add(instruction, text);
+  for (const spirv::InstructionId call : fault.calls) {
+    diagnostic.note(fmt::format("in `{}`, called at {}", callee_of(loaded.module, call),
+                                sim::describe_place(loaded.module, call)));
   }
-  diagnostic.note(fmt::format("in {}, which is lane {} of subgroup {}",
-                              sim::describe(fault.invocation), fault.invocation.lane,
-                              fault.invocation.subgroup));
+  if (fault.instruction) diagnostic.note(describe_lane(fault.invocation));
   if (fault.panics == 1) diagnostic.note("it panics here, and writes nothing more");
   if (fault.panics > 1) {
     diagnostic.note(fmt::format("{} invocations panic here, and write nothing more", fault.panics));
   }
-  if (const Span related = span_of(loaded, fault.related, sources)) {
-    diagnostic.label(related, fault.related_message);
-  } else if (fault.related) {
-    diagnostic.note(fmt::format("{}: {}", fault.related_message,
-                                sim::describe_place(loaded.module, fault.related)));
-  }
+  if (!fault.help.empty()) diagnostic.help(fault.help);
   return diagnostic;
 }
 
@@ -114,6 +137,35 @@ std::string render_fault(const Loaded& loaded, const sim::Fault& fault) {
   SourceMap sources;
   const Diagnostic diagnostic = diagnostic_of(loaded, fault, sources);
   return render_human(diagnostic, sources, stderr_wants_color());
+}
+
+std::string fault_json(const Loaded& loaded, const sim::Fault& fault) {
+  SourceMap sources;
+  const Diagnostic diagnostic = diagnostic_of(loaded, fault, sources);
+  auto json = nlohmann::ordered_json::parse(render_json(diagnostic, sources));
+  const Place place = place_of(loaded, fault.instruction);
+  // A module may have lines and lack their text.
+  json.update({{"file", place.file},
+               {"line", std::max(place.line, 1U)},
+               {"end_line", std::max(place.line, 1U)},
+               {"invocation", fault.invocation.id},
+               {"workgroup", fault.invocation.workgroup},
+               {"subgroup", fault.invocation.subgroup},
+               {"lane", fault.invocation.lane},
+               {"calls", nlohmann::ordered_json::array()}});
+  if (place.column != 0) json["column"] = place.column;
+  for (const spirv::InstructionId call : fault.calls) {
+    const Place site = place_of(loaded, call);
+    json["calls"].push_back(
+        {{"function", callee_of(loaded.module, call)}, {"file", site.file}, {"line", site.line}});
+  }
+  if (fault.panics != 0) json["panics"] = fault.panics;
+  if (fault.related) {
+    const Place related = place_of(loaded, fault.related);
+    json["related"] = {
+        {"message", fault.related_message}, {"file", related.file}, {"line", related.line}};
+  }
+  return json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace gpuc::run

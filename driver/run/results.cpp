@@ -368,24 +368,4 @@ std::string inputs_text(const Interface& entry, const Job& job) {
   return text;
 }
 
-std::string fault_json(const Loaded& loaded, const sim::Fault& fault) {
-  const Place place = place_of(loaded, fault.instruction);
-  Json json = {{"severity", "error"},
-               {"code", info(fault.code).name},
-               {"message", fault.message},
-               {"file", place.file},
-               {"line", std::max(place.line, 1U)},
-               {"column", std::max(place.column, 1U)},
-               {"invocation", fault.invocation.id},
-               {"subgroup", fault.invocation.subgroup},
-               {"lane", fault.invocation.lane}};
-  if (fault.panics != 0) json["panics"] = fault.panics;
-  if (fault.related) {
-    const Place related = place_of(loaded, fault.related);
-    json["related"] = {
-        {"message", fault.related_message}, {"file", related.file}, {"line", related.line}};
-  }
-  return line_of(json);
-}
-
 }  // namespace gpuc::run

@@ -36,9 +36,6 @@ std::vector<std::string> undefined_outputs(const Interface& entry, const Outputs
 /// The job's buffers, constants and stage inputs, in the manner of `results_text`.
 std::string inputs_text(const Interface& entry, const Job& job);
 
-/// One line with the fields of the compiler's JSON diagnostics, and the invocation.
-std::string fault_json(const Loaded& loaded, const sim::Fault& fault);
-
 template <class T>
 std::string_view bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};

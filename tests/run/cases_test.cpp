@@ -30,13 +30,16 @@ Words expected_on_device(const CaseFile& file, const Words& module, const Words&
   if (device_lanes() == kLanes) return *file.expect;
   run::Job job = compute_job({input});
   job.subgroup_size = device_lanes();
-  return sim::simulate(read_module(module), job).outputs.buffers.at({});
+  return sim::simulate(read_module(module), job, {.allowed = options_of(file).allowed})
+      .outputs.buffers.at({});
 }
 
 void check_module(const CaseFile& file, const Words& module) {
   Words input = file.input;
   input.resize(file.expect->size());
-  CHECK_NOTHROW(check_words(run_in_simulator(module, input), *file.expect, "in the simulator"));
+  const sim::Options options{.allowed = options_of(file).allowed};
+  CHECK_NOTHROW(check_words(run_in_simulator(module, compute_job({input}), options).buffers.at({}),
+                            *file.expect, "in the simulator"));
   unless_lacking(file.name, [&] {
     check_words(run_on_device(module, input), expected_on_device(file, module, input),
                 "on the device");
@@ -96,7 +99,8 @@ TEST_CASE("the simulator reports each panic of a case, and ends with its words")
       run::Job job = compute_job({input});
       job.subgroup_size = kLanes;
       const spirv::Module module = read_module(compile_gpu(file.text, options, file.name));
-      const sim::Outcome outcome = sim::simulate(module, job, {.stop_at_panic = false});
+      const sim::Outcome outcome =
+          sim::simulate(module, job, {.stop_at_panic = false, .allowed = options.allowed});
       CHECK(!outcome.fault);
       check_words(outcome.outputs.buffers.at({}), *file.expect, "in the simulator");
       uint64_t panics = 0;

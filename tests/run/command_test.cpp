@@ -185,8 +185,9 @@ TEST_CASE_FIXTURE(Runner, "each fault names its line and its invocation") {
     const char* invocation;
   } faults[] = {
       {"data[i as usize * 2] = 1;", "index_out_of_range", "(4, 0, 0)"},
-      {"data[1] = 7 % (i ^ 5);", "division_by_zero", "(5, 0, 0)"},
-      {"data[1] = (i32::MIN / (i as i32 * 2 - 7)) as u32;", "division_overflow", "(3, 0, 0)"},
+      {"let x = 7 % (i ^ 5); if i == 0 { data[1] = x; }", "division_by_zero", "(5, 0, 0)"},
+      {"let x = i32::MIN / (i as i32 * 2 - 7); if i == 0 { data[1] = x as u32; }",
+       "division_overflow", "(3, 0, 0)"},
       {"data[1] = subgroup_ballot_find_lsb(subgroup_ballot(i > 9));", "undefined_value",
        "(0, 0, 0)"},
       {"if i > 2 { data[1] = subgroup_shuffle(i, 0); }", "inactive_lane", "(3, 0, 0)"},
@@ -215,16 +216,17 @@ TEST_CASE_FIXTURE(Runner, "each fault names its line and its invocation") {
     for (const char* part : {"--> f.gpu:4:", fault.body, fault.invocation}) {
       CHECK(result.errors.find(part, start) != std::string::npos);
     }
-    const std::string carets =
-        "  | " + std::string(std::string_view(fault.body).size(), '^') + "\n";
+    const std::string carets = "  | " + std::string(std::string_view(fault.body).size(), '^');
     CHECK(result.errors.find(carets, start) != std::string::npos);
     CHECK(gpuc(std::string("help ") + fault.code).output.find("simulator") != std::string::npos);
   }
-  CHECK(
-      gpuc("run k.gpu --buffer 0:0=u32:1,0 --format json").errors ==
+  const std::string json = gpuc("run k.gpu --buffer 0:0=u32:1,0 --format json").errors;
+  CHECK(json.starts_with(
       R"({"severity":"error","code":"division_by_zero","message":"division by zero","file":"k.gpu",)"
-      R"("line":11,"column":27,"invocation":[1,0,0],"subgroup":0,"lane":1,"panics":1})"
-      "\n");
+      R"("line":11,"column":27,)"));
+  CHECK(json.ends_with(
+      R"("invocation":[1,0,0],"workgroup":[0,0,0],"subgroup":0,"lane":1,"calls":[],"panics":1})"
+      "\n"));
 }
 
 TEST_CASE_FIXTURE(Runner, "a fault in a module with no lines names its instruction") {
@@ -239,11 +241,12 @@ OpExecutionMode %main LocalSize 1 1 1
 OpUnreachable
 OpFunctionEnd
 )");
-  CHECK(gpuc("run bare.spvasm").errors ==
-        "error[unreachable]: it reached code that the module declares unreachable\n"
-        " --> bare.spvasm\n"
-        "  = note: at OpUnreachable\n"
-        "  = note: in invocation (0, 0, 0), which is lane 0 of subgroup 0\n");
+  CHECK(
+      gpuc("run bare.spvasm").errors ==
+      "error[unreachable]: it reached code that the module declares unreachable\n"
+      " --> bare.spvasm\n"
+      "  = note: at OpUnreachable\n"
+      "  = note: in invocation (0, 0, 0), which is lane 0 of subgroup 0 of workgroup (0, 0, 0)\n");
 }
 
 TEST_CASE_FIXTURE(Runner, "a fault in a generic function names the instance") {
@@ -261,6 +264,7 @@ TEST_CASE_FIXTURE(Runner, "what is wrong or missing is named") {
   REQUIRE(gpuc("build k.gpu").status == 0);
   write("cut.spv", read("k.spv").substr(0, 101));
   write("cut.png", read("in.png").substr(0, 50));
+  write("odd.bin", "12345");
   write("bad.comp", "#version 450\nvoid main() { nothing(); }\n");
   const struct {
     std::string arguments;
@@ -269,6 +273,7 @@ TEST_CASE_FIXTURE(Runner, "what is wrong or missing is named") {
     std::string environment = "";
   } failures[] = {
       {"none.gpu", 1, "`none.gpu`"},
+      {"odd.bin", 1, "cannot tell the language"},
       {"cut.spv", 1, "cut.spv: "},
       {"bad.comp", 1, "bad.comp:2"},
       {"bad.comp --glslang ./none", 1, "GLSL needs glslang"},

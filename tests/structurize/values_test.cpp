@@ -128,7 +128,9 @@ TEST_CASE("the cases compute the same without their merges, unless a guess is re
     }
     Words input = file.input;
     input.resize(file.expect->size());
-    CHECK(run_in_simulator(result.words, input) == *file.expect);
+    const sim::Options options{.allowed = options_of(file).allowed};
+    CHECK(run_in_simulator(result.words, compute_job({input}), options).buffers.at({}) ==
+          *file.expect);
     ++ran;
   }
   CHECK(ran > 10);

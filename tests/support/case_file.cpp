@@ -44,6 +44,8 @@ void read_directive(CaseFile& file, const std::string& text) {
     file.flags.insert(file.flags.end(), words.begin(), words.end());
   } else if (name == "panics:") {
     file.panics = parse_word(words.at(0));
+  } else if (name == "finds:") {
+    file.finds = words.at(0);
   } else if (name == "input:") {
     std::ranges::transform(words, std::back_inserter(file.input), parse_word);
   } else if (name == "expect:") {

@@ -7,6 +7,7 @@
 //     //@ input: 1 -2 0.5  the first words of the buffer at set 0, binding 0; the rest are 0
 //     //@ expect: 1 2 3    the whole buffer after one workgroup, with 8 lanes a subgroup
 //     //@ panics: 2        in that run, this many invocations panic; by default none does
+//     //@ finds: data_race `gpuc run` reports this, or `nothing`, on a buffer of zeros
 //     //@ module           not a case, but a module of one
 //
 // A line may hold several marks, and `//~^` marks the line above (`//~^^` the one above that).
@@ -39,6 +40,7 @@ struct CaseFile {
   std::vector<uint32_t> input;
   std::optional<std::vector<uint32_t>> expect;
   uint32_t panics = 0;
+  std::string finds;
 
   bool is_rejected() const;
 };

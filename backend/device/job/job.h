@@ -107,6 +107,9 @@ struct Job {
   uint32_t subgroup_size = 0;
   /// The most instructions that the simulator runs for one subgroup.
   uint64_t max_steps = 100'000'000;
+  /// The seconds for which the simulator watches a loop come no nearer its end, before it calls it
+  /// endless. If this is 0, only `max_steps` ends a loop.
+  double patience = 3;
 
   /// Uniform and storage buffers. The device reports a descriptor that is used but missing.
   std::map<Slot, Words> buffers;

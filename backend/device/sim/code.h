@@ -11,11 +11,13 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <variant>
 #include <vector>
 
 #include "backend/device/job/job.h"
 #include "backend/device/sim/numbers.h"
+#include "backend/device/sim/races/sites.h"
 #include "backend/device/sim/simulator.h"
 #include "backend/spirv/read/module.h"
 #include "frontend/base/id.h"
@@ -189,7 +191,6 @@ struct Atomic {
   Regs value;
   /// Empty but for a compare-exchange.
   Regs expected;
-  bool releases;
 };
 
 /// A barrier that no lane has to wait at, which matters only to the search for races.
@@ -437,10 +438,18 @@ struct Code {
   /// The subgroup size over which cooperative matrices are dealt out. It is 0 if there are none,
   /// and the code then serves any size.
   uint32_t matrix_lanes = 0;
+  Sites sites;
 
   std::vector<Binding> bindings;
   /// For each word of workgroup memory, its variable if that starts undefined, and none if at 0.
   std::vector<InstructionId> workgroup_words;
+  struct WorkgroupVariable {
+    uint32_t offset;
+    /// It is 0 unless the variable is an array.
+    uint32_t stride;
+  };
+  /// By their ids, so that a fault can name an element.
+  std::map<uint32_t, WorkgroupVariable> workgroup_variables;
   /// The fewest bytes that a store changes in workgroup memory, and in a buffer: 1, 2 or 4. What is
   /// known about memory is kept for each grain of this size.
   uint32_t workgroup_grain = 4;

@@ -19,10 +19,15 @@ constexpr uint64_t kSliceOfWork = 2'000'000;
 
 class Dispatch {
  public:
-  Dispatch(const Code& code, const run::Job& job, const Options& options, uint32_t threads)
+  Dispatch(const Code& code, const run::Job& job, const Options& options, uint32_t threads,
+           InstructionId suspect_loop = {})
       : run_(code, job, options), threads_(threads) {
-    workers_.emplace_back(run_, 1);
+    run_.suspect_loop = suspect_loop;
+    add_worker();
   }
+
+  /// The loop that a thread found endless, if one did.
+  InstructionId endless_loop() const { return InstructionId(endless_loop_); }
 
   /// Nothing if the threads got in each other's way, or one met a fault: which fault comes first,
   /// and what has been written by then, is a question for one thread.
@@ -40,6 +45,16 @@ class Dispatch {
   }
 
  private:
+  void add_worker() {
+    Worker& worker = workers_.emplace_back(run_, workers_.size() + 1);
+    worker.on_pause = [this, &worker] {
+      // It may be waiting for what another thread will now never write.
+      if (is_abandoned_) throw Collision{};
+      if (worker.thread == 1 && run_.options.progress)
+        run_.options.progress(units_done_, run_.unit_count);
+    };
+  }
+
   void report_progress() {
     const uint64_t work = workers_[0].lane_instructions;
     if (!run_.options.progress || work < reported_work_ + kSliceOfWork) return;
@@ -66,7 +81,8 @@ class Dispatch {
     // Neighbours stay on one thread, as they write neighbouring words.
     const uint64_t batch = std::max<uint64_t>(left / (threads * 16), 1);
     run_.resources.begin_claims();
-    while (workers_.size() < threads) workers_.emplace_back(run_, workers_.size() + 1);
+    workers_[0].claim_histories();
+    while (workers_.size() < threads) add_worker();
     for (size_t i = 1; i < threads; ++i) workers_[i].is_tracing = false;
     run_on_threads(threads, [&](uint32_t i) { take_batches(workers_[i], batch); });
   }
@@ -83,6 +99,9 @@ class Dispatch {
           if (worker.thread == 1) report_progress();
         }
       }
+    } catch (const Stop& stop) {
+      if (stop.fault.code == FaultCode::step_limit) endless_loop_ = stop.fault.instruction.index;
+      is_abandoned_ = true;
     } catch (...) {
       is_abandoned_ = true;
     }
@@ -121,6 +140,10 @@ class Dispatch {
     Outcome outcome = std::move(run_.outcome);
     outcome.panics = gather_panics();
     outcome.outputs.messages = gather_messages();
+    Findings::Noted noted;
+    for (Worker& worker : workers_)
+      std::ranges::move(worker.findings.noted, std::back_inserter(noted));
+    outcome.findings = one_for_each_place(*run_.code.module, std::move(noted));
     outcome.outputs.killed.assign(run_.killed.begin(), run_.killed.end());
     uint64_t first_use = UINT64_MAX;
     for (const Worker& worker : workers_) {
@@ -144,6 +167,7 @@ class Dispatch {
   std::atomic<uint64_t> next_unit_ = 0;
   std::atomic<uint64_t> units_done_ = 0;
   std::atomic<bool> is_abandoned_ = false;
+  std::atomic<uint32_t> endless_loop_ = InstructionId().index;
   uint64_t reported_work_ = 0;
 };
 
@@ -176,10 +200,13 @@ const Code& Program::code_for(uint32_t subgroup_size) const {
 Outcome Program::run(const run::Job& job, const Options& options) const {
   const Code& code = code_for(job.subgroup_size);
   const uint32_t wanted = options.threads != 0 ? options.threads : core_count();
-  if (auto outcome = Dispatch(code, job, options, std::min(wanted, kMaxThreads)).run()) {
-    return std::move(*outcome);
+  InstructionId suspect_loop;
+  {
+    Dispatch shared(code, job, options, std::min(wanted, kMaxThreads));
+    if (auto outcome = shared.run()) return std::move(*outcome);
+    suspect_loop = shared.endless_loop();
   }
-  return Dispatch(code, job, options, 1).run().value();
+  return Dispatch(code, job, options, 1, suspect_loop).run().value();
 }
 
 Outcome simulate(const spirv::Module& module, const run::Job& job, const Options& options) {

@@ -2,6 +2,7 @@
 // meeting as SPV_KHR_maximal_reconvergence says, and reports what a GPU would hide.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -42,15 +43,25 @@ struct Fault {
   FaultCode code;
   /// The cause alone, in lower case: "index 9 is out of range for a length of 8".
   std::string message;
-  /// For an undefined value, the instruction that made it.
+  /// For an undefined result, the instruction that made it.
   spirv::InstructionId instruction;
   Invocation invocation;
-  /// A second place, if there is one: where the undefined value was used, the other access of a
-  /// race, or the other barrier. `related_message` says which.
+  /// A second place, if there is one: where that result was used, the read of a variable that was
+  /// not set, the other access of a race, or the other barrier. `related_message` says which.
   spirv::InstructionId related;
   std::string related_message;
   /// In `Outcome::panics`, how many invocations panicked here. `invocation` was the first.
   uint64_t panics = 0;
+  /// The calls that the invocation was in, from the innermost out.
+  std::vector<spirv::InstructionId> calls;
+  struct Remark {
+    /// None for a note on the fault as a whole.
+    spirv::InstructionId instruction;
+    std::string text;
+  };
+  std::vector<Remark> remarks;
+  /// How it may be mended, if that is known.
+  std::string help;
 };
 
 /// "a.comp:7", or "OpUDiv %23" where the module has no lines.
@@ -97,6 +108,11 @@ struct Options {
   bool stop_at_panic = true;
   /// The kinds of fault that are passed over in silence, as `--allow` names them.
   std::vector<FaultCode> allowed;
+  /// If true, a fault goes into `Outcome::findings` and the run goes on: as a device would, or
+  /// where none could with the next workgroup. An endless loop still ends it.
+  bool keeps_going = false;
+  /// Whether the subgroups of a workgroup, and the lanes of an atomic, go from the highest down.
+  bool reverses_order = false;
   bool record_writers = false;
   /// How many steps to keep in `Outcome::trace`.
   uint32_t trace_limit = 0;
@@ -105,6 +121,8 @@ struct Options {
   /// Called now and then on the calling thread, with counts of workgroups, or of subgroups for the
   /// other stages.
   std::function<void(uint64_t done, uint64_t total)> progress;
+
+  bool allows(FaultCode code) const { return std::ranges::count(allowed, code) != 0; }
 };
 
 struct Outcome {
@@ -112,6 +130,8 @@ struct Outcome {
   run::Outputs outputs;
   /// A run stops at its first.
   std::optional<Fault> fault;
+  /// Those that it went on from, one for each code and line. See `Options::keeps_going`.
+  std::vector<Fault> findings;
   /// One for each place, in the order in which they were first met. See `Options::stop_at_panic`.
   std::vector<Fault> panics;
   /// The first undefined value that decided a branch or an address without stopping the run.

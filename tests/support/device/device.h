@@ -59,11 +59,12 @@ inline spirv::Module read_module(const Words& words) { return spirv::Module::rea
 run::Outputs run_on_device(const Words& module, const run::Job& job);
 
 /// A fault throws.
-inline run::Outputs run_in_simulator(const Words& words, run::Job job) {
+inline run::Outputs run_in_simulator(const Words& words, run::Job job,
+                                     const sim::Options& options = {}) {
   if (job.subgroup_size == 0) job.subgroup_size = kLanes;
   const spirv::Module module = read_module(words);
   note_library_use(words);
-  sim::Outcome outcome = sim::simulate(module, job);
+  sim::Outcome outcome = sim::simulate(module, job, options);
   if (outcome.fault) throw Failure(sim::describe(module, *outcome.fault));
   return std::move(outcome.outputs);
 }

@@ -313,6 +313,7 @@ Code decode(const spirv::Module& module, std::string_view entry_name,
     if (!place || !module.instructions[place.index].line) throw;
     throw Failure(describe_place(module, place) + ": " + lack.what());
   }
+  code.sites = Sites(module);
   return code;
 }
 

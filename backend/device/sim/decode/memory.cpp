@@ -66,9 +66,6 @@ std::optional<Combiner> atomic_combiner(spv::Op opcode) {
 }
 
 Value atomic(Decoder& decoder, const Instruction& in, Combiner combiner) {
-  const uint32_t releasing = spv::MemorySemanticsReleaseMask |
-                             spv::MemorySemanticsAcquireReleaseMask |
-                             spv::MemorySemanticsSequentiallyConsistentMask;
   Builder& builder = decoder.builder;
   const Pointer pointer = decoder.pointer(in.operand(0));
   const Type& type = decoder.types[pointer.layout.type];
@@ -77,8 +74,7 @@ Value atomic(Decoder& decoder, const Instruction& in, Combiner combiner) {
               .words = type.words,
               .format = type.format,
               .address = pointer.address(),
-              .combiner = combiner,
-              .releases = (decoder.constant(in.operand(2)) & releasing) != 0};
+              .combiner = combiner};
   if (is_in_registers(pointer)) lacks("atomics on an invocation's own variables");
   const auto operand = [&](size_t at) {
     return builder.list(builder.to_bits(decoder.scalar(in.operand(at))).words());

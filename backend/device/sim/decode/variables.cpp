@@ -86,6 +86,10 @@ Value declare_in_workgroup(Decoder& decoder, const Instruction& variable) {
   memory.resize(std::max(memory.size(), words), variable.index);
   if (has_initializer(variable))
     std::fill_n(&memory[offset / 4], words - offset / 4, InstructionId());
+  const Type& declared = decoder.types[type];
+  decoder.code.workgroup_variables[variable.result] = {
+      static_cast<uint32_t>(offset),
+      declared.is_array() ? static_cast<uint32_t>(decoder.types[declared.element].bytes) : 0};
   return {decoder.builder.word(offset), kZero};
 }
 

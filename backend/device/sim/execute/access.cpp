@@ -5,65 +5,35 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend/device/sim/execute/stages.h"
+#include "backend/device/sim/execute/naming.h"
+#include "backend/device/sim/execute/races.h"
 #include "backend/device/sim/execute/worker.h"
 
 namespace gpuc::sim {
 namespace {
 
-[[noreturn]] void report_race(Subgroup& subgroup, uint32_t lane, uint32_t word, const Access& now,
-                              const Access& earlier) {
-  Invocation other = subgroup.invocation(lane);
-  other.id = global_id(subgroup.worker, earlier.invocation);
-  const InstructionId variable = subgroup.code.workgroup_words[word];
-  const spirv::Module& module = *subgroup.code.module;
-  const std::string_view name =
-      variable ? module.name(module.instructions[variable.index].result) : "";
-  const char* earlier_verb = earlier.writes ? "wrote" : "read";
-  throw Stop{{
-      .code = FaultCode::data_race,
-      .message = fmt::format(
-          "data race in workgroup memory: this {} {} that {} {}, with no barrier between",
-          now.writes ? "writes" : "reads",
-          name.empty() ? "a word" : fmt::format("a word of `{}`", name), describe(other),
-          earlier_verb),
-      .instruction = subgroup.instruction,
-      .invocation = subgroup.invocation(lane),
-      .related = earlier.instruction,
-      .related_message = fmt::format("{} {} it here", describe(other), earlier_verb),
-  }};
+std::string describe_overrun(Place place) {
+  const auto size = static_cast<int64_t>(place.memory->bytes.size());
+  return fmt::format("byte {} is {} of {}, which has {} bytes",
+                     place.offset < 0 ? place.offset : std::max(place.offset, size),
+                     place.offset < 0 ? "before the start" : "past the end", place.memory->name,
+                     size);
 }
 
-void watch_for_races(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
-  if (std::ranges::count(subgroup.worker.run.options.allowed, FaultCode::data_race) != 0) return;
-  const Access access{.instruction = subgroup.instruction,
-                      .invocation = static_cast<uint16_t>(subgroup.index_in_workgroup(lane)),
-                      .writes = touch.stored != nullptr,
-                      .is_atomic = touch.is_atomic};
-  // What a lane reads after a panic goes nowhere.
-  if (!access.writes && has_lane(subgroup.panicked, lane)) return;
-  const Resource& memory = *place.memory;
-  const uint32_t grain = 1U << memory.grain_shift;
-  for (const size_t index : memory.grains(place.offset, touch.bytes)) {
-    const size_t offset = index * grain;
-    const size_t at = offset - place.offset;
-    const bool keeps_value =
-        access.writes && !access.is_atomic && at <= touch.bytes - grain &&
-        std::memcmp(&memory.bytes[offset], static_cast<const std::byte*>(touch.stored) + at,
-                    grain) == 0;
-    if (const auto earlier = subgroup.worker.races.touch(index, access, keeps_value)) {
-      report_race(subgroup, lane, offset / 4, access, *earlier);
-    }
+void report_overrun(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
+  Findings& findings = subgroup.worker.findings;
+  if (touch.stored == nullptr && !touch.is_atomic) {
+    subgroup.note_miss(lane, [place] { return describe_overrun(place); });
+  } else if (findings.is_first(subgroup.instruction)) {
+    findings.report(
+        subgroup.fault_here(FaultCode::index_out_of_range, lane, describe_overrun(place)));
   }
 }
 
-[[noreturn]] void report_overrun(Subgroup& subgroup, uint32_t lane, Place place) {
-  const auto size = static_cast<int64_t>(place.memory->bytes.size());
-  subgroup.fault(FaultCode::index_out_of_range, lane,
-                 fmt::format("byte {} is {} of {}, which has {} bytes",
-                             place.offset < 0 ? place.offset : std::max(place.offset, size),
-                             place.offset < 0 ? "before the start" : "past the end",
-                             place.memory->name, size));
+void count_idle_reads(Subgroup& subgroup, const std::byte* held, Touch touch) {
+  if (!subgroup.code.sites[subgroup.instruction].observes) return;
+  const bool changes = touch.stored != nullptr && std::memcmp(held, touch.stored, touch.bytes) != 0;
+  subgroup.idle_reads = changes ? 0 : subgroup.idle_reads + 1;
 }
 
 }  // namespace
@@ -78,13 +48,20 @@ void Resolver::look_up(uint32_t lane) {
                               descriptor_ % kDescriptorsInBinding, resources.name(descriptor_)));
 }
 
-Locator::Locator(Subgroup& subgroup, const Address& address)
+Locator::Locator(Subgroup& subgroup, const Address& address, bool only_reads)
     : subgroup_(subgroup),
       address_(address),
       offsets_(subgroup[address.offset]),
       workgroup_(address.space == Space::Workgroup ? &subgroup.worker.workgroup_memory : nullptr),
+      lost_(subgroup.lost_lanes(address.offset) | subgroup.lost_lanes(address.descriptor)),
       resolve_(subgroup, address.descriptor) {
-  for (const Reg reg : {address.offset, address.descriptor}) subgroup.use(reg, "is an address");
+  for (const Reg reg : {address.offset, address.descriptor}) {
+    if (lost_ == 0) {
+      subgroup.use(reg, "is an address");
+    } else if (!only_reads) {
+      subgroup.report_lost(reg, subgroup.lost_lanes(reg));
+    }
+  }
 }
 
 Place Locator::by_device_address(uint32_t lane) {
@@ -104,24 +81,23 @@ Place Locator::by_device_address(uint32_t lane) {
   return {memory, offset};
 }
 
-bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, uint32_t bytes) {
+bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
   if (place.memory == nullptr) return false;
   if (place.offset >= 0 &&
-      static_cast<size_t>(place.offset) + bytes <= place.memory->bytes.size()) {
+      static_cast<size_t>(place.offset) + touch.bytes <= place.memory->bytes.size()) {
     return true;
   }
-  if (!has_lane(subgroup.helpers, lane)) report_overrun(subgroup, lane, place);
+  if (!has_lane(subgroup.helpers, lane)) report_overrun(subgroup, lane, place, touch);
   return false;
 }
 
 std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
-  if (!is_inside(subgroup, lane, place, touch.bytes)) return nullptr;
+  if (!is_inside(subgroup, lane, place, touch)) return nullptr;
   Resource& memory = *place.memory;
-  if (&memory == &subgroup.worker.workgroup_memory) {
-    watch_for_races(subgroup, lane, place, touch);
-  } else {
-    memory.claim(place.offset, touch.bytes, subgroup.worker.thread, touch.stored != nullptr);
-  }
+  memory.claim(place.offset, touch.bytes, subgroup.worker.thread, touch.stored != nullptr);
+  if (memory.history) watch_for_races(subgroup, lane, place, touch);
+  if (subgroup.code.sites.has_observer)
+    count_idle_reads(subgroup, &memory.bytes[place.offset], touch);
   return &memory.bytes[place.offset];
 }
 
@@ -132,6 +108,16 @@ InstructionId undefined_by(Place place, uint32_t bytes) {
     if (memory.causes[grain]) return memory.causes[grain];
   }
   return {};
+}
+
+InstructionId undefined_read(Subgroup& subgroup, uint32_t lane, Place place, InstructionId cause) {
+  if (subgroup.opcode_of(cause) != spv::OpVariable) return cause;
+  const auto name = [&code = subgroup.code, place, read = subgroup.instruction] {
+    return name_of_element(code, *place.memory, read, place.offset);
+  };
+  subgroup.worker.findings.note_origin(subgroup.instruction, subgroup.index_in_unit(lane),
+                                       {.is_miss = false, .describe = name});
+  return subgroup.instruction;
 }
 
 void note_written(Subgroup& subgroup, uint32_t lane, Place place, uint32_t bytes,

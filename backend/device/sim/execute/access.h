@@ -33,7 +33,7 @@ class Resolver {
 };
 
 struct Place {
-  /// Null only for a helper whose address leads nowhere.
+  /// Null where an index was out of range, and for a helper whose address leads nowhere.
   Resource* memory;
   /// In bytes. It may be outside the memory, and a device address may make it negative.
   int64_t offset;
@@ -42,11 +42,18 @@ struct Place {
 /// Finds where an address points in each lane.
 class Locator {
  public:
-  Locator(Subgroup& subgroup, const Address& address);
+  /// An index that was out of range is reported here, unless the address is only to be read.
+  Locator(Subgroup& subgroup, const Address& address, bool only_reads = false);
 
   Place operator()(uint32_t lane) {
+    if (lost_ != 0 && has_lane(lost_, lane)) return {};
     if (address_.space == Space::Device) return by_device_address(lane);
     return {workgroup_ != nullptr ? workgroup_ : resolve_(lane), offsets_[lane]};
+  }
+  /// What is to blame where a read finds nothing: an index, or else the read itself.
+  InstructionId cause_of_miss(uint32_t lane) const {
+    const std::array regs = {address_.offset, address_.descriptor};
+    return has_lane(lost_, lane) ? subgroup_.cause(regs, lane) : subgroup_.instruction;
   }
 
  private:
@@ -56,6 +63,7 @@ class Locator {
   Address address_;
   const uint32_t* offsets_;
   Resource* workgroup_;
+  LaneMask lost_;
   Resolver resolve_;
 };
 
@@ -67,8 +75,9 @@ struct Touch {
   bool is_atomic = false;
 };
 
-/// Whether the bytes are inside their memory. If not, it is a fault for all but a helper.
-bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, uint32_t bytes);
+/// Whether the bytes are inside their memory. If not, it is a fault for all but a helper, though a
+/// plain read is one only if its value is used.
+bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, Touch touch);
 
 /// Checks an access for its bounds, for races and against other threads, and gives its first byte.
 /// That is null if the access is to be left out. It must come before a store changes the bytes.
@@ -76,6 +85,8 @@ std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, Touch touch);
 
 /// What left any of these bytes undefined, if anything did. Only workgroup memory can hold such.
 InstructionId undefined_by(Place place, uint32_t bytes);
+/// What to blame for reading bytes that `cause` left undefined: the read, if they were never set.
+InstructionId undefined_read(Subgroup& subgroup, uint32_t lane, Place place, InstructionId cause);
 
 /// Notes who stored a scalar, or a word of one. `cause` is set if it is undefined.
 void note_written(Subgroup& subgroup, uint32_t lane, Place place, uint32_t bytes,

@@ -11,6 +11,9 @@
 
 namespace gpuc::sim {
 
+constexpr uint64_t kStepsPerPause = 4096;
+constexpr uint32_t kIdleReadsToYield = 32;
+
 /// Runs one segment with some lanes, and sends them on.
 class Control {
  public:
@@ -52,12 +55,12 @@ class Control {
   /// The loop that has gone round most is the likeliest to be endless.
   [[noreturn]] void stop_at_step_limit() {
     const auto loop = std::ranges::max_element(frames_, {}, &Frame::iterations);
-    const bool is_in_loop = loop != frames_.end() && loop->loop;
-    subgroup_.instruction = is_in_loop ? loop->loop : segment_.last;
-    subgroup_.fault(
-        FaultCode::step_limit, first_lane(subgroup_.active),
-        fmt::format("{} is still running after {} steps (see --max-steps)",
-                    is_in_loop ? "this loop" : "the shader", subgroup_.worker.run.job.max_steps));
+    const std::string rest = fmt::format("is still running after {} steps (see --max-steps)",
+                                         subgroup_.worker.run.job.max_steps);
+    if (loop != frames_.end() && loop->loop)
+      subgroup_.stop_in_loop(loop - frames_.begin(), "this loop " + rest);
+    subgroup_.instruction = segment_.last;
+    subgroup_.fault(FaultCode::step_limit, first_lane(subgroup_.active), "the shader " + rest);
   }
 
   /// The innermost frame of the present function at which lanes gather for this segment.
@@ -75,6 +78,7 @@ class Control {
       frames_.push_back(
           {LaneState::WaitingAtMerge, segment_.merge, true, segment_.merge_instruction});
       merge = &frames_.back();
+      merge->began = subgroup_.steps_;
     }
     ++merge->iterations;
     if (subgroup_.code.segments[segment_.continuing].label != segment_.label) {
@@ -200,17 +204,50 @@ void Subgroup::start() {
   killed = 0;
   panicked = 0;
   steps_ = 0;
+  next_pause_ = kStepsPerPause;
+  idle_reads = 0;
   std::ranges::fill(output_writers, InstructionId());
   frames = {{.state = LaneState::Pending, .segment = kPrologue, .lanes = present}};
 }
 
+void Subgroup::stop_in_loop(size_t frame, std::string message) {
+  instruction = frames[frame].loop;
+  Fault fault = fault_here(FaultCode::step_limit, first_lane(active), std::move(message));
+  fault.calls = calls(frame);
+  if (idle_reads >= kIdleReadsToYield) {
+    fault.remarks.push_back({{},
+                             "it seems to wait for another invocation, but Vulkan lets a later "
+                             "workgroup, or another lane of this subgroup, wait until it ends"});
+  }
+  throw Stop{std::move(fault)};
+}
+
+bool Subgroup::pause() {
+  next_pause_ = steps_ + kStepsPerPause;
+  if (worker.on_pause) worker.on_pause();
+  if (const auto loop = worker.loops.find_endless(*this)) {
+    stop_in_loop(*loop,
+                 fmt::format("this loop is still running after {} turns, with no end in sight "
+                             "(see --max-steps)",
+                             frames[*loop].iterations));
+  }
+  return std::exchange(idle_reads, 0) >= kIdleReadsToYield;
+}
+
 void Subgroup::resume() {
+  is_yielding = false;
   while (!frames.empty()) {
     const SegmentId segment = frames.back().segment;
     const LaneMask lanes = frames.back().lanes;
     frames.pop_back();
-    if (lanes != 0 && Control(*this, segment).run(lanes)) return;
+    if (lanes == 0) continue;
+    const bool is_at_barrier = Control(*this, segment).run(lanes);
+    if (worker.loops.is_watching()) worker.loops.observe(*this, code.segments[segment], lanes);
+    const bool yields = steps_ >= next_pause_ && !frames.empty() && pause();
+    is_yielding = yields && !is_at_barrier;
+    if (yields || is_at_barrier) return;
   }
+  worker.loops.restart();
   activate(0);
   if (worker.is_tracing) trace_segment(*this, nullptr);
 }

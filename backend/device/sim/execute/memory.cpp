@@ -20,7 +20,7 @@ std::optional<uint32_t> uniform_word(Subgroup& subgroup, Reg reg) {
   return first;
 }
 
-void load_registers(Subgroup& subgroup, const LoadValue& step, uint32_t count) {
+void copy_from_registers(Subgroup& subgroup, const LoadValue& step, uint32_t count) {
   if (const auto first = uniform_word(subgroup, step.address.offset)) {
     for (uint32_t i = 0; i < count; ++i) subgroup.copy(step.result + i, *first + i);
     return;
@@ -31,13 +31,21 @@ void load_registers(Subgroup& subgroup, const LoadValue& step, uint32_t count) {
   }
 }
 
+void load_registers(Subgroup& subgroup, const LoadValue& step, uint32_t count) {
+  copy_from_registers(subgroup, step, count);
+  for (const uint32_t lane : EachLane{subgroup.lost_lanes(step.address.offset)})
+    subgroup.undefine(step.result, count, lane, subgroup.cause(step.address.offset, lane));
+}
+
 void store_registers(Subgroup& subgroup, const StoreValue& step) {
+  const LaneMask lost = subgroup.lost_lanes(step.address.offset);
+  subgroup.report_lost(step.address.offset, lost);
   const std::span<const Reg> value = subgroup[step.value];
-  if (const auto first = uniform_word(subgroup, step.address.offset)) {
+  if (const auto first = uniform_word(subgroup, step.address.offset); first && lost == 0) {
     for (uint32_t i = 0; i < value.size(); ++i) subgroup.copy(*first + i, value[i]);
     return;
   }
-  for (const uint32_t lane : EachLane{subgroup.active}) {
+  for (const uint32_t lane : EachLane{subgroup.active & ~lost}) {
     const Reg first = subgroup[step.address.offset][lane];
     for (uint32_t i = 0; i < value.size(); ++i) subgroup.copy_lane(first + i, value[i], lane);
   }
@@ -81,7 +89,10 @@ void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first) {
       Unit bits = 0;
       if (bytes != nullptr) {
         std::memcpy(&bits, bytes + i * sizeof(Unit), sizeof(Unit));
-        subgroup.undefine(first + i, lane, undefined_by(place, sizeof(Unit)));
+        if (const InstructionId cause = undefined_by(place, sizeof(Unit)))
+          subgroup.undefine(first + i, lane, undefined_read(subgroup, lane, place, cause));
+      } else if (!has_lane(subgroup.helpers, lane)) {
+        subgroup.undefine(first + i, lane, locate.cause_of_miss(lane));
       }
       results[i * size + lane] = bits;
     }
@@ -89,7 +100,7 @@ void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first) {
 }
 
 void load_memory(Subgroup& subgroup, const LoadValue& step) {
-  Locator locate(subgroup, step.address);
+  Locator locate(subgroup, step.address, true);
   Reg next = step.result;
   for (const Piece& piece : subgroup.code.pieces[step.pieces]) {
     const auto load = piece.unit == 4   ? load_piece<uint32_t>
@@ -144,16 +155,16 @@ std::optional<uint64_t> exchange(Subgroup& subgroup, const Atomic& step, uint32_
 
 void run_atomic(Subgroup& subgroup, const Atomic& step, uint32_t lane, Place place) {
   const uint32_t size = bytes_in(step.format);
-  if (!is_inside(subgroup, lane, place, size)) return;
+  if (!is_inside(subgroup, lane, place, {size, nullptr, true}))
+    return subgroup.set_bits(step.result, step.words, lane, 0);
   // Whether it writes depends on what it reads, so `reach` comes after the read.
   place.memory->claim(place.offset, size, subgroup.worker.thread, false);
   std::byte* bytes = &place.memory->bytes[place.offset];
   uint64_t old = 0;
   std::memcpy(&old, bytes, size);
   const std::optional<uint64_t> stored = exchange(subgroup, step, lane, old);
-  subgroup.worker.races.atomic(bytes, subgroup.index_in_workgroup(lane), step.releases);
   reach(subgroup, lane, place, {size, stored ? &*stored : nullptr, true});
-  const InstructionId old_cause = undefined_by(place, size);
+  const InstructionId old_cause = undefined_read(subgroup, lane, place, undefined_by(place, size));
   subgroup.set_bits(step.result, step.words, lane, old);
   subgroup.undefine(step.result, step.words, lane, old_cause);
   if (!stored) return;
@@ -174,14 +185,15 @@ void execute(Subgroup& subgroup, const ArrayLength& step) {
         static_cast<int64_t>(place.memory != nullptr ? place.memory->bytes.size() : 0);
     return size > place.offset ? static_cast<uint32_t>(size - place.offset) / step.stride : 0;
   };
-  Locator locate(subgroup, step.array);
+  Locator locate(subgroup, step.array, true);
   Place last = {};
   uint32_t length = 0;
   for (const uint32_t lane : EachLane{subgroup.active}) {
     const Place place = locate(lane);
     if (place.memory != last.memory || place.offset != last.offset)
       length = length_in(last = place);
-    subgroup[step.result][lane] = length;
+    // No index is then out of range but the one that led astray.
+    subgroup[step.result][lane] = place.memory != nullptr ? length : UINT32_MAX;
   }
 }
 
@@ -210,7 +222,10 @@ void execute(Subgroup& subgroup, const Atomic& step) {
   for (const Reg reg : subgroup[step.expected]) subgroup.use(reg, "decides an exchange");
   subgroup.define(step.result, step.words);
   Locator locate(subgroup, step.address);
-  for (const uint32_t lane : EachLane{subgroup.active}) {
+  const bool reverses = subgroup.worker.run.options.reverses_order;
+  for (LaneMask rest = subgroup.active; rest != 0;) {
+    const uint32_t lane = reverses ? last_lane(rest) : first_lane(rest);
+    rest &= ~lane_bit(lane);
     if (has_lane(subgroup.helpers, lane)) {
       subgroup.set_bits(step.result, step.words, lane, 0);
       subgroup.undefine(step.result, step.words, lane, subgroup.instruction);
@@ -218,17 +233,6 @@ void execute(Subgroup& subgroup, const Atomic& step) {
       run_atomic(subgroup, step, lane, locate(lane));
     }
   }
-}
-
-void execute(Subgroup& subgroup, const Fence& step) {
-  RaceDetector& races = subgroup.worker.races;
-  std::array<uint32_t, kMaxLanes> invocations{};
-  size_t count = 0;
-  for (const uint32_t lane : EachLane{subgroup.active}) {
-    invocations[count++] = subgroup.index_in_workgroup(lane);
-    races.memory_barrier(subgroup.index_in_workgroup(lane));
-  }
-  if (step.joins_active_lanes) races.subgroup_barrier({invocations.data(), count});
 }
 
 }  // namespace gpuc::sim

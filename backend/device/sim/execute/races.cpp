@@ -1,96 +1,121 @@
 #include "backend/device/sim/execute/races.h"
 
-#include <algorithm>
+#include <fmt/format.h>
+
+#include "backend/device/sim/execute/naming.h"
+#include "backend/device/sim/execute/stages.h"
+#include "backend/device/sim/execute/worker.h"
 
 namespace gpuc::sim {
 namespace {
 
-void advance(std::vector<uint64_t>& times, const std::vector<uint64_t>* other) {
-  if (other == nullptr) return;
-  for (size_t i = 0; i < times.size(); ++i) times[i] = std::max(times[i], (*other)[i]);
+struct RaceWords {
+  std::string why;
+  std::string help;
+  std::string at_barrier = {};
+};
+
+/// A barrier that names this memory, in the language of the module.
+std::string_view barrier_for(const spirv::Module& module, Memory memory) {
+  const bool is_glsl = std::ranges::any_of(module.instructions, [](const spirv::Instruction& in) {
+    return in.opcode == spv::OpSource && in.operand(0) == spv::SourceLanguageGLSL;
+  });
+  if (memory == Memory::Workgroup)
+    return is_glsl ? "barrier()" : "workgroup_memory_barrier_with_group_sync()";
+  if (!is_glsl) return "all_memory_barrier_with_group_sync()";
+  return memory == Memory::Image ? "memoryBarrierImage(); barrier();"
+                                 : "memoryBarrierBuffer(); barrier();";
+}
+
+RaceWords words_for(const Code& code, Race::Cause cause, Memory memory) {
+  const std::string_view kind = memory == Memory::Workgroup ? "workgroup memory"
+                                : memory == Memory::Image   ? "images"
+                                                            : "buffers";
+  const std::string barrier = fmt::format("`{}` orders {} for the whole workgroup",
+                                          barrier_for(*code.module, memory), kind);
+  using enum Race::Cause;
+  switch (cause) {
+    case NoBarrier: return {"with no barrier between", barrier};
+    case OtherMemory:
+      return {fmt::format("and the barrier between does not order {}", kind), barrier,
+              fmt::format("this barrier's semantics leave out {}", kind)};
+    case NarrowBarrier:
+      return {"and the barrier between does not hold both", barrier,
+              "this barrier orders only the lanes of one subgroup that run it together"};
+    case OtherWorkgroup:
+      if (code.model != spv::ExecutionModelGLCompute)
+        return {"with nothing to order them",
+                "give each invocation a place of its own, or use atomics"};
+      return {"and nothing orders their workgroups",
+              "no barrier waits for another workgroup: use atomics, or pass the data on with a "
+              "release and an acquire"};
+    case NoAcquire:
+      return {"and nothing acquires what it released",
+              fmt::format(
+                  "the atomic that reads the flag, or a memory barrier after it, must acquire {}",
+                  kind)};
+    case NarrowAtomic:
+      return {"and the scope of one of these atomics does not hold both",
+              "give both atomics a wider scope"};
+    case NotCoherent:
+      return {"and another workgroup may not see a write to what is not coherent",
+              "declare it `coherent`"};
+    case Private:
+      return {"and the Vulkan memory model does not order a private access",
+              "declare it `coherent` or `nonprivate`"};
+  }
+  return {};
+}
+
+[[gnu::noinline]] void report_race(Subgroup& subgroup, uint32_t lane, const Resource& memory,
+                                   Memory kind, bool writes, const Race& race) {
+  Worker& worker = subgroup.worker;
+  const bool explains_undefined = kind == Memory::Workgroup && worker.findings.drop_held();
+  if (!worker.findings.is_first(subgroup.instruction, race.earlier.instruction)) return;
+  const Order& order = worker.races.order();
+  const Invocation other =
+      invocation_at(worker.run, worker.unit - order.workgroups_since(race.earlier.agent),
+                    order.index_of(race.earlier.agent));
+  const char* earlier_verb = race.earlier_writes ? "wrote" : "read";
+  RaceWords words = words_for(subgroup.code, race.cause, kind);
+  Fault fault = subgroup.fault_here(
+      FaultCode::data_race, lane,
+      fmt::format("data race in {}: this {} {}, which {} {}, {}", memory.name,
+                  writes ? "writes" : "reads",
+                  name_of_element(subgroup.code, memory, subgroup.instruction, race.offset),
+                  describe(other), earlier_verb, words.why));
+  const auto [x, y, z] = other.workgroup;
+  fault.related = race.earlier.instruction;
+  fault.related_message = fmt::format(
+      "{}{} {} it here", describe(other),
+      other.workgroup != worker.workgroup ? fmt::format(" of workgroup ({}, {}, {})", x, y, z) : "",
+      earlier_verb);
+  if (race.barrier) fault.remarks.push_back({race.barrier, std::move(words.at_barrier)});
+  if (explains_undefined)
+    fault.remarks.push_back({{}, "the read came first here, so it found the memory unset"});
+  fault.help = std::move(words.help);
+  worker.findings.report(std::move(fault));
 }
 
 }  // namespace
 
-RaceDetector::RaceDetector(size_t words, uint32_t invocations)
-    : words_(words), clocks_(invocations), fence_times_(invocations) {}
-
-bool RaceDetector::is_ordered(const Access& earlier, uint32_t invocation) const {
-  if (earlier.time < barrier_time_ || earlier.invocation == invocation) return true;
-  const Clock& clock = clocks_[invocation];
-  return clock && earlier.time < (*clock)[earlier.invocation];
+void watch_for_races(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
+  // What a helper reads, or a lane after its panic, goes nowhere.
+  if (touch.stored == nullptr && has_lane(subgroup.panicked | subgroup.helpers, lane)) return;
+  History& history = subgroup.worker.histories[*place.memory->history];
+  const RangeAccess access{subgroup.instruction,
+                           subgroup.index_in_unit(lane),
+                           static_cast<uint64_t>(place.offset),
+                           touch.bytes,
+                           &place.memory->bytes[place.offset],
+                           static_cast<const std::byte*>(touch.stored)};
+  if (const Race* race = subgroup.worker.races.touch(history, access))
+    report_race(subgroup, lane, *place.memory, history.memory, touch.stored != nullptr, *race);
 }
 
-void RaceDetector::remember(History& history, const Access& access) const {
-  // A plain access races with more than an atomic does, so an atomic cannot stand for it.
-  const Access& first = history[0];
-  const bool is_weaker = access.is_atomic && !first.is_atomic && first.time >= barrier_time_;
-  history[is_ordered(first, access.invocation) && !is_weaker ? 0 : 1] = access;
-}
-
-std::optional<Access> RaceDetector::touch(uint32_t word, Access access, bool keeps_value) {
-  const auto races = [&](const Access& earlier) {
-    return !(earlier.is_atomic && access.is_atomic) && !is_ordered(earlier, access.invocation);
-  };
-  Word& history = words_[word];
-  for (const Access& write : history.writes) {
-    if (!keeps_value && races(write)) return write;
-  }
-  for (const Access& read : history.reads) {
-    if (access.writes && races(read)) return read;
-  }
-  access.time = now_;
-  remember(access.writes ? history.writes : history.reads, access);
-  return std::nullopt;
-}
-
-void RaceDetector::workgroup_barrier() {
-  barrier_time_ = ++now_;
-  if (!std::exchange(has_clocks_, false)) return;
-  std::ranges::fill(clocks_, nullptr);
-  released_.clear();
-}
-
-void RaceDetector::subgroup_barrier(std::span<const uint32_t> invocations) {
-  if (words_.empty()) return;
-  Times times(clocks_.size());
-  const Times* last = nullptr;
-  for (const uint32_t invocation : invocations) {
-    // Lanes mostly share the clock of their last barrier.
-    if (clocks_[invocation].get() == last) continue;
-    last = clocks_[invocation].get();
-    advance(times, last);
-  }
-  ++now_;
-  for (const uint32_t invocation : invocations) times[invocation] = now_;
-  const Clock shared = std::make_shared<const Times>(std::move(times));
-  for (const uint32_t invocation : invocations) clocks_[invocation] = shared;
-  has_clocks_ = true;
-}
-
-void RaceDetector::memory_barrier(uint32_t invocation) {
-  if (!words_.empty()) fence_times_[invocation] = now_;
-}
-
-RaceDetector::Times RaceDetector::later_of(const Clock& a, const Clock& b) const {
-  Times times(clocks_.size());
-  advance(times, a.get());
-  advance(times, b.get());
-  return times;
-}
-
-void RaceDetector::atomic(const void* location, uint32_t invocation, bool releases) {
-  if (words_.empty()) return;
-  Clock& own = clocks_[invocation];
-  if (releases || fence_times_[invocation] >= barrier_time_) {
-    Clock& published = released_[location];
-    Times times = later_of(own, published);
-    times[invocation] = ++now_;
-    own = published = std::make_shared<const Times>(std::move(times));
-    has_clocks_ = true;
-  } else if (const auto found = released_.find(location); found != released_.end()) {
-    if (own != found->second) own = std::make_shared<const Times>(later_of(own, found->second));
-  }
+void execute(Subgroup& subgroup, const Fence& step) {
+  subgroup.worker.races.fence({subgroup.place_in_unit, subgroup.active}, subgroup.instruction,
+                              step.joins_active_lanes);
 }
 
 }  // namespace gpuc::sim

@@ -92,6 +92,8 @@ void Resources::bind(run::Slot slot, Resource& resource) {
   std::vector<Resource*>& elements = by_binding_.back();
   elements.resize(slot.element + 1);
   elements[slot.element] = &resource;
+  resource.is_stored_to |=
+      code_.sites.may_store_to(code_.bindings[by_binding_.size() - 1].variable);
 }
 
 Resource& Resources::buffer_at(run::Slot slot, Outcome& outcome) {
@@ -107,6 +109,7 @@ void Resources::give_addresses(const run::Job& job, Outcome& outcome) {
     Resource& target = buffer_at(address.target, outcome);
     if (target.name.empty()) target.name = "the buffer " + run::name_of(address.target);
     target.is_writable = true;
+    target.is_stored_to |= code_.sites.stores_by_address;
     const uint64_t base = run::nominal_address(job.addresses, address.target);
     by_address_.resize(job.addresses.size());
     by_address_[base / run::kAddressSpacing - 1] = &target;
@@ -166,14 +169,19 @@ std::string Resources::name(uint32_t descriptor) const {
   return name.empty() ? "at " + place : fmt::format("`{}` ({})", name, place);
 }
 
-void Resources::begin_claims() {
+std::vector<Resource*> Resources::stored_to() {
+  std::vector<Resource*> list;
   for (auto* resources : {&buffers_, &images_}) {
     for (auto& [slot, resource] : *resources) {
-      if (!resource.is_writable) continue;
-      resource.claims =
-          std::vector<std::atomic<uint8_t>>(resource.grain_of(resource.bytes.size() + 3));
+      if (resource.is_writable && resource.is_stored_to) list.push_back(&resource);
     }
   }
+  return list;
+}
+
+void Resources::begin_claims() {
+  for (Resource* each : stored_to())
+    each->claims = std::vector<std::atomic<uint8_t>>(each->grain_of(each->bytes.size() + 3));
 }
 
 }  // namespace gpuc::sim

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <string>
@@ -31,6 +32,10 @@ struct Resource {
   std::span<std::byte> bytes;
   const run::Image* image = nullptr;
   bool is_writable = false;
+  /// Whether any instruction may store to it.
+  bool is_stored_to = false;
+  /// Its place in `Worker::histories`, if it is watched for races.
+  std::optional<uint32_t> history;
   /// A grain, as in `Code::buffer_grain`, has `1 << grain_shift` bytes.
   uint32_t grain_shift = 2;
   /// For each word, if they are recorded.
@@ -72,6 +77,8 @@ class Resources {
   /// "`lights` (set 0, binding 2)".
   std::string name(uint32_t descriptor) const;
 
+  /// The buffers and images that the code may store to.
+  std::vector<Resource*> stored_to();
   void begin_claims();
 
  private:

@@ -24,15 +24,19 @@ uint64_t count_quads(const run::Job& job) {
   return divide_up(job.width, 2) * divide_up(job.height, 2);
 }
 
-/// Quads follow each other along the rows. A lane past the edge of the grid is a helper.
+/// Quads follow each other along the rows.
+run::Extent pixel_at(const run::Job& job, uint64_t index) {
+  const uint64_t quad = index / kQuadLanes;
+  const uint64_t quads_in_row = divide_up(job.width, 2);
+  return {static_cast<uint32_t>(quad % quads_in_row * 2 + ((index & kAlongX) != 0 ? 1 : 0)),
+          static_cast<uint32_t>(quad / quads_in_row * 2 + ((index & kAlongY) != 0 ? 1 : 0)), 0};
+}
+
+/// A lane past the edge of the grid is a helper.
 void place_fragment(Subgroup& subgroup, uint32_t lane, uint64_t index) {
   const run::Job& job = subgroup.worker.run.job;
-  const uint64_t quad = index / kQuadLanes;
-  if (quad >= count_quads(job)) return;
-  const uint64_t quads_in_row = divide_up(job.width, 2);
-  const uint32_t x = quad % quads_in_row * 2 + ((lane & kAlongX) != 0 ? 1 : 0);
-  const uint32_t y = quad / quads_in_row * 2 + ((lane & kAlongY) != 0 ? 1 : 0);
-  subgroup.ids[lane] = {x, y, 0};
+  if (index / kQuadLanes >= count_quads(job)) return;
+  const auto [x, y, z] = subgroup.ids[lane] = pixel_at(job, index);
   subgroup.present |= lane_bit(lane);
   if (x >= job.width || y >= job.height) subgroup.helpers |= lane_bit(lane);
 }
@@ -183,6 +187,23 @@ run::Extent global_id(const Worker& worker, uint32_t index_in_workgroup) {
   return {group[0] * size[0] + x, group[1] * size[1] + y, group[2] * size[2] + z};
 }
 
+Invocation invocation_at(const Run& run, uint64_t unit, uint32_t index) {
+  Invocation found{.model = run.code.model, .lane = index % run.subgroup_size};
+  if (found.model != spv::ExecutionModelGLCompute) {
+    const auto number = static_cast<uint32_t>(unit * run.subgroup_size + index);
+    found.subgroup = unit;
+    found.id =
+        found.model == spv::ExecutionModelVertex ? run::Extent{number} : pixel_at(run.job, number);
+    return found;
+  }
+  found.subgroup = index / run.subgroup_size;
+  found.workgroup = unflatten(unit, run.job.groups);
+  found.id = unflatten(index, run.code.workgroup_size);
+  for (size_t axis = 0; axis < 3; ++axis)
+    found.id[axis] += found.workgroup[axis] * run.code.workgroup_size[axis];
+  return found;
+}
+
 uint64_t count_units(const Code& code, const run::Job& job, uint32_t subgroup_size) {
   if (invocations_with_outputs(code, job) > kMaxInvocationsWithOutputs) {
     throw Failure("the simulator lacks room for over 67108864 vertices or pixels");
@@ -219,6 +240,7 @@ void make_room_for_outputs(Run& run) {
 void begin_invocations(Subgroup& subgroup, uint32_t index_in_unit) {
   const spv::ExecutionModel model = subgroup.code.model;
   subgroup.number = model == spv::ExecutionModelGLCompute ? index_in_unit : subgroup.worker.unit;
+  subgroup.place_in_unit = index_in_unit;
   subgroup.present = 0;
   subgroup.helpers = 0;
   for (uint32_t lane = 0; lane < subgroup.size; ++lane) place_lane(subgroup, lane);

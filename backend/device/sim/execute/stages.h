@@ -22,5 +22,7 @@ void collect_outputs(Subgroup& subgroup);
 run::Extent unflatten(uint64_t index, run::Extent grid);
 /// The global id of an invocation of the worker's workgroup.
 run::Extent global_id(const Worker& worker, uint32_t index_in_workgroup);
+/// The invocation that has this index in any unit of the run.
+Invocation invocation_at(const Run& run, uint64_t unit, uint32_t index);
 
 }  // namespace gpuc::sim

@@ -9,8 +9,8 @@
 
 #include "backend/device/job/printing.h"
 #include "backend/device/sim/execute/check_message.h"
+#include "backend/device/sim/execute/naming.h"
 #include "backend/device/sim/execute/worker.h"
-#include "backend/device/sim/faults.h"
 
 namespace gpuc::sim {
 namespace {
@@ -109,13 +109,24 @@ void Subgroup::assign(Reg reg, const uint32_t* source) {
 void Subgroup::copy(Reg to, Reg from) {
   assign(to, (*this)[from]);
   define(to);
-  if (undefined_[from] != 0) inherit(to, from, active);
+  if (undefined_[from] == 0) return;
+  inherit(to, from, active);
+  blame_read(to, active);
 }
 
 void Subgroup::copy_lane(Reg to, Reg from, uint32_t lane) {
   (*this)[to][lane] = (*this)[from][lane];
   undefined_[to] &= ~lane_bit(lane);
+  if (!has_lane(undefined_[from], lane)) return;
   undefine(to, lane, cause(from, lane));
+  blame_read(to, lane_bit(lane));
+}
+
+void Subgroup::blame_read(Reg reg, LaneMask lanes) {
+  if (opcode_of(instruction) != spv::OpLoad) return;
+  for (const uint32_t lane : EachLane{undefined_[reg] & lanes}) {
+    if (opcode_of(cause(reg, lane)) == spv::OpVariable) undefine(reg, lane, instruction);
+  }
 }
 
 InstructionId Subgroup::cause(std::span<const Reg> regs, uint32_t lane) const {
@@ -146,26 +157,6 @@ void Subgroup::forget(Reg reg) {
   } else {
     for (const uint32_t lane : EachLane{active}) causes[lane] = instruction.index;
   }
-}
-
-void Subgroup::report_use(Reg reg, std::string_view how) {
-  const uint32_t lane = first_lane(undefined_[reg] & real_lanes() & ~panicked);
-  report_undefined(cause(reg, lane), lane, how);
-}
-
-void Subgroup::report_undefined(InstructionId cause, uint32_t lane, std::string_view how) {
-  if (worker.undefined_use || has_lane(panicked, lane)) return;
-  Fault fault = undefined_use(*code.module, cause, instruction, how, invocation(lane));
-  if (worker.run.options.stop_at_undefined) throw Stop{std::move(fault)};
-  worker.undefined_use = {worker.unit, std::move(fault)};
-}
-
-void Subgroup::report_output(InstructionId cause, uint32_t lane, std::string_view how) {
-  if (worker.run.options.stop_at_undefined) report_undefined(cause, lane, how);
-}
-
-void Subgroup::fault(FaultCode code, uint32_t lane, std::string message) const {
-  throw Stop{{code, std::move(message), instruction, invocation(lane)}};
 }
 
 Invocation Subgroup::invocation(uint32_t lane) const {
@@ -242,11 +233,12 @@ void execute(Subgroup& subgroup, const UndefineIf& step) {
 void execute(Subgroup& subgroup, const FaultIf& step) {
   const LaneMask lanes =
       subgroup.where(step.condition) & ~subgroup.undefined(step.condition) & ~subgroup.helpers;
-  if (lanes == 0) return;
-  subgroup.fault(step.code, first_lane(lanes),
-                 step.code == FaultCode::division_by_zero
-                     ? "division by zero"
-                     : "the least signed integer is divided by -1, which overflows");
+  if (lanes == 0 || !subgroup.worker.findings.is_first(subgroup.instruction)) return;
+  subgroup.worker.findings.report(
+      subgroup.fault_here(step.code, first_lane(lanes),
+                          step.code == FaultCode::division_by_zero
+                              ? "division by zero"
+                              : "the least signed integer is divided by -1, which overflows"));
 }
 
 void execute(Subgroup& subgroup, const Check& step) {
@@ -259,16 +251,17 @@ void execute(Subgroup& subgroup, const Check& step) {
   for (const Reg reg : subgroup[step.values]) words.push_back(subgroup[reg][lane]);
   std::string message = fill_message(step.message, words);
   Worker& worker = subgroup.worker;
+  const Options& options = worker.run.options;
+  Fault panic = subgroup.fault_here(step.code, lane, std::move(message));
   // An enum that has no variant is undefined in Rust too, so there is nothing to go on with.
-  if (worker.run.options.stop_at_panic || step.code == FaultCode::invalid_discriminant) {
-    subgroup.fault(step.code, lane, std::move(message));
+  if (step.code == FaultCode::invalid_discriminant) throw Stop{std::move(panic)};
+  if (!options.allows(step.code)) {
+    name_checked_slice(*subgroup.code.module, panic);
+    if (options.stop_at_panic) throw Stop{std::move(panic)};
+    panic.panics = count_lanes(lanes);
+    worker.note_panic(std::move(panic));
   }
   subgroup.panicked |= lanes;
-  worker.note_panic({.code = step.code,
-                     .message = std::move(message),
-                     .instruction = subgroup.instruction,
-                     .invocation = subgroup.invocation(lane),
-                     .panics = count_lanes(lanes)});
 }
 
 void execute(Subgroup& subgroup, const Index& step) {
@@ -277,16 +270,24 @@ void execute(Subgroup& subgroup, const Index& step) {
   const bool may_miss = scale(subgroup.scratch.data(), subgroup[step.base], subgroup[step.index],
                               subgroup[step.index_high], length, step.stride, subgroup.size / 4);
   subgroup.assign(step.result, subgroup.scratch.data());
+  subgroup.define(step.result);
+  if (subgroup.undefined(step.base) != 0) subgroup.inherit(step.result, step.base, subgroup.active);
   if (!may_miss) return;
   const std::array<Reg, 2> wide_index = {step.index, step.index_high};
-  for (const uint32_t lane : EachLane{subgroup.real_lanes()}) {
+  for (const uint32_t lane : EachLane{subgroup.real_lanes() & ~subgroup.undefined(step.base)}) {
     const uint64_t index = subgroup.bits(wide_index, lane);
     if (index < length[lane]) continue;
-    const std::string text =
-        step.is_signed ? std::to_string(static_cast<int32_t>(index)) : std::to_string(index);
-    subgroup.fault(FaultCode::index_out_of_range, lane,
-                   fmt::format("index {} is out of range for a length of {}", text, length[lane]));
+    subgroup.undefine(step.result, lane, subgroup.instruction);
+    subgroup.note_miss(lane, [index, length = length[lane], is_signed = step.is_signed] {
+      const std::string text =
+          is_signed ? std::to_string(static_cast<int32_t>(index)) : std::to_string(index);
+      return fmt::format("index {} is out of range for a length of {}", text, length);
+    });
   }
+  // A component of a vector is picked by selections, which would lose the fault.
+  const spv::Op opcode = subgroup.opcode_of(subgroup.instruction);
+  if (opcode == spv::OpVectorInsertDynamic || opcode == spv::OpVectorExtractDynamic)
+    subgroup.report_lost(step.result, subgroup.lost_lanes(step.result));
 }
 
 void execute(Subgroup& subgroup, const Print& step) {

@@ -10,17 +10,13 @@
 #include <vector>
 
 #include "backend/device/sim/code.h"
+#include "backend/device/sim/execute/findings.h"
 #include "backend/device/sim/execute/lanes.h"
 #include "backend/device/sim/simulator.h"
 
 namespace gpuc::sim {
 
 struct Worker;
-
-/// Thrown to end a run.
-struct Stop {
-  Fault fault;
-};
 
 /// Lanes that are not running, and where they will go on. The stack of these is all there is to
 /// reconvergence. A header pushes an empty frame for its merge block, and a loop one more for its
@@ -35,9 +31,11 @@ struct Frame {
   SegmentId segment;
   /// Whether a branch to the segment joins these lanes.
   bool is_open = false;
-  /// Of a loop's merge: its `OpLoopMerge`, and how often the loop has begun.
+  /// Of a loop's merge: its `OpLoopMerge`, how often the loop has begun, and at which of the
+  /// subgroup's steps it first did.
   InstructionId loop;
   uint64_t iterations = 0;
+  uint64_t began = 0;
   LaneMask lanes = 0;
 };
 
@@ -49,8 +47,9 @@ class Subgroup {
 
   /// Puts the present lanes at the start of the program.
   void start();
-  /// Runs until every lane has ended, or waits at a workgroup barrier.
+  /// Runs until every lane has ended, waits at a workgroup barrier, or yields.
   void resume();
+  uint64_t steps() const { return steps_; }
   bool has_ended() const { return frames.empty(); }
 
   uint32_t* operator[](Reg reg) { return &words_[size_t{reg} * size]; }
@@ -95,11 +94,29 @@ class Subgroup {
   void report_undefined(InstructionId cause, uint32_t lane, std::string_view how);
   /// If the run goes on, the word's `Writer` is all that tells of it.
   void report_output(InstructionId cause, uint32_t lane, std::string_view how);
+  /// Notes a read that is out of range, which is a fault only if its value is used.
+  void note_miss(uint32_t lane, std::function<std::string()> describe);
+  /// Reports the index that sent these lanes' addresses astray, as they are about to be followed.
+  void report_lost(Reg address, LaneMask lanes);
+  /// The active lanes in which an address is undefined because an index was out of range.
+  LaneMask lost_lanes(Reg address) const {
+    return (undefined_[address] & active) != 0 ? find_lost(address) : 0;
+  }
+
+  /// A fault of this lane at the present instruction.
+  Fault fault_here(FaultCode code, uint32_t lane, std::string message) const;
+  /// Ends the workgroup at a fault that nothing can go on from.
   [[noreturn]] void fault(FaultCode code, uint32_t lane, std::string message) const;
+  /// The calls that are under way below this many frames, from the innermost out.
+  std::vector<InstructionId> calls(size_t depth = SIZE_MAX) const;
+  spv::Op opcode_of(InstructionId id) const {
+    return id ? code.module->instructions[id.index].opcode : spv::OpNop;
+  }
   /// The active lanes whose effects count. A helper's stores and faults do not.
   LaneMask real_lanes() const { return active & ~helpers; }
   Invocation invocation(uint32_t lane) const;
   uint32_t index_in_workgroup(uint32_t lane) const { return number * size + lane; }
+  uint32_t index_in_unit(uint32_t lane) const { return place_in_unit * size + lane; }
 
   Worker& worker;
   const Code& code;
@@ -107,6 +124,8 @@ class Subgroup {
   const uint32_t size;
   /// As in `Invocation::subgroup`.
   uint32_t number = 0;
+  /// It is the same in a workgroup, and 0 in the other stages.
+  uint32_t place_in_unit = 0;
   /// As in `Invocation::id`.
   std::array<run::Extent, kMaxLanes> ids{};
 
@@ -118,6 +137,10 @@ class Subgroup {
   /// These go on with values that mean nothing, so what is undefined in them is no fault.
   LaneMask panicked = 0;
   std::vector<Frame> frames;
+  /// It counts the reads of flags since the subgroup last changed one. After many the subgroup
+  /// yields, as it may be waiting for another.
+  uint32_t idle_reads = 0;
+  bool is_yielding = false;
   /// The one being run, or the barrier at which the subgroup waits.
   InstructionId instruction;
   /// For each word of the stage's outputs, then each lane, the last store.
@@ -130,6 +153,13 @@ class Subgroup {
  private:
   friend class Control;
   void report_use(Reg reg, std::string_view how);
+  LaneMask find_lost(Reg address) const;
+  /// A load of a variable that is not set takes the blame from the variable's declaration.
+  void blame_read(Reg reg, LaneMask lanes);
+  /// Lets the worker look up from a long run, and says whether to yield.
+  bool pause();
+  /// `frame` is the place of the loop's own.
+  [[noreturn]] void stop_in_loop(size_t frame, std::string message);
 
   std::vector<uint32_t> words_;
   std::vector<LaneMask> undefined_;
@@ -138,6 +168,7 @@ class Subgroup {
   /// All ones in the active lanes.
   std::array<uint32_t, kMaxLanes> active_words_{};
   uint64_t steps_ = 0;
+  uint64_t next_pause_ = 0;
 };
 
 void execute(Subgroup& subgroup, const Compute& step);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "backend/device/sim/execute/stages.h"
 #include "frontend/base/error.h"
@@ -38,6 +39,18 @@ void check_same_barrier(const Subgroup& a, const Subgroup& b) {
   throw Stop{a.has_ended() ? divergent_barrier(b, a, 0) : divergent_barrier(a, b, 0)};
 }
 
+Memory kind_of(const Resource& resource) {
+  return resource.image != nullptr ? Memory::Image : Memory::Buffer;
+}
+
+Memories watched_by(const Run& run) {
+  Memories watched;
+  for (const Resource* resource : run.watched) watched.add(kind_of(*resource));
+  if (!run.code.workgroup_words.empty() && !run.options.allows(FaultCode::data_race))
+    watched.add(Memory::Workgroup);
+  return watched;
+}
+
 }  // namespace
 
 Run::Run(const Code& code, const run::Job& job, const Options& options)
@@ -53,14 +66,19 @@ Run::Run(const Code& code, const run::Job& job, const Options& options)
     subgroups_in_unit = (workgroup_invocations + subgroup_size - 1) / subgroup_size;
   }
   make_room_for_outputs(*this);
+  if (!options.allows(FaultCode::data_race)) watched = resources.stored_to();
+  for (uint32_t i = 0; i < watched.size(); ++i) watched[i]->history = i;
 }
 
 Worker::Worker(Run& run, uint32_t thread)
     : run(run),
       thread(thread),
       is_tracing(run.options.trace_limit != 0),
-      races(run.code.workgroup_words.size() * 4 / run.code.workgroup_grain,
-            run.workgroup_invocations),
+      races(run.code.sites,
+            run.workgroup_invocations != 0 ? run.workgroup_invocations : run.subgroup_size,
+            run.subgroup_size, watched_by(run)),
+      findings(run.options),
+      loops(run.job, run.suspect_loop),
       ran(run.code.segments.size()),
       workgroup_bytes_(run.code.workgroup_words.size() * 4) {
   workgroup_memory.name = "workgroup memory";
@@ -69,11 +87,29 @@ Worker::Worker(Run& run, uint32_t thread)
   for (const InstructionId variable : run.code.workgroup_words) {
     first_causes_.insert(first_causes_.end(), 4 / run.code.workgroup_grain, variable);
   }
-  const uint32_t count = run.code.has_barrier ? run.subgroups_in_unit : 1;
-  if (uint64_t{run.code.register_count} * run.subgroup_size * count > kMaxRegisterWords) {
+  for (const Resource* each : run.watched)
+    histories.emplace_back(kind_of(*each), each->bytes.size());
+  if (watched_by(run).has(Memory::Workgroup)) {
+    workgroup_memory.history = histories.size();
+    histories.emplace_back(Memory::Workgroup, workgroup_bytes_.size());
+  }
+  subgroup_at(run.code.has_barrier ? run.subgroups_in_unit - 1 : 0);
+}
+
+Subgroup& Worker::subgroup_at(size_t place) {
+  if (uint64_t{run.code.register_count} * run.subgroup_size * (place + 1) > kMaxRegisterWords) {
     throw Failure("the simulator lacks room for over 512 MiB of values and variables at once");
   }
-  for (uint32_t i = 0; i < count; ++i) subgroups_.emplace_back(*this);
+  while (subgroups_.size() <= place) subgroups_.emplace_back(*this);
+  return subgroups_[place];
+}
+
+void Worker::claim_histories() {
+  for (size_t i = 0; i < run.watched.size(); ++i) {
+    histories[i].for_each([&](uint64_t offset, uint32_t size, bool writes) {
+      run.watched[i]->claim(offset, size, thread, writes);
+    });
+  }
 }
 
 void Worker::run_unit(uint64_t number) {
@@ -81,15 +117,46 @@ void Worker::run_unit(uint64_t number) {
   if (run.code.model == spv::ExecutionModelGLCompute) workgroup = unflatten(unit, run.job.groups);
   workgroup_memory.causes = first_causes_;
   std::ranges::fill(workgroup_bytes_, std::byte{0});
-  races.workgroup_barrier();
-  for (uint32_t index = 0; index < run.subgroups_in_unit; ++index) {
-    Subgroup& subgroup = subgroups_[index % subgroups_.size()];
-    begin_invocations(subgroup, index);
+  races.begin_workgroup(unit);
+  findings.begin_unit(unit);
+  loops.restart();
+  try {
+    run_subgroups();
+  } catch (Stop& stop) {
+    findings.report_held();
+    const FaultCode code = stop.fault.code;
+    if (!run.options.keeps_going || code == FaultCode::step_limit || run.options.allows(code))
+      throw;
+    if (!findings.is_first(stop.fault.instruction)) return;
+    stop.fault.remarks.push_back(
+        {{}, "nothing can go on from here, so the rest of this workgroup was left out"});
+    findings.report(std::move(stop.fault));
+  }
+}
+
+void Worker::run_subgroups() {
+  size_t kept = 0;
+  for (uint32_t turn = 0; turn < run.subgroups_in_unit; ++turn) {
+    Subgroup& subgroup = subgroup_at(kept);
+    begin_invocations(subgroup,
+                      run.options.reverses_order ? run.subgroups_in_unit - 1 - turn : turn);
     subgroup.start();
     subgroup.resume();
-    if (subgroup.has_ended()) collect_outputs(subgroup);
+    if (run.code.has_barrier || !subgroup.has_ended()) ++kept;
   }
-  if (run.code.has_barrier) run_between_barriers();
+  const auto waiting = std::views::take(subgroups_, static_cast<ptrdiff_t>(kept));
+  while (true) {
+    while (std::ranges::any_of(waiting, &Subgroup::is_yielding)) {
+      for (Subgroup& subgroup : waiting) {
+        if (subgroup.is_yielding) subgroup.resume();
+      }
+    }
+    findings.report_held();
+    for (const Subgroup& subgroup : waiting) check_same_barrier(subgroups_[0], subgroup);
+    if (subgroups_[0].has_ended()) return collect_outputs(subgroups_[0]);
+    races.workgroup_barrier(subgroups_[0].instruction);
+    for (Subgroup& subgroup : waiting) subgroup.resume();
+  }
 }
 
 void Worker::note_panic(Fault panic) {
@@ -101,15 +168,6 @@ void Worker::note_panic(Fault panic) {
   panics.emplace_back(unit, std::move(panic));
 }
 
-void Worker::run_between_barriers() {
-  while (true) {
-    for (const Subgroup& subgroup : subgroups_) check_same_barrier(subgroups_[0], subgroup);
-    if (subgroups_[0].has_ended()) return;
-    races.workgroup_barrier();
-    for (Subgroup& subgroup : subgroups_) subgroup.resume();
-  }
-}
-
 Fault divergent_barrier(const Subgroup& waiting, const Subgroup& elsewhere, uint32_t lane) {
   const bool has_returned = has_lane(elsewhere.returned, lane);
   Fault fault{.code = FaultCode::divergent_barrier,
@@ -117,7 +175,8 @@ Fault divergent_barrier(const Subgroup& waiting, const Subgroup& elsewhere, uint
                                      describe(elsewhere.invocation(lane)),
                                      has_returned ? "has returned" : "went another way"),
               .instruction = waiting.instruction,
-              .invocation = waiting.invocation(first_lane(waiting.active))};
+              .invocation = waiting.invocation(first_lane(waiting.active)),
+              .calls = waiting.calls()};
   if (!has_returned && elsewhere.instruction != waiting.instruction) {
     fault.related = elsewhere.instruction;
     fault.related_message = "it waits at this barrier";

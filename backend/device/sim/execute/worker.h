@@ -4,13 +4,16 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "backend/device/sim/code.h"
-#include "backend/device/sim/execute/races.h"
+#include "backend/device/sim/execute/findings.h"
+#include "backend/device/sim/execute/loop_watch.h"
 #include "backend/device/sim/execute/resources.h"
 #include "backend/device/sim/execute/subgroup.h"
+#include "backend/device/sim/races/detector.h"
 #include "backend/device/sim/simulator.h"
 
 namespace gpuc::sim {
@@ -31,6 +34,10 @@ struct Run {
 
   Outcome outcome;
   Resources resources;
+  /// The buffers and images that are watched for races, by `Resource::history`.
+  std::vector<Resource*> watched;
+  /// A loop that an earlier try at this run found endless.
+  InstructionId suspect_loop;
   /// For each pixel. Threads cannot share the bits of `Outputs::killed`.
   std::vector<uint8_t> killed;
 };
@@ -43,6 +50,8 @@ struct Worker {
   /// Throws a `Stop` at a fault.
   void run_unit(uint64_t number);
   void note_panic(Fault panic);
+  /// Claims all that this worker has touched, so that another thread cannot race with it unseen.
+  void claim_histories();
 
   Run& run;
   uint32_t thread;
@@ -52,6 +61,11 @@ struct Worker {
   run::Extent workgroup = {};
   Resource workgroup_memory;
   RaceDetector races;
+  std::vector<History> histories;
+  Findings findings;
+  LoopWatch loops;
+  /// It is called now and then while a unit runs long, and may throw.
+  std::function<void()> on_pause;
 
   Store<SegmentId, uint8_t> ran;
   uint64_t lane_instructions = 0;
@@ -66,9 +80,10 @@ struct Worker {
   std::vector<std::pair<uint64_t, Fault>> panics;
 
  private:
-  void run_between_barriers();
+  void run_subgroups();
+  Subgroup& subgroup_at(size_t place);
 
-  /// All of a workgroup's if they must wait for each other. Otherwise one serves for each in turn.
+  /// Those that wait are kept, and the first that is free serves for each of the others in turn.
   std::deque<Subgroup> subgroups_;
   std::vector<std::byte> workgroup_bytes_;
   /// What `workgroup_memory.causes` is as a workgroup begins.
