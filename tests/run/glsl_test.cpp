@@ -2,6 +2,7 @@
 // addresses and printing.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -66,11 +67,8 @@ TEST_CASE_FIXTURE(GlslFolder, "each case of GLSL runs") {
   check_on_both("include.comp --buffer 0:0=zeros:1", "buffer 0:0\n  d = [7]\n");
   check_on_both("integer_dot.comp --buffer 0:0=i32:0,0x01ff0203,0x04050607",
                 "buffer 0:0\n  d = [32, 33489411, 67438087]\n");
-  check_on_both("cooperative_matrices.comp --buffer 0:0=zeros:64 --dump 0:0=out", "");
-  if (std::filesystem::exists(path() / "out")) {
-    const std::vector ones(64, 1.0F);
-    CHECK(read("out") == std::string(reinterpret_cast<const char*>(ones.data()), 256));
-  }
+  check_on_both("cooperative_matrices.comp --buffer 0:0=zeros:64",
+                fmt::format("buffer 0:0\n  d = [{}]\n", fmt::join(std::vector(64, "1.0"), ", ")));
   check_output("run printf.comp --buffer 0:0=zeros:2",
                "hello 0\nhello 1\nbuffer 0:0\n  d = [7, 7]\n");
 }

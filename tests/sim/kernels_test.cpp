@@ -95,7 +95,7 @@ TEST_CASE("cooperative matrices of signed and unsigned bytes agree with lavapipe
         A({0}int8_t) a; B({0}int8_t) b;
         coopMatLoad(a, w, 0, 2, ROWS);
         coopMatLoad(b, w, 16, 2, COLUMNS);
-        coopMatStore(coopMatMulAdd(a, b, C({0}int)(5)), w, 32, 8, ROWS);)",
+        coopMatStore(coopMatMulAdd(a, b, C({0}int)(5)) * {0}int(3) - C({0}int)(1), w, 32, 8, ROWS);)",
                                               sign),
                                   kMatrixTypes);
       Words words = counting_words(96);

@@ -225,7 +225,11 @@ Decoded decode_arithmetic(Decoder& decoder, const Instruction& in) {
   const auto shift_each = [&](const Operation& operation) {
     return each([&](const Scalars& x) { return shift(builder, operation, x[0], x[1]); });
   };
-  if (const auto operation = integer_operation(in.opcode)) return each(*operation);
+  // A cooperative matrix may hold integers.
+  const bool scales_integers =
+      in.opcode == spv::OpMatrixTimesScalar && !decoder.types[in.type].is_float;
+  if (const auto operation = integer_operation(scales_integers ? spv::OpIMul : in.opcode))
+    return each(*operation);
   if (const auto operation = float_operation(in.opcode)) return each(*operation);
   switch (in.opcode) {
     case spv::OpLogicalAnd:

@@ -3,6 +3,8 @@
 
 #include <bit>
 #include <cstdint>
+#include <iterator>
+#include <utility>
 
 namespace gpuc::sim {
 
@@ -42,15 +44,34 @@ inline uint32_t mask_word(LaneMask mask, uint32_t index) {
   return static_cast<uint32_t>(mask >> 32 * index);
 }
 
-/// The lanes of a mask, from the lowest up.
-struct EachLane {
-  LaneMask rest;
+/// The lanes of a mask, from the lowest up. It takes them 64 at a time, as a step on all 128 bits
+/// would cost as much as the work of most lanes.
+class EachLane {
+ public:
+  explicit EachLane(LaneMask lanes) : rest_(static_cast<uint64_t>(lanes)), upper_(lanes >> 64) {
+    refill();
+  }
 
   EachLane begin() const { return *this; }
-  static EachLane end() { return {0}; }
-  uint32_t operator*() const { return first_lane(rest); }
-  void operator++() { rest &= rest - 1; }
-  bool operator==(const EachLane&) const = default;
+  static std::default_sentinel_t end() { return {}; }
+  uint32_t operator*() const { return base_ + std::countr_zero(rest_); }
+  void operator++() {
+    rest_ &= rest_ - 1;
+    refill();
+  }
+  bool operator==(std::default_sentinel_t) const { return rest_ == 0; }
+
+ private:
+  void refill() {
+    if (rest_ != 0) [[likely]]
+      return;
+    rest_ = std::exchange(upper_, 0);
+    base_ = 64;
+  }
+
+  uint64_t rest_;
+  uint64_t upper_;
+  uint32_t base_ = 0;
 };
 
 }  // namespace gpuc::sim
