@@ -33,11 +33,16 @@ TypeId Expressions::infer_node(ast::ExprId id, const ast::BoolLit& node, TypeId)
 }
 
 TypeId Expressions::infer_node(ast::ExprId, const ast::Borrow& node, TypeId hint) {
-  // A closure learns the types of its parameters from what is expected of it.
-  const Type wanted =
-      hint && tree_.is<ast::Closure>(node.operand) ? inference_.shape(hint) : Type();
-  const TypeId operand =
-      infer(node.operand, wanted.kind == TypeKind::Reference ? wanted.element : TypeId());
+  // A closure learns its parameters from what is expected of it, and an array its elements.
+  const Type wanted = hint ? inference_.shape(hint) : Type();
+  TypeId referent = wanted.kind == TypeKind::Reference ? wanted.element : TypeId();
+  if (referent && tree_.is<ast::Array>(node.operand)) {
+    const Type list = inference_.shape(referent);
+    if (list.kind == TypeKind::Slice) referent = types_.array(list.element, 1);
+  } else if (!tree_.is<ast::Closure>(node.operand)) {
+    referent = {};
+  }
+  const TypeId operand = infer(node.operand, referent);
   return types_.reference(inhabited(operand), node.is_mut);
 }
 

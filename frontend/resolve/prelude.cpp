@@ -55,7 +55,16 @@ constexpr Words kMissingFeatures[] = {
      " U8Vec2 U8Vec3 U8Vec4 I8Vec2 I8Vec3 I8Vec4 U16Vec2 U16Vec3 U16Vec4 I16Vec2 I16Vec3 I16Vec4"
      " U64Vec2 U64Vec3 U64Vec4 I64Vec2 I64Vec3 I64Vec4 "},
     {"strings and characters", " str String char "},
-    {"types on the heap", " Vec Box Rc Arc alloc collect to_vec sort sort_by sort_by_key "},
+    {"types on the heap",
+     " Vec Box Rc Arc alloc collect to_vec sort sort_by sort_by_key concat partition unzip "},
+    {"references to a part of a slice as an array",
+     " first_chunk last_chunk first_chunk_mut last_chunk_mut split_first_chunk split_last_chunk"
+     " as_chunks as_chunks_mut as_flattened as_flattened_mut array_chunks array_windows "},
+    {"the rarer searches and splits of slices",
+     " rchunks rchunks_mut rchunks_exact rchunks_exact_mut chunk_by chunk_by_mut split split_mut "
+     "splitn"
+     " rsplit strip_prefix strip_suffix select_nth_unstable select_nth_unstable_by is_sorted_by"
+     " is_sorted_by_key get_disjoint_mut "},
     {"casts of references and slices",
      " cast_ref cast_mut cast_slice cast_slice_mut bytes_of bytes_of_mut from_bytes from_bytes_mut"
      " try_cast_slice must_cast_slice pod_read_unaligned "},

@@ -35,8 +35,9 @@ Pick Lookup::method(TypeId receiver, Symbol name, Reach reach) {
       if (const Pick found = pick(probes, name, reach)) {
         return found.self == type ? adjusted(found, 0, Receiver::Value) : adjusted(found, 1, how);
       }
-    } else if (const Pick found = pick({{{type, Receiver::Value}}}, name, reach)) {
-      return adjusted(found, 0, Receiver::Value);
+    } else if (outer.kind != TypeKind::Slice) {
+      if (const Pick found = pick({{{type, Receiver::Value}}}, name, reach))
+        return adjusted(found, 0, Receiver::Value);
     }
     for (const Receiver how : {Receiver::Shared, Receiver::Mutable}) {
       const Probe probes[] = {{type, how},

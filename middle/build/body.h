@@ -113,8 +113,6 @@ class Body {
   size_t push_values(List<thir::ExprId> list);
   Operand lower_precise(const thir::Block& node);
   Operand inline_call(FunctionId callee, size_t first_argument, Span span, Consumer* consumer);
-  /// A constant, with a borrow in place of each reference in it.
-  Operand constant(ConstId id, TypeId type, Span span);
   Span at(Span span) const { return inlined_.span ? inlined_.span : span; }
   Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }
   /// The current code is the user's and may run, so what is plainly wrong in it is reported.

@@ -1,5 +1,6 @@
 // Expressions that do not branch.
 #include "middle/build/body.h"
+#include "middle/build/constants.h"
 #include "middle/build/overflow.h"
 #include "middle/build/overlap.h"
 
@@ -92,22 +93,8 @@ size_t Body::push_values(List<ExprId> list) {
   return first;
 }
 
-Operand Body::constant(ConstId id, TypeId type, Span span) {
-  const Constants& constants = build_.cx.constants;
-  if (constants[id].members.empty() || !types_.holds_reference(type)) return id;
-  if (types_.kind(type) == TypeKind::Reference) {
-    const ConstId referent = constants.member(id, 0);
-    return out_.borrow(constant(referent, constants[referent].type, span), type, span);
-  }
-  std::vector<Operand> members(types_.member_count(type));
-  for (uint32_t i = 0; i < members.size(); ++i) {
-    members[i] = constant(constants.member(id, i), types_.member(type, i), span);
-  }
-  return out_.construct(members, type, span);
-}
-
 Operand Body::lower(const thir::Literal& node, TypeId type, Span span) {
-  return type <= ty::kUnit ? node.value : constant(node.value, type, span);
+  return type <= ty::kUnit ? node.value : borrow_referents(node.value, type, span, out_, build_.cx);
 }
 
 Operand Body::lower(const thir::Use& node, TypeId, Span) { return variables_[node.variable]; }

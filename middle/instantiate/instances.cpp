@@ -213,9 +213,10 @@ Function Instances::make_closure(FunctionId id) {
   const TypeId type = instances_[id.index].target.instance;
   const TypeId around = cx_.types.arguments(type)[0];
   const ast::ExprId written(cx_.types.tag(type));
-  const auto [known, is_new] = closure_templates_.try_emplace(written);
+  const DefId owner = checker_.items.definition(around);
+  const auto [known, is_new] = closure_templates_.try_emplace({owner, written});
   if (is_new) {
-    const TypedFunction& source = *checker_.checked_function(checker_.items.definition(around));
+    const TypedFunction& source = *checker_.checked_function(owner);
     known->second = lower_closure(checker_.program, typed_, source, written, cx_);
   }
   Template code = known->second;

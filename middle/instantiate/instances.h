@@ -69,7 +69,8 @@ class Instances {
   /// By an `Item` or `Code` type, or by the reference to a slice whose length the function gives.
   std::unordered_map<TypeId, FunctionId> ids_;
   std::unordered_map<sema::DefId, Template> templates_;
-  std::unordered_map<ast::ExprId, Template> closure_templates_;
+  /// The copies of a library `impl` share their syntax, so the function tells theirs apart.
+  std::map<std::pair<sema::DefId, ast::ExprId>, Template> closure_templates_;
   size_t generic_instances_ = 0;
   size_t copied_expressions_ = 0;
 };
