@@ -113,7 +113,11 @@ bool Inference::bind(TypeId variable, TypeId type) {
 }
 
 bool Inference::merge(TypeId a, TypeId b) {
-  if (state(b).kind == VariableKind::Any) std::swap(a, b);
+  // Of two alike the older stays, so that a goal keeps its form when an `impl` is matched to it.
+  if (state(a).kind == state(b).kind ? types_[a].count < types_[b].count
+                                     : state(b).kind == VariableKind::Any) {
+    std::swap(a, b);
+  }
   if (state(a).kind != state(b).kind) {
     if (state(a).kind != VariableKind::Any) return false;
     wake(a);

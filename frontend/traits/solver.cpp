@@ -39,7 +39,9 @@ void Solver::assume(std::span<const Predicate> predicates) {
     const TypeId subject = inference_.resolve(normalize_parts(assumptions_[i].subject, pending));
     if (pending.empty() && !types_.holds(subject, kVariables)) assumptions_[i].subject = subject;
   }
-  if (!predicates.empty()) own_ = {};
+  if (predicates.empty()) return;
+  own_ = {};
+  for (auto& answers : open_answers_) answers.clear();
 }
 
 Predicate Solver::substituted(const Predicate& predicate, std::span<const TypeId> arguments) {
@@ -97,10 +99,34 @@ Answer Solver::prove_nested(const Predicate& goal) {
   return std::max(answer, prove_all(std::move(pending)));
 }
 
+const Solver::Projected* Solver::recall(TypeId goal) const {
+  if (!types_.holds(goal, kVariables)) return nullptr;
+  const auto& answers = open_answers_[static_cast<size_t>(derives_)];
+  const auto found = answers.find(goal);
+  return found == answers.end() ? nullptr : &found->second;
+}
+
+void Solver::remember(TypeId goal, Projected result) {
+  if (!types_.holds(goal, kVariables) || result.answer >= Answer::No ||
+      inference_.resolve(goal) != goal) {
+    return;
+  }
+  std::vector<TypeId> given;
+  std::vector<TypeId> used;
+  inference_.collect_variables(goal, given);
+  if (result.type) inference_.collect_variables(result.type, used);
+  if (std::ranges::all_of(used,
+                          [&](TypeId each) { return std::ranges::count(given, each) != 0; })) {
+    open_answers_[static_cast<size_t>(derives_)][goal] = result;
+  }
+}
+
 Answer Solver::prove_bound(TypeId bound) {
   std::unordered_set<TypeId>& proven = answers().proven[static_cast<size_t>(derives_)];
   if (proven.contains(bound)) return Answer::Yes;
+  if (const Projected* known = recall(bound)) return known->answer;
   const Answer answer = choose(bound).answer;
+  remember(bound, {answer});
   if (answer == Answer::Yes && !types_.holds(bound, kVariables | kErrors)) proven.insert(bound);
   return answer;
 }
@@ -354,6 +380,7 @@ Solver::Projected Solver::project(TypeId projection) {
   if (const auto found = answers().projected.find(projection); found != answers().projected.end()) {
     if (!reveal_ || !types_.holds(found->second, kHiddenTypes)) return {Answer::Yes, found->second};
   }
+  if (const Projected* known = recall(projection)) return *known;
   if (projection_depth_ > limits::kSolverDepth || ++steps_ > limits::kSolverSteps) {
     return {Answer::Overflow};
   }
@@ -395,6 +422,7 @@ Solver::Projected Solver::project(TypeId projection) {
   --projection_depth_;
   stack_ = outer;
   if (result.answer == Answer::Overflow) steps_ = limits::kSolverSteps;
+  remember(projection, result);
   if (is_closed && result.answer == Answer::Yes && !types_.holds(result.type, kVariables) &&
       !has_revealed_) {
     answers().projected[projection] = result.type;

@@ -87,6 +87,8 @@ class Solver {
   Answer prove_bound(TypeId bound);
   TypeId normalize_parts(TypeId type, std::vector<Predicate>& pending);
   Projected project(TypeId projection);
+  const Projected* recall(TypeId goal) const;
+  void remember(TypeId goal, Projected result);
   Evidence choose(TypeId bound);
   Answer choose_assumption(TypeId bound);
   Evidence choose_impl(TypeId bound);
@@ -104,6 +106,9 @@ class Solver {
   Inference& inference_;
   Answers& shared_;
   Answers own_;
+  /// The answers about bounds and projections that hold variables and taught nothing about them, by
+  /// `Derives`. Without these, a chain of adaptors on `0..8` would take exponential time.
+  std::unordered_map<TypeId, Projected> open_answers_[2];
   std::vector<Predicate> assumptions_;
   bool has_broken_assumption_ = false;
   std::function<TypeId(TypeId)> reveal_;
