@@ -20,7 +20,8 @@ std::string describe_overrun(Place place) {
                      size);
 }
 
-void report_overrun(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
+[[gnu::noinline]] void report_overrun(Subgroup& subgroup, uint32_t lane, Place place,
+                                      const Touch& touch) {
   Findings& findings = subgroup.worker.findings;
   if (touch.stored == nullptr && !touch.is_atomic) {
     subgroup.note_miss(lane, [place] { return describe_overrun(place); });
@@ -30,7 +31,7 @@ void report_overrun(Subgroup& subgroup, uint32_t lane, Place place, Touch touch)
   }
 }
 
-void count_idle_reads(Subgroup& subgroup, const std::byte* held, Touch touch) {
+void count_idle_reads(Subgroup& subgroup, const std::byte* held, const Touch& touch) {
   if (!subgroup.code.sites[subgroup.instruction].observes) return;
   const bool changes = touch.stored != nullptr && std::memcmp(held, touch.stored, touch.bytes) != 0;
   subgroup.idle_reads = changes ? 0 : subgroup.idle_reads + 1;
@@ -81,7 +82,7 @@ Place Locator::by_device_address(uint32_t lane) {
   return {memory, offset};
 }
 
-bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
+bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch) {
   if (place.memory == nullptr) return false;
   if (place.offset >= 0 &&
       static_cast<size_t>(place.offset) + touch.bytes <= place.memory->bytes.size()) {
@@ -91,7 +92,7 @@ bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
   return false;
 }
 
-std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
+std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch) {
   if (!is_inside(subgroup, lane, place, touch)) return nullptr;
   Resource& memory = *place.memory;
   memory.claim(place.offset, touch.bytes, subgroup.worker.thread, touch.stored != nullptr);

@@ -77,11 +77,11 @@ struct Touch {
 
 /// Whether the bytes are inside their memory. If not, it is a fault for all but a helper, though a
 /// plain read is one only if its value is used.
-bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, Touch touch);
+bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch);
 
 /// Checks an access for its bounds, for races and against other threads, and gives its first byte.
 /// That is null if the access is to be left out. It must come before a store changes the bytes.
-std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, Touch touch);
+std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch);
 
 /// What left any of these bytes undefined, if anything did. Only workgroup memory can hold such.
 InstructionId undefined_by(Place place, uint32_t bytes);

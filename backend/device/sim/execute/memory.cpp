@@ -1,4 +1,5 @@
 // Loads, stores and atomics, a lane at a time from the lowest up.
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <optional>
@@ -14,6 +15,11 @@ namespace {
 std::optional<uint32_t> uniform_word(Subgroup& subgroup, Reg reg) {
   const uint32_t* words = subgroup[reg];
   const uint32_t first = words[first_lane(subgroup.active)];
+  // Mostly the other lanes agree too, and this loop is vectorised.
+  uint32_t differences = 0;
+  for (size_t lane = 0; lane < size_t{subgroup.size / 4} * 4; ++lane)
+    differences |= words[lane] ^ first;
+  if (differences == 0) return first;
   for (const uint32_t lane : EachLane{subgroup.active}) {
     if (words[lane] != first) return std::nullopt;
   }
@@ -78,13 +84,14 @@ void load_outputs(Subgroup& subgroup, const LoadValue& step, uint32_t count) {
 
 /// `Unit` is the unsigned integer that memory has for each register.
 template <class Unit>
-void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first) {
+void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first, LaneMask lanes) {
   uint32_t* const results = subgroup[first];
   const size_t size = subgroup.size;
-  for (const uint32_t lane : EachLane{subgroup.active}) {
+  const Touch touch{piece.bytes()};
+  for (const uint32_t lane : EachLane{lanes}) {
     Place place = locate(lane);
     place.offset += piece.offset;
-    const std::byte* bytes = reach(subgroup, lane, place, {piece.bytes()});
+    const std::byte* bytes = reach(subgroup, lane, place, touch);
     for (uint32_t i = 0; i < piece.words; ++i, place.offset += sizeof(Unit)) {
       Unit bits = 0;
       if (bytes != nullptr) {
@@ -99,26 +106,54 @@ void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first) {
   }
 }
 
-void load_memory(Subgroup& subgroup, const LoadValue& step) {
-  Locator locate(subgroup, step.address, true);
+void load_lanes(Subgroup& subgroup, const LoadValue& step, Locator& locate, LaneMask lanes) {
   Reg next = step.result;
   for (const Piece& piece : subgroup.code.pieces[step.pieces]) {
     const auto load = piece.unit == 4   ? load_piece<uint32_t>
                       : piece.unit == 2 ? load_piece<uint16_t>
                                         : load_piece<uint8_t>;
-    load(subgroup, locate, piece, next);
+    load(subgroup, locate, piece, next, lanes);
     next += piece.words;
+  }
+}
+
+/// Whether every active lane has the same address, and a defined one.
+bool is_one_place(Subgroup& subgroup, const Address& address) {
+  return ((subgroup.undefined(address.offset) | subgroup.undefined(address.descriptor)) &
+          subgroup.active) == 0 &&
+         uniform_word(subgroup, address.offset) && uniform_word(subgroup, address.descriptor);
+}
+
+void broadcast(Subgroup& subgroup, Reg reg, uint32_t word) {
+  std::fill_n(subgroup.scratch.begin(), subgroup.size, word);
+  subgroup.assign(reg, subgroup.scratch.data());
+}
+
+/// Lanes mostly read push constants and uniforms at one place. Nothing can race with such a read,
+/// so the first lane does it for all.
+void load_memory(Subgroup& subgroup, const LoadValue& step) {
+  Locator locate(subgroup, step.address, true);
+  const uint32_t lane = first_lane(subgroup.active);
+  const bool is_shared = step.address.space == Space::Descriptor && subgroup.helpers == 0 &&
+                         is_one_place(subgroup, step.address) && !locate(lane).memory->is_writable;
+  if (!is_shared) return load_lanes(subgroup, step, locate, subgroup.active);
+  load_lanes(subgroup, step, locate, lane_bit(lane));
+  for (Reg reg = step.result; reg < step.result + step.words; ++reg) {
+    // Each lane must note a miss for itself.
+    if (subgroup.cause(reg, lane)) return load_lanes(subgroup, step, locate, subgroup.active);
+    broadcast(subgroup, reg, subgroup[reg][lane]);
   }
 }
 
 template <class Unit>
 void store_piece(Subgroup& subgroup, Locator& locate, Piece piece, std::span<const Reg> value) {
   std::array<Unit, kMaxPieceWords> units{};
+  const Touch touch{piece.bytes(), units.data()};
   for (const uint32_t lane : EachLane{subgroup.real_lanes()}) {
     Place place = locate(lane);
     place.offset += piece.offset;
     for (uint32_t i = 0; i < piece.words; ++i) units[i] = subgroup[value[i]][lane];
-    std::byte* bytes = reach(subgroup, lane, place, {piece.bytes(), units.data()});
+    std::byte* bytes = reach(subgroup, lane, place, touch);
     if (bytes == nullptr) continue;
     for (uint32_t i = 0; i < piece.words; ++i, place.offset += sizeof(Unit)) {
       note_written(subgroup, lane, place, sizeof(Unit), subgroup.cause(value[i], lane));
@@ -147,7 +182,8 @@ std::optional<uint64_t> exchange(Subgroup& subgroup, const Atomic& step, uint32_
     return std::nullopt;
   }
   const uint64_t value = subgroup.bits(subgroup[step.value], lane);
-  if (step.format != Format::Half) return combine(step.combiner, step.words == 2, old, value);
+  if (step.format != Format::Half || step.combiner == Combiner::Replace)
+    return combine(step.combiner, step.words == 2, old, value);
   const auto widen = [](uint64_t bits) { return std::bit_cast<uint32_t>(from_half(bits)); };
   const uint32_t joined = combine(step.combiner, false, widen(old), widen(value));
   return to_half(std::bit_cast<float>(joined));
@@ -181,19 +217,17 @@ void run_atomic(Subgroup& subgroup, const Atomic& step, uint32_t lane, Place pla
 
 void execute(Subgroup& subgroup, const ArrayLength& step) {
   const auto length_in = [&](Place place) -> uint32_t {
-    const auto size =
-        static_cast<int64_t>(place.memory != nullptr ? place.memory->bytes.size() : 0);
+    // No index is then out of range but the one that led astray.
+    if (place.memory == nullptr) return UINT32_MAX;
+    const auto size = static_cast<int64_t>(place.memory->bytes.size());
     return size > place.offset ? static_cast<uint32_t>(size - place.offset) / step.stride : 0;
   };
   Locator locate(subgroup, step.array, true);
-  Place last = {};
-  uint32_t length = 0;
+  if (is_one_place(subgroup, step.array)) {
+    return broadcast(subgroup, step.result, length_in(locate(first_lane(subgroup.active))));
+  }
   for (const uint32_t lane : EachLane{subgroup.active}) {
-    const Place place = locate(lane);
-    if (place.memory != last.memory || place.offset != last.offset)
-      length = length_in(last = place);
-    // No index is then out of range but the one that led astray.
-    subgroup[step.result][lane] = place.memory != nullptr ? length : UINT32_MAX;
+    subgroup[step.result][lane] = length_in(locate(lane));
   }
 }
 

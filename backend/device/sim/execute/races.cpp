@@ -99,7 +99,7 @@ RaceWords words_for(const Code& code, Race::Cause cause, Memory memory) {
 
 }  // namespace
 
-void watch_for_races(Subgroup& subgroup, uint32_t lane, Place place, Touch touch) {
+void watch_for_races(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch) {
   // What a helper reads, or a lane after its panic, goes nowhere.
   if (touch.stored == nullptr && has_lane(subgroup.panicked | subgroup.helpers, lane)) return;
   History& history = subgroup.worker.histories[*place.memory->history];

@@ -8,6 +8,6 @@
 namespace gpuc::sim {
 
 /// The memory must have a history.
-void watch_for_races(Subgroup& subgroup, uint32_t lane, Place place, Touch touch);
+void watch_for_races(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch);
 
 }  // namespace gpuc::sim
