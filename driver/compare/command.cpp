@@ -8,7 +8,6 @@
 #include <memory>
 
 #include "driver/compare/comparison.h"
-#include "driver/compare/generator.h"
 #include "driver/render/terminal.h"
 #include "driver/run/progress.h"
 #include "frontend/base/error.h"
@@ -20,28 +19,58 @@ namespace {
 
 using run::Interface;
 
+/// `--runs` has this value if it was not given.
+constexpr uint32_t kAnyRuns = UINT32_MAX;
+
 struct CompareOptions {
   Both<std::string> files;
   std::string entry;
   std::string format = "text";
   bool strict = false;
   bool show_inputs = false;
-  BehaviourOptions behaviour;
+  bool self_check = false;
+  std::string tolerance;
+  uint32_t runs = kAnyRuns;
+  uint64_t seed = 1;
+  std::string replay;
+  std::string device;
+  std::string gpu;
+  double timeout = 60;
   run::InputOptions inputs;
   run::LoadOptions load;
+
+  bool uses_driver() const { return device == "vulkan" || !gpu.empty(); }
 };
 
 std::vector<cli::Option> options_of(CompareOptions& options) {
   std::vector<cli::Option> list = {
-      {"a", "FILE", "A .gpu, GLSL, .spv or .spvasm file", &options.files[0], {}, true},
-      {"b", "FILE", "Its twin", &options.files[1], {}, true},
+      {"a", "FILE", "The port: a .gpu, GLSL, .spv or .spvasm file", &options.files[0], {}, true},
+      {"b",
+       "FILE",
+       "The original, or the port if only this file is .gpu",
+       &options.files[1],
+       {},
+       true},
       {"--entry", "NAME", "Only this entry point of either file, and its twin", &options.entry},
       {"--strict", "", "Fail if the structures differ", &options.strict},
-      {"--tolerance", "T", "Relative, for floats (default 0.0001; 0 is exact)",
-       &options.behaviour.tolerance},
-      {"--runs", "N", "How many sets of inputs to try (default 48)", &options.behaviour.runs},
-      {"--seed", "N", "Of the first run; each next run adds 1 (default 1)",
-       &options.behaviour.seed},
+      {"--tolerance", "T", "Relative, for floats (default 0.0001 for f32; 0 is exact)",
+       &options.tolerance},
+      {"--runs", "N", "How many sets of inputs to try (default: as many as the search needs)",
+       &options.runs},
+      {"--seed", "N", "Of the search (default 1)", &options.seed},
+      {"--replay", "INPUTS", "Try only these made-up inputs, as a report gives them",
+       &options.replay},
+      {"--self-check", "", "Plant changes in the port, and list those that would pass",
+       &options.self_check},
+      {"--device",
+       "DEVICE",
+       "With vulkan, repeat the inputs that the search kept on a driver",
+       &options.device,
+       {"sim", "vulkan"}},
+      {"--gpu", "NAME|INDEX", "Which Vulkan device; implies --device vulkan", &options.gpu},
+      {"--timeout", "SECONDS",
+       "How long a Vulkan driver may take for a run (default 60; 0 for no limit)",
+       &options.timeout},
       {"--show-inputs", "", "Print the inputs of a run that differs", &options.show_inputs},
       {"--format", "FORMAT", "Of the report (default text)", &options.format, {"text", "json"}},
   };
@@ -53,7 +82,6 @@ std::vector<cli::Option> options_of(CompareOptions& options) {
 /// The command line that gives these options, without those that have their defaults.
 std::string command_line(CompareOptions options) {
   CompareOptions defaults;
-  defaults.behaviour.seed = options.behaviour.seed + 1;  // always worth saying
   const std::vector<cli::Option> usual = options_of(defaults);
   std::vector<std::string> words = {"gpuc", "compare"};
   size_t index = 0;
@@ -116,41 +144,83 @@ std::vector<Both<Interface>> take_pairs(Entries& entries) {
   return pairs;
 }
 
-/// Sizes that hang on a specialisation constant are compared with one value for both.
-void specialize(Both<Side>& sides, const run::GivenInputs& given) {
-  const Interface merged = merge_interfaces(sides);
-  run::Specialization values = given.specialization(merged);
-  for (const run::SpecConstant& constant : merged.spec_constants)
-    values.emplace(constant.id, constant.default_bits);
-  for (Side& side : sides) {
-    for (Interface& entry : run::read_interfaces(side.loaded->module, values)) {
-      if (entry.function == side.entry.function && entry.name == side.entry.name)
-        side.entry = std::move(entry);
-    }
-  }
+Tolerance parse_tolerance(const std::string& text) {
+  if (text.empty()) return {};
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (*end != '\0' || !std::isfinite(value) || value < 0)
+    throw cli::UsageError("--tolerance must be a number that is not negative");
+  return {value};
 }
 
-Comparison compare_pair(const Both<Side>& sides, const run::GivenInputs& given,
-                        CompareOptions options) {
-  run::Progress progress("runs");
-  options.behaviour.progress = std::ref(progress);
-  Comparison result{sides, compare_interfaces(sides), compare_structures(sides, options.load),
-                    compare_behaviour(sides, given, options.behaviour)};
-  result.made_up = given.missing(merge_interfaces(sides));
-  if (!result.behaviour.undecided.empty()) result.verdict = Verdict::Undecided;
-  if (std::ranges::any_of(result.interface, &Finding::difference) || result.behaviour.difference ||
-      (options.strict && !result.structure.same)) {
-    result.verdict = Verdict::Different;
+bool gives_inputs(const run::InputOptions& inputs) {
+  return !inputs.buffers.empty() || !inputs.textures.empty() || !inputs.spec_constants.empty() ||
+         !(inputs.push + inputs.groups + inputs.size + inputs.vertices + inputs.max_steps).empty();
+}
+
+std::string repeating_command(const Comparison& comparison, CompareOptions options) {
+  const Side& a = comparison.pair.sides[0];
+  if (options.entry.empty() && a.module().entry_points.size() > 1) options.entry = a.entry.name;
+  options.replay = comparison.behaviour.difference->replay;
+  options.runs = kAnyRuns;
+  options.seed = 1;
+  options.self_check = false;
+  options.format = "text";
+  return command_line(options);
+}
+
+Verdict verdict_of(const Comparison& comparison, bool strict) {
+  if (std::ranges::any_of(comparison.interface, &Finding::difference) ||
+      comparison.behaviour.difference || (strict && !comparison.structure.same))
+    return Verdict::Different;
+  return comparison.behaviour.undecided.empty() ? Verdict::NoDifference : Verdict::Undecided;
+}
+
+Comparison compare_pair(const Pair& pair, const run::GivenInputs& given,
+                        const CompareOptions& options, Tolerance tolerance) {
+  Comparison result{pair, compare_interfaces(pair), compare_structures(pair)};
+  compare_qualifiers(pair, options.load, result.interface);
+  result.made_up = given.missing(pair.merged);
+
+  const Setup setup(pair, given, tolerance, options.load.source.compile_options().allowed);
+  SearchOptions search{.seed = options.seed, .has_given_inputs = gives_inputs(options.inputs)};
+  if (options.runs != kAnyRuns) search.runs = options.runs;
+  if (!options.replay.empty()) search.replay = setup.space.parse(options.replay);
+  const auto with_progress = [&](std::string_view units, const auto& work) {
+    run::Progress progress(units);
+    search.progress = std::ref(progress);
+    work();
+  };
+  with_progress("runs", [&] { result.behaviour = compare_behaviour(setup, search); });
+  if (options.uses_driver() && !result.behaviour.difference && result.behaviour.judged != 0) {
+    with_progress("runs on the device", [&] {
+      repeat_on_device(setup, {options.gpu, options.timeout, options.load}, result.behaviour,
+                       search.progress);
+    });
   }
-  if (result.behaviour.difference) {
-    if (options.entry.empty() && sides[0].loaded->module.entry_points.size() > 1)
-      options.entry = sides[0].entry.name;
-    options.behaviour.seed = result.behaviour.difference->seed;
-    options.behaviour.runs = 1;
-    options.format = "text";
-    result.repeat = command_line(options);
-  }
+  result.verdict = verdict_of(result, options.strict);
+  if (options.self_check && result.verdict == Verdict::NoDifference)
+    with_progress("planted changes",
+                  [&] { result.self_check = check_search(setup, search, options.load); });
+  if (result.behaviour.difference) result.repeat = repeating_command(result, options);
   return result;
+}
+
+/// Lists the entry points that are left without a twin. A port that lacks a whole stage may have it
+/// in another file, as GLSL must.
+void add_unpaired(const Entries& entries, Report& report) {
+  for (size_t side = 0; side < 2; ++side) {
+    for (const Interface& entry : entries[side]) {
+      report.unpaired.push_back(
+          fmt::format("{}'s `{}` ({})", kSideNames[side], entry.name, run::name_of(entry.stage)));
+      const auto needs_it = [&](const Comparison& each) {
+        return each.pair.original() == side && each.pair.merged.stage == entry.stage;
+      };
+      if (std::ranges::none_of(report.comparisons, needs_it)) continue;
+      report.missing.push_back(report.unpaired.back());
+      report.verdict = std::max(report.verdict, Verdict::Undecided);
+    }
+  }
 }
 
 CompareOptions with_shared_defines(CompareOptions options) {
@@ -161,46 +231,41 @@ CompareOptions with_shared_defines(CompareOptions options) {
 }
 
 int compare_files(const CompareOptions& options) {
-  if (options.behaviour.runs == 0) throw cli::UsageError("--runs must be at least 1");
-  if (!std::isfinite(options.behaviour.tolerance) || options.behaviour.tolerance < 0) {
-    throw cli::UsageError("--tolerance must be a number that is not negative");
-  }
+  if (options.runs == 0) throw cli::UsageError("--runs must be at least 1");
+  if (options.device == "sim" && !options.gpu.empty())
+    throw cli::UsageError("--gpu is for --device vulkan");
+  if (!(options.timeout >= 0)) throw cli::UsageError("--timeout takes seconds, or 0 for no limit");
+  Report report{.paths = options.files,
+                .tolerance = parse_tolerance(options.tolerance),
+                .strict = options.strict};
   const bool json = options.format == "json";
-  const Both<std::optional<run::Loaded>> loaded = {
-      run::load_and_report(options.files[0], options.load, json),
-      run::load_and_report(options.files[1], options.load, json)};
-  if (!loaded[0] || !loaded[1]) return cli::kExitFailed;
-  Entries entries = {run::read_interfaces(loaded[0]->module),
-                     run::read_interfaces(loaded[1]->module)};
+  const Both<std::optional<File>> files = {load_file(options.files[0], options.load, json),
+                                           load_file(options.files[1], options.load, json)};
+  if (!files[0] || !files[1]) return cli::kExitFailed;
+  Entries entries = {run::read_interfaces(files[0]->loaded.module),
+                     run::read_interfaces(files[1]->loaded.module)};
   if (!options.entry.empty()) narrow(entries, options.entry);
 
-  Report report{
-      .paths = options.files, .tolerance = options.behaviour.tolerance, .strict = options.strict};
   std::vector<Interface> all = entries[0];
   all.insert(all.end(), entries[1].begin(), entries[1].end());
   const run::GivenInputs given(options.inputs, all);
-  std::vector<Both<Side>> pairs;
+  std::vector<Pair> pairs;
   std::vector<Interface> paired;
   for (auto& [a, b] : take_pairs(entries)) {
-    pairs.push_back({Side{&*loaded[0], std::move(a)}, Side{&*loaded[1], std::move(b)}});
-    specialize(pairs.back(), given);
-    for (const Side& side : pairs.back()) paired.push_back(side.entry);
+    pairs.push_back(
+        make_pair({Side{&*files[0], std::move(a)}, Side{&*files[1], std::move(b)}}, given));
+    for (const Side& side : pairs.back().sides) paired.push_back(side.entry);
   }
   if (!pairs.empty()) report.notes = given.check(paired);
   for (const std::string& note : report.notes) {
     if (!json) fmt::print(stderr, "note: {}\n", printable(note));
   }
-  for (const Both<Side>& sides : pairs) {
-    report.comparisons.push_back(compare_pair(sides, given, options));
+  for (const Pair& pair : pairs) {
+    report.comparisons.push_back(compare_pair(pair, given, options, report.tolerance));
     report.verdict = std::max(report.verdict, report.comparisons.back().verdict);
   }
   if (report.comparisons.empty()) report.verdict = Verdict::Different;
-  for (size_t side = 0; side < 2; ++side) {
-    for (const Interface& entry : entries[side]) {
-      report.unpaired.push_back(
-          fmt::format("{}'s `{}` ({})", kSideNames[side], entry.name, run::name_of(entry.stage)));
-    }
-  }
+  add_unpaired(entries, report);
   write_file("-", json ? render_json(report) : render_text(report, options.show_inputs));
   if (report.verdict == Verdict::Undecided) return cli::kExitUndecided;
   return report.verdict == Verdict::Different ? cli::kExitFailed : cli::kExitDone;

@@ -58,7 +58,8 @@ auto pair_up(const std::vector<Item>& a, const std::vector<Item>& b, Key key) {
 
 class Matcher {
  public:
-  explicit Matcher(const Both<Side>& sides) : a_(sides[0].entry), b_(sides[1].entry) {}
+  explicit Matcher(const Pair& pair)
+      : pair_(pair), a_(pair.sides[0].entry), b_(pair.sides[1].entry) {}
 
   std::vector<Finding> match() {
     place_ = "workgroup size";
@@ -193,10 +194,54 @@ class Matcher {
     return true;
   }
 
+  void match_fitted_constant(uint32_t id, const Both<const run::SpecConstant*>& twins) {
+    const size_t side = twins[0] && twins[0]->sets_size ? 0 : 1;
+    const uint64_t value = pair_.constant(id);
+    const run::SpecConstant* twin = twins[1 - side];
+    report(false, fmt::format("it{} sizes only {}, and is fixed at {} to suit {}",
+                              called(twins[side]->name), kSideNames[side],
+                              run::value_text(twins[side]->scalar, value), kSideNames[1 - side]));
+    if (twin && twin->used && twin->default_bits != value) {
+      report(true, fmt::format("the default in {} is {}", kSideNames[1 - side],
+                               run::value_text(twin->scalar, twin->default_bits)));
+    }
+  }
+
+  void match_rivals(const run::SpecConstant& a, const run::SpecConstant& b) {
+    const auto defaults = [](const run::SpecConstant& c) {
+      const std::string first = run::value_text(c.scalar, c.default_bits);
+      return c.rival ? fmt::format("the defaults {} and {}", first,
+                                   run::value_text(c.scalar, c.rival->default_bits))
+                     : "the default " + first;
+    };
+    if (contrast(a.rival && b.rival, defaults(a), defaults(b)))
+      report(false,
+             fmt::format("it has {}, and each holds until the id is specialised", defaults(a)));
+  }
+
+  /// How a fragment shader's input is interpolated.
+  std::string interpolation(size_t side, const Varying& input) const {
+    if (input.flat) return "flat";
+    const spirv::Module& module = pair_.sides[side].module();
+    const auto [variable, block, member] = input.declaration;
+    const auto has = [&](spv::Decoration kind) {
+      return module.decoration(variable, kind) ||
+             (block != 0 && module.member_decoration(block, member, kind));
+    };
+    return fmt::format("{}{}", input.no_perspective ? "linear" : "interpolated",
+                       has(spv::DecorationSample)     ? " at each sample"
+                       : has(spv::DecorationCentroid) ? " at the centroid"
+                                                      : "");
+  }
+
   void match_spec_constants() {
     for (const auto& [id, pair] :
          pair_up(a_.spec_constants, b_.spec_constants, &run::SpecConstant::id)) {
       place_ = fmt::format("specialisation constant {}", id);
+      if (std::ranges::count(pair_.fitted_constants, id) != 0) {
+        match_fitted_constant(id, pair);
+        continue;
+      }
       if (!in_both(pair, [](const run::SpecConstant& c) {
             return "one of type " + run::name_of(c.scalar);
           }))
@@ -205,9 +250,11 @@ class Matcher {
       if (!contrast(true, fmt::format("{} bytes", a->scalar.bytes),
                     fmt::format("{} bytes", b->scalar.bytes)))
         continue;
+      if (a->rival || b->rival) match_rivals(*a, *b);
       if (a->default_bits == b->default_bits) continue;
-      // A default of 0 is what a shader gets that leaves the value to the host.
-      report(a->default_bits != 0 && b->default_bits != 0,
+      // rust-gpu gives a default of 0 to a constant that is left to the host.
+      const run::Language language = pair_.sides[pair_.original()].loaded().shader.language;
+      report(pair[pair_.original()]->default_bits != 0 || language == run::Language::Glsl,
              fmt::format("the default is {} in A, and {} in B",
                          run::value_text(a->scalar, a->default_bits),
                          run::value_text(b->scalar, b->default_bits)));
@@ -222,7 +269,8 @@ class Matcher {
     };
     const auto key = [](const Varying& v) { return std::pair(v.location, v.component); };
     for (const auto& [where, pair] : pair_up(a, b, key)) {
-      place_ = fmt::format("{} location {}", direction, where.first);
+      place_ = output ? "output " + pair_.output_location(where.first)
+                      : fmt::format("input location {}", where.first);
       if (where.second != 0) place_ += fmt::format(", component {}", where.second);
       if (!in_both(pair, [&](const Varying& v) { return "one " + type(v); })) continue;
       const Varying& x = *pair[0];
@@ -234,10 +282,7 @@ class Matcher {
       if (output)
         contrast(true, x.used ? "written" : "never written", y.used ? "written" : "never written");
       if (!output && a_.stage == run::Stage::Fragment && is_float(x.scalar) && is_float(y.scalar)) {
-        const auto mode = [](const Varying& v) {
-          return v.flat ? "flat" : v.no_perspective ? "linear" : "interpolated";
-        };
-        contrast(true, mode(x), mode(y));
+        contrast(true, interpolation(0, x), interpolation(1, y));
       }
     }
   }
@@ -257,6 +302,7 @@ class Matcher {
     }
   }
 
+  const Pair& pair_;
   const run::Interface& a_;
   const run::Interface& b_;
   std::string place_;
@@ -265,6 +311,6 @@ class Matcher {
 
 }  // namespace
 
-std::vector<Finding> compare_interfaces(const Both<Side>& sides) { return Matcher(sides).match(); }
+std::vector<Finding> compare_interfaces(const Pair& pair) { return Matcher(pair).match(); }
 
 }  // namespace gpuc::compare

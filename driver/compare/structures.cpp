@@ -223,24 +223,13 @@ void align(const std::vector<Row>& a, const std::vector<Row>& b, Structures& res
 
 }  // namespace
 
-Structures compare_structures(const Both<Side>& sides, run::LoadOptions options) {
-  options.source.unchecked = true;
-  options.omits_checks = true;
+Structures compare_structures(const Pair& pair) {
   Structures result;
   Both<std::vector<Row>> rows;
   for (size_t side = 0; side < 2; ++side) {
-    const run::Loaded* loaded = sides[side].loaded;
-    uint32_t function = sides[side].entry.function;
-    std::optional<run::Loaded> unchecked;
-    if (loaded->shader.language == run::Language::Gpu) {
-      run::Shader shader = run::load_shader(loaded->shader.path, options);
-      spirv::Module module = spirv::Module::read(shader.path, shader.words);
-      loaded = &unchecked.emplace(run::Loaded{std::move(shader), std::move(module)});
-      function = std::ranges::find(loaded->module.entry_points, sides[side].entry.name,
-                                   &spirv::EntryPoint::name)
-                     ->function;
-    }
-    Outliner outliner(*loaded);
+    const run::Loaded& loaded = pair.sides[side].file->as_written();
+    const uint32_t function = entry_point_of(loaded.module, pair.sides[side].entry).function;
+    Outliner outliner(loaded);
     flatten(outliner.of_function(function), 0, rows[side]);
     if (outliner.complete()) continue;
     rows[side] = {{0, "(too large to show)", 0}};

@@ -57,7 +57,9 @@ void describe_machine() {
 int run_sections(const std::vector<std::string_view>& names) {
   for (const std::string_view name : names) {
     if (std::ranges::count(kSections, name, &Section::name) != 0) continue;
-    fmt::print(stderr, "usage: ./x bench [SECTION...]\nThe sections, all by default:\n");
+    fmt::print(stderr,
+               "usage: ./x bench [SECTION...]\n       ./x bench planted CHANGES [FILE|FOLDER...]\n"
+               "       ./x bench itself [FILE|FOLDER...]\nThe sections, all by default:\n");
     for (const Section& section : kSections) fmt::print(stderr, "  {}\n", section.name);
     return 2;
   }
@@ -121,6 +123,10 @@ int main(int argc, char** argv) {
   using namespace gpuc::bench;
   if (argc > 2 && argv[1] == kMeterArgument) return meter(argv + 2);
   try {
+    if (argc > 2 && argv[1] == std::string_view("planted"))
+      return bench_planted(std::stoul(argv[2]), {argv + 3, argv + argc});
+    if (argc > 1 && argv[1] == std::string_view("itself"))
+      return bench_itself({argv + 2, argv + argc});
     return run_sections({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());

@@ -39,4 +39,8 @@ std::string marked(const std::string& figure, bool is_met);
 std::string at_least(double ratio, double target);
 std::string at_most(double ratio, double target);
 
+/// These score `gpuc compare` on the shaders of some files and folders, or else of `examples`.
+int bench_planted(size_t changes_each, const std::vector<std::string>& paths);
+int bench_itself(const std::vector<std::string>& paths);
+
 }  // namespace gpuc::bench

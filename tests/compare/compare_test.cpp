@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "tests/compare/reports.h"
 #include "tests/support/device/device.h"
-#include "tests/support/workspace.h"
 
 namespace gpuc::test {
 namespace {
@@ -53,31 +53,12 @@ void main() {
 }
 )";
 
-struct Edit {
-  std::string_view from;
-  std::string_view to;
-};
-
-std::string edited(std::string_view original, const std::vector<Edit>& edits) {
-  std::string text(original);
-  for (const auto& [from, to] : edits) text.replace(text.find(from), from.size(), to);
-  return text;
-}
-
-void check_report(const run::ProcessResult& result, int status,
-                  const std::vector<const char*>& parts) {
-  INFO(result.output, result.errors);
-  CHECK(result.status == status);
-  for (const char* part : parts)
-    CHECK_MESSAGE(result.output.find(part) != std::string::npos, std::string(part));
-}
-
 struct Twins : Workspace {
   run::ProcessResult compare(const std::vector<Edit>& edits,
                              const std::string& options = "") const {
     write("a.gpu", kPort);
     write("b.comp", edited(kOriginal, edits));
-    return gpuc("compare a.gpu b.comp " + options);
+    return gpuc("compare a.gpu b.comp --runs 300 " + options);
   }
 };
 
@@ -90,9 +71,9 @@ TEST_CASE_FIXTURE(Workspace, "each example passes against its twin") {
           !have_maximal_reconvergence_for(twin.filename().string())) {
         continue;
       }
-      check_report(gpuc(fmt::format("compare examples/{0}.gpu examples/{0}{1}",
+      check_report(gpuc(fmt::format("compare examples/{0}.gpu examples/{0}{1} --runs 100",
                                     twin.stem().string(), stage)),
-                   0, {"interface: matches", "result: no difference in 48 runs", "100%"});
+                   0, {"interface: matches", "result: no difference in ", "100%"});
     }
   }
 }
@@ -176,10 +157,10 @@ TEST_CASE_FIXTURE(Twins, "structure fails only under --strict") {
 TEST_CASE_FIXTURE(Twins, "runs that all fault judge nothing, until inputs are given") {
   write("far.comp",
         "#version 450\nlayout(binding = 0) buffer B { uint words[]; };\n"
-        "void main() { words[words[0] + 70000 >> 1 | 32768] = 1; }\n");
-  check_report(gpuc("compare far.comp far.comp"), 3,
-               {"could not be judged", "far.comp:3", "--buffer SET:BINDING"});
-  check_report(gpuc("compare far.comp far.comp --buffer 0:0=zeros:40000 --runs 2"), 0,
+        "void main() { words[words[0] & 7 | 1 << 21] = 1; }\n");
+  check_report(gpuc("compare far.comp far.comp --runs 50"), 3,
+               {"could not be judged", "far.comp:3", "give `words` (--buffer 0:0=VALUES)"});
+  check_report(gpuc("compare far.comp far.comp --buffer 0:0=zeros:2100000 --runs 2"), 0,
                {"no difference in 2 runs"});
 }
 
@@ -198,7 +179,7 @@ TEST_CASE_FIXTURE(Twins, "between two .gpu shaders, a panic that one lacks is a 
   write("one.gpu", edited(kPort, {{"key % 7", "key % 7 + 0 / (i as i32 & 15)"}}));
   write("two.gpu", edited(kPort, {{"key % 7", "key % 7 + 0 / (i as i32 & 7)"}}));
   check_report(gpuc("compare one.gpu two.gpu"), 1, {"how many invocations panic"});
-  check_report(gpuc("compare two.gpu two.gpu"), 3, {"could not be judged"});
+  check_report(gpuc("compare two.gpu two.gpu --runs 50"), 3, {"could not be judged"});
 }
 
 TEST_CASE_FIXTURE(Twins, "JSON is one line with the verdict and the difference") {
@@ -206,7 +187,7 @@ TEST_CASE_FIXTURE(Twins, "JSON is one line with the verdict and the difference")
   check_report(
       result, 1,
       {R"({"a":"a.gpu","b":"b.comp","verdict":"different")", R"("file":"b.comp","line":16)",
-       R"("repeat":"gpuc compare a.gpu b.comp --runs 1 --seed 1")"});
+       R"("repeat":"gpuc compare a.gpu b.comp --replay seed=)"});
   CHECK(result.output.find('\n') == result.output.size() - 1);
 }
 
@@ -229,7 +210,7 @@ TEST_CASE_FIXTURE(Workspace,
   check_report(gpuc("compare a.gpu b.frag"), 1,
                {"whether the pixel is killed", "A: kept", "B: killed"});
   write("b.frag", edited(kFragment, {{"texture(image, uv)", "textureLod(image, uv, 0)"}}));
-  check_report(gpuc("compare a.gpu b.frag"), 1, {"the textures have mip levels"});
+  check_report(gpuc("compare a.gpu b.frag"), 1, {"`image` has mip levels"});
   write("b.comp", kOriginal);
   check_report(gpuc("compare a.gpu b.comp"), 1, {"B's `main` (compute) has no twin"});
 }

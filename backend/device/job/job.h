@@ -151,6 +151,9 @@ struct Job {
 
   /// Of both stages, in the simulator. A driver draws view 0.
   uint32_t view = 0;
+  /// The bits of other built-in inputs that all invocations share, such as the draw index, by the
+  /// number of the `BuiltIn`. `FragCoord` stands for its `w`. Only the simulator takes these.
+  std::map<uint32_t, uint32_t> built_ins;
 
   uint64_t bytes_in(Slot buffer) const {
     const auto spare = spare_bytes.find(buffer);

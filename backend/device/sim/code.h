@@ -12,6 +12,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -432,6 +433,8 @@ struct Code {
   ListPool<Piece> pieces;
   uint32_t register_count = 1;
   std::vector<Constant> constants;
+  /// The registers of each SPIR-V value, by its id, for a watched run.
+  std::unordered_map<uint32_t, std::vector<Reg>> registers;
   /// The first segment of each block that `Coverage` counts.
   std::vector<SegmentId> blocks;
   bool has_barrier = false;

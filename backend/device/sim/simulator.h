@@ -77,6 +77,10 @@ struct Writer {
   run::Extent invocation = {};
   /// The instruction that made the value undefined, if it is. See `Options::stop_at_undefined`.
   spirv::InstructionId undefined_by;
+  /// Of a buffer's or an image's word: a bit for each byte that was written, and for each that one
+  /// invocation wrote after another.
+  uint8_t bytes = 0;
+  uint8_t overwritten = 0;
 };
 
 /// A writer for each word of the same part of `run::Outputs`. A texel counts as four words, and an
@@ -94,6 +98,8 @@ struct Coverage {
   std::vector<uint32_t> labels;
   std::vector<bool> ran;
 };
+
+class Watcher;
 
 struct Options {
   /// `OpSwitch` promises only that lanes with one selector value stay together. If this is false,
@@ -118,6 +124,8 @@ struct Options {
   uint32_t trace_limit = 0;
   /// 0 is all cores. The outcome does not depend on it.
   uint32_t threads = 0;
+  /// A `WatchedProgram` sets this.
+  Watcher* watcher = nullptr;
   /// Called now and then on the calling thread, with counts of workgroups, or of subgroups for the
   /// other stages.
   std::function<void(uint64_t done, uint64_t total)> progress;
@@ -157,10 +165,10 @@ class Program {
   /// descriptor that the code names, or its subgroup size is not a power of two from 4 to 128.
   Outcome run(const run::Job& job, const Options& options = {}) const;
 
- private:
   /// Code with cooperative matrices is decoded again for each subgroup size that a job asks for.
   const Code& code_for(uint32_t subgroup_size) const;
 
+ private:
   struct Decodings;
   std::shared_ptr<Decodings> decodings_;
 };

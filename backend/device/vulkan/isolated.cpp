@@ -137,4 +137,20 @@ IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, c
                             child.signal == 0 ? "" : fmt::format(": {}", strsignal(child.signal))));
 }
 
+SubgroupSizes subgroup_sizes_isolated(std::string_view choice, run::Stage stage, double seconds) {
+  const auto ask = [&](const Say& say) {
+    try {
+      const SubgroupSizes sizes = Device(choice).subgroup_sizes(stage);
+      say(std::to_string(sizes.least));
+      say(std::to_string(sizes.most));
+    } catch (const std::exception& error) {
+      say(error.what());
+    }
+  };
+  const std::vector<std::string> said = run_apart(ask, seconds).said;
+  if (said.size() != 2)
+    throw Failure(said.empty() ? "a Vulkan driver failed as it was opened" : said[0]);
+  return {static_cast<uint32_t>(std::stoul(said[0])), static_cast<uint32_t>(std::stoul(said[1]))};
+}
+
 }  // namespace gpuc::vulkan

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "backend/device/job/job.h"
+#include "backend/device/vulkan/device.h"
 #include "backend/spirv/read/module.h"
 
 namespace gpuc::vulkan {
@@ -21,5 +22,8 @@ struct IsolatedRun {
 /// taking more than `seconds`, unless that is 0.
 IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
                          double seconds, bool is_timed = false);
+
+/// The lanes that a job may ask of `Device(choice)`. Throws a `Failure` if it cannot be opened.
+SubgroupSizes subgroup_sizes_isolated(std::string_view choice, run::Stage stage, double seconds);
 
 }  // namespace gpuc::vulkan

@@ -70,7 +70,7 @@ class Decoder {
   bool workgroup_has_blocks = false;
 
  private:
-  std::unordered_map<uint32_t, Value> values_;
+  std::unordered_map<uint32_t, Value>& values_ = code.registers;
   std::unordered_map<uint32_t, Layout> layouts_;
 };
 

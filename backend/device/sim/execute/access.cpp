@@ -104,6 +104,7 @@ std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, const Touch& to
 
 InstructionId undefined_by(Place place, uint32_t bytes) {
   const Resource& memory = *place.memory;
+  if (!memory.writers.empty()) return memory.writers[place.offset / 4].undefined_by;
   if (memory.causes.empty()) return {};
   for (const size_t grain : memory.grains(place.offset, bytes)) {
     if (memory.causes[grain]) return memory.causes[grain];
@@ -133,7 +134,10 @@ void note_written(Subgroup& subgroup, uint32_t lane, Place place, uint32_t bytes
   Writer& writer = memory.writers[place.offset / 4];
   // A store to part of a word leaves the rest of it as undefined as it was.
   if (!cause && bytes < 4) cause = writer.undefined_by;
-  writer = {subgroup.instruction, subgroup.ids[lane], cause};
+  const auto now = static_cast<uint8_t>(((1U << bytes) - 1) << place.offset % 4);
+  if (writer.invocation != subgroup.ids[lane]) writer.overwritten |= writer.bytes & now;
+  writer = {subgroup.instruction, subgroup.ids[lane], cause,
+            static_cast<uint8_t>(writer.bytes | now), writer.overwritten};
 }
 
 }  // namespace gpuc::sim

@@ -83,7 +83,7 @@ bool is_inside(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touc
 /// That is null if the access is to be left out. It must come before a store changes the bytes.
 std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch);
 
-/// What left any of these bytes undefined, if anything did. Only workgroup memory can hold such.
+/// What left any of these bytes undefined, if anything did. A buffer knows only from its writers.
 InstructionId undefined_by(Place place, uint32_t bytes);
 /// What to blame for reading bytes that `cause` left undefined: the read, if they were never set.
 InstructionId undefined_read(Subgroup& subgroup, uint32_t lane, Place place, InstructionId cause);

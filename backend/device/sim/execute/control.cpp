@@ -8,6 +8,7 @@
 #include "backend/device/sim/execute/stages.h"
 #include "backend/device/sim/execute/subgroup.h"
 #include "backend/device/sim/execute/worker.h"
+#include "backend/device/sim/watch/watcher.h"
 
 namespace gpuc::sim {
 
@@ -27,9 +28,10 @@ class Control {
   bool run(LaneMask lanes) {
     subgroup_.activate(lanes);
     account();
-    for (const Step& step : segment_.steps) {
-      subgroup_.instruction = step.instruction;
-      std::visit([this](const auto& action) { execute(subgroup_, action); }, step.action);
+    if (Watcher* watcher = subgroup_.worker.run.options.watcher) {
+      watcher->run_steps(subgroup_, id_);
+    } else {
+      for (const Step& step : segment_.steps) run_step(subgroup_, step);
     }
     subgroup_.instruction = segment_.last;
     if (segment_.continuing) {

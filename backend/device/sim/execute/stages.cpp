@@ -64,6 +64,10 @@ uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane
   const auto ballot = [&](LaneMask lanes) {
     return mask_word(lanes & lanes_below(subgroup.size), at);
   };
+  const auto given = [&](uint32_t built_in, uint32_t otherwise = 0) {
+    const auto found = run.job.built_ins.find(built_in);
+    return found == run.job.built_ins.end() ? otherwise : found->second;
+  };
   switch (word.place) {
     case spv::BuiltInGlobalInvocationId: return id.at(at);
     case spv::BuiltInLocalInvocationId:
@@ -81,9 +85,10 @@ uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane
     case spv::BuiltInSubgroupLeMask: return ballot(lanes_below(lane + 1));
     case spv::BuiltInSubgroupGtMask: return ballot(~lanes_below(lane + 1));
     case spv::BuiltInSubgroupGeMask: return ballot(~lanes_below(lane));
-    case spv::BuiltInVertexIndex: return id[0];
+    case spv::BuiltInVertexIndex: return id[0] + given(spv::BuiltInBaseVertex);
     case spv::BuiltInFragCoord:
-      return std::bit_cast<uint32_t>(at < 2 ? centre(id[at]) : at == 2 ? run.job.depth : 1.0F);
+      if (at == 3) return given(word.place, std::bit_cast<uint32_t>(1.0F));
+      return std::bit_cast<uint32_t>(at < 2 ? centre(id[at]) : run.job.depth);
     case spv::BuiltInSamplePosition: return std::bit_cast<uint32_t>(0.5F);
     case spv::BuiltInPointCoord:
       return std::bit_cast<uint32_t>(centre(id.at(at)) /
@@ -91,8 +96,8 @@ uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane
     case spv::BuiltInFrontFacing: return run.job.front_facing ? 1 : 0;
     case spv::BuiltInSampleMask: return at == 0 && !has_lane(subgroup.helpers, lane) ? 1 : 0;
     case spv::BuiltInHelperInvocation: return has_lane(subgroup.helpers, lane) ? 1 : 0;
-    case spv::BuiltInInstanceIndex:
-    case spv::BuiltInBaseInstance: return run.job.instance;
+    case spv::BuiltInInstanceIndex: return run.job.instance;
+    case spv::BuiltInBaseInstance: return std::min(given(word.place, UINT32_MAX), run.job.instance);
     case spv::BuiltInViewIndex: return run.job.view;
     case spv::BuiltInBaseVertex:
     case spv::BuiltInDrawIndex:
@@ -103,7 +108,7 @@ uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane
     case spv::BuiltInSampleId:
     case spv::BuiltInShadingRateKHR:
     case spv::BuiltInClipDistance:
-    case spv::BuiltInCullDistance: return 0;
+    case spv::BuiltInCullDistance: return given(word.place);
     default: throw Failure("the simulator lacks built-in " + std::to_string(word.place));
   }
 }

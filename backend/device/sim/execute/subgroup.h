@@ -193,6 +193,11 @@ void execute(Subgroup& subgroup, const MatrixProduct& step);
 void execute(Subgroup& subgroup, const Print& step);
 void execute(Subgroup& subgroup, const ImageOperation& step);
 
+inline void run_step(Subgroup& subgroup, const Step& step) {
+  subgroup.instruction = step.instruction;
+  std::visit([&](const auto& action) { execute(subgroup, action); }, step.action);
+}
+
 uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b);
 
 /// These add to the run's trace. A null segment is the subgroup's end.
