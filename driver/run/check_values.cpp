@@ -29,7 +29,7 @@ std::optional<ScalarPlace> misread_at(Blocks blocks, uint64_t offset, Scalar giv
     if (!place) continue;
     const bool is_packed = given.bytes < place->scalar.bytes;
     if ((place->offset == offset || is_packed) && suits(given, place->scalar)) return std::nullopt;
-    wrong = std::move(place);
+    if (!wrong) wrong = std::move(place);
   }
   if (wrong && wrong->path.empty()) wrong->path = "value";
   return wrong;
@@ -63,8 +63,9 @@ std::optional<std::string> check_end(const Values& values, Blocks blocks, std::s
   if (values.size % 4 == 0) return std::nullopt;
   std::optional<ScalarPlace> cut;
   for (const DataType* block : blocks) {
-    cut = scalar_at(*block, values.size);
-    if (!cut || cut->offset == values.size) return std::nullopt;
+    std::optional<ScalarPlace> place = scalar_at(*block, values.size);
+    if (!place || place->offset == values.size) return std::nullopt;
+    if (!cut) cut = std::move(place);
   }
   if (!cut) return std::nullopt;
   const std::string text = fmt::format("the {} bytes end within `{}`, which is {}", values.size,

@@ -14,11 +14,12 @@ namespace {
 
 using cli::UsageError;
 
-/// GLSL's code names the members of a block that has no name of its own.
-bool has_bare_member(const Resource& resource, std::string_view name) {
+/// GLSL's code names the members of a block that has no name of its own, and may declare one
+/// binding several times.
+bool has_other_name(const Resource& resource, std::string_view name) {
   const auto has_it = [&](const DataType& block) {
-    return (block.name.empty() || block.parts.size() == 1) &&
-           std::ranges::count(block.parts, name, &DataType::name) != 0;
+    return block.name == name || ((block.name.empty() || block.parts.size() == 1) &&
+                                  std::ranges::count(block.parts, name, &DataType::name) != 0);
   };
   return has_it(resource.block) || std::ranges::any_of(resource.aliases, has_it);
 }
@@ -31,7 +32,7 @@ Slot slot_named(std::string_view name, std::span<const Interface> entries) {
     for (const Resource& resource : entry.resources) {
       const Slot slot{resource.set, resource.binding};
       if (resource.name == name || resource.block_name == name) own.insert(slot);
-      if (has_bare_member(resource, name)) as_member.insert(slot);
+      if (has_other_name(resource, name)) as_member.insert(slot);
       if (!resource.name.empty())
         known.insert(fmt::format("`{}` at {}", resource.name, name_of(slot)));
     }

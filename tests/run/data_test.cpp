@@ -34,10 +34,12 @@ struct Body { vec3 at; uint id; float mass; };
 layout(binding = 0) buffer Floats { float x[]; };
 layout(binding = 1) buffer Bytes { uint8_t b[]; } bytes;
 layout(binding = 2) buffer Bodies { Body bodies[]; };
+layout(binding = 0) buffer Pairs { vec2 pairs[]; };
 void main() {
   for (int i = 0; i < x.length(); ++i) x[i] *= 2;
   bytes.b[0] = uint8_t(bytes.b.length());
   bodies[0].id += 1;
+  if (pairs.length() == 999) x[0] = 0;
 })");
   }
 
@@ -146,6 +148,7 @@ TEST_CASE_FIXTURE(RealData,
     CHECK((value >= 10 && value <= 20));
   }
   check_says("--buffer x=u32:random:4", 2, "`x[0]` at byte 0 is f32");
+  check_says("--buffer pairs=zeros:4", 2, "0:0 is given twice");
   check_says("--buffer y=zeros:4", 2, "nor a binding's name; there is `Bodies` at 0:2");
 }
 
