@@ -169,6 +169,9 @@ Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
   for (uint64_t elements = (uint64_t{options.subgroup} + 1) * job.subgroup_size;; elements *= 16) {
     Experiment attempt = experiment;
     make_up_descriptors(attempt, std::min(elements, kMostMadeUpElements));
+    // Device addresses can lead to the made-up buffers only now that those exist.
+    attempt.job.addresses.clear();
+    inputs.set_data(attempt.entry, attempt.job);
     if (elements >= kMostMadeUpElements || !needs_longer_arrays(module, attempt, experiment.job))
       return attempt;
   }

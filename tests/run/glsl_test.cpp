@@ -68,7 +68,8 @@ TEST_CASE_FIXTURE(GlslFolder, "each case of GLSL runs") {
   check_on_both("integer_dot.comp --buffer 0:0=i32:0,0x01ff0203,0x04050607",
                 "buffer 0:0\n  d = [32, 33489411, 67438087]\n");
   check_on_both("cooperative_matrices.comp --buffer 0:0=zeros:64",
-                fmt::format("buffer 0:0\n  d = [{}]\n", fmt::join(std::vector(64, "1.0"), ", ")));
+                fmt::format("buffer 0:0\n  d = [{}]\n",
+                            fmt::join(std::vector<std::string>(64, "1.0"), ", ")));
   check_output("run printf.comp --buffer 0:0=zeros:2",
                "hello 0\nhello 1\nbuffer 0:0\n  d = [7, 7]\n");
 }
@@ -139,6 +140,7 @@ TEST_CASE_FIXTURE(GlslFolder, "an address has a buffer by its name, or points in
   check_on_both(
       arguments + " --push address:results+8,address:pointer:1",
       "buffer 0:0\n  results = [8.0, 10.0, 4.0, 5.0]\nbuffer pointer:1\n  counts = [11, 22]\n");
+  CHECK(gpuc("explain pointers.comp").output == Contains("r returned"));
   CHECK(gpuc("run " + arguments).errors == Contains("error[invalid_address]"));
   CHECK(gpuc("run " + arguments + " --push address:source,u64:0").errors ==
         Contains("`address:source` needs a --buffer source=VALUES"));

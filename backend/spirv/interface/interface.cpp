@@ -301,9 +301,10 @@ class Reader {
     if (result_.push_constants)
       find_addresses(*result_.push_constants, "", Resource::Holder(), false);
     // The list grows, and moves, while it is read.
-    for (size_t at = 0; at < result_.resources.size(); ++at) {
-      if (!result_.resources[at].used || !result_.resources[at].is_buffer()) continue;
-      const Resource resource = result_.resources[at];
+    size_t next = 0;
+    while (next < result_.resources.size()) {
+      const Resource resource = result_.resources[next++];
+      if (!resource.used || !resource.is_buffer()) continue;
       std::optional<Resource::Holder> holder;
       if (resource.count == 1 && !resource.is_addressed())
         holder = {Slot{resource.set, resource.binding}};
