@@ -51,6 +51,7 @@ class ImplChecker {
   bool is_local(TypeId type) const;
   bool overlaps(DefId other);
 
+  void mention_destructor();
   void check_inherent();
   void check_parameters();
   bool check_owner();
@@ -76,7 +77,17 @@ class ImplChecker {
   TypeId bound_;
 };
 
+/// A destructor runs with no mention of it, so whatever needs the type needs the `impl`.
+void ImplChecker::mention_destructor() {
+  const auto path = written_.trait ? tree_.as<ast::Path>(written_.trait) : std::nullopt;
+  const DefId owner = types_.is_abstract(self_) ? DefId() : items_.definition(self_);
+  if (owner && path && tree_[tree_[path->segments].back().name] == "Drop") {
+    names_.mention(names_[owner].name.span, header_);
+  }
+}
+
 void ImplChecker::run() {
+  mention_destructor();
   if (self_ == ty::kError || (bound_ && types_.holds(bound_, kErrors))) return;
   check_parameters();
   if (!bound_) return check_inherent();

@@ -269,7 +269,7 @@ void Patterns::match_node(ast::PatId id, const ast::TupleStructPat& node, TypeId
   }
   if (named.variant) body_.pats.at(id).meaning = records.meaning_of<PatMeaning>(named, {});
   expect_in_pattern(id, peel_aggregate(id, type, mode, named.type), named.type);
-  match_elements(id, node.elements, named, mode);
+  match_elements(id, node.elements, is_error(type) ? Record(ty::kError) : named, mode);
 }
 
 void Patterns::match_node(ast::PatId id, const ast::StructPat& node, TypeId type,
@@ -281,8 +281,9 @@ void Patterns::match_node(ast::PatId id, const ast::StructPat& node, TypeId type
       walk_.records.place_fields(named, fields, node.has_rest, tree_.span(node.type));
   body_.pats.at(id).meaning = walk_.records.meaning_of<PatMeaning>(named, positions);
   for (uint32_t i = 0; const ast::FieldPat field : fields) {
-    check_subpattern(field.pattern, walk_.records.placed_type(named, positions, i++, field.name),
-                     mode);
+    const TypeId member = walk_.records.placed_type(named, positions, i++, field.name);
+    // A value of no known type may be a reference, which would make its fields references too.
+    check_subpattern(field.pattern, is_error(type) ? ty::kError : member, mode);
   }
 }
 

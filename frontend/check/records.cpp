@@ -71,9 +71,12 @@ TypeId Records::field_type(Record record, uint32_t index, Span use) {
     if (payloads.empty()) return poison();
     position = payloads[names_[record.variant].index].slots[index].member;
   }
-  const TypeId member =
-      walk_.obligations.instantiate(types_.member(general, position), types_.arguments(type), use);
   const DefId id = record.variant ? record.variant : items_.definition(type);
+  TypeId held = types_.member(general, position);
+  if (types_.kind(held) == TypeKind::Reference && types_.is_opaque(items_.fields(id)[index])) {
+    held = types_[held].element;
+  }
+  const TypeId member = walk_.obligations.instantiate(held, types_.arguments(type), use);
   const Def& def = names_[id];
   const ast::FieldDecl field = tree_[items_.record(id).fields][index];
   const Span declared = field.name.span ? field.name.span : field.span;

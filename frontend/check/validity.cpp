@@ -27,6 +27,22 @@ std::string_view attribute_name(const Tree& tree, const ast::Attr& attr) {
   return attr.name ? tree[attr.name] : "";
 }
 
+/// Whether the type is aligned to 4 bytes and has no padding, so that to pack it changes no offset.
+bool is_all_words(const Types& types, TypeId type) {
+  if (types.is_abstract(type)) return true;
+  const TypeKind kind = types.kind(type);
+  if (kind == TypeKind::Array) return is_all_words(types, types[type].element);
+  if (kind == TypeKind::Tuple || (kind == TypeKind::Struct && types.struct_info(type).align <= 4)) {
+    for (uint32_t i = 0; i < types.member_count(type); ++i) {
+      if (!is_all_words(types, types.member(type, i))) return false;
+    }
+    return true;
+  }
+  if (kind == TypeKind::Vector && (type == ty::kVec3A || types[type].count == 4)) return false;
+  const TypeId scalar = kind == TypeKind::Vector ? types[type].element : type;
+  return Types::is_scalar(scalar) && scalar != ty::kBool && Types::bits(scalar) == 32;
+}
+
 uint64_t field_key(DefId structure, Symbol name) {
   return uint64_t{structure.index} << 32 | name.index;
 }
@@ -184,18 +200,13 @@ void Validity::add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span,
     whole.is_valid = false;
     return;
   }
-  const bool is_record = kind == TypeKind::Struct || kind == TypeKind::Tuple;
   if (part == ty::kNever) {
     report_never(span);
     whole.is_valid = false;
-  } else if (is_record && cx_.types.is_opaque(part)) {
+  } else if (kind == TypeKind::Tuple && cx_.types.is_opaque(part)) {
     cx_.diagnostics
         .report(Code::stored_reference, span,
-                fmt::format("{} cannot hold a `{}`",
-                            cx_.types.is_enum(outer)   ? "an enum"
-                            : kind == TypeKind::Struct ? "a struct"
-                                                       : "a tuple",
-                            cx_.types.name(part)))
+                fmt::format("a tuple cannot hold a `{}`", cx_.types.name(part)))
         .help(fmt::format("hold a reference to it: `&{}`", cx_.types.name(part)));
     whole.is_valid = false;
   }
@@ -221,6 +232,10 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
   // The faults of the declaration are reported there, and only those of its arguments here.
   if (!is_declared && !validate(declared, use)) return {.is_valid = false};
   read_struct_repr(type, tree_[def.item].attrs);
+  Span packed;
+  for (const ast::Attr& repr : arguments_of(tree_, tree_[def.item].attrs, "repr")) {
+    if (attribute_name(tree_, repr) == "packed") packed = repr.span;
+  }
   if (const auto role = def.entry ? tree_.find(tree_[def.item].attrs, "role") : std::nullopt) {
     const bool is_uninit = tree_[tree_[role->arguments][0].name] == "uninit";
     cx_.types.struct_info(type).role = is_uninit ? StructRole::Uninit : StructRole::Descriptor;
@@ -234,6 +249,12 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
     const bool were_valid = std::exchange(facts.is_valid, true);
     const TypeId member = read_field(type, id, i, span);
     add_part(facts, type, member, span, i + 1 == written.size());
+    if (packed && facts.is_valid && !is_all_words(cx_.types, member)) {
+      cx_.diagnostics
+          .report(Code::unsupported, packed, "packing that may move a field is not supported")
+          .label(field.span, "this is not made of 32-bit numbers with their own alignment");
+      facts.is_valid = false;
+    }
     cx_.types.struct_info(type).fields.push_back(
         {tree_[field.name], facts.is_valid ? member : ty::kError, field.span});
     facts.is_valid &= were_valid;
@@ -249,9 +270,15 @@ TypeId Validity::read_field(TypeId type, DefId record, uint32_t index, Span span
   const std::vector<TypeId>& general = items_.fields(record);
   if (first != index || index >= general.size()) return ty::kError;
   const DefId id = declaration_of(type);
-  if (type == items_.type_of(id, span)) return normalize(general[index], id, span);
-  const TypeId member = substitute(cx_.types, general[index], cx_.types.arguments(type));
-  return cx_.types.holds(member, kParameters) ? member : normalize(member, {}, span);
+  const bool is_declared = type == items_.type_of(id, span);
+  TypeId member = general[index];
+  if (!is_declared) member = substitute(cx_.types, member, cx_.types.arguments(type));
+  if (is_declared || !cx_.types.holds(member, kParameters)) {
+    member = normalize(member, is_declared ? id : DefId(), span);
+  }
+  // A field holds an image or a sampler as a variable does, by a reference to its descriptor.
+  const bool is_descriptor = member != ty::kError && cx_.types.is_opaque(member);
+  return is_descriptor ? cx_.types.reference(member, false) : member;
 }
 
 void Validity::read_struct_repr(TypeId type, List<ast::Attr> attrs) {
@@ -261,8 +288,6 @@ void Validity::read_struct_repr(TypeId type, List<ast::Attr> attrs) {
     const std::string_view name = attribute_name(tree_, repr);
     if (name == "C" || name == "transparent") {
       info.repr_c = true;
-    } else if (name == "packed") {
-      cx_.diagnostics.report(Code::unsupported, repr.span, "packed structs are not supported");
     } else if (name == "align") {
       const ast::Attr argument = repr.arguments.size == 1 ? tree_[repr.arguments][0] : ast::Attr();
       const auto* bytes = std::get_if<ast::IntLit>(&argument.value);
@@ -273,7 +298,7 @@ void Validity::read_struct_repr(TypeId type, List<ast::Attr> attrs) {
         cx_.diagnostics.report(Code::invalid_repr, repr.span,
                                "an alignment must be a power of two, up to 2^29");
       }
-    } else if (name != "Rust") {
+    } else if (name != "Rust" && name != "packed") {
       cx_.diagnostics.report(Code::invalid_repr, repr.span, "a struct has no such representation")
           .help("write `#[repr(C)]`, with `align(N)` if needed");
     }

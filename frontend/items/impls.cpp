@@ -35,7 +35,6 @@ void Impls::index(DefId impl) {
   const TypeId bound = items_.trait_of(impl);
   const Head head = head_of(type);
   const Span header = items_.tree.span(names_[impl].item);
-  mention_from_type(impl, type);
   // What gpuc cannot read in an `impl` for the host must not answer for the shader's types. After a
   // real error it does, so that nothing follows on from that.
   const bool is_left_out = !items_.cx.diagnostics.has_errors() && is_unreadable(impl, type, bound);
@@ -67,17 +66,6 @@ bool Impls::is_unreadable(DefId impl, TypeId type, TypeId bound) {
   if (types_.holds(type, kErrors) || (bound && types_.holds(bound, kErrors))) return true;
   const auto is_broken = [&](const Predicate& each) { return types_.holds(each.subject, kErrors); };
   return types_.is_abstract(type) && std::ranges::any_of(items_.predicates(impl), is_broken);
-}
-
-/// A destructor runs with no mention of it, so whatever needs the type needs the `impl`.
-void Impls::mention_from_type(DefId impl, TypeId type) {
-  const Tree& tree = items_.tree;
-  const ast::TypeId written = tree.get<ast::Impl>(names_[impl].item).trait;
-  const auto path = written ? tree.as<ast::Path>(written) : std::nullopt;
-  const DefId owner = types_.is_abstract(type) ? DefId() : items_.definition(type);
-  if (owner && path && tree[tree[path->segments].back().name] == "Drop") {
-    names_.mention(names_[owner].name.span, tree.span(written));
-  }
 }
 
 bool Impls::is_written(Lang item) {

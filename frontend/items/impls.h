@@ -55,7 +55,6 @@ class Impls {
   void index();
   void index(DefId impl);
   bool is_unreadable(DefId impl, TypeId type, TypeId bound);
-  void mention_from_type(DefId impl, TypeId type);
   /// How the library's index spells the outermost layers that a type may have.
   const std::vector<std::string>& spelled_heads(TypeId type);
   /// Adds the copies of a library `impl` that may be for the type, or without one, all of them.

@@ -120,7 +120,8 @@ void Reachability::release(Diagnostics& diagnostics) const {
   std::ranges::stable_sort(due, {}, [](const auto& each) { return each.first->primary.span; });
   std::set<std::string_view> lacks;
   for (const auto& [error, mention] : due) {
-    const bool is_repeat = error->code == Code::unsupported && !lacks.insert(error->message).second;
+    const bool is_lack = error->code == Code::unsupported || error->code == Code::unknown_attribute;
+    const bool is_repeat = is_lack && !lacks.insert(error->message).second;
     if (is_repeat && !reaches_everything_) continue;
     diagnostics.release(*error);
     if (mention == nullptr) continue;

@@ -154,6 +154,11 @@ TypeId Builder::parenthesized_type(Extent& at, OpenList list) {
   return list.size == 1 ? take_only<TypeId>(list) : type(at, TupleType{close<TypeId>(list)});
 }
 
+ExprId Builder::refused(Extent& at, Feature feature) {
+  errors_.unsupported(at, feature);
+  return expr(at, Error{});
+}
+
 TypeId Builder::refused_type(Extent& at, Feature feature) {
   errors_.unsupported(at, feature);
   return type(at, Error{});

@@ -106,7 +106,8 @@ class Builder {
   ast::TypeId associated(Span span, const ast::AssociatedArgument& argument) {
     return program_.types.add({span, argument});
   }
-  /// Stands for a type that the language leaves out.
+  /// These stand for a value and a type that the language leaves out.
+  ast::ExprId refused(Extent& at, Feature feature);
   ast::TypeId refused_type(Extent& at, Feature feature);
   ast::TypeId macro_type(Extent& at, OpenList segments, Span arguments);
 

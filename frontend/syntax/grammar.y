@@ -1,6 +1,6 @@
 // The grammar of .gpu: the part of Rust's that the language keeps.
 //
-// What it leaves out (strings, most macros) stops the parser like any other fault, and
+// What it leaves out (`async`, most macros) stops the parser like any other fault, and
 // syntax_errors.cpp then names the feature. The parser goes on at the next item, statement or match
 // arm, wherever a rule below has `error`.
 
@@ -126,7 +126,7 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %type <expr> block_like labelable block body guard constant range_bound initializer
 %type <branch> branch
 %type <payload> payload
-%type <expr> macro_argument string
+%type <expr> text
 %type <list> macro_arguments macro_arguments_open some_macro_arguments
 %type <list> items statements branches arms arms_open segments long_segments type_segments
 %type <list> exprs exprs_open some_exprs types_open some_types
@@ -608,6 +608,7 @@ break: "break" %prec SHORTEST { $$ = {}; } | "break" LABEL { $$ = $2; }
 
 operand:
   truth
+| text
 | long_path                         { $$ = b.expr(@$, $1); }
 | "_"                               { $$ = b.expr(@$, Underscore{}); }
 | "continue"                        { $$ = b.expr(@$, Continue{}); }
@@ -623,11 +624,10 @@ operand:
 macro_end: ")" | "]" | "}"
 macro_arguments: macro_arguments_open | some_macro_arguments
 macro_arguments_open: %empty { $$ = b.open<ExprId>(); } | some_macro_arguments ","
-some_macro_arguments: macro_arguments_open macro_argument { $$ = b.append($1, $2); }
-macro_argument: expr | string
-string: STRING { $$ = b.string(@$); }
+some_macro_arguments: macro_arguments_open expr { $$ = b.append($1, $2); }
 
-literal: INTEGER { $$ = b.number(@$); } | FLOAT { $$ = b.number(@$); } | truth
+literal: INTEGER { $$ = b.number(@$); } | FLOAT { $$ = b.number(@$); } | truth | text
+text: STRING { $$ = b.string(@$); } | CHARACTER { $$ = b.refused(@$, Feature::Characters); }
 truth: "true" { $$ = b.expr(@$, BoolLit{true}); } | "false" { $$ = b.expr(@$, BoolLit{false}); }
 
 // `$<expr>0` is the expression that the suffix follows.
@@ -640,7 +640,6 @@ dot_suffix:
 | "?"                               { $$ = b.expr(@$, Try{$<expr>0}); }
 | "." INTEGER                       { $$ = b.expr(@$, TupleField{$<expr>0, b.index(@2)}); }
 | "." NAME "(" exprs ")"            { $$ = b.method_call(@$, $<expr>0, {$2}, $4); }
-| "." NAME "(" string comma ")"     { $$ = b.method_call(@$, $<expr>0, {$2}, b.list_of($4)); }
 | "." NAME turbofish "(" exprs ")"  { $$ = b.method_call(@$, $<expr>0, {$2, $3}, $5); }
 
 exprs: exprs_open | some_exprs

@@ -22,7 +22,6 @@ enum class Feature : uint8_t {
   GenericAssociatedTypes,
   GenericCasts,
   Unstable,
-  Strings,
   Unions,
 };
 

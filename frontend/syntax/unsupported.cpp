@@ -34,7 +34,6 @@ Refusal refusal_of(Feature feature) {
     case Feature::GenericCasts:
       return {"generic arguments in a cast are", "give the type to a `let`, or write `Name::<T>`"};
     case Feature::Unstable: return {"Rust's unstable forms are"};
-    case Feature::Strings: return {"strings are"};
     case Feature::Unions: return {"unions are", "`to_bits` and `from_bits` reinterpret a float"};
   }
   return {};
@@ -86,17 +85,14 @@ std::optional<Feature> feature_at(const Fault& fault) {
   if (is_unstable(tokens, at)) return Feature::Unstable;
   if (follows_generic_cast(tokens, at)) return Feature::GenericCasts;
   // A keyword that is taken for a name, as in `let move = 1`, starts no feature.
-  if (tokens.is_any(at + 1, {TOKEN_ASSIGN, TOKEN_COLON}) &&
-      !tokens.is_any(at, {TOKEN_STRING, TOKEN_CHARACTER})) {
+  if (tokens.is_any(at + 1, {TOKEN_ASSIGN, TOKEN_COLON})) {
     return std::nullopt;
   }
   switch (tokens[at].kind) {
     case TOKEN_ASYNC:
     case TOKEN_AWAIT: return Feature::Async;
-    case TOKEN_CHARACTER: return Feature::Characters;
     case TOKEN_DYN: return Feature::Dyn;
     case TOKEN_STATIC: return Feature::Statics;
-    case TOKEN_STRING: return Feature::Strings;
     case TOKEN_EXTERN: return Feature::Extern;
     case TOKEN_FN:
       return when(tokens.is(at + 1, TOKEN_OPEN_PAREN) && !fault.expects(TOKEN_STRUCT),

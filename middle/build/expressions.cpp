@@ -59,6 +59,8 @@ Operand Body::read(Operand source, TypeId type, Span span) {
 Operand Body::locate(ExprId id) {
   const auto& node = source_.exprs[id].node;
   if (const auto* member = std::get_if<thir::Member>(&node)) {
+    // A field holds a reference to an image, whose place is the descriptor.
+    if (types_.is_opaque(source_.exprs[id].type)) return access(id);
     return out_.member(locate(member->base), member->index, at(id));
   }
   if (const auto* index = std::get_if<thir::Index>(&node))

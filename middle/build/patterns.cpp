@@ -241,9 +241,14 @@ Operand Body::element_of(const thir::Pattern& pattern, uint32_t index, Operand s
 Operand Body::part_of(PatternId id, uint32_t index, Operand source) {
   const thir::Pattern& pattern = source_.patterns[id];
   const Span span = at(pattern.span);
-  if (std::holds_alternative<thir::Members>(pattern.node)) return out_.member(source, index, span);
   if (std::holds_alternative<thir::Elements>(pattern.node))
     return element_of(pattern, index, source);
+  if (const auto* members = std::get_if<thir::Members>(&pattern.node)) {
+    const Operand member = out_.member(source, index, span);
+    const TypeId type = source_.patterns[source_.pattern_lists[members->members][index]].type;
+    const bool is_held = types_.is_opaque(type) && types_.member(pattern.type, index) != type;
+    return is_held ? out_.deref(out_.read(member, span), type) : member;
+  }
   if (!std::holds_alternative<thir::Pointee>(pattern.node)) return source;
   return out_.deref(out_.read(source, span), types_[pattern.type].element);
 }

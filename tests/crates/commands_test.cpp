@@ -44,13 +44,14 @@ TEST_CASE("an output is named after the crate's folder, and its depfile lists ev
 TEST_CASE("each command takes a crate and the options for its variants") {
   const CopiedWorkspace dir;
   CHECK(dir.gpuc("check shader --no-default-features").errors.empty());
-  CHECK(dir.gpuc("explain shader").output.find("hash.rs") != std::string::npos);
+  CHECK(dir.gpuc("explain shader").output.find("Cell::noise") != std::string::npos);
   const std::string run = "run shader --buffer 0:0=zeros:16";
   CHECK(dir.gpuc(run).output.find("435") != std::string::npos);
   CHECK(dir.gpuc(run + " --no-default-features").output.find("435") == std::string::npos);
   REQUIRE(dir.gpuc("build shader --no-default-features -o once.spv").status == 0);
-  CHECK(dir.gpuc("compare shader once.spv").status == 1);
-  CHECK(dir.gpuc("compare shader once.spv --no-default-features").status == 0);
+  const std::string compare = "compare shader once.spv --buffer 0:0=u32:1,2,3,4,5,6,7,8,zeros:8";
+  CHECK(dir.gpuc(compare).status == 1);
+  CHECK(dir.gpuc(compare + " --no-default-features").status == 0);
 }
 
 TEST_CASE("one `-D` serves a shader and its GLSL twin") {

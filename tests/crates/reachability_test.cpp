@@ -31,7 +31,8 @@ impl From<u32> for Cell { fn from(x: u32) -> Cell { let time = x; Cell { x: time
 impl<T: Display> Named for T {}
 impl Named for *const u32 {}
 impl !Sync for Scene {}
-pub trait Named { type Part<'a> where Self: 'a; fn name(&self) -> String { String::new() } }
+pub trait Lending { type Part<'a> where Self: 'a; }
+pub trait Named { fn name(&self) -> String { String::new() } }
 pub trait Sized2 { fn size(&self) -> u32 { println!("none"); 0 } }
 impl Sized2 for Cell { fn size(&self) -> u32 { self.x } }
 pub struct Scene { cells: Vec<Cell>, index: HashMap<u128, Box<dyn Fn(u32) -> u32 + Send>> }
@@ -49,6 +50,11 @@ pub fn widen(v: Vec3) -> u32 { v.some_method_of_a_later_glam() + u32::from_str_r
 pub fn depth(n: u32) -> u32 { if n == 0 { 0 } else { 1 + depth(n - 1) } }
 pub fn pick<'a>(c: bool, a: &'a u32, b: &'a Cell) -> &'a u32 { if c { a } else { &b.x } }
 pub fn picked(c: bool) -> u32 { let (a, b) = (1, Cell { x: 2 }); *pick(c, &a, &b) }
+pub fn first(scene: &Scene) -> u32 { let Cell { x } = scene.cells.last(); *x }
+pub fn tell(f: &mut fmt::Formatter, c: char) -> u32 {
+    f.debug_struct("Cell").field("x", &1).finish();
+    match (c, "name") { ('a'..='z', "name" | "other") => 1, _ => 2 }
+}
 #[tokio::main] pub fn start() { let _ = None as Option<u32>; }
 #[test] fn works() { undefined() }
 )rs";
@@ -119,6 +125,7 @@ TEST_CASE("what is wrong in any Rust is an error anywhere in the root crate") {
   CHECK(outcome("fn f() -> u32 { true }") == "app/src/lib.rs:1 type_mismatch");
   CHECK(outcome("fn f(_: String, _: &dyn Send) -> u32 { g() }") == "app/src/lib.rs:1 unknown_name");
   CHECK(outcome("fn f() -> u32 { let x; x }") == "app/src/lib.rs:1 uninitialized");
+  CHECK(outcome("fn f() { let _ = (\"a\", 'b', g()); }") == "app/src/lib.rs:1 unknown_name");
   CHECK(outcome("struct S; fn f() { S.go() }") == "app/src/lib.rs:1 unknown_method");
   CHECK(outcome("use unlisted::Thing;") == "app/src/lib.rs:1 unresolved_import");
   CHECK(outcome("fn f() { let = 1; }") == "app/src/lib.rs:1 syntax_error");

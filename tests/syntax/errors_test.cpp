@@ -60,7 +60,6 @@ TEST_CASE("each unsupported feature gets one error that names it") {
       {"let p: *const u32;", "raw pointers"},
       {"let p = &x as *mut u32;", "raw pointers"},
       {"let p = &raw const x;", "raw pointers"},
-      {"let s = r#\"\"\"#;", "strings"},
       {"let c = '\\'';", "characters"},
       {"static mut X: u32 = 1;", "`static`"},
       {"async fn g() {}", "`async`"},

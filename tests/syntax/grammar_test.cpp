@@ -52,7 +52,7 @@ TEST_CASE("a brace after a condition starts the body") {
   CHECK(shape("if a == b { c }") == "if(==(a b) block(c))");
   CHECK(shape("if (S { x }).x {}") == "if(field x(struct S(x)) block)");
   CHECK(shape("for i in 0.. { a }") == "for(i ..(0) block(a))");
-  CHECK(shape("if let S { x, .. } = s {}") == "if(struct S(x the rest ..) s block)");
+  CHECK(shape("if let S { x, .. } = s {}") == "if(let(struct S(x the rest ..) s) block)");
 }
 
 TEST_CASE("an else-if chain is flat") {
