@@ -201,6 +201,9 @@ bool ImplChecker::check_owner() {
 
 void ImplChecker::check_conflicts() {
   const DefId trait = items_.definition(bound_);
+  // A shader has no threads, so here every type has these, and a host's `unsafe impl` adds nothing.
+  const std::string_view name = tree_[names_[trait].name];
+  if (items_.is_library(trait) && (name == "Send" || name == "Sync")) return;
   const auto report = [&]() -> Diagnostic& {
     return error(
         Code::conflicting_impls, header_,
@@ -271,10 +274,11 @@ void ImplChecker::check_member(DefId member) {
     for (const DefId known : names_.members(trait)) {
       if (names_[known].name) suggester.consider(tree_[names_[known].name]);
     }
-    suggest(error(Code::invalid_impl, def.name.span,
-                  fmt::format("`{}` is not a member of the trait `{}`", tree_[def.name],
-                              tree_[names_[trait].name])),
-            suggester, def.name.span);
+    Diagnostic& unknown = error(Code::invalid_impl, def.name.span,
+                                fmt::format("`{}` is not a member of the trait `{}`",
+                                            tree_[def.name], tree_[names_[trait].name]));
+    suggest(unknown, suggester, def.name.span);
+    if (items_.is_library(trait)) checker_.cx.diagnostics.doubt(unknown);
     return;
   }
   if (names_[declared].kind == DefKind::Error) return;

@@ -65,6 +65,8 @@ bool Patterns::expect_in_pattern(ast::PatId id, TypeId given, TypeId pattern) {
 }
 
 void Patterns::report_pattern_type(ast::PatId id, TypeId given, std::string_view pattern) {
+  if (body_.has_error && (inference_.is_unknown(given) || inference_.resolve(given) == ty::kError))
+    return;
   error(Code::type_mismatch, tree_.span(id),
         fmt::format("expected {}, found a pattern for {}", inference_.describe(given), pattern))
       .label(pattern_.scrutinee ? tree_.span(pattern_.scrutinee) : Span(),
@@ -332,6 +334,7 @@ bool Patterns::check_arity(Span span, Record record, uint32_t written, bool has_
       return false;
     }
   }
+  if (body_.has_error && inference_.resolve(type) == ty::kError) return false;
   const uint32_t count = walk_.records.member_count(record);
   if (has_rest ? written <= count : written == count) return true;
   error(Code::invalid_pattern, span,

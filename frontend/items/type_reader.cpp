@@ -316,8 +316,10 @@ void TypeReader::read_arguments(DefId id, const ast::Segment& segment, Omitted o
                         given.size() == 1 ? "1 is" : fmt::format("{} are", given.size())));
   if (!items_.is_library(id)) {
     wrong.label(names_[id].name.span, "declared here");
-  } else if (is_function) {
-    wrong.note(fmt::format("it is `{}`", heading));
+  } else {
+    if (is_function) wrong.note(fmt::format("it is `{}`", heading));
+    // A `*` from a crate that is not here may hide the library's item, as one does `Result`.
+    items_.cx.diagnostics.doubt(wrong);
   }
 }
 

@@ -75,7 +75,7 @@ constexpr Words kMissingFeatures[] = {
     {"macros", " asm "},
     {"collections",
      " collections HashMap HashSet BTreeMap BTreeSet VecDeque vec boxed rc string to_vec "
-     "to_owned "},
+     "to_owned ToOwned FromIterator Extend "},
     {"the services of an operating system", " io fs env path process thread time net os ffi "},
     {"cells, locks and `core`'s atomics", " cell sync "},
 };

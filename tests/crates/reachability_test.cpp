@@ -31,6 +31,13 @@ impl From<u32> for Cell { fn from(x: u32) -> Cell { let time = x; Cell { x: time
 impl<T: Display> Named for T {}
 impl Named for *const u32 {}
 impl !Sync for Scene {}
+unsafe impl Send for Cell {}
+pub fn send<T: Send>(_: T) {}
+pub fn sent() { send(Cell { x: 1 }) }
+pub struct Key(u32);
+impl core::hash::Hash for Key { fn hash<H: core::hash::Hasher>(&self, to: &mut H) { self.0.hash(to) } }
+impl FromIterator<u32> for Key { fn from_iter<I: IntoIterator<Item = u32>>(_: I) -> Key { Key(0) } }
+pub fn load(c: bool) -> Result<u32> { let (a, b) = if c { (open(), 1) } else { (None, 2) }; Ok(b) }
 pub trait Lending { type Part<'a> where Self: 'a; }
 pub trait Named { fn name(&self) -> String { String::new() } }
 pub trait Sized2 { fn size(&self) -> u32 { println!("none"); 0 } }
