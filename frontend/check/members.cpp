@@ -112,7 +112,7 @@ void Paths::consider_members(Suggester& suggester, std::string_view written, Typ
   const auto consider = [&](std::string_view candidate) {
     Suggester alone(written);
     alone.consider(candidate);
-    if (alone.best().empty()) return;
+    if (alone.best().empty() || candidate.starts_with("__")) return;
     const Symbol name = checker_.program.symbols.intern(candidate);
     const bool is_found = walk_.lookup.associated(type, name, Reach::Library) ||
                           walk_.lookup.method(type, name, Reach::Library);

@@ -247,7 +247,9 @@ std::vector<DefId> Lookup::trait_members(TypeId type) {
   for (const DefId trait : traits) {
     if (!inference_.probe([&] { return solver_.may_hold({bound_for(trait, type)}); })) continue;
     for (const DefId member : names_.members(trait)) {
-      if (names_[member].name) all.push_back(member);
+      // The library keeps the names that start so for itself.
+      const ast::Name name = names_[member].name;
+      if (name && !items_.tree[name].starts_with("__")) all.push_back(member);
     }
   }
   return all;

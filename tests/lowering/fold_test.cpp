@@ -22,7 +22,9 @@ struct Fixture {
     return constants.aggregate(types.vector(constants[parts[0]].type, parts.size()), parts);
   }
   ConstId vec2(float x, float y) { return vector({f32(x), f32(y)}); }
-  ConstId mat2(ConstId x, ConstId y) { return constants.aggregate(types.matrix(2), {{x, y}}); }
+  ConstId mat2(ConstId x, ConstId y) {
+    return constants.aggregate(types.matrix(types.vector(ty::kF32, 2)), {{x, y}});
+  }
   ConstId same(BinaryOp op, ConstId a, ConstId b) {
     return fold.binary(op, a, b, constants[a].type);
   }
@@ -66,7 +68,8 @@ TEST_CASE_FIXTURE(Fixture, "aggregates compare by value, and matrices multiply b
   CHECK(fold.binary(BinaryOp::Mul, m, vec2(5, 6), types.vector(ty::kF32, 2)) == vec2(23, 34));
   CHECK(same(BinaryOp::Mul, m, mat2(vec2(5, 6), vec2(7, 8))) == mat2(vec2(23, 34), vec2(31, 46)));
   CHECK(same(BinaryOp::Mul, m, f32(2)) == mat2(vec2(2, 4), vec2(6, 8)));
-  CHECK(call(Intrinsic::transpose, {m}, types.matrix(2)) == mat2(vec2(1, 3), vec2(2, 4)));
+  CHECK(call(Intrinsic::transpose, {m}, types.matrix(types.vector(ty::kF32, 2))) ==
+        mat2(vec2(1, 3), vec2(2, 4)));
 }
 
 TEST_CASE_FIXTURE(Fixture, "an intrinsic folds only where it has one right answer") {
