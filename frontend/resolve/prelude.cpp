@@ -50,11 +50,12 @@ constexpr Words kMissingFeatures[] = {
     {"shader clocks", " read_clock_khr read_clock_uvec2_khr "},
     {"8-, 16- and 128-bit numbers",
      " u8 i8 u16 i16 u128 i128 f16 f128 to_le_bytes to_be_bytes to_ne_bytes from_le_bytes"
-     " from_be_bytes from_ne_bytes "},
+     " from_be_bytes from_ne_bytes integer_decode to_u8 to_i8 to_u16 to_i16 to_u128 to_i128"
+     " from_u8 from_i8 from_u16 from_i16 from_u128 from_i128 "},
     {"vectors of 8-, 16- and 64-bit integers",
      " U8Vec2 U8Vec3 U8Vec4 I8Vec2 I8Vec3 I8Vec4 U16Vec2 U16Vec3 U16Vec4 I16Vec2 I16Vec3 I16Vec4"
      " U64Vec2 U64Vec3 U64Vec4 I64Vec2 I64Vec3 I64Vec4 "},
-    {"strings and characters", " str String char "},
+    {"strings and characters", " str String char from_str_radix FromStrRadixErr "},
     {"types on the heap",
      " Vec Box Rc Arc alloc collect to_vec sort sort_by sort_by_key concat partition unzip "},
     {"references to a part of a slice as an array",

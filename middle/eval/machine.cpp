@@ -515,6 +515,12 @@ bool Machine::call_intrinsic(Span span, const Function& function) {
     return true;
   }
   if (function.intrinsic == Intrinsic::in_range) return true;
+  if (function.intrinsic == Intrinsic::undefined && !cx_.types.holds_reference(function.result)) {
+    const size_t size = layout_.size_of(function.result);
+    if (!spend(size)) return false;
+    stack_.resize(stack_.size() + size);
+    return true;
+  }
   if (function.intrinsic == Intrinsic::lanes_can_tell) return push(Constants::kFalse);
   if (function.intrinsic == Intrinsic::yield_item ||
       function.intrinsic == Intrinsic::yield_and_resume) {

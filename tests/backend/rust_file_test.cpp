@@ -181,6 +181,13 @@ TEST_CASE("a RuntimeArray in a .rs file's storage buffer is one buffer") {
           *list.items.index_mut(list.last as usize) = 9;
       })";
   check_buffer(compile_gpu(tail, {}, "a.rs"), {1, 6, 7}, {1, 6, 9});
+
+  const std::string typed = R"(
+      #[spirv(compute(threads(1)))]
+      pub fn main(#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] all: &mut RuntimeArray<TypedBuffer<u32>>) {
+          **all.index_mut(1) = 9;
+      })";
+  CHECK(entry_points_of("a.rs", typed)[0]["bindings"][0]["count"].is_null());
 }
 
 }  // namespace

@@ -12,6 +12,8 @@
 #include <span>
 
 #include "frontend/base/files.h"
+#include "frontend/resolve/library.h"
+#include "tests/support/device/device.h"
 #include "tests/support/paths.h"
 
 namespace gpuc::test::library {
@@ -125,6 +127,21 @@ TEST_CASE("docs/stdlib.md is what stdlib/ says") {
   if (std::getenv("GPUC_BLESS") != nullptr) write_file(path, page);
   const bool is_fresh = read_file(path) == page;
   CHECK_MESSAGE(is_fresh, "run the tests with GPUC_BLESS=1 to update the page");
+}
+
+TEST_CASE("every path that a built-in crate lists leads to an item") {
+  using sema::Library;
+  std::string source;
+  for (const Library::Entry& entry : Library::entries()) {
+    if (entry.kind != Library::Kind::Export || !entry.owner) continue;
+    std::string path(entry.name());
+    for (sema::EntryId id = entry.owner; id; id = Library::entry(id).owner) {
+      path.insert(0, "::").insert(0, Library::entry(id).name());
+    }
+    source += fmt::format("use {} as name{};\n", path, &entry - Library::entries().data());
+  }
+  REQUIRE(!source.empty());
+  CHECK_NOTHROW(compile_gpu(source + "#[spirv(compute(threads(1)))] pub fn main() {}"));
 }
 
 TEST_CASE("every public item has a comment") {

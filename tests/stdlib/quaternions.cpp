@@ -143,7 +143,9 @@ void using_turns(const Inputs& in, Table& table) {
   table.exact("$Quat::IDENTITY.to_axis_angle()", {vec({1, 0, 0}), 0});
   table.close(with_turns("{0}.to_scaled_axis()"), axis * angle);
   table.close(with_turns("{0}.inverse() * z.xyz()"), turn(in.z.head(3), axis, -angle));
-  table.exact("(-$Quat::from_rotation_y(s * 0.002)).is_near_identity()",
+  table.exact(in.type.scalar == Scalar::F32
+                  ? "(-Quat::from_rotation_y(s * 2e-3)).is_near_identity()"
+                  : "(-DQuat::from_rotation_y(s * 2e-7)).is_near_identity()",
               when(std::abs(std::abs(in.s[0]) - 1.42L) > 0.2L, std::abs(in.s[0]) < 1.42L));
 
   const Value near = dot(p, q) < 0 ? -q : q;
@@ -190,11 +192,11 @@ void euler_turns(const Inputs& in, Table& table) {
   }
   // In gimbal lock, these two matrices are a turn by `s` about x, and that after a quarter about y.
   const Number s = in.s[0];
-  table.close("$Mat4::from_rotation_x(s).to_euler(EulerRot::XYX)", {0, 0, s});
+  table.close("$Mat4::from_rotation_x(s).to_euler(EulerRot::XYX)", {s, 0, 0});
   table.close(
       "($mat3(-$Vec3::Z, $Vec3::Y, $Vec3::X) * "
       "$Mat3::from_rotation_x(s)).to_euler(EulerRot::XYZEx)",
-      {s, kPi / 2, 0});
+      {0, kPi / 2, -s});
 }
 
 void quaternion_methods(const Inputs& in, Table& table) {
