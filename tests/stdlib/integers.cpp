@@ -127,7 +127,7 @@ void scalar_arithmetic(const Inputs& in, Table& table) {
   table.exact("unsafe { x.unchecked_mul(y).unchecked_add(z).unchecked_sub(1) }",
               in.x * in.y + in.z - 1);
   table.exact(
-      "{ use core::num::Wrapping as W; let mut w = -W(a) * W(b) + (!W(c) >> 1); w ^= W(1) << 2; w "
+      "{ use core::num::Wrapping as W; let mut w = -W(a) * W(b) + (!W(c) >> 1usize); w ^= W(4); w "
       "-= d; (w / W(b | 1)).0 }",
       range.wrap(
           (wide(range.wrap(
