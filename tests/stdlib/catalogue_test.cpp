@@ -22,9 +22,10 @@ namespace {
 /// In the order of the page. The tables of this folder test the first, and tests/backend the
 /// second.
 constexpr std::string_view kMathFiles[] = {
-    "integers", "wrapping",  "floats",     "constants",   "libm",       "vectors",     "swizzles",
-    "geometry", "matrices",  "transforms", "quaternions", "affine",     "conversions", "bytes",
-    "slices",   "operators", "values",     "traits",      "num_traits", "option"};
+    "integers", "wrapping",  "floats",     "constants",   "libm",      "vectors",     "swizzles",
+    "geometry", "matrices",  "transforms", "quaternions", "affine",    "conversions", "bytes",
+    "option",   "fallible",  "slices",     "subslices",   "ranges",    "iterators",   "sources",
+    "adaptors", "operators", "values",     "traits",      "num_traits"};
 constexpr std::string_view kDeviceFiles[] = {"subgroup", "sync",     "uninit",
                                              "buffers",  "fragment", "image"};
 
@@ -98,7 +99,7 @@ std::string render(const Chapter& chapter, const Catalogue& catalogue) {
 std::string link_to(const std::string& title) {
   std::string anchor;
   for (const char c : title) {
-    if (c != ',') anchor += c == ' ' ? '-' : static_cast<char>(std::tolower(c));
+    if (c != ',' && c != '`') anchor += c == ' ' ? '-' : static_cast<char>(std::tolower(c));
   }
   return fmt::format("- [{}](#{})\n", title, anchor);
 }
