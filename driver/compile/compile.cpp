@@ -166,8 +166,8 @@ class Pipeline {
   void parse(RootFile root) {
     cx_.diagnostics.hold(is_rust(root.path) ? Holding::Doubts : Holding::Lacks);
     ParseContext context{*unit_.sources, unit_.ast, cx_.diagnostics, options_.read_module};
-    unit_.root = crates::load(std::move(root.path), std::move(root.text), options_.variant,
-                              options_.target, context);
+    unit_.root =
+        crates::load(root.path, std::move(root.text), options_.variant, options_.target, context);
   }
 
   /// A `.gpu` file on its own that lacks nothing is compiled whole, and is spared the search.

@@ -15,7 +15,7 @@ bool can_be_replaced(const ast::Item& item) {
 }
 
 /// The same `-D` may go to a GLSL twin, where a bare name is 1, 1 is true, and 2 will do for 2.0.
-std::string value_for(std::string_view type, std::string value) {
+std::string value_for(std::string_view type, const std::string& value) {
   if (type == "bool" && (value == "0" || value == "1")) return value == "1" ? "true" : "false";
   const bool is_whole =
       !value.empty() && value.find_first_not_of("-0123456789") == std::string::npos;

@@ -55,7 +55,8 @@ class Planner {
   Planner(const Configuration& target, ParseContext& parsing)
       : target_(target), parsing_(parsing), packages_(parsing) {}
 
-  std::vector<PlannedCrate> run(std::string path, std::string text, const VariantOptions& options) {
+  std::vector<PlannedCrate> run(const std::string& path, std::string text,
+                                const VariantOptions& options) {
     Node* root = is_manifest(path) ? node_of(packages_.root(path, std::move(text)))
                                    : &nodes_.emplace_back(Node{nullptr, path, std::move(text)});
     if (root == nullptr) return {};
@@ -364,8 +365,8 @@ class Planner {
         report(Code::crate_cycle, last.span, fmt::format("`{}` depends on itself", last.name))
             .here("this closes the cycle")
             .help("move what both need into a crate of its own");
-    for (size_t i = trail_.size() - 1; i-- > 0 && trail_[i]->node != last.node;) {
-      error.label(trail_[i]->span, "through this");
+    for (size_t i = trail_.size() - 1; i > 0 && trail_[i - 1]->node != last.node; --i) {
+      error.label(trail_[i - 1]->span, "through this");
     }
   }
 
@@ -403,10 +404,10 @@ std::set<std::string> features_in(const VariantOptions& options) {
   return names;
 }
 
-std::vector<PlannedCrate> plan_crates(std::string path, std::string text,
+std::vector<PlannedCrate> plan_crates(const std::string& path, std::string text,
                                       const VariantOptions& options, const Configuration& target,
                                       ParseContext& parsing) {
-  return Planner(target, parsing).run(std::move(path), std::move(text), options);
+  return Planner(target, parsing).run(path, std::move(text), options);
 }
 
 }  // namespace gpuc::crates

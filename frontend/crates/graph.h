@@ -30,7 +30,7 @@ std::set<std::string> features_in(const VariantOptions& options);
 
 /// `path` and `text` are those of a manifest; a source file's text is not needed. Each crate of the
 /// result comes after those that it depends on, so the root is last. It is empty after an error.
-std::vector<PlannedCrate> plan_crates(std::string path, std::string text,
+std::vector<PlannedCrate> plan_crates(const std::string& path, std::string text,
                                       const VariantOptions& options, const Configuration& target,
                                       ParseContext& parsing);
 

@@ -52,7 +52,7 @@ void parse_planned(PlannedCrate& planned, Configuration configuration, ParseCont
 
 }  // namespace
 
-ast::ItemId load(std::string path, std::string text, const VariantOptions& options,
+ast::ItemId load(const std::string& path, std::string text, const VariantOptions& options,
                  TargetEnv target, ParseContext& parsing) {
   ast::Program& program = parsing.program;
   const Configuration configuration = read_cfgs(options, target, parsing.diagnostics);
@@ -64,7 +64,7 @@ ast::ItemId load(std::string path, std::string text, const VariantOptions& optio
     parse_planned(root, configuration, parsing);
   }
   std::vector<PlannedCrate> planned =
-      plan_crates(std::move(path), std::move(text), options, configuration, parsing);
+      plan_crates(path, std::move(text), options, configuration, parsing);
   if (planned.empty()) {
     const ast::ItemId nothing = program.items.add({.kind = ast::Module{}});
     program.crates.add({.root = nothing});

@@ -8,7 +8,7 @@ namespace gpuc::crates {
 
 /// `path` and `text` are those of a source file or a manifest. This fills in `Program::crates`, and
 /// gives the root crate's module, which is empty if a manifest or an option is bad.
-ast::ItemId load(std::string path, std::string text, const VariantOptions& options,
+ast::ItemId load(const std::string& path, std::string text, const VariantOptions& options,
                  TargetEnv target, ParseContext& parsing);
 
 }  // namespace gpuc::crates
