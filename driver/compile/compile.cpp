@@ -120,7 +120,7 @@ class Pipeline {
     mir::spread_precision(module_);
     if (!goes_on_after(MirPass::Precision)) return;
     if (options_.optimize) mir::inline_calls(module_, cx_);
-    mir::lower_exits(module_, options_.reconvergence);
+    mir::lower_exits(module_, exit_style());
     if (!goes_on_after(MirPass::Exits)) return;
     for (const FunctionId id : module_.callees_first) make_ssa(module_.functions[id]);
     if (!goes_on_after(MirPass::Ssa)) return;
@@ -161,6 +161,12 @@ class Pipeline {
   }
 
   bool dumps(Emit stage) const { return !plan_.keeps_stages && options_.emit == stage; }
+  /// The loops that `Auto` makes portable are a safeguard, and are left out with the checks.
+  Reconvergence exit_style() const {
+    const bool is_bare = options_.omits_checks && options_.reconvergence == Reconvergence::Auto;
+    return is_bare ? Reconvergence::Maximal : options_.reconvergence;
+  }
+
   bool is_portable() const { return options_.reconvergence == Reconvergence::Portable; }
 
   void parse(RootFile root) {

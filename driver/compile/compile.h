@@ -48,7 +48,7 @@ struct CompileOptions {
   bool unchecked = false;
   /// Lets the simulator tell of each panic and each invalid enum, which changes no result.
   bool reports_panics = false;
-  /// Leaves out the checks but nothing else, to show the control flow that the user wrote.
+  /// Leaves out the checks and the guards of carried exits, to show the control flow as written.
   bool omits_checks = false;
   /// Floats have GLSL's licence: a driver may reassociate, and assume that none is NaN or infinite.
   bool fast_math = false;
