@@ -43,6 +43,10 @@ void Writer::drop_unused_borrows() {
   };
   for (const BlockId block : function_.blocks.ids()) function_.keep_insts(block, stays);
   std::erase_if(function_.names, [&](const auto& named) { return !stays(named.first); });
+  // A function in which no value has a reference's type is spared `resolve_references`.
+  for (const ValueId value : function_.insts.ids()) {
+    if (!stays(value)) function_.insts[value].type = ty::kUnit;
+  }
 }
 
 BlockId Writer::new_block() {
