@@ -77,7 +77,7 @@ void primitive_casts(const Inputs& in, Table& table) {
     const Number exact = to.is_float() ? cast(in.type, in.a, to.scalar)[0] : std::trunc(a) + 0;
     const bool is_number = to.is_float() || !std::isnan(a);
     for (const char* form :
-         {"a.to_{0}()", "<{0} as FromPrimitive>::from_{1}(a)", "<{0} as NumCast>::from(a)"}) {
+         {"a.to_{0}()", "<{0} as FromPrimitive>::from_{1}(a)", "num_traits::cast::<T, {0}>(a)"}) {
       add_option(table, fmt::format(fmt::runtime(form), to.name(), in.type.name()), to, is_number,
                  exact);
     }
