@@ -1,5 +1,6 @@
 // The functions, places and control flow of a random program.
 #include <algorithm>
+#include <utility>
 
 #include "tests/random/generator.h"
 
@@ -78,7 +79,7 @@ void Generator::add_function(Type argument, Type borrowed, Type result, int size
   result_ = result;
   budget_ = size;
   Node body = block(result, 6, 2 + below(3));
-  program_.functions.push_back({argument, borrowed, std::move(body), is_const_});
+  program_.functions.push_back({argument, borrowed, std::move(body), is_const_, chance(35)});
 }
 
 /// A variable or a part of one that has the type.
@@ -170,7 +171,7 @@ std::optional<Node> Generator::call(std::optional<Type> type, int depth) {
 }
 
 Node Generator::jump(int depth) {
-  if (labels_.empty() || chance(15))
+  if (!is_in_closure_ && (labels_.empty() || chance(15)))
     return {Kind::Return, Type::Unit, 0, {}, {value_for(result_, depth)}};
   const Label label = chance(50) ? labels_.back() : pick(labels_);
   if (label.is_loop && chance(35)) return {Kind::Continue, Type::Unit, label.id};
@@ -219,6 +220,7 @@ Node Generator::branches(Type type, int depth) {
     node.children.push_back(way(type, is_long ? 1 : depth));
   }
   node.children.push_back(type == Type::Unit && chance(60) ? block(type, 0, 0) : way(type, depth));
+  if (type == Type::Unit && chance(50)) node.op = pick(std::array{"flag", "option", "result"});
   return node;
 }
 
@@ -246,7 +248,7 @@ Node Generator::match(Type type, int depth) {
   const bool guards = chance(40);
   const Node value =
       chance(30) ? Node{Kind::Aggregate, Type::Pair, 0, {}, {small(), small()}} : small();
-  Node node{Kind::Match, type, 0, {}, {value}};
+  Node node{Kind::Match, type, 0, !guards && chance(50) ? "enum" : "", {value}};
   for (uint32_t left = 2 + below(3); left-- > 0;) {
     Node arm{Kind::Arm, type, next_id_++};
     arm.pattern = pattern(value.type);
@@ -272,6 +274,19 @@ Node Generator::loop(Type type, int depth) {
     node.children = {expression(node.op == "array" ? Type::Array : Type::U32, 1),
                      expression(Type::U32, 2)};
   }
+  if (node.kind == Kind::For && !is_const_ && chance(50)) {
+    node.adaptors =
+        pick(std::array{"", ".map(|x| x + 3).map(|x| x - 3)", ".filter(|x| x % 1 == 0)",
+                        ".zip(0..9).map(|(x, _)| x)", ".enumerate().map(|both| both.1)",
+                        ".take(7).skip(0)", ".filter_map(Some)", ".take_while(|_| true)"});
+    node.consumer = pick(std::array{"", "", "any", "all", "find_map"});
+  }
+  if (!node.consumer.empty()) {
+    variables_.push_back({id, Type::U32, false});
+    node.children.push_back(closure_body({id, type, true}, type, depth, 1 + below(4)));
+    variables_.pop_back();
+    return node;
+  }
   labels_.push_back({id, type, true});
   if (node.kind == Kind::While) node.children = {condition(depth)};
   variables_.push_back({id, Type::U32, false});
@@ -281,12 +296,26 @@ Node Generator::loop(Type type, int depth) {
   return node;
 }
 
+Node Generator::closure_body(Label label, Type type, int depth, uint32_t statements) {
+  std::vector<Label> outer = std::exchange(labels_, {label});
+  const bool was_in_closure = std::exchange(is_in_closure_, true);
+  Node body = block(type, depth, statements);
+  is_in_closure_ = was_in_closure;
+  labels_ = std::move(outer);
+  return body;
+}
+
 Node Generator::construct(Type type, int depth) {
   const uint32_t roll = below(100);
   if (roll < 36) return branches(type, depth);
   if (roll < 52) return match(type, depth);
   if (roll < 86 && labels_.size() < 4) return loop(type, depth);
-  if (roll < 90) return block(type, depth, 1 + below(2));
+  if (roll < 88) return block(type, depth, 1 + below(2));
+  if (!is_const_ && chance(50)) {
+    const Label label{next_id_++, type, false};
+    const char* call = pick(std::array{"({})()", "call_once({})", "true.then({}).unwrap()"});
+    return {Kind::Labelled, type, label.id, call, {closure_body(label, type, depth, 1 + below(3))}};
+  }
   labels_.push_back({next_id_++, type, false});
   Node node{Kind::Labelled, type, labels_.back().id, {}, {block(type, depth, 1 + below(3))}};
   labels_.pop_back();
@@ -328,6 +357,13 @@ Node Generator::statement(int depth) {
   const uint32_t roll = below(100);
   if (depth > 0 && --budget_ >= 0 && roll < 45) return construct(Type::Unit, depth);
   if (roll >= 88) return let(depth);
+  if (program_.may_panic && chance(8)) {
+    const char* form = pick(
+        std::array{"assert!({})", "assert_ne!({}, false)", "{}.then_some(()).expect(\"no\")",
+                   "match {} {{ true => (), false => unreachable!() }}", "if !{} {{ fail(v0) }}"});
+    const Node either{Kind::Logical, Type::Bool, 0, "||", {condition(0), condition(depth)}};
+    return {Kind::Assert, Type::Unit, 0, form, {either}};
+  }
   if (auto called = roll >= 80 ? call(std::nullopt, depth) : std::nullopt) return *called;
   const Type type = pick(types_);
   auto target = roll >= 66 || chance(25) ? place(type, true, depth) : std::nullopt;

@@ -63,6 +63,8 @@ class Generator {
   std::vector<Alternative> pattern(Type type);
   Node match(Type type, int depth);
   Node loop(Type type, int depth);
+  /// The body of a closure, which no jump can leave but one to `label`.
+  Node closure_body(Label label, Type type, int depth, uint32_t statements);
   Node construct(Type type, int depth);
   Node let(int depth);
   Node borrow(const Node& target, int depth);
@@ -95,6 +97,7 @@ class Generator {
   std::vector<Label> labels_;
   Type result_ = Type::Unit;
   bool is_const_ = false;
+  bool is_in_closure_ = false;
   /// `-O` folds nothing in a module where integers cancel to 0, so only some programs have that.
   bool makes_zeros_ = false;
   int budget_ = 0;

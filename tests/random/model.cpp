@@ -389,6 +389,7 @@ class Model {
         child(1);
         break;
       case Kind::Assign: assign(node); break;
+      case Kind::Assert: active_ = where_true(node.children[0]); break;
       case Kind::Observe: observe(child(0)); break;
       case Kind::Arm: break;
     }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "tests/random/program.h"
@@ -59,17 +60,42 @@ std::string observation(const std::string& value) {
   return fmt::format("*result = {} + *result * 31 + 1", value);
 }
 
+constexpr std::string_view kCommonItems = R"(#[derive(Clone, Copy, PartialEq)]
+struct Record { signed: i32, pair: (u32, u32), array: [u32; 4] }
+)";
+
+/// Its variants share one member and not the other.
+constexpr std::string_view kSortedEnum =
+    R"(enum Sorted { Low(u32), High { odd: bool, next: u32, value: u32 }, Huge }
+@fn sort(x: u32) -> Sorted {
+    match x { 0..3 => Sorted::Low(x), 3..8 => Sorted::High { odd: x % 2 == 1, next: x + 1, value: x }, _ => Sorted::Huge }
+}
+)";
+
+bool is_jump(const Node& node) {
+  return node.kind == Kind::Break || node.kind == Kind::Continue || node.kind == Kind::Return;
+}
+
 class Printer {
  public:
   explicit Printer(Dialect dialect) : dialect_(dialect) {}
 
   std::string function(uint32_t id, const Function& function) {
     in_scope_ = {kLane, kArgument, kBorrowed};
-    return fmt::format("{}{}fn f{}(v0: u32, mut v1: {}, v2: &mut {}, result: &mut u32) -> {} {}\n",
-                       dialect_ == Dialect::OptedIn ? "#[spirv(maximal_reconvergence)]\n" : "",
-                       function.is_const ? constness() : "", id, name_of(function.argument),
-                       name_of(function.borrowed), name_of(function.body.type),
-                       braced(function.body));
+    tries_ = function.tries;
+    const auto head = [&](std::string_view name, std::string_view result) {
+      return fmt::format("{}{}fn {}{}(v0: u32, mut v1: {}, v2: &mut {}, result: &mut u32) -> {}",
+                         dialect_ == Dialect::OptedIn ? "#[spirv(maximal_reconvergence)]\n" : "",
+                         function.is_const ? constness() : "", name, id, name_of(function.argument),
+                         name_of(function.borrowed), result);
+    };
+    const std::string_view type = name_of(function.body.type);
+    if (!tries_) return fmt::format("{} {}\n", head("f", type), braced(function.body));
+    result_type_ = type;
+    return fmt::format(
+        "{} {{ Ok({}) }}\n{} {{ let (Ok(x) | Err(x)) = try{}(v0, v1, v2, result); x }}\n",
+        head("try", fmt::format("Result<{0}, {0}>", type)), braced(function.body), head("f", type),
+        id);
   }
 
   std::set<uint32_t> called;
@@ -158,7 +184,69 @@ class Printer {
         node.id, print(node.children[0]), print(node.children[1]), observation("C.1"));
   }
 
+  /// `value` is empty for `()`.
+  std::string jump(const Node& node, const std::string& value) {
+    const std::string given = value.empty() ? "()" : value;
+    if (node.kind == Kind::Return) {
+      is_well_formed &= closures_.empty();
+      return tries_ ? fmt::format("Err::<(), {}>({})?", result_type_, given) : "return " + value;
+    }
+    const std::string label = named('l', node.id, labels_);
+    const bool goes_on = node.kind == Kind::Continue;
+    const auto closure = closures_.find(node.id);
+    if (closure == closures_.end())
+      return fmt::format("{} '{} {}", goes_on ? "continue" : "break", label, value);
+    return "return " + (closure->second.empty() ? value : closure_result(closure->second, goes_on));
+  }
+
+  static std::string closure_result(std::string_view consumer, bool goes_on) {
+    if (consumer == "find_map") return goes_on ? "None::<u32>" : "Some(v0)";
+    return goes_on == (consumer == "all") ? "true" : "false";
+  }
+
+  std::string value_of_jump(const Node& node) {
+    return node.kind == Kind::Continue || node.children[0].type == Type::Unit
+               ? ""
+               : print(node.children[0]);
+  }
+
+  /// `if c { A; break }` as `let done = if c { A; true } else { false }; if done { break }`.
+  std::string carried_jump(const Node& node) {
+    const std::vector<Node>& first = node.children[1].children;
+    const Node& exit = first[first.size() - 2];
+    const std::string condition = print(node.children[0]);
+    const size_t outer = in_scope_.size();
+    std::string statements;
+    for (size_t i = 0; i + 2 < first.size(); ++i) statements += bare(first[i]) + "; ";
+    const std::string value = value_of_jump(exit);
+    in_scope_.resize(outer);
+    Node others{Kind::If, Type::Unit, 0, {}, {node.children.begin() + 2, node.children.end()}};
+    const std::string rest =
+        others.children.size() == 1 ? braced(others.children[0]) : branches(others);
+    const auto either = [&](std::string_view leaving, std::string_view staying) {
+      return fmt::format("if {} {{ {}{} }} else {{ {}; {} }}", condition, statements, leaving, rest,
+                         staying);
+    };
+    if (node.op == "flag" && value.empty()) {
+      return fmt::format("{{ let done = {}; if done {{ {}; }} }}", either("true", "false"),
+                         jump(exit, ""));
+    }
+    const std::string given = value.empty() ? "()" : value;
+    if (node.op == "result" && exit.kind == Kind::Return && tries_) {
+      is_well_formed &= closures_.empty();
+      return fmt::format("({})?", either("Err(" + given + ")", "Ok(())"));
+    }
+    return fmt::format("{{ let found = {}; if let Some(carried) = found {{ {}; }} }}",
+                       either("Some(" + given + ")", "None"),
+                       jump(exit, value.empty() ? "" : "carried"));
+  }
+
   std::string branches(const Node& node) {
+    const Node& first = node.children[1];
+    if (!node.op.empty() && first.kind == Kind::Block && first.children.size() > 1 &&
+        is_jump(first.children[first.children.size() - 2])) {
+      return carried_jump(node);
+    }
     std::string text;
     for (size_t i = 0; i + 1 < node.children.size(); i += 2) {
       text += (i == 0 ? "if " : " else if ") + print(node.children[i]);
@@ -168,7 +256,7 @@ class Printer {
     return otherwise == "{\n" + indent() + "}" ? text : text + " else " + otherwise;
   }
 
-  std::string arm(const Node& node) {
+  std::string arm(const Node& node, bool in_enum) {
     std::string text;
     for (const Alternative& alternative : node.pattern) {
       std::vector<std::string> scalars;
@@ -180,8 +268,13 @@ class Printer {
                               : fmt::format("{}..={}", range->low, range->high));
       }
       scalars[alternative.bound].insert(0, fmt::format("v{} @ ", node.id));
-      text += (text.empty() ? "" : " | ") +
-              (scalars.size() == 1 ? scalars[0] : aggregate(Type::Pair, scalars));
+      const bool is_pair = scalars.size() != 1;
+      const char* form = !in_enum  ? "{}"
+                         : is_pair ? "Some({})"
+                                   : "Sorted::Low({0}) | Sorted::High {{ value: {0}, .. }}";
+      text += text.empty() ? "" : " | ";
+      text +=
+          fmt::format(fmt::runtime(form), is_pair ? aggregate(Type::Pair, scalars) : scalars[0]);
     }
     in_scope_.push_back(node.id);
     if (node.children.size() > 1) text += " if " + print(node.children[1]);
@@ -190,10 +283,19 @@ class Printer {
   }
 
   std::string match(const Node& node) {
-    std::string text = "match " + print(node.children[0]) + " {\n";
+    const bool in_enum = !node.op.empty();
+    const bool is_pair = node.children[0].type == Type::Pair;
+    if (in_enum && !is_pair) {
+      std::string items(kSortedEnum);
+      helpers.insert(items.replace(items.find('@'), 1, constness()));
+    }
+    const char* wrapper = !in_enum ? "" : is_pair ? "Some" : "sort";
+    std::string text = fmt::format("match {}({}{}) {{\n", wrapper, print(node.children[0]),
+                                   in_enum && !is_pair ? " % 8" : "");
     ++depth_;
     for (size_t i = 1; i < node.children.size(); ++i)
-      text += indent() + arm(node.children[i]) + "\n";
+      text += indent() + arm(node.children[i], in_enum) + "\n";
+    if (in_enum) text += indent() + "_ => unreachable!(),\n";
     --depth_;
     return text + indent() + "}";
   }
@@ -207,13 +309,40 @@ class Printer {
     return node.op == "step_by" ? "(" + range + ").step_by(2)" : range;
   }
 
+  /// The body of a closure. `consumer` is the method that calls it for each item, if any.
+  std::string closure_body(const Node& node, const std::string& consumer) {
+    std::vector<uint32_t> outer = std::exchange(labels_, {static_cast<uint32_t>(node.id)});
+    closures_[node.id] = consumer;
+    std::string text = consumer.empty() ? braced(node.children.back())
+                                        : with_variable(node.id, node.children.back());
+    closures_.erase(node.id);
+    labels_ = std::move(outer);
+    return text;
+  }
+
+  std::string closure(const Node& node) {
+    if (node.op.starts_with("call_once")) {
+      helpers.insert("fn call_once<T>(f: impl FnOnce() -> T) -> T { f() }\n");
+    }
+    return fmt::format(fmt::runtime(node.op),
+                       fmt::format("|| -> {} {}", name_of(node.type), closure_body(node, "")));
+  }
+
   /// The variable with the loop's own id is its element, or counts its rounds.
   std::string loop(const Node& node) {
     const uint32_t id = node.id;
-    const std::string head = node.kind == Kind::For    ? sequence(node)
+    const auto items = [&] {
+      const bool is_plain = node.adaptors.empty() && node.consumer.empty();
+      return is_plain ? sequence(node) : "(" + sequence(node) + ").into_iter()" + node.adaptors;
+    };
+    const std::string head = node.kind == Kind::For    ? items()
                              : node.kind == Kind::Loop ? print(node.children[0])
                                                        : "";
     const std::string last = node.kind == Kind::Loop ? print(node.children[1]) : "";
+    if (!node.consumer.empty()) {
+      return fmt::format("{{ {}.{}(|v{}| {{ {}; {} }}); }}", head, node.consumer, id,
+                         closure_body(node, node.consumer), closure_result(node.consumer, true));
+    }
     labels_.push_back(id);
     std::string text;
     if (node.kind == Kind::For) {
@@ -278,9 +407,6 @@ class Printer {
 
   std::string bare(const Node& node) {
     const auto child = [&](size_t i) { return print(node.children[i]); };
-    const auto leaving_with = [&] {
-      return node.children[0].type == Type::Unit ? "" : " " + child(0);
-    };
     switch (node.kind) {
       case Kind::Literal: return literal_text(node.type, node.id);
       case Kind::Variable: return node.op + named('v', node.id, in_scope_);
@@ -325,6 +451,7 @@ class Printer {
         return fmt::format("f{}(v0, {}, &mut {}, result)", node.id, child(0), child(1));
       case Kind::Block: return braced(node);
       case Kind::Labelled: {
+        if (!node.op.empty()) return closure(node);
         labels_.push_back(node.id);
         std::string text = fmt::format("'l{}: {}", node.id, braced(node.children[0]));
         labels_.pop_back();
@@ -332,16 +459,19 @@ class Printer {
       }
       case Kind::If: return branches(node);
       case Kind::Match: return match(node);
-      case Kind::Arm: return arm(node);
+      case Kind::Arm: return arm(node, false);
       case Kind::Loop:
       case Kind::While:
       case Kind::For: return loop(node);
-      case Kind::Break: return "break '" + named('l', node.id, labels_) + leaving_with();
-      case Kind::Continue: return "continue '" + named('l', node.id, labels_);
-      case Kind::Return: return "return" + leaving_with();
+      case Kind::Break:
+      case Kind::Continue:
+      case Kind::Return: return jump(node, value_of_jump(node));
       case Kind::Let: return let(node);
       case Kind::Borrow: return with_variable(node.id, node.children[1], borrow(node));
       case Kind::Assign: return fmt::format("{} {}= {}", child(0), node.op, child(1));
+      case Kind::Assert:
+        helpers.insert("fn fail(lane: u32) -> ! { panic!(\"lane {lane}\") }\n");
+        return fmt::format(fmt::runtime(node.op), child(0));
       case Kind::Observe: return observation(child(0));
     }
     return {};
@@ -349,6 +479,10 @@ class Printer {
 
   std::vector<uint32_t> in_scope_;
   std::vector<uint32_t> labels_;
+  /// The closures around the node, by label, each with the method that it is given to, if any.
+  std::map<uint32_t, std::string> closures_;
+  bool tries_ = false;
+  std::string_view result_type_;
   size_t depth_ = 0;
   Dialect dialect_;
 };
@@ -370,9 +504,7 @@ std::optional<std::string> print_functions(const Program& program, Dialect diale
     text.insert(0, printer.function(id, program.functions[id]) + "\n");
   }
   if (!printer.is_well_formed) return std::nullopt;
-  return "#[derive(Clone, Copy, PartialEq)]\n"
-         "struct Record { signed: i32, pair: (u32, u32), array: [u32; 4] }\n\n" +
-         fmt::format("{}\n", fmt::join(printer.helpers, "")) + text;
+  return fmt::format("{}\n{}\n{}", kCommonItems, fmt::join(printer.helpers, ""), text);
 }
 
 std::string print_shader(const Program& program, Dialect dialect) {

@@ -33,21 +33,23 @@ enum class Kind : uint8_t {
   Constant,   ///< a call of a `const fn` in a `const`: literals for the lane, the value and the
               ///< place
   Block,      ///< statements, result
-  Labelled,   ///< block
-  If,         ///< condition and block for each branch, then the `else` block
-  Match,      ///< value, arms
-  Arm,        ///< body, and perhaps a guard; binds `id`
-  Loop,       ///< the most rounds modulo 4, the result after them, body; with an `op`, the
-              ///< lanes that have run their rounds observe a ballot as they leave
-  While,      ///< condition, body; it ends after 3 rounds
-  For,        ///< from, to (or an array), body; `op` says how it counts
-  Break,      ///< value
+  Labelled,   ///< block; with an `op`, it is a closure that is called so, and `break` is `return`
+  If,     ///< condition and block for each branch, then the `else` block; with an `op`, the jump
+          ///< that ends the first block is carried out of it in such a value
+  Match,  ///< value, arms; with an `op`, the value is put in an enum first
+  Arm,    ///< body, and perhaps a guard; binds `id`
+  Loop,   ///< the most rounds modulo 4, the result after them, body; with an `op`, the
+          ///< lanes that have run their rounds observe a ballot as they leave
+  While,  ///< condition, body; it ends after 3 rounds
+  For,    ///< from, to (or an array), body; `op` says how it counts
+  Break,  ///< value
   Continue,
   Return,   ///< value
   Let,      ///< value; or a condition and the two values that its branches assign
   Borrow,   ///< a place, and a block that reaches it through the reference `id`; `op` says how that
             ///< is kept on the way. A condition and another place may follow, for a choice
   Assign,   ///< place, value; `op` is empty or an operator
+  Assert,   ///< condition; `op` is how it is written, with `{}` for that
   Observe,  ///< a `u32` to fold into the lane's result
 };
 
@@ -68,6 +70,10 @@ struct Node {
   std::string op = {};
   std::vector<Node> children = {};
   std::vector<Alternative> pattern = {};
+  /// Of a `For`: adaptors that leave its items as they are.
+  std::string adaptors = {};
+  /// Of a `For`: the method that runs it in place of `for`, with its body as a closure, if any.
+  std::string consumer = {};
 };
 
 /// Every function has these variables.
@@ -81,6 +87,8 @@ struct Function {
   Node body;
   /// It is a `const fn`, so it has no subgroup operation and calls only its like.
   bool is_const = false;
+  /// Its body gives a `Result`, and returns early by `?`.
+  bool tries = false;
 };
 
 /// A function calls only earlier ones, and each lane calls the last with its input.
