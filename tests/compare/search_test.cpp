@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(Workspace, "each bug of tests/compare/planted is caught, and n
       write("port.comp", edited(original, {{field[1], field[2]}}));
       const bool is_bug = field[0] == "bug";
       check_report(gpuc(is_bug ? "compare port.comp original.comp"
-                               : "compare port.comp original.comp --runs 100"),
+                               : "compare port.comp original.comp --runs 300"),
                    is_bug ? 1 : 0, {});
     }
   }

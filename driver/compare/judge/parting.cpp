@@ -41,7 +41,7 @@ bool is_alike(const Logged* a, const Logged* b) {
 /// The first store whose like the same invocation of the other side does not make as often, and
 /// how many stores came before it.
 std::pair<size_t, const Logged*> first_lone_store(const std::vector<Logged>& ours,
-                                                  const std::vector<Logged>& theirs) {
+                                                  const std::vector<Logged>& theirs, bool is_gpu) {
   std::map<run::Extent, Events> unclaimed;
   for (const Logged& value : theirs) {
     if (value.kind == Logged::Kind::Store) unclaimed[value.invocation].push_back(&value);
@@ -53,7 +53,7 @@ std::pair<size_t, const Logged*> first_lone_store(const std::vector<Logged>& our
     const auto like =
         std::ranges::find_if(stores, [&](const Logged* each) { return is_alike(&value, each); });
     // gpuc clears outputs and workgroup memory with stores of its own.
-    if (like == stores.end() && value.result.bits != 0) return {count, &value};
+    if (like == stores.end() && (!is_gpu || value.result.bits != 0)) return {count, &value};
     if (like != stores.end()) stores.erase(like);
     ++count;
   }
@@ -188,9 +188,12 @@ Both<spirv::InstructionId> find_partings(const Setup& setup, Runner& runner, con
   Both<std::vector<Logged>> logs;
   for (size_t side = 0; side < 2; ++side)
     logs[side] = runner.rerun(trial, side, {.logged_workgroup = workgroup}).seen.values;
-  const auto [rank_a, store_a] = first_lone_store(logs[0], logs[1]);
-  const auto [rank_b, store_b] = first_lone_store(logs[1], logs[0]);
-  size_t side = rank_b < rank_a ? 1 : 0;
+  const auto [rank_a, store_a] =
+      first_lone_store(logs[0], logs[1], setup.pair.sides[0].file->is_gpu());
+  const auto [rank_b, store_b] =
+      first_lone_store(logs[1], logs[0], setup.pair.sides[1].file->is_gpu());
+  // At a tie, the side that did more made a store that the other went past.
+  size_t side = std::pair(rank_b, logs[0].size()) < std::pair(rank_a, logs[1].size()) ? 1 : 0;
   const Logged* store = side == 0 ? store_a : store_b;
   // The same values may have gone to other places.
   for (size_t each = 0; each < 2 && !store; ++each) {

@@ -38,6 +38,8 @@ struct Candidate {
   /// The comparison that it is aimed at, and how many guesses at that came before.
   std::optional<uint64_t> site = {};
   uint32_t guesses = 0;
+  /// How many tries to end a race have led to it.
+  uint32_t repairs = 0;
 };
 
 /// Why the two cannot run at all, if their declarations say so.
@@ -221,6 +223,61 @@ class Search {
     if (guess.input[id] != child->input[id]) guesses_.push_back(std::move(guess));
   }
 
+  /// The integer parameters that the address of an access is computed from.
+  const std::vector<GeneId>& strides_of(spirv::InstructionId access) {
+    const auto [entry, is_new] = strides_.try_emplace(access);
+    if (!is_new) return entry->second;
+    const Flow& flow = setup_.facts.flows[setup_.pair.original()];
+    const spirv::Instruction& in = flow.module.instructions[access.index];
+    std::vector<std::string_view> names;
+    flow.slice(
+        {in.operand(in.opcode == spv::OpImageWrite ? 1 : 0)}, [&](const spirv::Instruction& each) {
+          if (each.opcode != spv::OpAccessChain) return true;
+          const auto member = flow.module.constant(each.operand(1));
+          if (member)
+            names.push_back(
+                flow.module.member_name(flow.module.type_of(each.operand(0)).operand(1), *member));
+          return true;
+        });
+    std::vector<GeneId> all;
+    for (const GeneId id : space_.genes.ids()) {
+      if (!space_.genes[id].is_integer_parameter()) continue;
+      all.push_back(id);
+      const auto is_named = [&](std::string_view name) {
+        return !name.empty() && space_.genes[id].name.ends_with(fmt::format("{}`", name));
+      };
+      if (std::ranges::any_of(names, is_named)) entry->second.push_back(id);
+    }
+    if (entry->second.empty()) entry->second = std::move(all);
+    return entry->second;
+  }
+
+  /// Invocations mostly race on made-up inputs because a stride is shorter than a row.
+  void spread_out(const Candidate& candidate, const Trial& trial, const Ruling& ruling,
+                  const std::shared_ptr<const Kept>& kept) {
+    constexpr uint32_t kMostRepairs = 4;
+    constexpr uint64_t kLongestRow = 2048;
+    const size_t original = setup_.pair.original();
+    const sim::Fault* race =
+        ruling.fault && ruling.faulting_side == original ? &*ruling.fault : trial.overlap(original);
+    if (!race || race->code != Code::data_race || candidate.repairs == kMostRepairs) return;
+    const std::vector<GeneId>& strides = strides_of(race->instruction);
+    const bool is_urgent = candidate.repairs != 0 || evidence_.breaks_new_ground(trial);
+    if (strides.empty() || !random_.one_in(is_urgent ? 1 + evidence_.runs() / 400 : 6)) return;
+    uint64_t row = 1;
+    for (const GeneId id : space_.genes.ids()) {
+      if (space_.genes[id].is_integer_parameter() && trial.input[id] <= kLongestRow)
+        row = std::max(row, trial.input[id]);
+    }
+    Candidate repair{.input = trial.input, .parent = kept, .repairs = candidate.repairs + 1};
+    const uint64_t length = row * random_.pick({1, 1, 2, 8}) + random_.below(3);
+    mutator_.set(repair.input, random_.pick(strides), static_cast<double>(length));
+    for (const GeneId axis : space_.groups) {
+      if (axis && random_.one_in(3)) repair.input[axis] = 1;
+    }
+    guesses_.push_back(std::move(repair));
+  }
+
   bool is_mild(const Input& input) const {
     constexpr uint64_t kGreatestMild = 4096;
     const auto is_wild = [&](const Fill& fill) {
@@ -297,6 +354,7 @@ class Search {
     runner_.spent += kWorkForFeature * (added.features + space_.genes.size()) + 5000;
     if (added.is_novel) last_novel_run_ = evidence_.runs();
     follow_up(candidate, added.kept);
+    spread_out(candidate, trial, ruling, added.kept);
   }
 
   void explain(const Trial& trial, const Ruling& ruling, Limits limits) {
@@ -356,6 +414,7 @@ class Search {
   Corpus corpus_;
   Evidence evidence_;
   std::deque<Candidate> guesses_;
+  std::map<spirv::InstructionId, std::vector<GeneId>> strides_;
   std::optional<Difference> difference_;
 
   uint32_t fresh_runs_ = 0;
