@@ -90,12 +90,12 @@ class Matcher {
 
   /// Reports an item that one side uses and the other lacks. Says whether there is more to check.
   template <class Item>
-  bool in_both(const Both<const Item*>& items, auto describe_item) {
+  bool in_both(const Both<const Item*>& items, auto describe_item, bool matters = true) {
     for (size_t side = 0; side < 2; ++side) {
       if (items[side] && items[side]->used && !items[1 - side]) {
-        report(true, fmt::format("{} uses {}{}, and {} has nothing there", kSideNames[side],
-                                 describe_item(*items[side]), called(items[side]->name),
-                                 kSideNames[1 - side]));
+        report(matters, fmt::format("{} uses {}{}, and {} has nothing there", kSideNames[side],
+                                    describe_item(*items[side]), called(items[side]->name),
+                                    kSideNames[1 - side]));
       }
     }
     return items[0] && items[1] && (items[0]->used || items[1]->used);
@@ -272,7 +272,9 @@ class Matcher {
       place_ = output ? "output " + pair_.output_location(where.first)
                       : fmt::format("input location {}", where.first);
       if (where.second != 0) place_ += fmt::format(", component {}", where.second);
-      if (!in_both(pair, [&](const Varying& v) { return "one " + type(v); })) continue;
+      // A port may drop an input that its original reads in vain, and the runs tell if it was.
+      const bool matters = output || pair[pair_.port] != nullptr;
+      if (!in_both(pair, [&](const Varying& v) { return "one " + type(v); }, matters)) continue;
       const Varying& x = *pair[0];
       const Varying& y = *pair[1];
       // An input may be declared wider than it is used.

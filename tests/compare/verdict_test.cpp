@@ -133,6 +133,15 @@ TEST_CASE_FIXTURE(
   check_report(gpuc("compare a.gpu b.comp --runs 9"), 0, {"interface: matches\nstructure"});
 }
 
+TEST_CASE_FIXTURE(Edited, "a port may drop an input that its original reads in vain") {
+  constexpr std::string_view kShader = R"(layout(location = 0) in float x;
+layout(location = 0) out float y;
+void main() { float z = 2 * x; y = 1; })";
+  const std::vector<Edit> dropped = {{"layout(location = 0) in float x;", ""}, {"2 * x", "1"}};
+  check_report(compare("frag", kShader, dropped, "--runs 9"), 0, {"note: input location 0"});
+  check_report(compare("frag", edited(kShader, {{"y = 1", "y = z"}}), dropped), 1, {"`y`"});
+}
+
 TEST_CASE_FIXTURE(Edited, "a port that needs another feature gets a note") {
   check_report(compare("comp", one_statement("r = x"), {{"r = x", "r = float(double(x))"}}), 0,
                {"A needs the capability `Float64`"});
