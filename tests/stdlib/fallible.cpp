@@ -91,11 +91,12 @@ void primitive_casts(const Inputs& in, Table& table) {
 
 void partial_orders(const Inputs& in, Table& table) {
   const Number a = in.a[0], b = in.b[0];
-  table.exact("a.partial_cmp(&b).map_or(2, |order| order as i32)", Value(a < b    ? -1
-                                                                         : a > b  ? 1
-                                                                         : a == b ? 0
-                                                                                  : 2)
-                                                                       .as(Scalar::I32));
+  table.exact("if let Some(order) = a.partial_cmp(&b) { order as i32 } else { 2 }",
+              Value(a < b    ? -1
+                    : a > b  ? 1
+                    : a == b ? 0
+                             : 2)
+                  .as(Scalar::I32));
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ void number_functions(const Inputs& in, Table& table) {
   const Number x = in.x[0], y = in.y[0], z = in.z[0];
   table.exact("(num_traits::zero::<T>(), num_traits::one::<T>())", {0, 1});
   table.exact("(<T as num_traits::ConstZero>::ZERO, <T as num_traits::ConstOne>::ONE)", {0, 1});
+  table.exact("<T as num_traits::Bounded>::min_value()", in.type.min());
+  table.exact("<T as num_traits::Bounded>::max_value()", in.type.max());
   table.exact("<T as num_traits::bounds::LowerBounded>::min_value()", in.type.min());
   table.exact("<T as num_traits::bounds::UpperBounded>::max_value()", in.type.max());
   table.exact("num_traits::clamp(x, y.min(z), y.max(z))",
