@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backend/spirv/interface/data.h"
+#include "driver/run/second_source.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::compare {
@@ -140,20 +141,6 @@ bool can_resize(const Pair& pair, uint32_t id) {
   }
 }
 
-/// Says whether there was one to move.
-bool move_second_source(const spirv::Module& module, std::vector<uint32_t>& words) {
-  bool moved = false;
-  for (const spirv::Instruction& in : module.instructions) {
-    if (in.opcode != spv::OpDecorate ||
-        module.decoration(in.operand(0), spv::DecorationIndex) != 1U)
-      continue;
-    if (in.operand(1) == spv::DecorationLocation) words[in.offset + 3] += kSecondSourceLocation;
-    if (in.operand(1) == spv::DecorationIndex) words[in.offset + 3] = 0;
-    moved = true;
-  }
-  return moved;
-}
-
 }  // namespace
 
 run::Loaded with_words(const run::Loaded& loaded, std::vector<uint32_t> words) {
@@ -166,18 +153,15 @@ run::Loaded compile_again(const File& file, const run::LoadOptions& options) {
   run::Loaded loaded = file.is_gpu()
                            ? run::Loaded{run::load_shader(file.loaded.shader.path, options)}
                            : with_words(file.loaded, file.loaded.shader.words);
-  std::vector<uint32_t> words = loaded.shader.words;
-  move_second_source(spirv::Module::read(loaded.shader.path, words), words);
-  return with_words(loaded, std::move(words));
+  run::move_second_source(loaded);
+  return loaded;
 }
 
 std::optional<File> load_file(const std::string& path, const run::LoadOptions& options, bool json) {
   std::optional<run::Loaded> loaded = run::load_and_report(path, options, json);
   if (!loaded) return std::nullopt;
   File file{std::move(*loaded)};
-  std::vector<uint32_t> words = file.loaded.shader.words;
-  file.has_second_source = move_second_source(file.loaded.module, words);
-  if (file.has_second_source) file.loaded = with_words(file.loaded, std::move(words));
+  file.has_second_source = run::move_second_source(file.loaded);
   if (file.is_gpu()) {
     run::LoadOptions bare = options;
     bare.source.unchecked = true;
@@ -213,7 +197,7 @@ uint64_t Pair::constant(uint32_t id) const {
 }
 
 std::string Pair::output_location(uint32_t location) const {
-  const bool was_moved = location == kSecondSourceLocation &&
+  const bool was_moved = location == run::kSecondSourceLocation &&
                          (sides[0].file->has_second_source || sides[1].file->has_second_source);
   return was_moved ? "location 0, index 1" : fmt::format("location {}", location);
 }

@@ -19,10 +19,6 @@ using Both = std::array<T, 2>;
 
 inline constexpr Both<char> kSideNames = {'A', 'B'};
 
-/// A run keeps one value for each location, so a second blend source is moved to this one. Vulkan
-/// lets a shader that has one write no other location than 0.
-inline constexpr uint32_t kSecondSourceLocation = 3;
-
 /// One of the two files.
 struct File {
   run::Loaded loaded;

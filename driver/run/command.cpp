@@ -17,6 +17,7 @@
 #include "driver/run/report.h"
 #include "driver/run/results.h"
 #include "driver/run/saving.h"
+#include "driver/run/second_source.h"
 #include "driver/run/subgroup_sizes.h"
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
@@ -318,8 +319,10 @@ int run_shader(RunOptions options) {
   if (!(options.timeout >= 0)) throw UsageError("--timeout takes seconds, or 0 for no limit");
   LoadOptions load = options.load;
   load.reports_panics = !options.is_on_driver();
-  const auto loaded = load_and_report(options.file, load, options.format == "json");
-  return loaded ? Run(options, *loaded).execute() : cli::kExitFailed;
+  auto loaded = load_and_report(options.file, load, options.format == "json");
+  if (!loaded) return cli::kExitFailed;
+  move_second_source(*loaded);
+  return Run(options, *loaded).execute();
 }
 
 }  // namespace

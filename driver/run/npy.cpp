@@ -111,8 +111,9 @@ class NpyHeader {
   uint64_t times(uint64_t bytes, const std::vector<uint64_t>& shape) const {
     if (std::ranges::count(shape, 0) != 0) return 0;
     for (const uint64_t size : shape) {
-      if (size > kMaxArrayBytes || (bytes *= size) > kMaxArrayBytes)
+      if (bytes > kMaxArrayBytes / size)
         refuse(fmt::format("the array has more than {} bytes", kMaxArrayBytes));
+      bytes *= size;
     }
     return bytes;
   }
@@ -144,11 +145,12 @@ class NpyHeader {
     expect(',');
     SizedType field = descriptor(depth);
     if (take(',') && (take(""), rest_.starts_with('('))) {
-      const std::vector<uint64_t> sizes = shape();
-      for (auto size = sizes.rbegin(); size != sizes.rend(); ++size) {
-        const uint64_t bytes = times(field.bytes, {*size});
+      std::vector<uint64_t> sizes = shape();
+      std::ranges::reverse(sizes);
+      for (const uint64_t size : sizes) {
+        const uint64_t bytes = times(field.bytes, {size});
         const DataType array{.kind = DataType::Kind::Array,
-                             .count = static_cast<uint32_t>(*size),
+                             .count = static_cast<uint32_t>(size),
                              .stride = static_cast<uint32_t>(field.bytes),
                              .parts = {field.type}};
         field = {array, bytes};

@@ -117,6 +117,7 @@ void Closures::settle_captures() {
     const TypeId type = type_of(id);
     if (!types_.is_closure(type)) continue;
     std::vector<TypeId> held;
+    held.reserve(closure.captures.size());
     for (const Capture& capture : closure.captures) held.push_back(capture.type);
     if (!inference_.unify(types_.part(type, ClosurePart::Captures), types_.tuple(held))) {
       error(Code::recursive_type, tree_.span(id), "this closure captures itself");

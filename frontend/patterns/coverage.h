@@ -1,6 +1,6 @@
 // Which of a list of patterns can be the first to match, and which value none of them matches.
 //
-// No enum has fields, so a value is a fixed set of scalars, its columns, and a pattern is a set of
+// A value is taken as a fixed set of scalars, its columns, and a pattern is a set of
 // boxes in that space: `(0..=9, true | false)` is one box that bounds only its first column.
 #pragma once
 

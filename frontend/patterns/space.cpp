@@ -130,12 +130,38 @@ std::vector<Box> Space::slice_boxes(const ast::ArrayPat& pattern, ColumnId colum
   const bool has_rest = std::ranges::any_of(program_[pattern.elements], is_rest);
   const uint64_t least = pattern.elements.size - (has_rest ? 1 : 0);
   const ColumnId length = member_column(column, kLength, ty::kUsize);
-  std::vector<Box> boxes{{{{length, {{least, has_rest ? last_values_[length] : least}}}}}};
-  for_each_positioned(program_, pattern.elements, kLength, is_rest,
-                      [&](uint32_t position, ast::PatId element) {
-                        intersect(boxes, boxes_of(element, member_column(column, position)));
-                      });
+  const auto with_length = [&](Interval lengths, uint32_t end) {
+    std::vector<Box> boxes{{{{length, {lengths}}}}};
+    for_each_positioned(program_, pattern.elements, end, is_rest,
+                        [&](uint32_t position, ast::PatId element) {
+                          intersect(boxes, boxes_of(element, member_column(column, position)));
+                        });
+    return boxes;
+  };
+  if (!has_rest) return with_length({least, least}, least);
+  if (is_rest(program_[pattern.elements].back())) {
+    return with_length({least, last_values_[length]}, kLength);
+  }
+  // In a short slice, an element that one pattern counts from the end another counts from the
+  // start.
+  const uint64_t apart = 2 * longest_list();
+  std::vector<Box> boxes = with_length({apart, last_values_[length]}, kLength);
+  for (uint64_t each = least; each < apart && !has_error_ && !is_too_large_; ++each) {
+    std::ranges::move(with_length({each, each}, each), std::back_inserter(boxes));
+  }
   return boxes;
+}
+
+/// The most elements that a pattern of the body names in a slice or an array.
+uint64_t Space::longest_list() {
+  if (longest_list_ != 0) return longest_list_;
+  const auto [first, end] = body_.pats.ids();
+  for (ast::PatId id(first); id.index < end; ++id.index) {
+    if (const auto* list = std::get_if<ast::ArrayPat>(&program_[id].kind)) {
+      longest_list_ = std::max<uint64_t>(longest_list_, list->elements.size);
+    }
+  }
+  return longest_list_;
 }
 
 /// Those that bound the same one column become one box, so that `(0 | 1, 0 | 1)` is not four.

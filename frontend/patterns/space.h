@@ -42,6 +42,7 @@ class Space {
   uint64_t rank(ConstId value) const;
   std::vector<Box> boxes_of(ast::PatId id, ColumnId column);
   std::vector<Box> slice_boxes(const ast::ArrayPat& pattern, ColumnId column);
+  uint64_t longest_list();
   std::vector<Box> alternatives(const ast::OrPat& pattern, ColumnId column);
   void intersect(std::vector<Box>& boxes, const std::vector<Box>& others);
   void test_constant(ConstId value, Span span, ColumnId column, Box& box);
@@ -61,6 +62,7 @@ class Space {
   Store<ColumnId, TypeId> types_;
   Store<ColumnId, uint64_t> last_values_;
   Store<ColumnId, std::map<uint32_t, ColumnId>> members_;
+  uint64_t longest_list_ = 0;
   size_t tests_made_ = 0;
   bool has_error_ = false;
   bool is_too_large_ = false;

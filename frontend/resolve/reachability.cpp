@@ -90,8 +90,8 @@ void Reachability::reach(PartId first) {
   };
   add(first, nullptr);
   const auto begin_of = [](const Mention& each) { return each.use.begin; };
-  for (size_t i = 0; i < pending.size(); ++i) {
-    const PartId id = pending[i];
+  for (size_t next = 0; next < pending.size();) {
+    const PartId id = pending[next++];
     const Part& part = parts_[id];
     if (part.needs_outer) add(part.outer, part.reached_by);
     auto mention = std::ranges::lower_bound(mentions_, part.span.begin, {}, begin_of);

@@ -74,6 +74,15 @@ TEST_CASE_FIXTURE(GlslFolder, "each case of GLSL runs") {
                "hello 0\nhello 1\nbuffer 0:0\n  d = [7, 7]\n");
 }
 
+TEST_CASE_FIXTURE(GlslFolder, "each source of a blend shows its own value") {
+  write("blend.frag", R"(#version 450
+layout(location = 0, index = 0) out float first;
+layout(location = 0, index = 1) out float second;
+void main() { first = 2; second = 0.5; }
+)");
+  check_on_both("blend.frag --size 1x1", "pixel (0, 0)\n  first = 2.0\n  second = 0.5\n");
+}
+
 TEST_CASE_FIXTURE(GlslFolder, "messages keep out of raw output, and are a field of JSON") {
   const run::ProcessResult raw = gpuc("run printf.comp --buffer 0:0=zeros:2 --format raw");
   CHECK(raw.output.size() == 8);

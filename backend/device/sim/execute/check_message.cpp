@@ -12,7 +12,8 @@ namespace {
 
 /// Rust's formats are nearly fmt's. One that fmt refuses, or that is very wide, is not heeded.
 template <class Number>
-std::string shown_as(Number number, std::string spec) {
+std::string shown_as(Number number, std::string_view written) {
+  std::string spec(written);
   constexpr size_t kLongestSpec = 6;
   if constexpr (std::is_floating_point_v<Number>) {
     if (std::isnan(number)) return "NaN";

@@ -86,7 +86,7 @@ std::string name_of_pointer(const spirv::Module& module, uint32_t pointer) {
 }
 
 std::string name_with_home(const spirv::Module& module, uint32_t pointer) {
-  const std::string name = name_of_pointer(module, pointer);
+  std::string name = name_of_pointer(module, pointer);
   if (module.type_of(pointer).operand(0) == spv::StorageClassWorkgroup)
     return name + ", in workgroup memory";
   const uint32_t root = root_of(module, pointer).result;

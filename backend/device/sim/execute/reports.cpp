@@ -91,7 +91,8 @@ LaneMask Subgroup::find_lost(Reg address) const {
 }
 
 void Subgroup::report_lost(Reg address, LaneMask lanes) {
-  if ((lanes &= real_lanes()) == 0) return;
+  lanes &= real_lanes();
+  if (lanes == 0) return;
   const InstructionId index = cause(address, first_lane(lanes));
   const Origin* origin = worker.findings.origin_of(index, index_in_unit(first_lane(lanes)));
   if (origin != nullptr && worker.findings.is_first(index))

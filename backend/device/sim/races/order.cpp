@@ -234,8 +234,9 @@ void Order::write_atomically(const void* location, Memory home, uint32_t index, 
       to_workgroup_[location][static_cast<size_t>(memory)] |= near;
     if (site.scope != Scope::Device || home == Memory::Workgroup || memory == Memory::Workgroup)
       continue;
-    if (Clock far = released_to(Scope::Device); far |= shared.released)
-      to_device_[location][static_cast<size_t>(memory)] |= far;
+    Clock far = released_to(Scope::Device);
+    far |= shared.released;
+    if (far) to_device_[location][static_cast<size_t>(memory)] |= far;
   }
 }
 
