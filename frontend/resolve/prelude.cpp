@@ -70,6 +70,8 @@ constexpr Words kMissingFeatures[] = {
      " cast_ref cast_mut cast_slice cast_slice_mut bytes_of bytes_of_mut from_bytes from_bytes_mut"
      " try_cast_slice must_cast_slice pod_read_unaligned "},
     {"Bessel functions and `remquo`", " j0f j1f jnf y0f y1f ynf remquo remquof "},
+    {"`ControlFlow`, `Borrow` and the non-zero integers",
+     " ControlFlow borrow Borrow BorrowMut NonZero NonZeroU32 NonZeroI32 NonZeroUsize NonZeroU64 "},
     {"destructors", " Drop "},
     {"formatting and hashing", " Display Formatter Hasher fmt to_string ToString "},
     {"raw pointers", " ptr as_ptr as_mut_ptr "},

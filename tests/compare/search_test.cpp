@@ -24,6 +24,25 @@ void main() {
   dst[gl_GlobalInvocationID.x] = sum;
 })";
 
+TEST_CASE_FIXTURE(Workspace, "a difference that only a very long run shows is found") {
+  std::string kernel = R"(#version 450
+layout(local_size_x = 256) in;
+layout(binding = 0) readonly buffer Weights { float weights[]; };
+layout(binding = 1) writeonly buffer Totals { float totals[]; };
+layout(push_constant) uniform Push { uint count; };
+void main() {
+  float total = 0.0;
+  for (uint i = 0; i < min(count, 2048u); i++) total += weights[i];
+  totals[gl_GlobalInvocationID.x] = total;
+}
+)";
+  write("original.comp", kernel);
+  write("port.comp", kernel.replace(kernel.find("2048"), 4, "1024"));
+  const run::ProcessResult result = gpuc("compare port.comp original.comp");
+  CHECK(result.status == 1);
+  CHECK(result.output.find("`totals[0]`") != std::string::npos);
+}
+
 TEST_CASE_FIXTURE(Workspace, "each bug of tests/compare/planted is caught, and no rewrite") {
   for (const std::filesystem::path& edits : files_under("tests/compare/planted", ".edits")) {
     const std::string original = read_file(std::filesystem::path(edits).replace_extension(".comp"));

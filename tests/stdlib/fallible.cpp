@@ -23,7 +23,11 @@ Number euclid_rest(Number a, Number b) {
 
 Number logarithm_of(Number a, Number base) {
   Number count = 0;
-  for (Number power = base; base > 1 && power <= a; power *= base) ++count;
+  Number power = base;
+  while (base > 1 && power <= a) {
+    power *= base;
+    ++count;
+  }
   return count;
 }
 
@@ -35,8 +39,8 @@ void checked_methods(const Inputs& in, Table& table) {
   const bool divides = b != 0 && (a != in.type.min() || b != -1);
   const auto whole = [](Number each) { return static_cast<__int128>(each); };
   const auto quotient = [&](Number rest) {
-    return divides ? static_cast<Number>((whole(a) - whole(rest)) / whole(b))
-                   : 0;  // NOLINT(bugprone-integer-division)
+    const __int128 exact = divides ? (whole(a) - whole(rest)) / whole(b) : 0;
+    return static_cast<Number>(exact);
   };
   add("a.checked_add(b)", true, a + b);
   add("a.checked_sub(b)", true, a - b);

@@ -20,6 +20,7 @@ namespace {
 constexpr uint64_t kBudget = 2'400'000'000;
 constexpr uint64_t kShrinkingBudget = 600'000'000;
 constexpr uint64_t kProbingBudget = 400'000'000;
+constexpr uint64_t kFinishingBudget = 600'000'000;
 constexpr uint32_t kMostProbes = 24;
 constexpr uint32_t kFewestProbes = 3;
 constexpr uint32_t kFreshRuns = 24;
@@ -40,6 +41,8 @@ struct Candidate {
   uint32_t guesses = 0;
   /// How many tries to end a race have led to it.
   uint32_t repairs = 0;
+  /// It was cut short before, and now gets far more work.
+  bool is_resumed = false;
 };
 
 /// Why the two cannot run at all, if their declarations say so.
@@ -85,16 +88,47 @@ class Search {
     }
     while (!difference_ && !is_over()) {
       if (options_.progress) options_.progress(evidence_.runs(), expected_runs());
-      try {
-        attempt(next());
-      } catch (const Failure&) {
-        evidence_.add_refusal();  // A made-up size is past one of the simulator's limits.
-      }
+      attempt_made_up(next());
     }
+    if (!options_.replay && !options_.runs) finish_long_runs();
     return conclude();
   }
 
  private:
+  void attempt_made_up(const Candidate& candidate) {
+    try {
+      attempt(candidate);
+    } catch (const Failure&) {
+      evidence_.add_refusal();  // A made-up size is past one of the simulator's limits.
+    }
+  }
+
+  /// Some differences, such as another cap on a count, show only after thousands of turns. So the
+  /// runs that were cut short get a budget of their own, those with the greatest counts first.
+  /// Huge counts take every other turn, as they end only where the shader caps them.
+  void finish_long_runs() {
+    constexpr uint64_t kGreatestLikely = 8192;
+    std::array<std::multimap<uint64_t, Input, std::greater<>>, 2> waiting;
+    for (Input& input : std::exchange(cut_short_, {})) {
+      uint64_t count = 0;
+      for (const GeneId id : space_.genes.ids()) {
+        if (space_.genes[id].is_integer_parameter()) count = std::max(count, input[id]);
+      }
+      for (const GeneId axis : space_.groups) {
+        if (axis) input[axis] = 1;
+      }
+      waiting[count > kGreatestLikely ? 1 : 0].emplace(count, std::move(input));
+    }
+    const uint64_t end = runner_.spent + kFinishingBudget;
+    constexpr size_t kMostTurns = 8;
+    for (size_t turn = 0; turn < kMostTurns && !difference_ && runner_.spent < end; ++turn) {
+      auto& line = waiting[turn % 2];
+      if (line.empty()) continue;
+      attempt_made_up(
+          {.input = std::move(line.extract(line.begin()).mapped()), .is_resumed = true});
+    }
+  }
+
   /// The defaults of a kernel's constants need not make sense together, as its host sets them all.
   std::vector<std::string> sizes_behind(std::string_view lack) const {
     std::vector<std::string> needs;
@@ -139,6 +173,7 @@ class Search {
     if (evidence_.runs() == 0)
       return {options_.has_given_inputs || options_.replay ? 2 * kBudget : kBudget / 3,
               kBudget / 3};
+    if (candidate.is_resumed) return {kFinishingBudget / 3, kFinishingBudget / 3};
     const uint64_t usual = usual_work(candidate);
     const uint64_t saved = runner_.spent / 3 + kBudget / 200 -
                            std::min(spent_on_long_runs_, runner_.spent / 3 + kBudget / 200);
@@ -341,6 +376,8 @@ class Search {
     const Ruling ruling = judge_.judge(trial, probes_for(trial));
     evidence_.add(trial, ruling);
     if (ruling.kind == Ruling::Kind::Different) return explain(trial, ruling, limits);
+    const auto& fault = trial.runs[setup_.pair.original()].outcome.fault;
+    if (fault && fault->code == Code::step_limit) cut_short_.push_back(trial.input);
     if (evidence_.runs() == 1) {
       first_work_ = trial.work;
     } else if (runner_.spent - spent_before > usual) {
@@ -414,6 +451,7 @@ class Search {
   Corpus corpus_;
   Evidence evidence_;
   std::deque<Candidate> guesses_;
+  std::vector<Input> cut_short_;
   std::map<spirv::InstructionId, std::vector<GeneId>> strides_;
   std::optional<Difference> difference_;
 
