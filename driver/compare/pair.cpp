@@ -150,9 +150,9 @@ run::Loaded with_words(const run::Loaded& loaded, std::vector<uint32_t> words) {
 }
 
 run::Loaded compile_again(const File& file, const run::LoadOptions& options) {
-  run::Loaded loaded = file.is_gpu()
-                           ? run::Loaded{run::load_shader(file.loaded.shader.path, options)}
-                           : with_words(file.loaded, file.loaded.shader.words);
+  if (!file.is_gpu()) return with_words(file.loaded, file.loaded.shader.words);
+  run::Loaded loaded{run::load_shader(file.loaded.shader.path, options)};
+  loaded.module = spirv::Module::read(loaded.shader.path, loaded.shader.words);
   run::move_second_source(loaded);
   return loaded;
 }

@@ -72,6 +72,7 @@ constexpr Words kMissingFeatures[] = {
     {"Bessel functions and `remquo`", " j0f j1f jnf y0f y1f ynf remquo remquof "},
     {"`ControlFlow`, `Borrow` and the non-zero integers",
      " ControlFlow borrow Borrow BorrowMut NonZero NonZeroU32 NonZeroI32 NonZeroUsize NonZeroU64 "},
+    {"unstable intrinsics", " variant_count "},
     {"destructors", " Drop "},
     {"formatting and hashing", " Display Formatter Hasher fmt to_string ToString "},
     {"raw pointers", " ptr as_ptr as_mut_ptr "},
