@@ -44,6 +44,11 @@ struct GlslFolder : Workspace {
                         "a newer glslang");
   }
 
+  /// The same for the driver.
+  static bool is_supported(const run::ProcessResult& result) {
+    return has_or_skips(result.errors.find("` lacks ") == std::string::npos, "a newer driver");
+  }
+
   void check_output(const std::string& arguments, std::string_view expected) const {
     const run::ProcessResult result = gpuc(arguments);
     INFO(arguments, "\n", result.errors);
@@ -56,8 +61,7 @@ struct GlslFolder : Workspace {
     const run::ProcessResult result =
         gpuc(fmt::format("run --gpu {} {}", device_choice(), arguments));
     INFO(arguments, "\n", result.errors);
-    if (is_known(result) &&
-        has_or_skips(result.errors.find("` lacks ") == std::string::npos, "a newer driver")) {
+    if (is_known(result) && is_supported(result)) {
       CHECK(result.output == fmt::format("device {}\n{}", test_device().name(), expected));
     }
   }
@@ -89,6 +93,7 @@ TEST_CASE_FIXTURE(GlslFolder, "messages keep out of raw output, and are a field 
   CHECK(raw.errors == "hello 0\nhello 1\n");
   const run::ProcessResult json = gpuc(
       fmt::format("run printf.comp --buffer 0:0=zeros:2 --format json --gpu {}", device_choice()));
+  if (!is_supported(json)) return;
   CHECK(nlohmann::json::parse(json.output)["messages"].get<std::set<std::string>>() ==
         std::set<std::string>{"hello 0", "hello 1"});
 }
