@@ -142,7 +142,7 @@ TEST_CASE("the examples, from both compilers, get back as many loops as they had
   for (const char* extension : {".gpu", ".comp", ".frag"}) {
     for (const std::filesystem::path& path : files_under("examples", extension)) {
       const bool needs_extension = read_file(path).find("maximal") != std::string::npos;
-      if (path.parent_path().filename() == "lessons" ||
+      if (path.string().find("examples/lessons/") != std::string::npos ||
           (needs_extension && !have_maximal_reconvergence_for(path.filename().string())))
         continue;
       CAPTURE(path.string());
