@@ -38,8 +38,9 @@ constexpr std::array<RuleInfo, 16> kRules = {{
      "a loop has exactly one back edge, at the end of its continue construct, so that all its "
      "lanes begin the next iteration together"},
     {"exit_in_continue_construct",
-     "every path from a continue target reaches the back-edge block: a continue construct holds no "
-     "return, kill or break, as it is the step that all the remaining lanes take together"},
+     "every path from a continue target reaches the back-edge block, as the remaining lanes take "
+     "that step together: none returns or is killed on the way, and only the back-edge block may "
+     "break out of the loop"},
     {"missing_merge",
      "where lanes may part, a merge instruction must say where they meet again, unless the branch "
      "only breaks or continues"},
