@@ -171,8 +171,8 @@ class FunctionEmitter {
 
   /// Without the type before a method, which for an image is long.
   std::string_view called_name(const mir::Inst& inst) const {
-    if (inst.intrinsic == Intrinsic::check_assertion) {
-      const ConstId number = function_.operand_lists[inst.operands][1].constant();
+    if (const auto at = mir::message_operand(inst)) {
+      const ConstId number = function_.operand_lists[inst.operands][*at].constant();
       return function_.messages[body_.cx.constants[number].bits];
     }
     return last_segment(emitter_.module.functions[inst.callee()].name);

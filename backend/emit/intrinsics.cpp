@@ -54,6 +54,18 @@ Value emit_by_float_rules(Body& body, const IntrinsicCall& call) {
   }
 }
 
+Value emit_print(Body& body, const IntrinsicCall& call) {
+  constexpr uint32_t kDebugPrintf = 1;
+  Writer& writer = body.emitter.writer;
+  body.emitter.needs.add(Need::NonSemanticInfo);
+  const SpvId format = writer.fresh();
+  writer.formats.add_with_string(OpString, {format}, call.name);
+  const SpvId nothing = body.declarations.result_type(ty::kUnit);
+  body.raw(OpExtInst, nothing, {writer.debug_printf(), kDebugPrintf, format},
+           body.ids(call.values.subspan(1)));
+  return no_result(body, ty::kUnit);
+}
+
 Value emit_plain(Body& body, const IntrinsicCall& call) {
   if (lacks_64_bits(call) && is_64_bit(body, call.values[0].type)) {
     body.emitter.report(Code::unsupported,
@@ -98,6 +110,7 @@ Value emit_intrinsic(Body& body, IntrinsicCall call) {
   if (call.form <= Form::Glsl) return emit_plain(body, call);
   if (call.form <= Form::Clustered) return emit_subgroup(body, call);
   if (call.form == Form::Check) return emit_check(body, call);
+  if (call.form == Form::Print) return emit_print(body, call);
   if (call.form == Form::Barrier) return emit_barrier(body, call);
   return call.form == Form::Atomic ? emit_atomic(body, call) : emit_image(body, call);
 }

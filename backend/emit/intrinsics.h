@@ -11,7 +11,7 @@ namespace gpuc::backend {
 enum class Form : uint8_t {
   Core, Glsl,
   Subgroup, Reduce, Inclusive, Exclusive, Clustered,
-  Barrier, Atomic, Check,
+  Barrier, Atomic, Check, Print,
   Image, ImageBias, ImageLod, ImageGrad, ImageSample,
 };
 // clang-format on
@@ -21,7 +21,7 @@ struct IntrinsicCall {
   Form form;
   /// Or the number of a GLSL.std.450 instruction.
   spv::Op opcode;
-  /// Of the function that the user called. For an assertion, it is the message.
+  /// Of the function that the user called. For an assertion or a print, it is the message.
   std::string_view name;
   TypeId result;
   /// The operands that are places, which come first, and the rest.

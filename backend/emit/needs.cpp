@@ -19,6 +19,8 @@ struct Extension {
 constexpr Extension kCore{"", "", TargetEnv::Vulkan11};
 constexpr Extension kMaximalReconvergence{"SPV_KHR_maximal_reconvergence",
                                           "VK_KHR_shader_maximal_reconvergence"};
+constexpr Extension kNonSemanticInfo{"SPV_KHR_non_semantic_info", "VK_KHR_shader_non_semantic_info",
+                                     TargetEnv::Vulkan13};
 constexpr Extension kUniformStandardLayout{"", "VK_KHR_uniform_buffer_standard_layout",
                                            TargetEnv::Vulkan12};
 constexpr Extension kScalarLayout{"", "VK_EXT_scalar_block_layout", TargetEnv::Vulkan12};

@@ -107,6 +107,11 @@ SpvId Writer::glsl() {
   return glsl_;
 }
 
+SpvId Writer::debug_printf() {
+  if (debug_printf_ == 0) debug_printf_ = fresh();
+  return debug_printf_;
+}
+
 void Writer::decorate(SpvId target, spv::Decoration decoration, WordList operands) {
   decorations_.add(spv::OpDecorate, {target, decoration}, operands);
 }
@@ -134,10 +139,13 @@ std::vector<uint32_t> Writer::finish(TargetEnv target, const Needs& needs) const
     preamble.add_with_string(spv::OpExtension, {}, extension);
   }
   if (glsl_ != 0) preamble.add_with_string(spv::OpExtInstImport, {glsl_}, "GLSL.std.450");
+  if (debug_printf_ != 0)
+    preamble.add_with_string(spv::OpExtInstImport, {debug_printf_}, "NonSemantic.DebugPrintf");
   preamble.add(spv::OpMemoryModel, {spv::AddressingModelLogical, spv::MemoryModelGLSL450});
 
-  const Section* const sections[] = {&preamble, &entry_points, &execution_modes, &sources,
-                                     &names_,   &decorations_, &declarations,    &functions};
+  const Section* const sections[] = {&preamble,     &entry_points, &execution_modes,
+                                     &formats,      &sources,      &names_,
+                                     &decorations_, &declarations, &functions};
   std::vector<uint32_t> words = {spv::MagicNumber, version_word(target), 0, next_, 0};
   size_t total = words.size();
   for (const Section* section : sections) total += section->size();

@@ -60,6 +60,8 @@ class Writer {
   }
   /// The GLSL.std.450 instructions.
   SpvId glsl();
+  /// The set whose one instruction the validation layer prints.
+  SpvId debug_printf();
 
   void decorate(SpvId target, spv::Decoration decoration, WordList operands = {});
   void decorate_member(SpvId type, uint32_t member, spv::Decoration decoration,
@@ -71,6 +73,7 @@ class Writer {
 
   Section entry_points;
   Section execution_modes;
+  Section formats;
   Section sources;
   Section declarations;
   Section functions;
@@ -83,6 +86,7 @@ class Writer {
   Section decorations_;
   HashIndex<Offset> interned_;
   SpvId glsl_ = 0;
+  SpvId debug_printf_ = 0;
   SpvId next_ = 1;
 };
 

@@ -1,4 +1,4 @@
-// Literals, borrows, casts, tuples, arrays and panics.
+// Literals, borrows, casts, tuples, arrays, panics and printing.
 #pragma once
 
 #include "frontend/check/body_part.h"
@@ -21,6 +21,7 @@ class Expressions : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Repeat& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::StringLit& node, TypeId hint);
   TypeId infer_node(ast::ExprId id, const ast::Panic& node, TypeId hint);
+  TypeId infer_node(ast::ExprId id, const ast::Print& node, TypeId hint);
 
   TypeId fresh_tuple(uint32_t count);
 

@@ -27,6 +27,7 @@ constexpr PreludeName kPrelude[] = {
     {"Sampler", Type},
     {.name = "SampledImage", .kind = Wrapper, .wrapper = TypeKind::SampledImage},
     {.name = "RuntimeArray", .kind = Wrapper, .wrapper = TypeKind::RuntimeArray},
+    {"debug_printf", Macro}, {"debug_printfln", Macro},
     {"spirv", Macro}, {"gpu_only", Macro}, {"Image", Macro},
 };
 // clang-format on
@@ -45,7 +46,6 @@ constexpr Words kMissingFeatures[] = {
     {"geometry shaders", " emit_vertex end_primitive emit_stream_vertex end_stream_primitive "},
     {"mesh and task shaders",
      " set_mesh_outputs_ext emit_mesh_tasks_ext emit_mesh_tasks_ext_payload "},
-    {"debug printing macros", " debug_printf debug_printfln "},
     {"sparse images", " is_resident sample_sparse sample_bias_sparse sample_by_lod_sparse "},
     {"shader clocks", " read_clock_khr read_clock_uvec2_khr "},
     {"8-, 16- and 128-bit numbers",

@@ -296,6 +296,13 @@ struct Panic {
   Symbol format;
   List<ExprId> arguments;
 };
+/// `debug_printf!`. Its format is C's, and has a specifier for each argument.
+struct Print {
+  Symbol format;
+  /// The literal, for its place. It is none if there are no arguments at all.
+  ExprId string;
+  List<ExprId> arguments;
+};
 /// `operand?`.
 struct Try {
   ExprId operand;
@@ -441,7 +448,7 @@ struct Expr {
   std::variant<Error, IntLit, FloatLit, BoolLit, Path, Unary, Borrow, Binary, Assign,
                CompoundAssign, Underscore, Cast, Range, Call, MethodCall, Field, TupleField, Index,
                Tuple, Array, Repeat, StructLit, Block, If, Match, Loop, While, For, Break, Continue,
-               Return, Closure, Try, LetTest, Panic, StringLit>
+               Return, Closure, Try, LetTest, Panic, Print, StringLit>
       kind;
 };
 static_assert(sizeof(Expr) <= 32, "expressions are most of a program's memory");

@@ -125,6 +125,8 @@ class Builder {
   /// `guard` is optional.
   ast::ExprId matches(Extent& at, ast::ExprId value, ast::PatId pattern, ast::ExprId guard);
   ast::ExprId panicking(Extent& at, Panicking macro, OpenList arguments);
+  /// `ending` is put after the format.
+  ast::ExprId print(Extent& at, OpenList arguments, std::string_view ending);
 
   // ---- Statements (builder.cpp) ----
 

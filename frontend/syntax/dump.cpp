@@ -316,6 +316,7 @@ class Dumper {
   void write(const Underscore& /*e*/) { line("nowhere `_`"); }
   void write(const Cast& e) { node("cast to `" + spelled(e.type) + "`", e.operand); }
   void write(const StringLit& e) { line(fmt::format("string {:?}", program_[e.text])); }
+  void write(const Print& e) { node(fmt::format("print {:?}", program_[e.format]), e.arguments); }
   void write(const Panic& e) { node(fmt::format("panic {:?}", program_[e.format]), e.arguments); }
   void write(const Try& e) { node("try `?`", e.operand); }
   void write(const LetTest& test) {

@@ -66,6 +66,7 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 // It does the same for the name of a built-in macro with its `!` and bracket.
 %token MATCHES "`matches!`"
 %token <macro> PANICKING "a macro"
+%token PRINTF "`debug_printf!`" PRINTFLN "`debug_printfln!`"
 
 %token AS "as" BREAK "break" CONST "const" CONTINUE "continue" ELSE "else" ENUM "enum"
 %token EXTERN "extern" FALSE "false" FN "fn" FOR "for" IF "if" IMPL "impl" IN "in" LET "let"
@@ -619,6 +620,8 @@ operand:
 | "[" some_exprs ";" expr "]"       { $$ = b.repeat(@$, $2, @3, $4); }
 | MATCHES expr "," pattern guard comma macro_end  { $$ = b.matches(@$, $2, $4, $5); }
 | PANICKING macro_arguments macro_end             { $$ = b.panicking(@$, $1, $2); }
+| PRINTF macro_arguments macro_end                { $$ = b.print(@$, $2, ""); }
+| PRINTFLN macro_arguments macro_end              { $$ = b.print(@$, $2, "\n"); }
 | closure_head "->" type block      { $$ = b.closure(@$, $1, $3, $4); }
 
 macro_end: ")" | "]" | "}"

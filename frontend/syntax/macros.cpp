@@ -50,12 +50,12 @@ std::string on_one_line(std::string_view text) {
 }  // namespace
 
 TokenKind Reader::macro(Value& value, Extent& extent) {
-  const bool has_crate = tokens_.is(cursor_, TOKEN_PATH);
-  const uint32_t name = current_ + (has_crate ? 2 : 0);
+  const uint32_t name = last_of_path();
   const uint32_t open = name + 2;
   const std::string_view first = tokens_.text(current_);
   if (!tokens_[open].opens() || tokens_.is(current_ - 1, TOKEN_PATH) ||
-      (has_crate && first != "core" && first != "std")) {
+      (name != current_ && first != "core" && first != "std" && first != "spirv_std" &&
+       first != "macros")) {
     return TOKEN_NAME;
   }
   const auto holds = [&](List<ast::Attr> condition) {
@@ -71,6 +71,8 @@ TokenKind Reader::macro(Value& value, Extent& extent) {
   };
   std::string_view text = tokens_.text(name);
   if (text == "matches") return take(open + 1, TOKEN_MATCHES);
+  if (text == "debug_printf") return take(open + 1, TOKEN_PRINTF);
+  if (text == "debug_printfln") return take(open + 1, TOKEN_PRINTFLN);
   if (text == "cfg") {
     return take(tokens_.after(open),
                 holds(read_arguments(tokens_, open, program_)) ? TOKEN_TRUE : TOKEN_FALSE);

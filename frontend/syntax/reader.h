@@ -48,7 +48,16 @@ class Reader {
   /// A name is never the last token.
   bool may_start_macro() const {
     const TokenKind next = tokens_.list[cursor_].kind;
-    return next == TOKEN_NOT || (next == TOKEN_PATH && tokens_.is(cursor_ + 2, TOKEN_NOT));
+    return next == TOKEN_NOT || (next == TOKEN_PATH && tokens_.is(last_of_path() + 1, TOKEN_NOT));
+  }
+  /// The last name of the path that starts at the current token. No macro's has more than three.
+  uint32_t last_of_path() const {
+    uint32_t name = current_;
+    while (name < current_ + 4 && tokens_.is(name + 1, TOKEN_PATH) &&
+           tokens_.is(name + 2, TOKEN_NAME)) {
+      name += 2;
+    }
+    return name;
   }
   /// It gives the name as it is, unless that starts a built-in macro (macros.cpp).
   TokenKind macro(Value& value, Extent& extent);

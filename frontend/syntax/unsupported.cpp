@@ -129,7 +129,6 @@ void FileErrors::unsupported(Span span, Feature feature) {
 
 void FileErrors::unsupported_macro(Span span, std::string_view name) {
   std::string_view subject = "macros are";
-  if (name.starts_with("debug_printf")) subject = "debug printing is";
   if (name == "ray_query") subject = "ray queries are";
   Diagnostic& error =
       report(Code::unsupported, span, fmt::format("{} not supported: `{}!`", subject, name));

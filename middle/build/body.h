@@ -146,6 +146,7 @@ class Body {
 
   // panics.cpp
   Operand lower(const thir::Panic& node, TypeId type, Span span);
+  Operand lower(const thir::Print& node, TypeId type, Span span);
   /// Writes a branch that only panics as one check. It is false if the branch is not of that kind.
   bool lower_assertion(const thir::Branch& branch);
   void assertion(Operand passes, const thir::Panic& panic, Span span);

@@ -52,6 +52,7 @@ bool any_part(const thir::Function& function, ExprId expr, Test test) {
                         [&](const thir::BreakUnless& e) { return any(e.condition); },
                         [&](const thir::Break& e) { return any(e.value); },
                         [&](const thir::Panic& e) { return any_of(e.arguments); },
+                        [&](const thir::Print& e) { return any_of(e.arguments); },
                         [&](const thir::Return& e) { return any(e.value); },
                     },
                     function.exprs[expr].node);

@@ -8,7 +8,7 @@ namespace gpuc::mir {
 namespace {
 
 constexpr size_t kLongestMessage = 2000;
-constexpr size_t kNumbersOfValue = 16;
+constexpr size_t kNumbersOfValue = 64;
 /// A SPIR-V function may have 255 parameters.
 constexpr size_t kNumbersOfMessage = 200;
 constexpr size_t kLongestSpec = 6;

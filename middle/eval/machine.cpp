@@ -344,6 +344,11 @@ bool Machine::eval_node(ExprId id) {
           [&](const Break& e) { return jump({Exit::Kind::Break, e.scope}, e.value); },
           [&](const Continue& e) { return jump({Exit::Kind::Continue, e.scope}, {}); },
           [&](const Panic& e) { return eval_panic(expr, e); },
+          [&](const Print&) {
+            return fail(Code::evaluation_failed, expr.span,
+                        "`debug_printf!` cannot be evaluated at compile time",
+                        "it needs a running shader: call it from a function");
+          },
           [&](const Return& e) { return jump({Exit::Kind::Return, {}}, e.value); },
       },
       expr.node);

@@ -125,6 +125,13 @@ inline bool is_check(const Inst& inst) {
   return inst.op == Op::Intrinsic && info(inst.intrinsic).effect == Effect::Check;
 }
 
+/// The position of the operand that is a number into `Function::messages`, if there is one.
+inline std::optional<size_t> message_operand(const Inst& inst) {
+  if (inst.op != Op::Intrinsic) return std::nullopt;
+  if (inst.intrinsic == Intrinsic::print) return 0;
+  return inst.intrinsic == Intrinsic::check_assertion ? std::optional<size_t>(1) : std::nullopt;
+}
+
 struct Jump {
   BlockId target;
 };
@@ -193,7 +200,8 @@ struct Function {
   bool has_checks = false;
   /// Some way goes on after a `panic!`, and so past code that would have set variables.
   bool outlives_panic = false;
-  /// The message of each `check_assertion`, in the form that the simulator fills in.
+  /// The format of each `print`, and the message of each `check_assertion` in the form that the
+  /// simulator fills in.
   std::vector<std::string> messages;
 
   /// The entry block is the first. A function that is never a call's target may have none.

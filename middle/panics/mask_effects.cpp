@@ -157,6 +157,8 @@ class Masker {
   }
 
   bool needs_mask(ValueId value) {
+    const Inst& inst = function_.insts[value];
+    if (inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::print) return true;
     if (!writes_shared_memory(function_, value)) return false;
     const GlobalId global(function_.places[function_.root_of(operand(value, 0).place())].index);
     return !in_.discarded_outputs.contains(global) ||

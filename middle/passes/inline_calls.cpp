@@ -118,9 +118,9 @@ class Inliner {
     if (inst.op == Op::Call && inst.type != ty::kNever && extents_[inst.callee()].returns != 0) {
       return copy_call(inst, std::move(operands));
     }
-    if (inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::check_assertion) {
-      out_.messages.push_back(copy.source.messages[constants_[operands[1].constant()].bits]);
-      operands[1] = constants_.scalar(ty::kU32, out_.messages.size() - 1);
+    if (const auto at = message_operand(inst)) {
+      out_.messages.push_back(copy.source.messages[constants_[operands[*at].constant()].bits]);
+      operands[*at] = constants_.scalar(ty::kU32, out_.messages.size() - 1);
     }
     inst.operands = out_.operand_lists.add(operands);
     insts_.push_back(out_.insts.add(inst));

@@ -293,6 +293,10 @@ void Printer::expression(ExprId id) {
                    write(fmt::format("panic!({:?}", cx_.types.text_of(e.format)));
                    comma_separated(e.arguments.empty() ? "" : ", ", e.arguments, ")");
                  },
+                 [&](const Print& e) {
+                   write(fmt::format("debug_printf!({:?}", cx_.types.text_of(e.format)));
+                   comma_separated(e.arguments.empty() ? "" : ", ", e.arguments, ")");
+                 },
                  [&](const Return& e) { jump("return", {}, e.value); },
              },
              expr.node);

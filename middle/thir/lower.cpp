@@ -9,6 +9,7 @@
 #include "frontend/base/error.h"
 #include "frontend/base/limits.h"
 #include "frontend/patterns/parts.h"
+#include "frontend/typed/printed_type.h"
 #include "frontend/typed/value_operators.h"
 #include "middle/thir/lowering.h"
 
@@ -255,6 +256,7 @@ ExprId Lowering::lower_node(const Site& at, const ExprMeaning& meaning) {
                 cx_.types.named(TypeKind::Text, e.format.index, program_[e.format], {});
             return add(at, Panic{format, lower_all({}, e.arguments)});
           },
+          [&](const ast::Print& e) { return lower_print(at, e); },
           [&](const ast::Try& e) { return lower_try(at, e); },
           [&](const ast::Match& e) { return lower_match(at, e); },
           [&](const ast::Loop& e) { return lower_loop(at, e); },
@@ -267,6 +269,20 @@ ExprId Lowering::lower_node(const Site& at, const ExprMeaning& meaning) {
           [&](const ast::Return& e) { return add(at, Return{lower_optional(e.value)}); },
       },
       program_[at.id].kind);
+}
+
+ExprId Lowering::lower_print(const Site& at, const ast::Print& print) {
+  const std::string_view text = program_[print.format];
+  const size_t mark = pending_.size();
+  for (size_t i = 0; const auto& specifier : syntax::read_print_format(text).specifiers) {
+    const ast::ExprId argument = program_[print.arguments][i++];
+    const ExprId value = lower(argument);
+    const TypeId type = printed_type(specifier, cx_.types);
+    const bool widens = type_of(value) != type && type_of(value) != ty::kNever;
+    pending_.push_back(widens ? add(type, program_[argument].span, Cast{value}) : value);
+  }
+  const TypeId format = cx_.types.named(TypeKind::Text, print.format.index, text, {});
+  return add(at, Print{format, take_pending(mark)});
 }
 
 List<ExprId> Lowering::lower_all(ast::ExprId receiver, List<ast::ExprId> others) {

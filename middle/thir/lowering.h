@@ -125,6 +125,7 @@ class Lowering {
                             std::span<const PatternId> fields);
   ExprId lower_variant(const Site& at, const meaning::Variant& variant);
   ExprId lower_try(const Site& at, const ast::Try& written);
+  ExprId lower_print(const Site& at, const ast::Print& print);
 
   /// What stands between a loop's opening and its end.
   struct OpenLoop {

@@ -246,6 +246,13 @@ struct Panic {
   List<ExprId> arguments;
 };
 
+/// Each argument has the type that its specifier prints.
+struct Print {
+  /// A `Text` type.
+  TypeId format;
+  List<ExprId> arguments;
+};
+
 /// Goes through the format of a `Panic`. `spec` is what follows the colon in `{0:x}`.
 void read_format(std::string_view format, const std::function<void(char)>& text,
                  const std::function<void(uint32_t argument, std::string_view spec)>& value);
@@ -255,7 +262,7 @@ struct Expr {
   Span span;
   std::variant<Literal, Use, Deref, Member, Index, Borrow, Unary, Binary, Logical, Cast, Construct,
                Repeat, Swizzle, Call, Assign, CompoundAssign, Let, Matches, Block, LabelledBlock,
-               If, Match, Loop, For, BreakUnless, Break, Continue, Return, Panic>
+               If, Match, Loop, For, BreakUnless, Break, Continue, Return, Panic, Print>
       node;
 };
 
