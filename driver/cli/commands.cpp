@@ -9,6 +9,7 @@
 #include "driver/compare/command.h"
 #include "driver/explain/commands.h"
 #include "driver/run/command.h"
+#include "driver/test/command.h"
 
 namespace gpuc::cli {
 
@@ -17,6 +18,7 @@ std::span<const CommandEntry> commands() {
       {"build", "Compile shaders to SPIR-V", build_command},
       {"check", "Report errors and warnings, and write nothing", check_command},
       {"run", "Run a shader in the simulator or on a Vulkan device", run::run_command},
+      {"test", "Run a shader's #[test] functions", unit::test_command},
       {"compare", "Show where two shaders differ", compare::compare_command},
       {"explain", "Show a shader's control flow, and what its lanes do", explain::explain_command},
       {"structurize", "Give SPIR-V the merges that Vulkan requires", explain::structurize_command},

@@ -17,6 +17,7 @@
 #include "frontend/base/error.h"
 #include "frontend/base/input_path.h"
 #include "frontend/crates/load.h"
+#include "frontend/interface/unit_tests.h"
 #include "frontend/typed/dump_typed.h"
 #include "middle/build/build.h"
 #include "middle/checks/checks.h"
@@ -150,6 +151,7 @@ class Pipeline {
   /// The text that `CompileOptions::emit` asks for.
   std::string text;
   std::vector<StageTime> timings;
+  std::vector<UnitTest> tests;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -205,6 +207,7 @@ class Pipeline {
         return checker.attribute_constant(id, name, generic);
       };
       check_declarations(unit_.ast, typed, constants, cx_);
+      if (options_.builds_tests) tests = make_tests_entry_points(unit_.ast, typed, cx_);
     }
     finished("check");
     if (dumps(Emit::Ast)) text = dump_typed(unit_.ast, unit_.root, typed, cx_);
@@ -219,7 +222,8 @@ class Pipeline {
   }
 
   void build_mir() {
-    const bool has_checks = !options_.unchecked && !options_.omits_checks;
+    const bool has_checks =
+        (!options_.unchecked || options_.builds_tests) && !options_.omits_checks;
     module_ = mir::build_mir(unit_.thir, has_checks, cx_, [&](FunctionId id) {
       if (!plan_.keeps_stages) unit_.thir.functions[id].free_body();
     });
@@ -257,6 +261,7 @@ class Pipeline {
   /// left.
   bool select_entry() {
     if (module_.entry_points.empty()) {
+      if (options_.builds_tests) return false;
       // A file that is only looked at may be a module of some shader.
       if (plan_.keeps_stages || (plan_.last && plan_.shown == MirPass::Build)) return false;
       cx_.diagnostics.report(Code::no_entry_point, whole_file(), "this file has no entry point")
@@ -366,6 +371,7 @@ CompileResult compile(std::string path, std::string text, const CompileOptions& 
     Compilation unit;
     Pipeline pipeline(unit, options, plan_for_output(options));
     pipeline.run(RootFile{std::move(path), std::move(text)});
+    result.tests = std::move(pipeline.tests);
     result.timings = std::move(pipeline.timings);
     result.diagnostics = unit.cx.diagnostics.finish(options.deny_warnings);
     result.sources = std::move(unit.sources);

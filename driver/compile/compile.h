@@ -11,6 +11,7 @@
 #include "frontend/base/diagnostic.h"
 #include "frontend/base/source.h"
 #include "frontend/base/target.h"
+#include "frontend/base/unit_test.h"
 #include "frontend/base/variant_options.h"
 
 namespace gpuc {
@@ -52,6 +53,9 @@ struct CompileOptions {
   bool omits_checks = false;
   /// Floats have GLSL's licence: a driver may reassociate, and assume that none is NaN or infinite.
   bool fast_math = false;
+  /// The entry points are the `#[test]` functions, which `variant.with_tests` brings in. They keep
+  /// their checks even if `unchecked` is set, as they could not fail otherwise.
+  bool builds_tests = false;
   /// Keeps only this entry point, unless empty.
   std::string entry;
   /// The names in a C header start with this, or with the shader's name if it is empty.
@@ -90,6 +94,9 @@ struct CompileResult {
   std::string text;
   /// Of the stages that ran, in their order.
   std::vector<StageTime> timings;
+
+  /// With `builds_tests`, each one that was found, even if the shader was rejected.
+  std::vector<UnitTest> tests;
 
   bool ok() const;
 };

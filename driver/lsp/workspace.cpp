@@ -144,6 +144,7 @@ Shader Workspace::compile(const std::string& root) const {
   std::set<std::string> paths = {root};
   CompileOptions options{
       .target = target_, .only_check = true, .allowed = allowed_, .variant = variant_};
+  options.variant.with_tests = true;
   options.read_module = [&](const std::string& path) {
     return read(*paths.insert(normal_path(path)).first);
   };

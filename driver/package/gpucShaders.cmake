@@ -67,4 +67,21 @@ function(gpuc_add_shaders target)
     GPUC_OUTPUTS "${outputs}" GPUC_OUTPUT_DIRECTORY ${arg_OUTPUT_DIRECTORY})
 endfunction()
 
+# gpuc_add_tests(<name> SOURCES <file>... [OPTIONS <flag>...])
+#
+# Adds a test to CTest for each source, which runs its #[test] functions by `gpuc test`. It is called
+# <name>/<the source as it is given>, and has the label <name>.
+function(gpuc_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
+    message(FATAL_ERROR "usage: gpuc_add_tests(<name> SOURCES <file>... [OPTIONS <flag>...])")
+  endif()
+  string(REPLACE "\\;" ";" options "${arg_OPTIONS}")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    add_test(NAME ${name}/${source} COMMAND gpuc::gpuc test "${path};${options}" COMMAND_EXPAND_LISTS)
+    set_tests_properties(${name}/${source} PROPERTIES LABELS ${name})
+  endforeach()
+endfunction()
+
 cmake_policy(POP)

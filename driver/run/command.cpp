@@ -99,8 +99,10 @@ class Run {
     std::vector<sim::Fault> faults = faults_of(outcome);
     faults.insert(faults.end(), others.begin(), others.end());
     print_messages(outcome.outputs);
-    const auto show = options_.format == "json" ? fault_json : render_fault;
-    for (const sim::Fault& fault : faults) fmt::print(stderr, "{}", show(loaded_, fault));
+    for (const sim::Fault& fault : faults) {
+      print_error(options_.format == "json" ? fault_json(loaded_, fault)
+                                            : render_fault(loaded_, fault));
+    }
     if (faults.empty()) {
       deliver(outcome.outputs, "sim");
       return cli::kExitDone;
@@ -128,8 +130,7 @@ class Run {
   /// They go with the text of the results, and keep out of anything else on standard output.
   void print_messages(const Outputs& outputs) {
     if (outputs.messages.size() == kMaxMessages)
-      note_on_inputs(
-          fmt::format("only the first {} messages of debugPrintfEXT are kept", kMaxMessages));
+      note_on_inputs(fmt::format("only the first {} printed messages are kept", kMaxMessages));
     if (options_.format == "json") return;
     const bool is_taken = options_.format == "raw" || options_.image == "-" ||
                           std::ranges::any_of(options_.dumps, [](const std::string& dump) {

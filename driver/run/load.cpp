@@ -114,6 +114,8 @@ CompileOptions compile_options(const LoadOptions& options) {
   compile.debug_info = options.debug_info;
   compile.reports_panics = options.reports_panics && !options.omits_checks;
   compile.omits_checks = options.omits_checks;
+  compile.builds_tests = compile.variant.with_tests = options.builds_tests;
+  compile.entry = options.only_test;
   return compile;
 }
 

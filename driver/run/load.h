@@ -31,6 +31,9 @@ struct LoadOptions {
   /// These two are as in `CompileOptions`.
   bool reports_panics = true;
   bool omits_checks = false;
+  /// The entry points are the `#[test]` functions, or if it is named, just one.
+  bool builds_tests = false;
+  std::string only_test;
 };
 
 /// `--glslang`, `-I`, `-O` and the source flags, which fill `options`.

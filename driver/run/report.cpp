@@ -134,9 +134,13 @@ std::string name_of(const Place& place) {
 }
 
 std::string render_fault(const Loaded& loaded, const sim::Fault& fault) {
+  return render_fault(loaded, fault, stderr_wants_color());
+}
+
+std::string render_fault(const Loaded& loaded, const sim::Fault& fault, bool has_color) {
   SourceMap sources;
   const Diagnostic diagnostic = diagnostic_of(loaded, fault, sources);
-  return render_human(diagnostic, sources, stderr_wants_color());
+  return render_human(diagnostic, sources, has_color);
 }
 
 std::string fault_json(const Loaded& loaded, const sim::Fault& fault) {

@@ -34,6 +34,7 @@ std::string name_of(const Place& place);
 
 /// Renders the fault as the diagnostic that it is, for standard error.
 std::string render_fault(const Loaded& loaded, const sim::Fault& fault);
+std::string render_fault(const Loaded& loaded, const sim::Fault& fault, bool has_color);
 /// One line with the fields of the compiler's JSON diagnostics, the invocation and its calls.
 std::string fault_json(const Loaded& loaded, const sim::Fault& fault);
 

@@ -20,6 +20,8 @@ struct VariantOptions {
   std::vector<std::string> defines;
   /// A `-D` may be meant for another input alone, such as a GLSL twin, and need name nothing here.
   bool shares_defines = false;
+  /// As under `cargo test`: the root crate has `cfg(test)`, and each has `debug_assertions`.
+  bool with_tests = false;
 };
 
 }  // namespace gpuc

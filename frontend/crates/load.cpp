@@ -23,6 +23,7 @@ bool is_identifier(std::string_view text) {
 /// rustc wants quotes around a value, which a shell removes, so here they may be left out.
 Configuration read_cfgs(const VariantOptions& options, TargetEnv target, Diagnostics& diagnostics) {
   Configuration configuration{target};
+  if (options.with_tests) configuration.options.emplace("debug_assertions", std::nullopt);
   for (const std::string& given : options.cfgs) {
     const size_t equals = given.find('=');
     Configuration::Option option{given.substr(0, equals), std::nullopt};
@@ -56,12 +57,14 @@ ast::ItemId load(const std::string& path, std::string text, const VariantOptions
                  TargetEnv target, ParseContext& parsing) {
   ast::Program& program = parsing.program;
   const Configuration configuration = read_cfgs(options, target, parsing.diagnostics);
+  Configuration of_root = configuration;
+  if (options.with_tests) of_root.options.emplace("test", std::nullopt);
   // The input's own file must be the first of the sources, and a source file needs no plan.
   const bool is_one_file = !is_manifest(path);
   PlannedCrate root{.path = path, .features = features_in(options)};
   if (is_one_file) {
     root.text = std::exchange(text, {});
-    parse_planned(root, configuration, parsing);
+    parse_planned(root, of_root, parsing);
   }
   std::vector<PlannedCrate> planned =
       plan_crates(path, std::move(text), options, configuration, parsing);
@@ -73,7 +76,7 @@ ast::ItemId load(const std::string& path, std::string text, const VariantOptions
   if (is_one_file) {
     planned.back().crate.root = root.crate.root;
   } else {
-    parse_planned(planned.back(), configuration, parsing);
+    parse_planned(planned.back(), of_root, parsing);
   }
   apply_defines(options, planned.back().crate.root, parsing);
 

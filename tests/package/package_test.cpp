@@ -39,6 +39,8 @@ gpuc_add_shaders(shaders SOURCES "my shaders/uses.gpu" "my shaders/alone.gpu"
   OPTIONS -O $<$<CONFIG:Absent>:--absent> "$<$<NOT:$<CONFIG:Absent>>:-g;-w>")
 gpuc_add_shaders(headers SOURCES "my shaders/alone.gpu" C_HEADER OUTPUT_DIRECTORY include)
 gpuc_add_shaders(crates SOURCES "my crate/" OPTIONS --features five)
+enable_testing()
+gpuc_add_tests(unit SOURCES "my shaders/uses.gpu" OPTIONS --subgroup-size 8)
 add_executable(app app.c)
 add_dependencies(app shaders headers crates)
 target_link_libraries(app PRIVATE gpuc::libgpuc)
@@ -54,7 +56,9 @@ int main(void) {
   return gpuc_result_status(gpuc_compile("a.gpu", text, strlen(text), &options));
 }
 )c");
-    scratch_.write("my app/my shaders/uses.gpu", "mod util;\n" + shader("util::N"));
+    scratch_.write(
+        "my app/my shaders/uses.gpu",
+        "mod util;\n#[test] fn is_one() { assert_eq!(util::N, 1); }\n" + shader("util::N"));
     scratch_.write("my app/my shaders/alone.gpu", shader("2"));
     scratch_.write("my app/my crate/Cargo.toml",
                    "[package]\nname = 'mine'\nedition = '2021'\n[features]\nfive = []\n"
@@ -78,7 +82,9 @@ int main(void) {
     const std::string crate_before = read_file(build_ / "crates/my crate.spv");
     const auto built_at = fs::last_write_time(alone);
     CHECK_FALSE(contains(build(), "Compiling shader"));
+    CHECK(passes_tests());
     set_constant("5");
+    CHECK_FALSE(passes_tests());
     build();
     CHECK(read_file(uses) != before);
     CHECK(read_file(build_ / "crates/my crate.spv") != crate_before);
@@ -88,6 +94,10 @@ int main(void) {
  private:
   void set_constant(const std::string& value) const {
     scratch_.write("my app/my shaders/util.gpu", "pub const N: u32 = " + value + ";\n");
+  }
+  bool passes_tests() const {
+    const fs::path ctest = fs::path(GPUC_CMAKE).replace_filename("ctest");
+    return run::run_process({ctest, "--test-dir", build_, "--no-tests=error"}).status == 0;
   }
   std::string build() const {
     return succeed({GPUC_CMAKE, "--build", build_, "--target", "app", "--parallel", "2"});

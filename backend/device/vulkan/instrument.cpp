@@ -156,6 +156,35 @@ class LoopWatcher {
 
 }  // namespace
 
+uint32_t append_value(ModuleEditor& editor, Words& code, spv::Op opcode, uint32_t type,
+                      std::initializer_list<uint32_t> operands) {
+  Words words = {type, editor.new_id()};
+  words.insert(words.end(), operands);
+  append(code, opcode, words);
+  return words[1];
+}
+
+Words words_of_scalar(ModuleEditor& editor, Words& code, uint32_t id, uint32_t type) {
+  const uint32_t uint = editor.uint_type();
+  const auto word = [&](spv::Op opcode, std::initializer_list<uint32_t> operands) {
+    return append_value(editor, code, opcode, uint, operands);
+  };
+  const run::Scalar scalar = run::scalar_of(editor.module(), type);
+  if (scalar.number == run::Number::Bool)
+    return {word(spv::OpSelect, {id, editor.uint_constant(1), editor.uint_constant(0)})};
+  if (scalar.bytes == 8) {
+    const uint32_t halves = editor.declare({spv::OpTypeVector, uint, 2});
+    const uint32_t pair = append_value(editor, code, spv::OpBitcast, halves, {id});
+    return {word(spv::OpCompositeExtract, {pair, 0}), word(spv::OpCompositeExtract, {pair, 1})};
+  }
+  if (scalar.bytes == 4) return {type == uint ? id : word(spv::OpBitcast, {id})};
+  if (scalar.number == run::Number::Float) {
+    const uint32_t real = editor.declare({spv::OpTypeFloat, 32});
+    return {word(spv::OpBitcast, {append_value(editor, code, spv::OpFConvert, real, {id})})};
+  }
+  return {word(scalar.number == run::Number::Int ? spv::OpSConvert : spv::OpUConvert, {id})};
+}
+
 AddedBuffer::AddedBuffer(ModuleEditor& editor, run::Slot slot) : editor_(editor) {
   const spirv::Module& module = editor.module();
   // SPIR-V 1.3 brought the storage class, and 1.4 wants the variable in the interface.
@@ -185,14 +214,18 @@ uint32_t AddedBuffer::word(Words& code, uint32_t index) {
 }
 
 uint32_t AddedBuffer::atomic(Words& code, spv::Op opcode, uint32_t index, uint32_t operand) {
+  return atomic_with(code, opcode, index, editor_.uint_constant(operand));
+}
+
+uint32_t AddedBuffer::atomic_with(Words& code, spv::Op opcode, uint32_t index, uint32_t operand) {
   const uint32_t scope = editor_.module().has_capability(spv::CapabilityVulkanMemoryModel)
                              ? spv::ScopeQueueFamily
                              : spv::ScopeDevice;
   const uint32_t old = editor_.new_id();
-  append(code, opcode,
-         {editor_.uint_type(), old, word(code, editor_.uint_constant(index)),
-          editor_.uint_constant(scope), editor_.uint_constant(spv::MemorySemanticsMaskNone),
-          editor_.uint_constant(operand)});
+  append(
+      code, opcode,
+      {editor_.uint_type(), old, word(code, editor_.uint_constant(index)),
+       editor_.uint_constant(scope), editor_.uint_constant(spv::MemorySemanticsMaskNone), operand});
   return old;
 }
 

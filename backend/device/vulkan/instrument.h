@@ -12,6 +12,15 @@
 
 namespace gpuc::vulkan {
 
+/// Appends an instruction that has a result to `code`, and gives its id.
+uint32_t append_value(spirv::ModuleEditor& editor, run::Words& code, spv::Op opcode, uint32_t type,
+                      std::initializer_list<uint32_t> operands);
+
+/// Appends what turns a scalar into 32-bit words, and gives their ids: two for 64 bits, the low one
+/// first, and otherwise one, to which a narrow number is widened.
+run::Words words_of_scalar(spirv::ModuleEditor& editor, run::Words& code, uint32_t id,
+                           uint32_t type);
+
 /// A storage buffer of words that is added to a module, for all its entry points.
 class AddedBuffer {
  public:
@@ -21,6 +30,8 @@ class AddedBuffer {
   /// number in the second, as is `operand`.
   uint32_t word(run::Words& code, uint32_t index);
   uint32_t atomic(run::Words& code, spv::Op opcode, uint32_t index, uint32_t operand);
+  /// Here `operand` is an id.
+  uint32_t atomic_with(run::Words& code, spv::Op opcode, uint32_t index, uint32_t operand);
 
  private:
   spirv::ModuleEditor& editor_;

@@ -5,7 +5,6 @@
 
 #include "backend/device/job/printing.h"
 #include "backend/device/vulkan/instrument.h"
-#include "backend/spirv/interface/interface.h"
 #include "backend/spirv/structurize/editor.h"
 
 namespace gpuc::vulkan {
@@ -33,34 +32,13 @@ class PrintRewriter {
 
  private:
   uint32_t emit(spv::Op opcode, uint32_t type, std::initializer_list<uint32_t> operands) {
-    run::Words words = {type, editor_.new_id()};
-    words.insert(words.end(), operands);
-    spirv::append(code_, opcode, words);
-    return words[1];
+    return append_value(editor_, code_, opcode, type, operands);
   }
 
   uint32_t constant(uint32_t value) { return editor_.uint_constant(value); }
 
-  /// Appends the ids of the words that `run::format_message` takes for a scalar.
   void add_words(uint32_t id, uint32_t type, run::Words& words) {
-    const run::Scalar scalar = run::scalar_of(module_, type);
-    if (scalar.number == run::Number::Bool) {
-      words.push_back(emit(spv::OpSelect, uint_, {id, constant(1), constant(0)}));
-    } else if (scalar.bytes == 8) {
-      const uint32_t pair =
-          emit(spv::OpBitcast, editor_.declare({spv::OpTypeVector, uint_, 2}), {id});
-      for (const uint32_t half : {0, 1}) {
-        words.push_back(emit(spv::OpCompositeExtract, uint_, {pair, half}));
-      }
-    } else if (scalar.bytes == 4) {
-      words.push_back(type == uint_ ? id : emit(spv::OpBitcast, uint_, {id}));
-    } else if (scalar.number == run::Number::Float) {
-      const uint32_t real = emit(spv::OpFConvert, editor_.declare({spv::OpTypeFloat, 32}), {id});
-      words.push_back(emit(spv::OpBitcast, uint_, {real}));
-    } else {
-      const bool is_signed = scalar.number == run::Number::Int;
-      words.push_back(emit(is_signed ? spv::OpSConvert : spv::OpUConvert, uint_, {id}));
-    }
+    std::ranges::copy(words_of_scalar(editor_, code_, id, type), std::back_inserter(words));
   }
 
   /// It adds no branch, so lanes part and meet as they did.

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "backend/device/sim/decode/decoder.h"
+#include "backend/device/sim/execute/check_message.h"
 
 namespace gpuc::sim {
 namespace {
@@ -162,25 +163,17 @@ class FunctionDecoder {
     }
   }
 
-  /// gpuc marks a check by a call of an empty function named "check CODE: MESSAGE".
   bool check(const Instruction& in) {
-    const std::string_view name = decoder_.module.name(in.operand(0));
-    if (!name.starts_with("check ") || in.operands.size() < 2) return false;
-    using enum gpuc::Code;
-    for (const FaultCode code : {index_out_of_range, division_by_zero, division_overflow,
-                                 invalid_argument, invalid_discriminant, panic}) {
-      const std::string head = "check " + std::string(info(code).name) + ": ";
-      if (!name.starts_with(head)) continue;
-      Value values;
-      for (const uint32_t id : in.operands.subspan(2)) {
-        const Value& words = decoder_.value(id);
-        values.insert(values.end(), {words.front(), words.back()});
-      }
-      builder_.emit(Check{decoder_.scalar(in.operand(1)).low, code, name.substr(head.size()),
-                          builder_.list(values)});
-      return true;
+    const std::optional<MarkedCheck> marked = check_marked_by(decoder_.module, in);
+    if (!marked) return false;
+    Value values;
+    for (const uint32_t id : in.operands.subspan(2)) {
+      const Value& words = decoder_.value(id);
+      values.insert(values.end(), {words.front(), words.back()});
     }
-    return false;
+    builder_.emit(Check{decoder_.scalar(in.operand(1)).low, marked->code, marked->message,
+                        builder_.list(values)});
+    return true;
   }
 
   void call(const Instruction& in) {

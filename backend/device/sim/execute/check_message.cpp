@@ -50,6 +50,20 @@ uint32_t take_digits(std::string_view& text) {
 
 }  // namespace
 
+std::optional<MarkedCheck> check_marked_by(const spirv::Module& module,
+                                           const spirv::Instruction& call) {
+  if (call.opcode != spv::OpFunctionCall || call.operands.size() < 2) return std::nullopt;
+  const std::string_view name = module.name(call.operand(0));
+  if (!name.starts_with("check ")) return std::nullopt;
+  using enum gpuc::Code;
+  for (const gpuc::Code code : {index_out_of_range, division_by_zero, division_overflow,
+                                invalid_argument, invalid_discriminant, panic}) {
+    const std::string head = fmt::format("check {}: ", info(code).name);
+    if (name.starts_with(head)) return MarkedCheck{code, name.substr(head.size())};
+  }
+  return std::nullopt;
+}
+
 std::string fill_message(std::string_view text, std::span<const uint32_t> words) {
   const auto word = [&](size_t index) { return index < words.size() ? words[index] : 0; };
   const auto take = [&] {

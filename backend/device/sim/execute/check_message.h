@@ -8,11 +8,26 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "backend/spirv/read/module.h"
+#include "frontend/base/diagnostic.h"
+
 namespace gpuc::sim {
+
+/// gpuc marks a check by a call of an empty function named "check CODE: MESSAGE". Its arguments are
+/// whether it passes, and then the values of the message.
+struct MarkedCheck {
+  gpuc::Code code;
+  std::string_view message;
+};
+
+/// The check that the instruction marks, if it is such a call.
+std::optional<MarkedCheck> check_marked_by(const spirv::Module& module,
+                                           const spirv::Instruction& call);
 
 /// `words` has the low word and the high word of each value. The text may come from any module, so
 /// what is malformed is left out.

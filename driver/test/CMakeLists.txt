@@ -1,0 +1,2 @@
+gpuc_library(gpuc_unit_tests gpuc_run)
+target_link_libraries(gpuc_unit_tests PRIVATE nlohmann_json::nlohmann_json)
