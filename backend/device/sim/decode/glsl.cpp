@@ -37,32 +37,44 @@ T smooth_step(T from, T to, T x) {
 
 int32_t highest_bit(uint32_t bits) { return 31 - std::countl_zero(bits); }
 
+/// C libraries differ in the last bit of `sinf` and its kin, but agree on a rounded `sin`.
+/// They differ in the sign of a NaN too.
+template <class F>
+constexpr Operation via_double(F) {
+  return only<float>([](float x) {
+    const auto result = static_cast<float>(F()(x));
+    return std::isnan(result) ? NAN : result;
+  });
+}
+
 std::optional<Operation> transcendental(uint32_t number) {
   constexpr float kDegree = std::numbers::pi / 180;
   constexpr float kRadian = 180 / std::numbers::pi;
   switch (number) {
     case GLSLstd450Radians: return only<float>([](float x) { return x * kDegree; });
     case GLSLstd450Degrees: return only<float>([](float x) { return x * kRadian; });
-    case GLSLstd450Sin: return only<float>([](float x) { return std::sin(x); });
-    case GLSLstd450Cos: return only<float>([](float x) { return std::cos(x); });
-    case GLSLstd450Tan: return only<float>([](float x) { return std::tan(x); });
-    case GLSLstd450Asin: return only<float>([](float x) { return std::asin(x); });
-    case GLSLstd450Acos: return only<float>([](float x) { return std::acos(x); });
-    case GLSLstd450Atan: return only<float>([](float x) { return std::atan(x); });
-    case GLSLstd450Sinh: return only<float>([](float x) { return std::sinh(x); });
-    case GLSLstd450Cosh: return only<float>([](float x) { return std::cosh(x); });
-    case GLSLstd450Tanh: return only<float>([](float x) { return std::tanh(x); });
-    case GLSLstd450Asinh: return only<float>([](float x) { return std::asinh(x); });
-    case GLSLstd450Acosh: return only<float>([](float x) { return std::acosh(x); });
-    case GLSLstd450Atanh: return only<float>([](float x) { return std::atanh(x); });
-    case GLSLstd450Atan2: return only<float>([](float y, float x) { return std::atan2(y, x); });
+    case GLSLstd450Sin: return via_double([](double x) { return std::sin(x); });
+    case GLSLstd450Cos: return via_double([](double x) { return std::cos(x); });
+    case GLSLstd450Tan: return via_double([](double x) { return std::tan(x); });
+    case GLSLstd450Asin: return via_double([](double x) { return std::asin(x); });
+    case GLSLstd450Acos: return via_double([](double x) { return std::acos(x); });
+    case GLSLstd450Atan: return via_double([](double x) { return std::atan(x); });
+    case GLSLstd450Sinh: return via_double([](double x) { return std::sinh(x); });
+    case GLSLstd450Cosh: return via_double([](double x) { return std::cosh(x); });
+    case GLSLstd450Tanh: return via_double([](double x) { return std::tanh(x); });
+    case GLSLstd450Asinh: return via_double([](double x) { return std::asinh(x); });
+    case GLSLstd450Acosh: return via_double([](double x) { return std::acosh(x); });
+    case GLSLstd450Atanh: return via_double([](double x) { return std::atanh(x); });
+    case GLSLstd450Atan2:
+      return only<float>([](float y, float x) -> float { return std::atan2(double{y}, x); });
     // GPUs go by way of the logarithm, so a negative base fails even for a whole exponent.
     case GLSLstd450Pow:
-      return only<float>([](float x, float y) { return x < 0 ? NAN : std::pow(x, y); });
-    case GLSLstd450Exp: return only<float>([](float x) { return std::exp(x); });
-    case GLSLstd450Log: return only<float>([](float x) { return std::log(x); });
-    case GLSLstd450Exp2: return only<float>([](float x) { return std::exp2(x); });
-    case GLSLstd450Log2: return only<float>([](float x) { return std::log2(x); });
+      return only<float>(
+          [](float x, float y) -> float { return x < 0 ? NAN : std::pow(double{x}, y); });
+    case GLSLstd450Exp: return via_double([](double x) { return std::exp(x); });
+    case GLSLstd450Log: return via_double([](double x) { return std::log(x); });
+    case GLSLstd450Exp2: return via_double([](double x) { return std::exp2(x); });
+    case GLSLstd450Log2: return via_double([](double x) { return std::log2(x); });
     default: return std::nullopt;
   }
 }

@@ -106,7 +106,7 @@ float Texture::level_of_detail(const Vector& position, Vector along_x, Vector al
       (*slope)[axis] *= static_cast<float>(image_.extent[axis]);
     longest = std::max(longest, dot(*slope, *slope));
   }
-  return std::log2(longest) / 2;
+  return static_cast<float>(std::log2(double{longest})) / 2;
 }
 
 float Texture::level_used(float level_of_detail) const {
