@@ -32,8 +32,11 @@ add_custom_command(
   VERBATIM)
 target_sources(gpuc_syntax PRIVATE ${BISON_grammar_OUTPUTS} ${syntax}/lexer.cpp)
 
-add_executable(gpuc_embed ${PROJECT_SOURCE_DIR}/stdlib/embed.cpp)
-target_link_libraries(gpuc_embed PRIVATE gpuc_syntax)
+# A build for another system imports this program from a native one.
+if(NOT TARGET gpuc_embed)
+  add_executable(gpuc_embed ${PROJECT_SOURCE_DIR}/stdlib/embed.cpp)
+  target_link_libraries(gpuc_embed PRIVATE gpuc_syntax)
+endif()
 file(MAKE_DIRECTORY ${GPUC_GENERATED}/stdlib)
 file(GLOB stdlib CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.gpu)
 add_custom_command(

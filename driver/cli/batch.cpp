@@ -37,9 +37,11 @@ CompileResult compile_file(const std::string& input, CompileOptions options,
 /// A page that goes back to the system must be faulted in again for the next stage or input, and
 /// that takes as long as what is then done with it.
 void keep_freed_memory() {
+#ifdef __GLIBC__
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_TOP_PAD, 32 << 20);
+#endif
 }
 
 /// One input, compiled on one thread and awaited on another.

@@ -5,9 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -52,16 +50,6 @@ class Stream {
   std::unique_ptr<std::FILE, Close> file_;
 };
 
-std::string quoted(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=/.,:@%").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return text + "'";
-}
-
 }  // namespace
 
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input) {
@@ -89,12 +77,6 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
     if (errno != EINTR) throw Failure(fmt::format("lost {}: {}", command[0], std::strerror(errno)));
   }
   return {shell_status(status), out.contents(), errors.contents()};
-}
-
-std::string shell_line(const std::vector<std::string>& command) {
-  std::string line;
-  for (const std::string& word : command) line += (line.empty() ? "" : " ") + quoted(word);
-  return line;
 }
 
 }  // namespace gpuc::run

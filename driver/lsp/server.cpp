@@ -485,4 +485,10 @@ bool serve(std::FILE* input, std::FILE* output, std::string_view version) {
   return is_orderly;
 }
 
+std::function<void(const std::string&)> start_server(std::FILE* output, std::string_view version) {
+  return [server = std::make_shared<Server>(output, version)](const std::string& message) {
+    with_deep_stack([&] { server->receive(message); });
+  };
+}
+
 }  // namespace gpuc::lsp

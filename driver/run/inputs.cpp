@@ -188,7 +188,7 @@ void GivenInputs::add_texture(Slot slot, std::string_view value) {
   if (is_blank) {
     texture.blank = parse_image_size(value, 1, 3);
   } else {
-    std::ranges::move(read_layers(value, seed_of(slot) + (texture.layers.size() << 40)),
+    std::ranges::move(read_layers(value, seed_of(slot) + (uint64_t{texture.layers.size()} << 40)),
                       std::back_inserter(texture.layers));
   }
 }
@@ -235,7 +235,8 @@ DataType input_block(const Interface& entry, uint32_t location) {
     part.name = input.name;
     part.offset = 4 * input.component;
   }
-  const auto stride = static_cast<uint32_t>(std::min(fixed_size(element) / 4 * 4, sizeof(Texel)));
+  const auto stride =
+      static_cast<uint32_t>(std::min<uint64_t>(fixed_size(element) / 4 * 4, sizeof(Texel)));
   const DataType slice{
       .kind = DataType::Kind::Array, .count = 0, .stride = stride, .parts = {element}};
   return {.kind = DataType::Kind::Struct, .parts = {slice}};

@@ -25,7 +25,7 @@ class StageCheck {
       : module_(module), entry_(entry), missing_(missing), cx_(cx) {}
 
   void run() {
-    callers_[entry_.function] = {};
+    callers_.try_emplace(entry_.function);
     for (std::vector<FunctionId> pending = {entry_.function}; !pending.empty();) {
       const FunctionId id = pending.back();
       pending.pop_back();

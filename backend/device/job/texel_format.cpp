@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 
+#include "backend/spirv/interface/small_floats.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::run {
@@ -81,14 +82,14 @@ int32_t sign_extend(uint32_t field, uint32_t bits) {
 // The 11- and 10-bit floats are halves without the sign and the lowest bits.
 uint32_t encode_float(float value, uint32_t bits) {
   if (bits == 32) return std::bit_cast<uint32_t>(value);
-  const uint32_t half = std::bit_cast<uint16_t>(static_cast<_Float16>(value));
+  const uint32_t half = float_to_bits(kHalf, round_to(kHalf, value));
   if (bits == 16) return half;
   return value < 0 ? 0 : half >> (15 - bits);
 }
 
 float decode_float(uint32_t field, uint32_t bits) {
   if (bits == 32) return std::bit_cast<float>(field);
-  return std::bit_cast<_Float16>(static_cast<uint16_t>(bits == 16 ? field : field << (15 - bits)));
+  return float_from_bits(kHalf, bits == 16 ? field : field << (15 - bits));
 }
 
 uint32_t encode(Encoding encoding, uint32_t bits, uint32_t word) {
