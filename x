@@ -12,6 +12,8 @@ usage: ./x build             build build/gpuc
                              fuzz `source` or `spirv` in build-fuzz/; ARGS go to libFuzzer
        ./x install PREFIX    build and install
        ./x package           build an archive of the installed tree
+       ./x web               build the playground, the npm package and the VS Code extension,
+                             in build-web/; it needs a conda client and npm
 
 Dependencies come from conda-forge, into .deps/, if micromamba, mamba or conda is on PATH, and
 otherwise from the system's packages. GPUC_DEPS=system chooses the latter. With the former,
@@ -145,6 +147,11 @@ case $command in
   package)
     make_targets gpuc_installable
     exec cmake -E chdir "$build" cpack
+    ;;
+  web)
+    wants_conda || { echo "x: web needs micromamba, mamba or conda on PATH" >&2 && exit 1; }
+    make_targets gpuc_embed
+    exec "$root/driver/web/make" "$deps/include" "$build/frontend/gpuc_embed"
     ;;
   help | -h | --help) usage 0 ;;
   *) usage 2 ;;

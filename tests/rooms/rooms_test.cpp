@@ -95,6 +95,8 @@ House read_house() {
   for (const char* top : {"frontend", "middle", "backend", "driver"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(source_dir() / top)) {
       const std::string file = entry.path().lexically_relative(source_dir());
+      // Only Emscripten builds this folder.
+      if (file.starts_with("driver/web/")) continue;
       if (code.contains(extension_of(file))) house.includes[file] = includes_of(file);
     }
   }

@@ -1,0 +1,7 @@
+#!/usr/bin/env node
+// The `gpuc` command of the npm package.
+import { PATHS } from "./paths.ts";
+import { startThread } from "./thread.ts";
+
+const thread = startThread(process.argv.slice(2).map((text) => PATHS.argument(text)));
+thread.on("exit", (status) => (process.exitCode = status));
