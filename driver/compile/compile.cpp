@@ -72,6 +72,8 @@ struct Plan {
   MirPass shown = MirPass::Build;
   /// If this is set, nothing runs after that pass.
   std::optional<MirPass> last;
+  /// The user's variables stay in memory, and are listed in `Compilation::variables`.
+  bool shows_variables = false;
 };
 
 Plan plan_for_output(const CompileOptions& options) {
@@ -118,6 +120,7 @@ class Pipeline {
     if (!goes_on_after(MirPass::Uniformity)) return;
 
     choose_emit_options();
+    if (plan_.shows_variables) keep_variables();
     mir::spread_precision(module_);
     if (!goes_on_after(MirPass::Precision)) return;
     if (options_.optimize) mir::inline_calls(module_, cx_);
@@ -224,10 +227,22 @@ class Pipeline {
   void build_mir() {
     const bool has_checks =
         (!options_.unchecked || options_.builds_tests) && !options_.omits_checks;
-    module_ = mir::build_mir(unit_.thir, has_checks, cx_, [&](FunctionId id) {
+    const auto done_with = [&](FunctionId id) {
       if (!plan_.keeps_stages) unit_.thir.functions[id].free_body();
-    });
+    };
+    module_ = mir::build_mir(unit_.thir, has_checks, cx_, done_with, plan_.shows_variables);
     if (!plan_.keeps_stages) unit_.thir = {};
+  }
+
+  void keep_variables() {
+    for (const FunctionId id : module_.callees_first) {
+      mir::pin_named_locals(module_.functions[id]);
+      for (mir::Local& local : module_.functions[id].locals) {
+        if (local.name.empty()) continue;
+        unit_.variables.push_back({fmt::format("variable {}", unit_.variables.size()), local});
+        local.name = unit_.variables.back().key;
+      }
+    }
   }
 
   void make_ssa(mir::Function& function) {
@@ -392,6 +407,17 @@ std::unique_ptr<Compilation> compile_stages(std::string path, std::string text,
     mir::check_early_exits(unit->mir, unit->cx);
   });
   unit->diagnostics = unit->cx.diagnostics.finish(options.deny_warnings);
+  return unit;
+}
+
+std::unique_ptr<Compilation> compile_with_variables(std::string path, std::string text,
+                                                    CompileOptions options) {
+  options.debug_info = options.only_check = true;
+  auto unit = std::make_unique<Compilation>();
+  with_deep_stack([&] {
+    Pipeline(*unit, options, {.keeps_stages = true, .shows_variables = true})
+        .run(RootFile{std::move(path), std::move(text)});
+  });
   return unit;
 }
 

@@ -2,12 +2,20 @@
 // editor.
 #pragma once
 
+#include <deque>
+
 #include "driver/compile/compile.h"
 #include "frontend/interface/typed_program.h"
 #include "frontend/values/context.h"
 #include "middle/mir/mir.h"
 
 namespace gpuc {
+
+/// A variable of the user's, and the `OpName` of the `OpVariable` that holds it.
+struct ShownVariable {
+  std::string key;
+  mir::Local local;
+};
 
 struct Compilation {
   std::unique_ptr<SourceMap> sources = std::make_unique<SourceMap>();
@@ -23,11 +31,18 @@ struct Compilation {
   /// no error here, as the file may be a module.
   std::vector<uint32_t> words;
   std::vector<Diagnostic> diagnostics;
+  /// Only `compile_with_variables` fills this.
+  std::deque<ShownVariable> variables;
 };
 
 /// Ignores `options.emit`.
 std::unique_ptr<Compilation> compile_stages(std::string path, std::string text,
                                             const CompileOptions& options);
+
+/// Gives a module that takes the same ways as that of `compile_stages`, but keeps each of the
+/// user's variables in memory, where a simulator can read it.
+std::unique_ptr<Compilation> compile_with_variables(std::string path, std::string text,
+                                                    CompileOptions options);
 
 /// Builds MIR again, with no checks for panics, from a changed copy of the shader's THIR. The
 /// result's `mir` is as the pass `last` leaves it, unless its context has errors. Its names are

@@ -5,14 +5,12 @@
 #include <bit>
 
 #include "backend/spirv/read/sites.h"
-#include "driver/explain/subject.h"
 #include "driver/render/terminal.h"
 
 namespace gpuc::explain {
 namespace {
 
 constexpr uint32_t kConditionDepth = 4;
-constexpr size_t kConditionColumns = 44;
 
 /// Empty for an opcode that is no binary operator.
 std::string_view operator_of(spv::Op opcode) {
@@ -138,7 +136,7 @@ class ConditionWriter {
 std::string condition_of(const spirv::Module& module, const spirv::Block& block, bool is_negated) {
   const std::string text =
       ConditionWriter(module, block).write(block.terminator().operand(0), 0, is_negated);
-  return shortened(printable(is_negated ? "!" + text : text), kConditionColumns);
+  return printable(is_negated ? "!" + text : text);
 }
 
 }  // namespace gpuc::explain

@@ -9,6 +9,7 @@
 #include "driver/explain/commands.h"
 #include "driver/explain/figures.h"
 #include "driver/explain/page.h"
+#include "driver/explain/page_data.h"
 #include "driver/explain/text.h"
 #include "frontend/base/files.h"
 
@@ -21,25 +22,43 @@ constexpr uint32_t kStepsOnPage = 2000;
 struct ExplainArguments {
   std::string file;
   std::string output;
+  std::string format;
   std::string dot;
   run::InputOptions inputs;
   bool shows_checks = false;
   ExplainOptions options;
 };
 
+std::string format_of(const ExplainArguments& arguments) {
+  if (!arguments.format.empty()) return arguments.format;
+  if (arguments.output.empty()) return "text";
+  const std::string extension = extension_of(arguments.output);
+  return extension == ".svg" || extension == ".json" ? extension.substr(1) : "html";
+}
+
+std::string written_as(const std::string& format, const Explanation& explanation,
+                       const std::string& dot) {
+  if (format == "text") return terminal_text(explanation);
+  if (format == "svg") return picture(explanation, dot);
+  return format == "json" ? page_data(explanation, dot) : page(explanation, dot);
+}
+
 int run_explain(ExplainArguments& arguments) {
   const std::string& output = arguments.output;
-  const bool is_picture = extension_of(output) == ".svg";
-  const bool is_page = !output.empty() && !is_picture;
+  const std::string format = format_of(arguments);
+  const Medium medium = format == "text"  ? Medium::Terminal
+                        : format == "svg" ? Medium::Picture
+                                          : Medium::Page;
   ExplainOptions& options = arguments.options;
-  options.forget_merges |= is_page;
+  options.forget_merges |= format == "html";
+  options.records_values = medium == Medium::Page;
+  options.timeline.compares_operations = options.forget_merges;
   options.load.omits_checks = !arguments.shows_checks;
   if (options.timeline.most_steps == 0) {
-    options.timeline.most_steps = is_page ? kStepsOnPage : kStepsInTerminal;
+    options.timeline.most_steps = medium == Medium::Page ? kStepsOnPage : kStepsInTerminal;
   }
 
-  std::optional<Subject> subject = load_subject(
-      arguments.file, options.load, output.empty() ? Naming::AsGiven : Naming::FromShader);
+  std::optional<Subject> subject = load_subject(arguments.file, options.load, medium);
   if (!subject) {
     fmt::print(stderr,
                "note: there is no module to explain: that takes an entry point, and no error but "
@@ -54,14 +73,17 @@ int run_explain(ExplainArguments& arguments) {
   if (!output.empty()) files.add_output(output);
 
   const Explanation explanation = explain(std::move(*subject), options);
-  if (!explanation.other_entries.empty()) {
+  std::vector<std::string> others = explanation.entries;
+  std::erase(others, explanation.entry);
+  if (options.entry.empty() && !others.empty()) {
     fmt::print(stderr, "note: this is the {}; --entry chooses another: `{}`\n", explanation.title,
-               fmt::join(explanation.other_entries, "`, `"));
+               fmt::join(others, "`, `"));
   }
+  const std::string written = written_as(format, explanation, arguments.dot);
   if (output.empty()) {
-    write_file("-", terminal_text(explanation));
+    write_file("-", written);
   } else {
-    files.write(output, (is_picture ? picture : page)(explanation, arguments.dot));
+    files.write(output, written);
   }
   return cli::kExitDone;
 }
@@ -75,6 +97,11 @@ cli::Command explain_command() {
       {"file", "FILE", "A .gpu, GLSL, .spv or .spvasm file", &arguments->file, {}, true},
       {"-o,--output", "PAGE.html",
        "Write a page instead, or only the graph if the name ends in .svg", &arguments->output},
+      {"--format",
+       "FORMAT",
+       "What to write, if not what -o implies; json is the page's data",
+       &arguments->format,
+       {"text", "html", "svg", "json"}},
       {"--entry", "NAME", "The entry point (default: the first, or the first with an error)",
        &options.entry},
       {"--forget-merges", "",

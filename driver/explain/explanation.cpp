@@ -14,7 +14,7 @@
 namespace gpuc::explain {
 namespace {
 
-constexpr size_t kMostChangedOutputs = 3;
+constexpr size_t kMostChangedOutputs = 4096;
 
 std::vector<FunctionView> functions_from(const spirv::Module& module, std::string_view entry) {
   std::vector<uint32_t> ids;
@@ -35,10 +35,38 @@ std::vector<FunctionView> functions_from(const spirv::Module& module, std::strin
   return functions;
 }
 
-View view_of(spirv::Module module, const Experiment& experiment, const ExplainOptions& options) {
+spirv::Module with_merges_guessed(const spirv::Module& module, const std::string& path) {
+  const auto bare = spirv::Module::read(path, spirv::strip_merges(module));
+  return spirv::Module::read(path, spirv::structurize(bare).words);
+}
+
+/// Where the merges of a view's module came from.
+enum class Merges : uint8_t { AsWritten, Mended, Guessed };
+
+LaneValues values_in(const View& view, Merges merges, const Subject& subject,
+                     const Experiment& experiment, const TimelineOptions& options) {
+  const auto record = [&](const spirv::Module& twin, std::span<const Variable> variables) {
+    return record_values(view.module, view.timeline, twin, variables, experiment, options);
+  };
+  if (!subject.has_source_variables) {
+    const std::string_view prefix = subject.language == run::Language::Glsl ? "" : "%";
+    return record(view.module, named_variables(view.module, subject.source, prefix));
+  }
+  if (!subject.twin) return {};
+  const auto& [twin, variables] = *subject.twin;
+  if (merges != Merges::Guessed) return record(twin, variables);
+  return record(with_merges_guessed(twin, subject.path), variables);
+}
+
+View view_of(spirv::Module module, Merges merges, const Subject& subject,
+             const Experiment& experiment, const ExplainOptions& options) {
   View view{.module = std::move(module)};
   view.functions = functions_from(view.module, experiment.entry.name);
   view.timeline = record_timeline(view.module, experiment, options.timeline);
+  if (options.records_values)
+    view.values = values_in(view, merges, subject, experiment, options.timeline);
+  if (merges != Merges::AsWritten && subject.source.is_assembly)
+    view.spelling = spelling_of(view.module);
   return view;
 }
 
@@ -67,7 +95,7 @@ std::vector<OperationChange> compare_operations(const std::array<const View*, 2>
         changes[known->second].loops[side] = loops_around(function.structure, site.block);
       }
     }
-    for (const sim::TraceStep& step : views[side]->timeline.steps) {
+    const auto add_sightings = [&](const sim::TraceStep& step) {
       for (const sim::TracedOperation& operation : step.operations) {
         const auto known = by_result.find(module.instructions[operation.instruction.index].result);
         if (known == by_result.end()) continue;
@@ -76,10 +104,12 @@ std::vector<OperationChange> compare_operations(const std::array<const View*, 2>
             lanes, [](char symbol) { return symbol != '#' && symbol != 'h'; }, '.');
         changes[known->second].sightings[side].push_back({lanes, what_it_saw(step, operation)});
       }
-    }
+    };
+    std::ranges::for_each(views[side]->timeline.steps, add_sightings);
+    std::ranges::for_each(views[side]->timeline.later, add_sightings);
   }
   // Of runs that were cut short, only as much as both showed can be compared.
-  if (views[0]->timeline.is_cut_short || views[1]->timeline.is_cut_short) {
+  if (!views[0]->timeline.has_all_operations || !views[1]->timeline.has_all_operations) {
     for (OperationChange& change : changes) {
       const size_t common = std::min(change.sightings[0].size(), change.sightings[1].size());
       for (std::vector<Sighting>& sightings : change.sightings) sightings.resize(common);
@@ -88,10 +118,11 @@ std::vector<OperationChange> compare_operations(const std::array<const View*, 2>
   return changes;
 }
 
-std::vector<std::string> compare_outputs(const run::Interface& entry, const run::Outputs& before,
-                                         const run::Outputs& after) {
-  std::vector<std::string> changes;
-  size_t count = 0;
+void compare_outputs(const run::Interface& entry, const run::Outputs& before,
+                     Forgotten& forgotten) {
+  const run::Outputs& after = forgotten.view.timeline.outputs;
+  std::vector<std::string>& changes = forgotten.changed_outputs;
+  size_t& count = forgotten.changed_output_count;
   for (const auto& [slot, was] : before.buffers) {
     const run::Resource* resource = entry.resource(slot.set, slot.binding);
     const run::Words& is = after.buffers.at(slot);
@@ -109,11 +140,10 @@ std::vector<std::string> compare_outputs(const run::Interface& entry, const run:
       }
     });
   }
-  if (count > changes.size()) changes.push_back(fmt::format("and {} more", count - changes.size()));
   if (before.locations != after.locations || before.images != after.images) {
-    changes.emplace_back("the stage's outputs or images differ");
+    changes.emplace(changes.begin(), "the stage's outputs or images differ");
+    ++count;
   }
-  return changes;
 }
 
 std::string verdict_on(const Forgotten& forgotten) {
@@ -127,26 +157,29 @@ std::string verdict_on(const Forgotten& forgotten) {
       fmt::format("{} subgroup operation{}", moved == 0 ? "No" : fmt::to_string(moved),
                   moved > 1 ? "s left their loops." : " left its loop.");
   if (forgotten.view.timeline.steps.empty()) return places;
-  return fmt::format(
-      "{} In this run, {} other lanes.", places,
-      changed == 0 ? "none sees" : fmt::format("{} see{}", changed, changed == 1 ? "s" : ""));
+  if (changed != 0)
+    return fmt::format("{} In this run, {} see{} other lanes.", places, changed,
+                       changed == 1 ? "s" : "");
+  if (!forgotten.is_complete)
+    return places +
+           " The run was not followed to its end, so it cannot tell whether any sees other lanes.";
+  return fmt::format("{} In this {}, none sees other lanes.", places,
+                     forgotten.changed_outputs.empty() ? "run" : "subgroup");
 }
 
 Forgotten forget_merges(const View& view, const Subject& subject, const Experiment& experiment,
                         const ExplainOptions& options) {
-  const auto bare = spirv::Module::read(subject.path, spirv::strip_merges(view.module));
-  std::vector<uint32_t> words = spirv::structurize(bare).words;
+  spirv::Module module = with_merges_guessed(view.module, subject.path);
+  const std::vector<uint32_t> words(module.words().begin(), module.words().end());
   if (const auto complaint = run::complaint_about(words, options.load)) {
     throw InternalError("the structurizer made an invalid module: " + *complaint);
   }
-  Forgotten forgotten{
-      view_of(spirv::Module::read(subject.path, std::move(words)), experiment, options)};
+  Forgotten forgotten{view_of(std::move(module), Merges::Guessed, subject, experiment, options)};
   const Timeline& rebuilt = forgotten.view.timeline;
   forgotten.operations = compare_operations({&view, &forgotten.view}, subject.source);
-  if (view.timeline.trouble.empty() && rebuilt.trouble.empty()) {
-    forgotten.changed_outputs =
-        compare_outputs(experiment.entry, view.timeline.outputs, rebuilt.outputs);
-  }
+  forgotten.is_complete = view.timeline.has_all_operations && rebuilt.has_all_operations;
+  if (view.timeline.trouble.empty() && rebuilt.trouble.empty())
+    compare_outputs(experiment.entry, view.timeline.outputs, forgotten);
   forgotten.verdict = verdict_on(forgotten);
   return forgotten;
 }
@@ -220,14 +253,15 @@ Explanation explain(Subject subject, const ExplainOptions& options) {
   explanation.title =
       fmt::format("{}{}shader `{}`", stage == run::Stage::Other ? "" : run::name_of(stage),
                   stage == run::Stage::Other ? "" : " ", printable(entry));
-  for (const spirv::EntryPoint& other : module.entry_points) {
-    if (options.entry.empty() && other.name != entry)
-      explanation.other_entries.push_back(printable(other.name));
-  }
+  explanation.entry = printable(entry);
+  for (const spirv::EntryPoint& each : module.entry_points)
+    explanation.entries.push_back(printable(each.name));
   explanation.run_title = fmt::format(
       "subgroup {}, of {} lanes{}", options.timeline.subgroup, experiment.job.subgroup_size,
       experiment.has_made_up_data ? ", on made-up data (3, 1, 2, 1, …)" : "");
-  explanation.view = view_of(std::move(module), experiment, options);
+  explanation.view = view_of(std::move(module),
+                             explanation.subject.is_structured ? Merges::AsWritten : Merges::Mended,
+                             explanation.subject, experiment, options);
   if (options.forget_merges && explanation.subject.is_structured) {
     explanation.forgotten =
         forget_merges(*explanation.view, explanation.subject, experiment, options);

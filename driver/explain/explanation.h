@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/spirv/read/structure.h"
+#include "driver/explain/lane_values.h"
 #include "driver/explain/subject.h"
 #include "driver/explain/timeline.h"
 
@@ -23,6 +24,10 @@ struct View {
   /// Those that the entry point reaches, itself first.
   std::vector<FunctionView> functions;
   Timeline timeline;
+  /// Only a page has these.
+  LaneValues values;
+  /// This is as for `Source::quotes`.
+  std::vector<std::string> spelling;
 };
 
 /// One run of a subgroup operation.
@@ -53,8 +58,11 @@ std::string describe_loops(uint32_t count);
 struct Forgotten {
   View view;
   std::vector<OperationChange> operations;
-  /// The first few outputs that differ, such as "keys[0] is 8, not 2".
+  /// These are the first outputs that differ, such as "keys[0] is 8, not 2", and the count of all.
   std::vector<std::string> changed_outputs;
+  size_t changed_output_count = 0;
+  /// Both runs ended, so each run of each operation was compared.
+  bool is_complete = false;
   /// A sentence or two on what forgetting did.
   std::string verdict;
 };
@@ -68,8 +76,9 @@ struct Explanation {
   /// "compute shader `main`", and "subgroup 0, of 8 lanes, on the given inputs".
   std::string title;
   std::string run_title;
-  /// The entry points that were passed over, if none was asked for.
-  std::vector<std::string> other_entries;
+  /// These are the entry point that is explained, and all that the module has.
+  std::string entry;
+  std::vector<std::string> entries;
   std::optional<Forgotten> forgotten;
 };
 
@@ -78,6 +87,7 @@ struct ExplainOptions {
   run::LoadOptions load;
   TimelineOptions timeline;
   bool forget_merges = false;
+  bool records_values = false;
 };
 
 Explanation explain(Subject subject, const ExplainOptions& options);

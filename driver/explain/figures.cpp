@@ -45,8 +45,11 @@ Figures draw_figures(const Explanation& explanation, bool has_lanes, const std::
   std::vector<GraphRequest> requests;
   std::vector<std::vector<Figure>*> lists;
   const auto add_view = [&](const View& view, const Marks& marks, std::vector<Figure>& list) {
+    const std::vector<sim::TraceStep>& steps = view.timeline.steps;
+    const size_t lanes = has_lanes && !steps.empty() ? steps.front().lanes.size() : 0;
     for (const FunctionView& function : view.functions) {
-      requests.push_back({&view.module, function.id, &function.structure, &marks, has_lanes});
+      requests.push_back(
+          {&view.module, function.id, &function.structure, &marks, lanes, view.spelling});
       lists.push_back(&list);
     }
   };

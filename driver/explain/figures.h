@@ -22,7 +22,7 @@ struct Figures {
   std::vector<Figure> forgotten;
 };
 
-/// `has_lanes` is as in `GraphRequest`, and `dot` as for `lay_out`.
+/// If `has_lanes`, each block has room for the lanes. `dot` is as for `lay_out`.
 Figures draw_figures(const Explanation& explanation, bool has_lanes, const std::string& dot);
 
 /// An `svg` element.

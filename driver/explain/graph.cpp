@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "driver/explain/layout.h"
@@ -29,8 +30,19 @@ constexpr double kRow = 16;
 constexpr double kPadding = 8;
 constexpr double kNarrowest = 116;
 constexpr double kMargin = 10;
+// web/graph.js draws the lanes by these two.
+constexpr size_t kLanesInRow = 16;
+constexpr double kLanePitch = 12;
 constexpr size_t kExcerptColumns = 34;
-constexpr size_t kMostRowsOfAKind = 3;
+constexpr size_t kMostTextsOfAKind = 5;
+constexpr size_t kLongestText = 8 * kExcerptColumns;
+
+/// `dot` takes time for each row of blocks that an arrow passes, and more than in proportion. If
+/// the arrows pass more than these allow in all, the long ones become lines of text in their
+/// blocks.
+constexpr size_t kRowsPassedInAll = 400;
+constexpr size_t kRowsPassedForEachBlock = 3;
+constexpr size_t kRowsAlwaysPassed = 8;
 
 // The weights of links.
 constexpr int kSlack = 0;
@@ -48,6 +60,8 @@ struct Card {
   std::string style;
   std::string role;
   std::vector<Row> rows;
+  /// This is all of its code, if the rows leave some out.
+  std::string title;
 };
 
 struct Arrow {
@@ -64,6 +78,28 @@ struct Frame {
   std::string style;
   std::string caption;
 };
+
+/// Breaks a text into rows, at a space or else after a bracket where it can. Those after the first
+/// are indented.
+std::vector<std::string> wrapped(std::string_view text) {
+  std::vector<std::string> rows;
+  for (std::string indent; !text.empty(); indent = "  ") {
+    size_t end = text.size();
+    if (indent.size() + display_width(text) > kExcerptColumns) {
+      const std::string cut = shortened(text, kExcerptColumns + 1 - indent.size());
+      end = cut.size() - std::string_view("…").size();
+      for (const std::string_view marks : {" ", "(["}) {
+        const size_t gap = text.substr(0, end + (marks == " " ? 1 : 0)).find_last_of(marks);
+        if (gap == std::string_view::npos || gap <= end / 3) continue;
+        end = text[gap] == ' ' ? gap : gap + 1;
+        break;
+      }
+    }
+    rows.push_back(indent + std::string(text.substr(0, end)));
+    text.remove_prefix(std::min(text.find_first_not_of(' ', end), text.size()));
+  }
+  return rows;
+}
 
 Point towards(Point from, Point to, double distance) {
   const double length = std::max(std::hypot(to.x - from.x, to.y - from.y), 0.01);
@@ -118,6 +154,8 @@ class GraphPainter {
     }
     for (const Card& card : cards_) add_arrows(card.block);
     if (is_too_deep_ || arrows_.size() > kMostEdges) return std::nullopt;
+    write_out_long_arrows();
+    for (size_t at = 0; at < cards_.size(); ++at) diagram_.boxes[at].place = size_of(cards_[at]);
     return std::move(diagram_);
   }
 
@@ -192,23 +230,27 @@ class GraphPainter {
   }
 
   static void add_rows(Card& card, std::string_view style, std::vector<std::string> texts) {
-    if (texts.size() > kMostRowsOfAKind) {
-      texts[1] = fmt::format("… {} more", texts.size() - 2);
-      texts.erase(texts.begin() + 2, texts.end() - 1);
+    if (texts.size() > kMostTextsOfAKind) {
+      if (card.title.empty()) card.title = fmt::to_string(fmt::join(texts, "\n"));
+      const size_t first = kMostTextsOfAKind - 3;
+      texts[first] = fmt::format("… {} more", texts.size() - kMostTextsOfAKind + 1);
+      texts.erase(texts.begin() + first + 1, texts.end() - 2);
     }
-    for (std::string& text : texts) card.rows.push_back({style, std::move(text)});
+    for (const std::string& text : texts) {
+      for (std::string& row : wrapped(shortened(text, kLongestText)))
+        card.rows.push_back({style, std::move(row)});
+    }
   }
 
   void add_contents(Card& card) const {
     const spirv::Block& block = function_.blocks[card.block];
     std::vector<std::string> excerpts;
-    for (const LineId line : source_.telling_lines(module_, block.instructions)) {
-      excerpts.push_back(source_.excerpt(line, kExcerptColumns));
-    }
+    for (Quote& quote : source_.quotes(module_, block.instructions, request_.spelling))
+      excerpts.push_back(std::move(quote.text));
     add_rows(card, "code", std::move(excerpts));
     std::vector<std::string> sites;
     for (const spirv::Instruction* site : notable_sites(block)) {
-      sites.push_back(shortened(printable(spirv::describe_site(module_, *site)), kExcerptColumns));
+      sites.push_back(printable(spirv::describe_site(module_, *site)));
     }
     add_rows(card, "site", std::move(sites));
     if (const spv::Op end = block.terminator().opcode;
@@ -233,15 +275,19 @@ class GraphPainter {
       card.style += fmt::format(" has-{}", style);
       card.rows.push_back({style, note->second});
     }
-
-    size_t columns = display_width(name(block)) + 1 + display_width(card.role);
-    for (const Row& row : card.rows) columns = std::max(columns, display_width(row.text));
-    const double rows = 1 + card.rows.size() + (request_.has_lanes ? 1 : 0);
     boxes_[block] = cards_.size();
-    diagram_.boxes.push_back(
-        {group,
-         {{}, std::max(columns * kColumn + 2 * kPadding, kNarrowest), rows * kRow + kPadding + 2}});
+    diagram_.boxes.push_back({group});
     cards_.push_back(std::move(card));
+  }
+
+  Rectangle size_of(const Card& card) const {
+    size_t columns = display_width(name(card.block)) + 1 + display_width(card.role);
+    for (const Row& row : card.rows) columns = std::max(columns, display_width(row.text));
+    const size_t lane_rows = (request_.lanes + kLanesInRow - 1) / kLanesInRow;
+    const double rows = 1 + card.rows.size() + lane_rows;
+    const double for_lanes = kLanePitch * std::min(request_.lanes, kLanesInRow);
+    const double width = std::max(columns * kColumn, for_lanes) + 2 * kPadding;
+    return {{}, std::max(width, kNarrowest), rows * kRow + kPadding + 2};
   }
 
   std::string paint_card(const Card& card, const Rectangle& place) const {
@@ -250,6 +296,7 @@ class GraphPainter {
         "\n<g class=\"{}\" data-block=\"{}\" data-line=\"{}\">{}{}", card.style, label(card.block),
         line_list(source_.telling_lines(module_, function_.blocks[card.block].instructions)),
         rectangle_svg(place, 6), text_svg("name", pen, name(card.block)));
+    if (!card.title.empty()) out += "<title>" + escaped(card.title) + "</title>";
     if (!card.role.empty())
       out += text_svg("role", {place.corner.x + place.width - kPadding, pen.y}, card.role);
     for (const Row& row : card.rows) {
@@ -326,6 +373,40 @@ class GraphPainter {
     }
   }
 
+  /// This gives the rows of blocks that each arrow passes, as near as is known before the layout.
+  std::vector<size_t> rows_passed() const {
+    std::vector<Diagram::Link> links = diagram_.links;
+    std::ranges::stable_sort(links, {}, &Diagram::Link::from);
+    std::vector<size_t> rows(cards_.size(), 0);
+    for (const Diagram::Link& link : links) {
+      if (link.from < link.to) rows[link.to] = std::max(rows[link.to], rows[link.from] + 1);
+    }
+    std::vector<size_t> passed;
+    passed.reserve(links.size());
+    for (const Diagram::Link& link : diagram_.links)
+      passed.push_back(std::max(rows[link.to], rows[link.from] + 1) - rows[link.from] - 1);
+    return passed;
+  }
+
+  void write_out_long_arrows() {
+    const std::vector<size_t> passed = rows_passed();
+    const size_t all = std::accumulate(passed.begin(), passed.end(), size_t{0});
+    if (all <= kRowsPassedInAll + kRowsPassedForEachBlock * cards_.size()) return;
+    for (size_t at = passed.size(); at-- > 0;) {
+      if (passed[at] <= kRowsAlwaysPassed) continue;
+      const Arrow& arrow = arrows_[at];
+      if (!arrow.style.empty()) {
+        const std::string kind = arrow.style.substr(0, arrow.style.find(' '));
+        cards_[boxes_[arrow.from]].rows.push_back(
+            {arrow.style.ends_with("bad") ? "error" : "far",
+             fmt::format("{} {} {}", arrow.caption.empty() ? kind : arrow.caption,
+                         arrow.is_reversed ? "↑" : "↓", name(arrow.to))});
+      }
+      arrows_.erase(arrows_.begin() + static_cast<ptrdiff_t>(at));
+      diagram_.links.erase(diagram_.links.begin() + static_cast<ptrdiff_t>(at));
+    }
+  }
+
   std::string paint_arrow(const Arrow& arrow, std::vector<Point> curve) const {
     if (arrow.style.empty() || curve.size() < 4) return "";
     if (arrow.is_reversed) std::ranges::reverse(curve);
@@ -389,7 +470,7 @@ Drawing draw_legend() {
                        std::string_view meaning) {
     legend.elements += fmt::format("\n<g class=\"{}\">{}</g>{}", style, sample,
                                    text_svg("key", {legend.width + 31, 16}, meaning));
-    legend.width += 45 + meaning.size() * 6.4;
+    legend.width += 45 + meaning.size() * 7.0;
   };
   for (const auto& [style, meaning] : {std::pair("edge break", "break"),
                                        {"edge back", "back edge"},

@@ -27,8 +27,10 @@ struct GraphRequest {
   /// Null for a function that is not structured, whose graph then has no boxes.
   const spirv::Structure* structure = nullptr;
   const Marks* marks;
-  /// Keeps room in each block for the page's script to show the lanes that are there.
-  bool has_lanes = false;
+  /// Each block keeps room for the page's script to show this many lanes.
+  size_t lanes = 0;
+  /// This is as for `Source::quotes`.
+  std::span<const std::string> spelling;
 };
 
 /// SVG elements, and the size that they take. Empty for a graph that is too large to draw.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -84,9 +85,18 @@ void read_places(const nlohmann::json& graph, Diagram& diagram) {
 }  // namespace
 
 void lay_out(std::span<Diagram> diagrams, const std::string& program) {
-  if (diagrams.empty()) return;
+  // A page may have a graph twice, and a function may be one block. Neither needs `dot` again.
+  std::map<std::string, std::vector<Diagram*>> alike;
+  for (Diagram& diagram : diagrams) {
+    if (diagram.boxes.size() == 1 && diagram.links.empty() && diagram.groups.empty()) {
+      diagram.bounds = diagram.boxes.front().place;
+    } else {
+      alike[dot_source(diagram)].push_back(&diagram);
+    }
+  }
+  if (alike.empty()) return;
   std::string source;
-  for (const Diagram& diagram : diagrams) source += dot_source(diagram);
+  for (const auto& [text, same] : alike) source += text;
   const std::string dot = find_tool(Tool::Dot, program);
   run::ProcessResult result;
   try {
@@ -98,10 +108,10 @@ void lay_out(std::span<Diagram> diagrams, const std::string& program) {
   // `dot` also fails when it only could not route an edge, so its output decides.
   try {
     std::istringstream graphs(result.output);
-    for (Diagram& diagram : diagrams) {
+    for (const auto& [text, same] : alike) {
       nlohmann::json graph;
       graphs >> graph;
-      read_places(graph, diagram);
+      for (Diagram* diagram : same) read_places(graph, *diagram);
     }
   } catch (const std::exception&) {
     throw Failure(fmt::format("`{}` gave no layout for the graph (exit status {}) {}", dot,

@@ -12,16 +12,17 @@ namespace {
 using spirv::BlockId;
 using spirv::Sequence;
 
-constexpr size_t kStatementColumns = 36;
+constexpr size_t kMoreForCondition = 8;
 
 class Outliner {
  public:
   Outliner(const spirv::Module& module, const spirv::Function& function,
-           const spirv::Structure& structure, const Source& source)
+           const spirv::Structure& structure, const Source& source, size_t columns)
       : module_(module),
         function_(function),
         structure_(structure),
         source_(source),
+        columns_(columns),
         roles_(roles_of(module, function)),
         has_branch_row_(function.blocks.size(), false) {
     for (const BlockId id : function.blocks.ids()) {
@@ -44,6 +45,11 @@ class Outliner {
  private:
   std::string name(BlockId block) const {
     return block_name(module_, function_.blocks[block].label);
+  }
+
+  std::string condition(BlockId block, bool is_negated) const {
+    return shortened(condition_of(module_, function_.blocks[block], is_negated),
+                     columns_ + kMoreForCondition);
   }
 
   void add(OutlineRow row) {
@@ -94,7 +100,7 @@ class Outliner {
       line = source_.line_of(module_, *sites.front());
     } else if (!lines.empty() && !source_.is_assembly) {
       line = lines.front();
-      work.push_back(source_.excerpt(line, kStatementColumns) + (lines.size() > 1 ? " …" : ""));
+      work.push_back(source_.excerpt(line, columns_) + (lines.size() > 1 ? " …" : ""));
     }
     add({.code = fmt::format("{}{}{}", name(node.block), work.empty() ? "" : ": ",
                              fmt::join(work, ", ")),
@@ -112,9 +118,7 @@ class Outliner {
   void write(const spirv::SelectionNode& selection) {
     const bool is_negated = selection.if_true.empty() && !selection.if_false.empty();
 
-    add_branch(selection.header,
-               fmt::format("if {} {{",
-                           condition_of(module_, function_.blocks[selection.header], is_negated)),
+    add_branch(selection.header, fmt::format("if {} {{", condition(selection.header, is_negated)),
                selection.merge ? fmt::format("header {}, merge {}", name(selection.header),
                                              name(selection.merge))
                                : "needs no merge");
@@ -127,10 +131,8 @@ class Outliner {
   }
 
   void write(const spirv::SwitchNode& node) {
-    add_branch(
-        node.header,
-        fmt::format("switch {} {{", condition_of(module_, function_.blocks[node.header], false)),
-        fmt::format("header {}, merge {}", name(node.header), name(node.merge)));
+    add_branch(node.header, fmt::format("switch {} {{", condition(node.header, false)),
+               fmt::format("header {}, merge {}", name(node.header), name(node.merge)));
     for (const spirv::Case& entry : node.cases) {
       add({.code = entry.is_default ? "default:"
                                     : fmt::format("case {}:", fmt::join(entry.values, ", "))});
@@ -158,6 +160,7 @@ class Outliner {
   const spirv::Function& function_;
   const spirv::Structure& structure_;
   const Source& source_;
+  size_t columns_;
   const Store<BlockId, std::vector<std::string>> roles_;
   /// Whether a row of its own shows how the block ends.
   Store<BlockId, bool> has_branch_row_;
@@ -168,8 +171,9 @@ class Outliner {
 }  // namespace
 
 std::vector<OutlineRow> outline(const spirv::Module& module, const spirv::Function& function,
-                                const spirv::Structure& structure, const Source& source) {
-  return Outliner(module, function, structure, source).run();
+                                const spirv::Structure& structure, const Source& source,
+                                size_t columns) {
+  return Outliner(module, function, structure, source, columns).run();
 }
 
 Store<BlockId, std::vector<std::string>> roles_of(const spirv::Module& module,
@@ -201,7 +205,7 @@ std::vector<const spirv::Instruction*> notable_sites(const spirv::Block& block) 
 }
 
 std::string block_name(const spirv::Module& module, uint32_t label) {
-  constexpr size_t kColumns = 32;
+  constexpr size_t kColumns = 80;
   return shortened(printable(spirv::id_name(module, label)), kColumns);
 }
 

@@ -21,8 +21,10 @@ struct OutlineRow {
   bool is_early_exit = false;
 };
 
+/// A statement is cut to `columns`, and a condition to a few more.
 std::vector<OutlineRow> outline(const spirv::Module& module, const spirv::Function& function,
-                                const spirv::Structure& structure, const Source& source);
+                                const spirv::Structure& structure, const Source& source,
+                                size_t columns);
 
 /// For each block, what the merge instructions make it: "loop header", "merge of if %7".
 Store<spirv::BlockId, std::vector<std::string>> roles_of(const spirv::Module& module,

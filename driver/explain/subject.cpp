@@ -26,6 +26,54 @@ namespace {
 
 constexpr size_t kQuotedColumns = 100;
 
+/// These are the edges of a shortest way between two blocks, if there is one.
+std::vector<Edge> way_between(const spirv::Function& function, spirv::BlockId from,
+                              spirv::BlockId to) {
+  std::map<spirv::BlockId, spirv::BlockId> before = {{from, from}};
+  std::vector<spirv::BlockId> reached = {from};
+  for (size_t done = 0; done < reached.size(); ++done) {
+    for (const spirv::BlockId next : function.blocks[reached[done]].successors) {
+      if (before.emplace(next, reached[done]).second) reached.push_back(next);
+    }
+  }
+  std::vector<Edge> way;
+  for (; before.contains(to) && to != from; to = before[to])
+    way.emplace_back(function.blocks[before[to]].label, function.blocks[to].label);
+  return way;
+}
+
+/// These are the edges that a violation's message names, or else those that lead to its fault.
+std::vector<Edge> edges_of(const spirv::Violation& violation, const spirv::Function& function) {
+  const auto label = [&](spirv::BlockId block) { return function.blocks[block].label; };
+  std::vector<Edge> edges;
+  if (violation.target) {
+    edges.emplace_back(label(violation.block), label(violation.target));
+    if (violation.rule == spirv::Rule::UndeclaredJoin ||
+        violation.rule == spirv::Rule::LoopBackEdge) {
+      for (const spirv::BlockId other : violation.related) {
+        if (std::ranges::count(function.blocks[other].successors, violation.target) != 0)
+          edges.emplace_back(label(other), label(violation.target));
+      }
+    }
+  } else if (violation.rule == spirv::Rule::MissingMerge) {
+    for (const spirv::BlockId next : function.blocks[violation.block].successors)
+      edges.emplace_back(label(violation.block), label(next));
+  } else {
+    // The related blocks are listed from the outside in.
+    for (size_t at = 0; at < violation.related.size(); ++at) {
+      const bool is_last = at + 1 == violation.related.size();
+      const spirv::BlockId from = violation.related[at];
+      const spirv::BlockId to = is_last ? violation.block : violation.related[at + 1];
+      if (to == function.blocks[from].continue_block) {
+        edges.emplace_back(label(from), label(to));
+      } else {
+        std::ranges::copy(way_between(function, from, to), std::back_inserter(edges));
+      }
+    }
+  }
+  return edges;
+}
+
 Problem problem_of(const spirv::Violation& violation, const Subject& subject) {
   const spirv::Module& module = subject.module;
   const spirv::Function& function = module.functions[violation.function];
@@ -37,9 +85,7 @@ Problem problem_of(const spirv::Violation& violation, const Subject& subject) {
   for (const spirv::BlockId other : violation.related) {
     problem.related.push_back(function.blocks[other].label);
   }
-  if (violation.target) {
-    problem.edges.emplace_back(block.label, function.blocks[violation.target].label);
-  }
+  problem.edges = edges_of(violation, function);
 
   std::string& text = problem.text;
   text = fmt::format("error[{}]: {}\n --> {}, in `{}`\n", rule.name, printable(violation.message),
@@ -150,9 +196,10 @@ void find_errors_in_graph(Subject& subject) {
 
 /// Returns false if the errors left no module.
 bool load_gpu(Subject& subject, const std::string& path, const run::LoadOptions& options,
-              Naming naming) {
+              Naming naming, bool wants_variables) {
+  const std::string text = read_file(path, limits::kSourceBytes);
   const std::unique_ptr<Compilation> stages =
-      compile_stages(path, read_file(path, limits::kSourceBytes), run::compile_options(options));
+      compile_stages(path, text, run::compile_options(options));
   fmt::print(
       stderr, "{}",
       render_diagnostics(stages->diagnostics, *stages->sources, {.color = stderr_wants_color()}));
@@ -192,113 +239,52 @@ bool load_gpu(Subject& subject, const std::string& path, const run::LoadOptions&
                                 .line = line_of(diagnostic.primary.span)});
   }
   find_errors_in_graph(subject);
+  // The optimiser's blocks have no counterparts in a module that keeps its variables.
+  subject.has_source_variables = !options.optimize;
+  if (wants_variables && subject.has_source_variables)
+    subject.twin = twin_of_source(path, text, run::compile_options(options), line_of);
   return true;
-}
-
-bool leads_to_loop_header(const spirv::Module& module, const spirv::Instruction& branch) {
-  if (branch.opcode != spv::OpBranch) return false;
-  const spirv::Instruction* in = &module.def(branch.operand(0));
-  while (in->opcode != spv::OpLoopMerge && !spirv::is_terminator(in->opcode)) ++in;
-  return in->opcode == spv::OpLoopMerge;
 }
 
 }  // namespace
 
-void Source::add(std::string path, std::string_view text) {
-  File file{std::move(path), LineId(lines.size())};
-  for (const std::string_view line : explain::lines_of(text)) {
-    lines.add({static_cast<uint32_t>(files.size()), ++file.lines, printable(line)});
-  }
-  files.push_back(std::move(file));
-}
-
-LineId Source::find(std::string_view path, uint32_t number) const {
-  const auto file = std::ranges::find(files, path, &File::path);
-  if (file == files.end() || number == 0 || number > file->lines) return {};
-  return LineId(file->first.index + number - 1);
-}
-
-LineId Source::line_of(const spirv::Module& module, const spirv::Instruction& instruction) const {
-  return find(module.string(instruction.line.file), instruction.line.line);
-}
-
-std::vector<LineId> Source::lines_of(const spirv::Module& module,
-                                     std::span<const spirv::Instruction> instructions) const {
-  std::vector<LineId> found;
-  std::set<LineId> seen = {LineId()};
-  for (const spirv::Instruction& in : instructions) {
-    const bool runs = in.opcode != spv::OpLabel && in.opcode != spv::OpVariable &&
-                      (is_assembly || in.opcode != spv::OpPhi);
-    if (!runs || module.is_debug_info(in)) continue;
-    if (const LineId line = line_of(module, in); seen.insert(line).second) found.push_back(line);
-  }
-  return found;
-}
-
-std::vector<LineId> Source::telling_lines(const spirv::Module& module,
-                                          std::span<const spirv::Instruction> instructions) const {
-  if (!is_assembly && !instructions.empty() && leads_to_loop_header(module, instructions.back())) {
-    instructions = instructions.first(instructions.size() - 1);
-  }
-  std::vector<LineId> found = lines_of(module, instructions);
-  std::erase_if(found, [&](LineId line) {
-    const std::string& text = lines[line].text;
-    const size_t first = text.find_first_not_of("{}; ");
-    return first == std::string::npos || (text.compare(first, 2, "#[") == 0 && text.ends_with(','));
-  });
-  return found;
-}
-
-std::string Source::excerpt(LineId line, size_t columns) const {
-  std::string_view text = lines[line].text;
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return shortened(text, columns);
-}
-
-std::string Source::place(LineId line) const {
-  return fmt::format("{}:{}", printable(files[lines[line].file].path), lines[line].number);
-}
-
-std::string shortened(std::string_view text, size_t columns) {
-  if (display_width(text) <= columns) return std::string(text);
-  size_t end = 0;
-  for (size_t at = 1; at < text.size(); ++at) {
-    if ((text[at] & 0xC0) == 0x80) continue;  // inside a character
-    if (display_width(text.substr(0, at)) >= columns) break;
-    end = at;
-  }
-  return std::string(text.substr(0, end)) + "…";
-}
-
 bool Subject::is_rejected() const { return std::ranges::any_of(problems, &Problem::is_error); }
 
 std::optional<Subject> load_subject(const std::string& path, const run::LoadOptions& options,
-                                    Naming naming) {
+                                    Medium medium) {
+  const Naming naming = medium == Medium::Terminal ? Naming::AsGiven : Naming::FromShader;
   Subject subject{.path = FileNames(naming, path).of(path), .language = run::language_of(path)};
   if (subject.language != run::Language::Gpu) {
     load_spirv(subject, path, options, naming);
-  } else if (!load_gpu(subject, input_file(path), options, naming)) {
+  } else if (!load_gpu(subject, input_file(path), options, naming, medium == Medium::Page)) {
     return std::nullopt;
   }
   return subject;
 }
 
-std::vector<StageLine> disassembly(const spirv::Module& module, const Source& source) {
+std::vector<std::string> spelling_of(const spirv::Module& module) {
   const std::string text = spirv::disassemble(module.words());
   const std::vector<std::string_view> lines = lines_of(text);
-  const std::vector<Statement> statements = statements_of(text);
+  std::vector<std::string> spelling;
+  for (const Statement& statement : statements_of(text)) {
+    const std::string_view line = lines[statement.line - 1];
+    spelling.push_back(printable(line.substr(line.find_first_not_of(' '))));
+  }
+  spelling.resize(module.instructions.size());
+  return spelling;
+}
+
+std::vector<StageLine> disassembly(const spirv::Module& module, const Source& source) {
+  const std::vector<std::string> spelling = spelling_of(module);
   std::vector<StageLine> listing;
   uint32_t block = 0;
-  for (size_t at = 0; at < std::min(statements.size(), module.instructions.size()); ++at) {
-    const spirv::Instruction& in = module.instructions[at];
+  for (const spirv::Instruction& in : module.instructions) {
     if (in.opcode == spv::OpLabel) block = in.result;
     const bool is_text = in.opcode == spv::OpString || in.opcode == spv::OpSource ||
                          in.opcode == spv::OpSourceContinued;
     if (!is_text && !module.is_debug_info(in)) {
-      std::string_view line = lines[statements[at].line - 1];
-      line.remove_prefix(line.find_first_not_of(' '));
       const bool is_indented = block != 0 && in.opcode != spv::OpLabel;
-      listing.push_back({(is_indented ? "  " : "") + printable(line),
+      listing.push_back({(is_indented ? "  " : "") + spelling[in.index.index],
                          in.opcode == spv::OpLabel ? LineId() : source.line_of(module, in), block});
     }
     if (spirv::is_terminator(in.opcode)) block = 0;

@@ -10,50 +10,11 @@
 
 #include "backend/spirv/read/module.h"
 #include "driver/explain/file_names.h"
+#include "driver/explain/source.h"
+#include "driver/explain/variables.h"
 #include "driver/run/load.h"
-#include "frontend/base/id.h"
 
 namespace gpuc::explain {
-
-struct SourceLine;
-/// What ties the panes, the graph and the timeline together.
-using LineId = Id<SourceLine>;
-
-struct SourceLine {
-  /// A place in `Source::files`.
-  uint32_t file = 0;
-  uint32_t number = 0;
-  /// Safe to print.
-  std::string text;
-};
-
-/// The user's files, one after another. For bare SPIR-V it is the assembly.
-struct Source {
-  struct File {
-    std::string path;
-    LineId first;
-    uint32_t lines = 0;
-  };
-  std::vector<File> files;
-  Store<LineId, SourceLine> lines;
-  bool is_assembly = false;
-
-  void add(std::string path, std::string_view text);
-  /// None for a line of some other file, such as the library's.
-  LineId find(std::string_view path, uint32_t number) const;
-  LineId line_of(const spirv::Module& module, const spirv::Instruction& instruction) const;
-  /// The lines that a run of instructions came from, each once, in the order in which they appear.
-  std::vector<LineId> lines_of(const spirv::Module& module,
-                               std::span<const spirv::Instruction> instructions) const;
-  /// Those of them that say what the instructions do: no lone brace, no parameter, and not the head
-  /// of a loop that they only branch to.
-  std::vector<LineId> telling_lines(const spirv::Module& module,
-                                    std::span<const spirv::Instruction> instructions) const;
-  /// Without its indentation, and cut to this many columns.
-  std::string excerpt(LineId line, size_t columns) const;
-  /// "a.gpu:7".
-  std::string place(LineId line) const;
-};
 
 /// A line of the THIR, the MIR or the disassembly.
 struct StageLine {
@@ -92,17 +53,23 @@ struct Subject {
   /// False if the module breaks rules of structured control flow, which `problems` then lists.
   bool is_structured = true;
   std::vector<Problem> problems;
+  /// This is false if the variables are whatever `module` names.
+  bool has_source_variables = false;
+  std::optional<Twin> twin;
 
   bool is_rejected() const;
 };
 
+/// What the subject is loaded for.
+enum class Medium : uint8_t { Terminal, Picture, Page };
+
 /// Prints a `.gpu` file's diagnostics, and gives nothing if they left no module to explain. Throws
 /// a `Failure` for a module that is invalid for some reason other than its control flow.
 std::optional<Subject> load_subject(const std::string& path, const run::LoadOptions& options,
-                                    Naming naming);
+                                    Medium medium);
 
-/// The text, cut with an ellipsis if it takes more columns than this.
-std::string shortened(std::string_view text, size_t columns);
+/// This is the text of each instruction.
+std::vector<std::string> spelling_of(const spirv::Module& module);
 
 /// Less the instructions that only carry source text and lines.
 std::vector<StageLine> disassembly(const spirv::Module& module, const Source& source);

@@ -19,6 +19,8 @@ constexpr size_t kTableExcerptColumns = 56;
 /// Notes line up, unless that would push them all far to the right.
 constexpr size_t kNoteColumn = 48;
 constexpr size_t kMostSightings = 6;
+constexpr size_t kMostOutputs = 3;
+constexpr size_t kOutlineColumns = 36;
 
 std::string padded(std::string text, size_t columns) {
   text.append(columns - std::min(columns, display_width(text)), ' ');
@@ -69,8 +71,8 @@ class TextWriter {
   void write_view(const View& view) {
     for (const FunctionView& function : view.functions) {
       line("");
-      write_outline(
-          outline(view.module, view.module.functions[function.id], function.structure, source_));
+      write_outline(outline(view.module, view.module.functions[function.id], function.structure,
+                            source_, kOutlineColumns));
     }
     line("");
     if (!view.timeline.steps.empty()) write_table(view);
@@ -121,7 +123,7 @@ class TextWriter {
       used.insert(symbols.begin(), symbols.end());
       const std::string start = fmt::format("{:>4}  {}  {}", &step - steps.data() + 1,
                                             padded(name(step), columns), fmt::join(symbols, gap));
-      write_step(view.module, step, start, roles[step.block]);
+      write_step(view, step, start, roles[step.block]);
     }
     std::vector<std::string> legend;
     for (const auto& [symbol, meaning] : kLaneSymbols) {
@@ -132,8 +134,9 @@ class TextWriter {
 
   /// What its subgroup operations saw, or else the line at which it begins, or else its block's
   /// role.
-  void write_step(const spirv::Module& module, const sim::TraceStep& step, std::string start,
+  void write_step(const View& view, const sim::TraceStep& step, std::string start,
                   const std::string& role) {
+    const spirv::Module& module = view.module;
     for (const sim::TracedOperation& operation : step.operations) {
       const spirv::Instruction& in = module.instructions[operation.instruction.index];
       line("{}  {:>4}  {} saw {}", start, number(source_.line_of(module, in)),
@@ -141,10 +144,12 @@ class TextWriter {
       start = std::string(display_width(start), ' ');
     }
     if (!step.operations.empty()) return;
-    const std::vector<LineId> lines = source_.telling_lines(module, instructions_of(module, step));
-    if (lines.empty()) return line("{}        {}", start, role.empty() ? "" : "(" + role + ")");
-    line("{}  {:>4}  {}", start, number(lines.front()),
-         source_.excerpt(lines.front(), kTableExcerptColumns));
+    std::vector<Quote> quotes =
+        source_.quotes(module, instructions_of(module, step), view.spelling);
+    std::erase_if(quotes, [](const Quote& quote) { return !quote.line; });
+    if (quotes.empty()) return line("{}        {}", start, role.empty() ? "" : "(" + role + ")");
+    line("{}  {:>4}  {}", start, number(quotes.front().line),
+         shortened(quotes.front().text, kTableExcerptColumns));
   }
 
   void write_forgotten(const Forgotten& forgotten) {
@@ -163,9 +168,12 @@ class TextWriter {
           line("    and ran {} more times", all.size() - kMostSightings);
       }
     }
-    if (!forgotten.changed_outputs.empty()) {
-      line("So the results change: {}", fmt::join(forgotten.changed_outputs, "; "));
-    }
+    if (forgotten.changed_outputs.empty()) return;
+    const size_t shown = std::min(forgotten.changed_outputs.size(), kMostOutputs);
+    const size_t more = forgotten.changed_output_count - shown;
+    line("So the results change: {}{}",
+         fmt::join(std::span(forgotten.changed_outputs).first(shown), "; "),
+         more == 0 ? "" : fmt::format("; and {} more", more));
   }
 
   const Explanation& explanation_;

@@ -19,8 +19,7 @@ constexpr uint32_t kMostMadeUpDescriptors = 256;
 constexpr uint64_t kMostMadeUpBytes = 1 << 18;
 /// Enough for any run that someone would step through, and over in a moment if it never ends.
 constexpr uint64_t kDefaultMaxSteps = 1'000'000;
-/// Of all subgroups together.
-constexpr uint32_t kMostTraced = 200'000;
+constexpr uint32_t kMostLaterSteps = 20'000;
 
 /// Floats get a quarter of each value, which keeps them within 0 to 1.
 uint64_t made_up_bits(run::Scalar scalar, size_t at) {
@@ -177,32 +176,38 @@ Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
   }
 }
 
+run::Job job_for(const spirv::Module& module, Experiment experiment) {
+  experiment.entry = run::choose_entry(run::read_interfaces(module, experiment.job.spec_constants),
+                                       experiment.job.entry);
+  make_up_push_constants(experiment);
+  make_up_stage_inputs(experiment);
+  make_up_descriptors(experiment, experiment.job.subgroup_size);
+  return std::move(experiment.job);
+}
+
 Timeline record_timeline(const spirv::Module& module, const Experiment& experiment,
                          const TimelineOptions& options) {
   Timeline timeline;
   sim::Outcome outcome;
   try {
-    outcome =
-        sim::simulate(module, experiment.job,
-                      {.allowed = {Code::data_race}, .trace_limit = kMostTraced, .threads = 1});
+    outcome = sim::simulate(
+        module, experiment.job,
+        {.allowed = {Code::data_race},
+         .trace_limit = options.most_steps,
+         .tracing = {options.subgroup, options.compares_operations ? kMostLaterSteps : 0},
+         .threads = 1});
   } catch (const Failure& failure) {
     timeline.trouble = fmt::format("the simulator cannot run it: {}", failure.what());
     return timeline;
   }
-  for (sim::TraceStep& step : outcome.trace.steps) {
-    if (step.subgroup != options.subgroup) continue;
-    timeline.is_cut_short = timeline.steps.size() == options.most_steps;
-    if (timeline.is_cut_short) break;
-    timeline.steps.push_back(std::move(step));
-  }
-  const bool has_ended = !timeline.steps.empty() && timeline.steps.back().block == 0;
-  timeline.is_cut_short |= outcome.trace.truncated && !has_ended;
+  timeline.steps = std::move(outcome.trace.steps);
+  timeline.is_cut_short = outcome.trace.truncated;
+  timeline.later = std::move(outcome.trace.later);
+  timeline.has_all_operations = !outcome.trace.lacks_later && !outcome.fault;
   if (outcome.fault) {
     timeline.trouble = "the run stopped: " + sim::describe(module, *outcome.fault);
   } else if (timeline.steps.empty()) {
-    timeline.trouble =
-        fmt::format("subgroup {} {}", options.subgroup,
-                    outcome.trace.truncated ? "begins after the trace ends" : "is not in this run");
+    timeline.trouble = fmt::format("subgroup {} is not in this run", options.subgroup);
   }
   timeline.outputs = std::move(outcome.outputs);
   return timeline;
@@ -219,6 +224,10 @@ std::span<const spirv::Instruction> instructions_of(const spirv::Module& module,
   if (step.block == 0) return {};
   return std::span(module.instructions)
       .subspan(step.first.index, step.last.index + 1 - step.first.index);
+}
+
+bool resumes(const spirv::Module& module, const sim::TraceStep& step) {
+  return step.block != 0 && module.instructions[step.first.index].opcode != spv::OpLabel;
 }
 
 std::string what_it_saw(const sim::TraceStep& step, const sim::TracedOperation& operation) {

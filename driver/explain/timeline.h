@@ -18,6 +18,7 @@ struct TimelineOptions {
   /// Counted through the whole run.
   uint32_t subgroup = 0;
   uint32_t most_steps = 0;
+  bool compares_operations = false;
 };
 
 /// The given inputs, and for the rest small numbers that differ from lane to lane.
@@ -31,10 +32,17 @@ struct Experiment {
 Experiment plan_experiment(const spirv::Module& module, std::string_view entry,
                            const TimelineOptions& options);
 
+/// This is the experiment's job for another build of its shader, which may read more of the inputs.
+run::Job job_for(const spirv::Module& module, Experiment experiment);
+
 struct Timeline {
   /// The last has block 0 if the subgroup was seen to end.
   std::vector<sim::TraceStep> steps;
   bool is_cut_short = false;
+  /// Of the steps that were cut, these have a subgroup operation, if `compares_operations`.
+  std::vector<sim::TraceStep> later;
+  /// The run ended, and no step with a subgroup operation is missing.
+  bool has_all_operations = false;
   /// Why the run stopped or could not begin, if it did.
   std::string trouble;
   run::Outputs outputs;
@@ -63,6 +71,9 @@ std::string lane_symbols(const sim::TraceStep& step);
 /// The instructions that a step runs.
 std::span<const spirv::Instruction> instructions_of(const spirv::Module& module,
                                                     const sim::TraceStep& step);
+
+/// Whether the step goes on with a block that a call, a barrier or a demotion has interrupted.
+bool resumes(const spirv::Module& module, const sim::TraceStep& step);
 
 /// "lanes 0, 2-4 and gave 3", or "... and gave 0, 1, 2, 3" if they got different values.
 std::string what_it_saw(const sim::TraceStep& step, const sim::TracedOperation& operation);

@@ -26,6 +26,8 @@ struct Build {
   Writer out;
   /// What would panic in Rust gets a check.
   bool checks;
+  /// This is as for `build_mir`.
+  bool shows_variables;
   /// Constructs around the current block.
   uint32_t depth = 0;
   /// Operands on their way into a list, as a stack.
@@ -184,6 +186,14 @@ class Body {
   Consumer* claim_loop(const Target& target, thir::LoopMerge& merge);
   void release_loop(const Consumer* end);
   void yield(Operand item, bool resumes, Span span);
+
+  // shown.cpp
+  /// Whether the user wrote this variable, which the compiler's own only seem to have been.
+  bool is_written(thir::VariableId id) const;
+  /// The name of a variable's own local.
+  std::string_view local_name(thir::VariableId id) const;
+  /// Copies the value of a variable that needs no local into one that shows it.
+  void show(thir::VariableId id, Operand value);
 
   // patterns.cpp
   Operand test(thir::PatternId id, Operand source, const Choice& choice = {});

@@ -69,7 +69,8 @@ void report_size(const thir::Function& source, TooLarge excess, Context& cx) {
 
 /// As the entry point if there is one, and otherwise as a function to be called.
 Function define(const thir::Module& module, FunctionId id, const EntryPoint* entry,
-                const Facts& facts, bool checks, size_t& insts_left, Context& cx) {
+                const Facts& facts, bool checks, bool shows_variables, size_t& insts_left,
+                Context& cx) {
   const thir::Function& source = module.functions[id];
   Function function = declare(source, cx.types);
   if (!source.body || source.is_inline || cx.diagnostics.is_past_limit()) return function;
@@ -77,7 +78,8 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
   function.operand_lists.reserve(source.exprs.size() * 2);
   function.inst_lists.reserve(source.exprs.size());
   try {
-    Build build{module, facts, cx, function, Writer(function, insts_left, cx), checks};
+    Build build{module, facts,          cx, function, Writer(function, insts_left, cx),
+                checks, shows_variables};
     write_body(build, id, entry);
   } catch (const TooLarge& excess) {
     report_size(source, excess, cx);
@@ -90,7 +92,7 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
 }  // namespace
 
 Module build_mir(const thir::Module& source, bool checks, Context& cx,
-                 const std::function<void(FunctionId)>& done_with) {
+                 const std::function<void(FunctionId)>& done_with, bool shows_variables) {
   const Facts facts = gather_facts(source, cx);
   Module module{{}, source.globals, source.entry_points};
   module.functions.resize(source.functions.size());
@@ -98,7 +100,7 @@ Module build_mir(const thir::Module& source, bool checks, Context& cx,
   size_t insts_left = limits::kInstructions;
   for (EntryPoint& entry : module.entry_points) {
     const FunctionId id = entry.function;
-    Function function = define(source, id, &entry, facts, checks, insts_left, cx);
+    Function function = define(source, id, &entry, facts, checks, shows_variables, insts_left, cx);
     // A function that is called too needs a second form, with parameters.
     if (facts[id].is_called || defined[id]) {
       entry.function = module.functions.add(std::move(function));
@@ -111,7 +113,8 @@ Module build_mir(const thir::Module& source, bool checks, Context& cx,
     if (const auto intrinsic = source.functions[id].intrinsic)
       module.intrinsics.push_back(*intrinsic);
     if (!defined[id])
-      module.functions[id] = define(source, id, nullptr, facts, checks, insts_left, cx);
+      module.functions[id] =
+          define(source, id, nullptr, facts, checks, shows_variables, insts_left, cx);
     if (done_with && !source.functions[id].is_inline) done_with(id);
   }
   order_functions(module);

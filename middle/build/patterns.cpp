@@ -370,6 +370,7 @@ void Body::bind(thir::VariableId id, Operand value) {
     return;
   }
   variables_[id] = value;
+  if (build_.shows_variables) show(id, value);
   if (value.value() && !inlined_.span) {
     build_.function.names.emplace_back(value.value(), variable.name);
   }
@@ -377,7 +378,7 @@ void Body::bind(thir::VariableId id, Operand value) {
 
 Operand Body::add_local(thir::VariableId id) {
   const thir::Variable& variable = source_.variables[id];
-  return variables_[id] = build_.function.add_local({variable.name, held_as(variable.type, types_),
+  return variables_[id] = build_.function.add_local({local_name(id), held_as(variable.type, types_),
                                                      at(variable.span), variable.is_mutable});
 }
 

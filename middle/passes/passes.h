@@ -18,6 +18,9 @@ void inline_calls(Module& module, Context& cx);
 /// operation is one. In `Auto` mode, those are that may carry an exit in a value.
 void lower_exits(Module& module, Reconvergence mode);
 
+/// Keeps each local that has a name whole and in memory, through all the passes that follow.
+void pin_named_locals(Function& function);
+
 /// Gives each field a local of its own, in a struct whose fields are stored one by one; or if asked
 /// in any, which lets an optimiser turn the choice of an `Option` into selects.
 void split_locals(Function& function, bool splits_all, Context& cx);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frontend/base/files.h"
-#include "frontend/base/process.h"
+#include "tests/explain/program.h"
 #include "tests/support/paths.h"
 
 namespace gpuc::test {
@@ -28,20 +28,6 @@ void main() {
   }
 }
 )";
-
-struct Run {
-  int status;
-  String output;
-  String errors;
-};
-
-Run gpuc(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), binary_dir() / "gpuc");
-  const run::ProcessResult result = run::run_process(arguments);
-  return {result.status, result.output.c_str(), result.errors.c_str()};
-}
-
-std::string lesson(std::string_view name) { return source_dir() / "examples/lessons" / name; }
 
 }  // namespace
 
@@ -88,8 +74,8 @@ TEST_CASE("a rejected shader is explained, with its error on the graph") {
   CHECK(run.status == 0);
   CHECK(run.errors == Contains("subgroup_op_in_early_exit"));
   const String html = read_file(page).c_str();
-  CHECK(html == Contains("class=\"block early has-error\""));
-  CHECK(html == Contains("class=\"edge break bad\""));
+  CHECK(html == Contains("block early has-error"));
+  CHECK(html == Contains("edge break bad"));
   CHECK(html == Contains("1 subgroup operation left its loop"));
 }
 
@@ -296,7 +282,7 @@ void main() { result = f(gl_LocalInvocationIndex); })");
       CHECK(written.find(dir.path().filename()) == std::string::npos);
     }
     if (path != broken)
-      CHECK(read_file(dir.path() / "out.html").find(">lib/part.") != std::string::npos);
+      CHECK(read_file(dir.path() / "out.html").find("\"lib/part.") != std::string::npos);
   }
 }
 

@@ -122,6 +122,7 @@ struct Options {
   bool record_writers = false;
   /// How many steps to keep in `Outcome::trace`.
   uint32_t trace_limit = 0;
+  TraceOptions tracing;
   /// 0 is all cores. The outcome does not depend on it.
   uint32_t threads = 0;
   /// A `WatchedProgram` sets this.

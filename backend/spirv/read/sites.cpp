@@ -22,6 +22,19 @@ bool is_subgroup_operation(spv::Op opcode) {
          within(kOpQuadAll, kOpQuadAny) || opcode == spv::OpGroupNonUniformPartitionNV;
 }
 
+/// This is empty for a plain reduction, and for an operation that is neither that nor a scan.
+std::string_view manner_of(const Instruction& operation) {
+  const bool has_manner = operation.opcode == spv::OpGroupNonUniformBallotBitCount ||
+                          (spv::OpGroupNonUniformIAdd <= operation.opcode &&
+                           operation.opcode <= spv::OpGroupNonUniformLogicalXor);
+  switch (has_manner ? operation.operand(1) : uint32_t{spv::GroupOperationReduce}) {
+    case spv::GroupOperationInclusiveScan: return "InclusiveScan";
+    case spv::GroupOperationExclusiveScan: return "ExclusiveScan";
+    case spv::GroupOperationClusteredReduce: return "Clustered";
+    default: return "";
+  }
+}
+
 }  // namespace
 
 std::optional<SiteKind> site_kind(spv::Op opcode) {
@@ -51,8 +64,9 @@ std::string describe_site(const Module& module, const Instruction& instruction) 
   if (!kind) return name;
   switch (*kind) {
     case SiteKind::Subgroup:
-      return name.starts_with(kSubgroupPrefix) ? "subgroup " + name.substr(kSubgroupPrefix.size())
-                                               : name.substr(2);
+      if (!name.starts_with(kSubgroupPrefix)) return name.substr(2);
+      return fmt::format("subgroup {}{}", manner_of(instruction),
+                         name.substr(kSubgroupPrefix.size()));
     case SiteKind::Barrier: return "barrier";
     case SiteKind::Derivative: return name.substr(2);
     case SiteKind::Kill: return "kill";

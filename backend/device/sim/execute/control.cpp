@@ -33,6 +33,7 @@ class Control {
     } else {
       for (const Step& step : segment_.steps) run_step(subgroup_, step);
     }
+    if (subgroup_.worker.traced != nullptr) trace_end_of_segment(subgroup_);
     subgroup_.instruction = segment_.last;
     if (segment_.continuing) {
       begin_iteration();

@@ -242,7 +242,7 @@ uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b) {
 
 void execute(Subgroup& subgroup, const GroupOperation& step) {
   GroupStep(subgroup, step).run();
-  if (subgroup.worker.is_tracing) trace_operation(subgroup, step);
+  if (subgroup.worker.traced != nullptr) trace_operation(subgroup, step);
 }
 
 void execute(Subgroup& subgroup, const Derivative& step) {

@@ -203,5 +203,6 @@ uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b);
 /// These add to the run's trace. A null segment is the subgroup's end.
 void trace_segment(Subgroup& subgroup, const Segment* segment);
 void trace_operation(Subgroup& subgroup, const GroupOperation& step);
+void trace_end_of_segment(Subgroup& subgroup);
 
 }  // namespace gpuc::sim

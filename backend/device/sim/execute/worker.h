@@ -42,6 +42,17 @@ struct Run {
   std::vector<uint8_t> killed;
 };
 
+/// One of `TraceOptions::values`.
+struct FollowedValue {
+  uint32_t id;
+  /// If this is set, the first of `registers` holds the number of the value's first register.
+  bool is_pointer;
+  std::span<const Reg> registers;
+  std::vector<const spirv::Instruction*> scalar_types;
+  /// For each lane, these are the scalars that were last written down.
+  std::vector<std::vector<std::optional<uint64_t>>> known;
+};
+
 struct Worker {
   /// `thread` counts from 1.
   Worker(Run& run, uint32_t thread);
@@ -56,6 +67,9 @@ struct Worker {
   Run& run;
   uint32_t thread;
   bool is_tracing;
+  /// This is null unless the segment that is running is in the trace.
+  TraceStep* traced = nullptr;
+  std::vector<FollowedValue> followed;
 
   uint64_t unit = 0;
   run::Extent workgroup = {};
