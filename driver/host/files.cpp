@@ -160,7 +160,9 @@ class Replacements {
 }  // namespace
 
 std::string read_file(const std::string& path, size_t max_bytes) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Node and others give a child a socket for its input, which cannot be opened by a name.
+  const Descriptor file(path == "/dev/stdin" ? dup(STDIN_FILENO)
+                                             : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (file.fd < 0 || fstat(file.fd, &status) != 0) fail("read", path, errno);
   std::string contents;

@@ -8,7 +8,7 @@ set(GPUC_HEADERS "" CACHE PATH "The native build's folder of other people's head
 set(GPUC_EMBED "" CACHE FILEPATH "The native build's gpuc_embed")
 
 set(CMAKE_C_FLAGS_RELEASE "-Os -DNDEBUG -fwasm-exceptions")
-set(CMAKE_CXX_FLAGS_RELEASE "-Os -DNDEBUG -fwasm-exceptions")
+set(CMAKE_CXX_FLAGS_RELEASE "-Oz -DNDEBUG -fwasm-exceptions")
 include(cmake/libraries.cmake)
 
 add_executable(gpuc_embed IMPORTED GLOBAL)
@@ -37,10 +37,15 @@ function(program target name)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES gpuc_web_system)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .wasm
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs EXCLUDE_FROM_ALL OFF)
-  # A higher level would run Binaryen, and conda-forge's is older than Emscripten needs.
+  # At a higher level Emscripten would run Binaryen, and conda-forge's is older than it needs.
   target_link_options(${target} PRIVATE -O1 -fwasm-exceptions --no-entry -sSTANDALONE_WASM
     -sASSERTIONS=0 -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_HEAP=4MB -sSTACK_SIZE=32MB
-    LINKER:--stack-first,--strip-all,--compress-relocations)
+    --profiling-funcs LINKER:--stack-first)
+  # In the order of their names, the instances of a template lie together, and compress far better.
+  add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+    COMMAND wasm-opt --enable-exception-handling --enable-bulk-memory --enable-reference-types
+            --enable-nontrapping-float-to-int --enable-multivalue --duplicate-function-elimination
+            --reorder-functions-by-name --strip-debug $<TARGET_FILE:${target}> -o $<TARGET_FILE:${target}>)
 endfunction()
 
 get_directory_property(version DIRECTORY ../.. DEFINITION PROJECT_VERSION)

@@ -40,6 +40,7 @@ export function launch(name: BrowserName): Promise<Browser> {
     return puppeteer.launch({ ...common, browser: "firefox", executablePath });
   }
   const args = ["--disable-gpu", "--disable-quic", "--disable-component-update"];
+  args.push("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost");
   // Chromium refuses to start as root with its sandbox.
   if (process.getuid?.() === 0) args.push("--no-sandbox");
   return puppeteer.launch({ ...common, executablePath: onPath("chromium"), args });

@@ -2,18 +2,16 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { after, test } from "node:test";
+import { after, afterEach, test } from "node:test";
 import { launch, newPage } from "./browsers.ts";
 import type { KeyInput } from "./browsers.ts";
 import { execute, folderWith, OUT, ROOT, VERSION } from "./programs.ts";
 
 const SETTINGS = {
   "workbench.startupEditor": "none",
-  "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
-  "extensions.autoCheckUpdates": false,
   "git.enabled": false,
 };
 const SHADER = `mod parts;
@@ -27,10 +25,11 @@ pub fn main(#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] data: &mut
 }
 `.replaceAll("\n", "\r\n");
 
-const home = folderWith({ "data/User/settings.json": JSON.stringify(SETTINGS) });
+const home = folderWith();
 const workspace = folderWith({
   "a.gpu": SHADER,
-  "parts.gpu": "/// Doubles a count.\npub fn twice(x: u32) -> u32 { 2 * x }\n",
+  "parts.gpu": "/// Doubles a count.\npub fn twice(x: u32) -> u32 { 2 * x }\n#[cfg(odd)]\nconst N: u32 = true;\n",
+  ".vscode/settings.json": JSON.stringify(SETTINGS),
 });
 const tools = path.join(ROOT, ".deps-vscode/bin");
 // With no gallery, VS Code asks no other host for anything.
@@ -59,6 +58,10 @@ const url = await new Promise<string>((found, failed) => {
   void ended.then(() => failed(new Error(said)));
 });
 const page = await newPage(browser);
+
+let pictures = 0;
+mkdirSync(path.join(OUT, "screenshots"), { recursive: true });
+afterEach(() => page.screenshot({ path: path.join(OUT, `screenshots/vscode-${++pictures}.png`) }));
 
 /** The editor draws a space as one that does not break. */
 async function shows(selector: string, text: string): Promise<void> {
@@ -99,13 +102,15 @@ test("a shader is highlighted, and its error is marked", async () => {
   await control("k");
   await control("i");
   await shows(".monaco-hover", "cannot find `totl`");
-  mkdirSync(path.join(OUT, "screenshots"), { recursive: true });
-  await page.screenshot({ path: path.join(OUT, "screenshots/vscode.png") });
 });
 
 test("a quick fix mends it, and the loop gets its hint", async () => {
   await goTo("7:22");
-  await control(".");
+  // VS Code cancels the request if it makes one of its own meanwhile, and then shows a message.
+  for (let tries = 0; tries < 10; tries++) {
+    await control("Period");
+    if (await page.waitForSelector(".action-widget", { timeout: 3000 }).catch(() => null)) break;
+  }
   await shows(".action-widget", "total");
   await page.keyboard.press("Enter");
   await shows(".view-line", "data[0] += total + i;");
@@ -123,4 +128,11 @@ test("hover, completion and definitions reach into a module on disk", async () =
   await page.keyboard.press("Escape");
   await page.keyboard.press("F12");
   await shows(".tab.active", "parts.gpu");
+});
+
+test("a change of the settings reaches the server", async () => {
+  await page.waitForSelector(".squiggly-error", { hidden: true });
+  const settings = JSON.stringify({ ...SETTINGS, "gpuc.cfg": ["odd"] });
+  writeFileSync(path.join(workspace, ".vscode/settings.json"), settings);
+  await page.waitForSelector(".squiggly-error");
 });

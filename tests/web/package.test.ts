@@ -88,6 +88,16 @@ test("a link is written through, unless it leads to the input, and a file keeps 
   assert.match(gpuc(folder, ["a.gpu", "-o", "input.spv"]).stderr, /would be overwritten/);
 });
 
+test("a terminal gets the same text and colours", () => {
+  const cwd = folderWith({ "a.gpu": shader("data[0] = é;") });
+  const shown = (program: string[]) => {
+    const line = `${program.map((word) => `'${word}'`).join(" ")} check a.gpu`;
+    return execute(["/usr/bin/script", "-qec", line, "/dev/null"], { cwd, env: { TERM: "xterm" } });
+  };
+  assert(shown(COMMAND).stdout.includes("\x1b["));
+  assert.deepEqual(shown(COMMAND), shown([NATIVE]));
+});
+
 test("a reader that has gone gets no complaint", async () => {
   const child = spawn(COMMAND[0], [COMMAND[1], "manual", "man"]);
   child.stdout.destroy();

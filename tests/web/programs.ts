@@ -4,7 +4,6 @@ import type { SpawnSyncOptions } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { after } from "node:test";
 
 export const ROOT = path.resolve(import.meta.dirname, "../..");
 export const OUT = path.join(ROOT, "build-web");
@@ -30,7 +29,7 @@ export function read(file: string): string {
 }
 
 const scratch = mkdtempSync(path.join(os.tmpdir(), "gpuc-web-"));
-after(() => rmSync(scratch, { recursive: true }));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
 
 /** A new folder with these files, which goes when the tests end. */
 export function folderWith(files: Record<string, string | Uint8Array> = {}): string {

@@ -1,6 +1,7 @@
 // The process's own streams. WebAssembly cannot wait for an event, so these calls block.
 import { readSync, writeSync } from "node:fs";
 import { isatty } from "node:tty";
+import { parentPort } from "node:worker_threads";
 import { codeOf } from "../engine/system.ts";
 import type { Streams } from "../engine/system.ts";
 
@@ -20,12 +21,19 @@ function patiently(transfer: () => number): number {
   }
 }
 
-export function writeAll(descriptor: number, bytes: Uint8Array): void {
+export interface ForTerminal {
+  descriptor: 1 | 2;
+  bytes: Uint8Array;
+}
+
+function write(descriptor: 1 | 2, bytes: Uint8Array): void {
+  // A console of Windows shows UTF-8 and colours only through the main thread's streams.
+  if (isatty(descriptor)) return parentPort?.postMessage({ descriptor, bytes } satisfies ForTerminal);
   for (let at = 0; at < bytes.length; ) at += patiently(() => writeSync(descriptor, bytes, at));
 }
 
 export const STANDARD_STREAMS: Streams = {
   read: (buffer) => patiently(() => readSync(0, buffer)),
-  write: writeAll,
+  write,
   isTerminal: isatty,
 };
