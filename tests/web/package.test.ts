@@ -204,6 +204,7 @@ test("each way that gpuc may spell a path of Windows leads back to it", () => {
   const folder = WINDOWS.absolute("C:\\Users\\a b");
   const given = WINDOWS.argument("D:\\shaders\\a.gpu");
   assert.deepEqual([folder, given], ["/c:/Users/a b", "D:/shaders/a.gpu"]);
+  assert.equal(WINDOWS.native("NUL"), "\\\\.\\nul");
   const paths = [`${folder}/a.gpu`, given, `${folder}/${given}`, "/c:", "../b/a.gpu", "//host/share/a.gpu"];
   assert.deepEqual(
     paths.map((each) => WINDOWS.native(each)),

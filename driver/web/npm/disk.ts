@@ -23,6 +23,7 @@ function realFolder(folder: string): string {
 
 /** Where a name's symbolic links lead, unless that is a pipe or a device. */
 function destinationOf(name: string): string | undefined {
+  if (name === os.devNull) return undefined;
   const found = fs.statSync(name, { throwIfNoEntry: false });
   if (found && !found.isFile() && !found.isDirectory()) return undefined;
   for (let at = name, links = 0; links < MOST_LINKS; links++) {

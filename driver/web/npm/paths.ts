@@ -18,7 +18,11 @@ export const WINDOWS: Paths = {
   argument: forward,
   absolute: (path) => forward(path).replace(/^[a-z]:/i, (drive) => `/${drive.toLowerCase()}`),
   // gpuc takes `C:/a` for a relative path, and may have put a folder before it.
-  native: (path) => path.replace(/^.*\/([a-z]:)(?:\/|$)/i, "$1/").replaceAll("/", "\\"),
+  native: (path) =>
+    path
+      .replace(/^.*\/([a-z]:)(?:\/|$)/i, "$1/")
+      .replace(/^nul$/i, "//./nul")
+      .replaceAll("/", "\\"),
 };
 
 export const PATHS = process.platform === "win32" ? WINDOWS : POSIX;
