@@ -35,8 +35,9 @@ Value emit_check(Body& body, const IntrinsicCall& call) {
   std::vector<SpvId> arguments;
   for (const Value& value : call.values.first(shows_values ? call.values.size() : 1)) {
     if (is_assertion && &value == &call.values[1]) continue;
-    types.push_back(body.declarations.type(value.type));
-    arguments.push_back(body.id(value));
+    const Value shown = is_assertion ? value : at_least_32_bits(body, value);
+    types.push_back(body.declarations.type(shown.type));
+    arguments.push_back(body.id(shown));
   }
   const SpvId nothing = body.declarations.result_type(ty::kUnit);
   const std::string name = "check " + check_name(body, call);

@@ -113,12 +113,17 @@ SpvId Declarations::declare(TypeId id) {
   const Type info = cx_.types[id];
   switch (info.kind) {
     case TypeKind::Bool:
+    case TypeKind::U8:
+    case TypeKind::I8:
+    case TypeKind::U16:
+    case TypeKind::I16:
     case TypeKind::U32:
     case TypeKind::I32:
     case TypeKind::Usize:
     case TypeKind::Isize:
     case TypeKind::U64:
     case TypeKind::I64:
+    case TypeKind::F16:
     case TypeKind::F32:
     case TypeKind::F64:
     case TypeKind::Enum: return declare_scalar(cx_.types.scalar_of(id));
@@ -158,6 +163,7 @@ SpvId Declarations::declare(TypeId id) {
 SpvId Declarations::declare_scalar(TypeId type) {
   if (type == ty::kBool) return writer_.intern(spv::OpTypeBool, 0);
   const uint32_t bits = Types::bits(type);
+  has_narrow_types |= bits < 32;
   if (bits == 64) needs_.add(Types::is_float(type) ? Need::Float64 : Need::Int64);
   if (Types::is_float(type)) return writer_.intern(spv::OpTypeFloat, 0, {bits});
   return writer_.intern(spv::OpTypeInt, 0, {bits, Types::is_signed(type) ? 1U : 0U});
@@ -264,9 +270,8 @@ SpvId Declarations::declare_constant(ConstId id) {
     return writer_.intern(value.bits != 0 ? spv::OpConstantTrue : spv::OpConstantFalse, of);
   }
   if (Types::is_scalar(value.type) || kind == TypeKind::Enum) {
-    const uint32_t halves[] = {static_cast<uint32_t>(value.bits),
-                               static_cast<uint32_t>(value.bits >> 32)};
-    return writer_.intern(spv::OpConstant, of, Words(halves, Types::bits(value.type) / 32));
+    return writer_.intern(spv::OpConstant, of,
+                          literal_words(cx_.types.scalar_of(value.type), value.bits));
   }
   const uint32_t count = cx_.types.member_count(value.type);
   if (count == 0) return null(value.type);

@@ -74,6 +74,7 @@ class Declarations {
   SpvId assemble(TypeId aggregate, Words members, Make make);
 
   Layouts layouts;
+  bool has_narrow_types = false;
 
  private:
   struct TypeEntry {
@@ -98,6 +99,14 @@ class Declarations {
   std::unordered_map<uint64_t, SpvId> laid_out_;
   std::vector<SpvId> constants_;
 };
+
+/// The words that stand for a number in an instruction. A narrow integer's sign fills its word.
+inline std::vector<uint32_t> literal_words(TypeId scalar, uint64_t bits) {
+  const auto extended = static_cast<uint64_t>(Types::extend(scalar, bits));
+  std::vector<uint32_t> words{static_cast<uint32_t>(extended)};
+  if (Types::bits(scalar) == 64) words.push_back(extended >> 32);
+  return words;
+}
 
 inline bool is_void(TypeId type) { return type == ty::kUnit || type == ty::kNever; }
 /// Read through a sampler, and so neither a storage image nor an input attachment.

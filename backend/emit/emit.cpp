@@ -6,6 +6,7 @@
 #include "backend/emit/emitter.h"
 #include "backend/emit/function.h"
 #include "backend/emit/interface.h"
+#include "backend/emit/narrow_needs.h"
 
 namespace gpuc::backend {
 namespace {
@@ -55,6 +56,7 @@ Emitted emit(const mir::Module& module, Context& cx, const EmitOptions& options)
 
   Needs& needs = emitter.needs;
   needs.add(Need::Shader);
+  if (emitter.declarations.has_narrow_types) add_narrow_needs(emitter.writer, needs);
   if (emitter.layout_features.scalar_block_layout) needs.add(Need::ScalarLayout);
   if (emitter.layout_features.uniform_buffer_standard_layout)
     needs.add(Need::UniformStandardLayout);

@@ -6,12 +6,15 @@
 #include <cmath>
 
 #include "backend/emit/aggregates.h"
+#include "backend/emit/operators.h"
+#include "frontend/values/half.h"
 
 namespace gpuc::backend {
 namespace {
 
 /// The high word of each component, with its lowest bit set if any bit of the low word is.
 Value telling_words(Body& body, Value real) {
+  real = at_least_32_bits(body, real);
   const TypeId words = body.shaped_like(real.type, ty::kU32);
   if (body.cx.types.scalar_of(real.type) == ty::kF32) return body.op(spv::OpBitcast, words, {real});
   if (body.width(real.type) > 1) {
@@ -82,7 +85,10 @@ Value compare_with_infinity(Body& body, BinaryOp op, Value left, Value right) {
   const TypeId scalar = body.cx.types.scalar_of(left.type);
   const TypeId mask = body.shaped_like(left.type, ty::kBool);
   const uint32_t bits = FloatFormat::of(scalar).infinity() | (bound < 0 ? FloatFormat::kSign : 0);
-  const double last = std::copysign(scalar == ty::kF64 ? DBL_MAX : FLT_MAX, bound);
+  const double last = std::copysign(scalar == ty::kF64   ? DBL_MAX
+                                    : scalar == ty::kF32 ? FLT_MAX
+                                                         : kGreatestHalf,
+                                    bound);
   // The cases read as for positive infinity.
   switch (bound < 0 ? mirrored(op) : op) {
     case BinaryOp::Ne:

@@ -7,7 +7,8 @@
 
 namespace gpuc::backend {
 
-/// Where the parts of a float lie in its high word, which for an `f32` is its only one.
+/// Where the parts of a float lie in its high word, which for an `f32` is its only one. An `f16` is
+/// tested as an `f32`.
 struct FloatFormat {
   static constexpr uint32_t kSign = 0x8000'0000;
   uint32_t fraction_bits;

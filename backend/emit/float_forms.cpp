@@ -50,7 +50,9 @@ bool FloatForms::can_fuse(mir::ValueId id, BinaryOp op) const {
   const mir::Inst& inst = function_.insts[id];
   const Types& types = body_.cx.types;
   if (inst.op != mir::Op::Binary || inst.binary_op() != op) return false;
-  return Types::is_float(types.scalar_of(inst.type)) && rules_of(id) == FloatRules::Ordered &&
+  // With so few digits, the rounding of each `f16` product shows in the sum, and so it is kept.
+  const TypeId scalar = types.scalar_of(inst.type);
+  return Types::is_float(scalar) && scalar != ty::kF16 && rules_of(id) == FloatRules::Ordered &&
          std::ranges::none_of(function_.operands_of(id), [&](mir::Operand operand) {
            return is_aggregate(types, function_.type_of(operand, body_.cx.constants)) ||
                   (op == BinaryOp::Mul && is_zero(operand));

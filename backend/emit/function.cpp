@@ -261,10 +261,10 @@ class FunctionEmitter {
 
   void emit_switch(const mir::Switch& choice) {
     const Value selector = value(choice.selector);
+    const TypeId scalar = body_.cx.types.scalar_of(selector.type);
     words_.clear();
     for (const mir::Case& each : function_.case_lists[choice.cases]) {
-      words_.push_back(static_cast<uint32_t>(each.value));
-      if (Types::bits(selector.type) == 64) words_.push_back(each.value >> 32);
+      for (const uint32_t word : literal_words(scalar, each.value)) words_.push_back(word);
       words_.push_back(label(each.target));
     }
     body_.code.add(spv::OpSwitch, {body_.id(selector), label(choice.otherwise)}, words_);

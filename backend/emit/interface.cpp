@@ -49,7 +49,7 @@ Need need_of(const Emitter& emitter, const Global& global) {
 
 bool can_interpolate(const Types& types, TypeId around) {
   const TypeId type = innermost(types, around);
-  if (!is_struct(types.kind(type))) return types.scalar_of(type) == ty::kF32;
+  if (!is_struct(types.kind(type))) return Types::widened(types.scalar_of(type)) == ty::kF32;
   for (uint32_t i = 0; i < types.member_count(type); ++i) {
     if (!can_interpolate(types, types.member(type, i))) return false;
   }
@@ -106,9 +106,7 @@ SpvId declare_spec_constant(Emitter& emitter, const Global& global) {
     writer.declarations.add(bits != 0 ? spv::OpSpecConstantTrue : spv::OpSpecConstantFalse,
                             {type, id});
   } else {
-    const uint32_t halves[] = {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
-    writer.declarations.add(spv::OpSpecConstant, {type, id},
-                            Words(halves, Types::bits(global.type) / 32));
+    writer.declarations.add(spv::OpSpecConstant, {type, id}, literal_words(global.type, bits));
   }
   writer.decorate(id, spv::DecorationSpecId, {global.spec_id});
   return id;

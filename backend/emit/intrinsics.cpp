@@ -6,6 +6,7 @@
 #include "backend/emit/checks.h"
 #include "backend/emit/float_bits.h"
 #include "backend/emit/images.h"
+#include "backend/emit/narrow.h"
 #include "backend/emit/operators.h"
 #include "backend/emit/products.h"
 #include "backend/emit/subgroups.h"
@@ -75,6 +76,7 @@ Value emit_plain(Body& body, const IntrinsicCall& call) {
   if (const Value result = emit_by_float_rules(body, call); result.type) return result;
   if (call.form == Form::Glsl) return body.glsl(call.opcode, call.result, call.values);
   if (call.opcode == OpBitcast) return bit_cast(body, call.result, call.values[0]);
+  if (OpSDot <= call.opcode && call.opcode <= OpSUDotAccSat) return emit_integer_dot(body, call);
   Needs& needs = body.emitter.needs;
   if (OpDPdxFine <= call.opcode && call.opcode <= OpFwidthCoarse)
     needs.add(Need::DerivativeControl);

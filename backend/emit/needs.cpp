@@ -36,6 +36,14 @@ constexpr Extension kAtomicFloatAdd{"SPV_EXT_shader_atomic_float_add",
                                     "VK_EXT_shader_atomic_float"};
 constexpr Extension kAtomicFloatMinMax{
     "SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2", {}, kAtomicFloat.vulkan};
+constexpr Extension kAtomicFloat2{"", kAtomicFloatMinMax.vulkan, {}, kAtomicFloat.vulkan};
+constexpr Extension kAtomicFloat16Add{
+    "SPV_EXT_shader_atomic_float16_add", kAtomicFloat2.vulkan, {}, kAtomicFloat.vulkan};
+constexpr Extension kFloat16Int8{"", "VK_KHR_shader_float16_int8", TargetEnv::Vulkan12};
+constexpr Extension k8BitStorage{"SPV_KHR_8bit_storage", "VK_KHR_8bit_storage",
+                                 TargetEnv::Vulkan12};
+constexpr Extension kIntegerDotProduct{"SPV_KHR_integer_dot_product",
+                                       "VK_KHR_shader_integer_dot_product", TargetEnv::Vulkan13};
 constexpr Extension kDescriptorIndexing{"SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing",
                                         TargetEnv::Vulkan12};
 
@@ -57,7 +65,7 @@ constexpr NeedRow kNeedRows[] = {
 #include "backend/emit/needs.def"
 #undef GPUC_NEED
 };
-static_assert(std::size(kNeedRows) <= 128);
+static_assert(std::size(kNeedRows) <= 256);
 
 /// What `pick` gives for each need in the set, less `none`.
 template <class T, class Pick>

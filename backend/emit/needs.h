@@ -42,7 +42,7 @@ class Needs {
   const std::map<std::string, int64_t>& limits() const { return limits_; }
 
  private:
-  std::bitset<128> set_;
+  std::bitset<256> set_;
   std::set<Stage> subgroup_stages_;
   std::map<std::string, int64_t> limits_;
 };

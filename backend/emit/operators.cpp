@@ -11,6 +11,7 @@
 #include "backend/emit/products.h"
 #include "backend/emit/remainder.h"
 #include "frontend/base/error.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc::backend {
 namespace {
@@ -145,7 +146,11 @@ Value arithmetic(Body& body, BinaryOp op, TypeId result, Value left, Value right
   }
   left = widen(body, left, result);
   right = widen(body, right, result);
-  if (op == BinaryOp::Rem && Types::is_float(scalar)) return float_remainder(body, left, right);
+  if (op == BinaryOp::Rem && Types::is_float(scalar)) {
+    // A remainder is exact, so that of two `f16`s can be found at 32 bits.
+    left = at_least_32_bits(body, left);
+    return cast(body, result, float_remainder(body, left, at_least_32_bits(body, right)));
+  }
   if (op == BinaryOp::Rem && Types::is_signed(scalar)) {
     // Vulkan leaves `OpSRem` undefined for negative operands.
     const Value quotient = body.op(OpSDiv, result, {left, right});
@@ -170,9 +175,10 @@ uint32_t upper_bound(const Constants& constants, BinaryOp op, Value left, Value 
 }
 
 // The conversion only ever sees a value in range. `NClamp` takes NaN to the lower bound.
-Value saturate_to_integer(Body& body, TypeId result, Value real) {
+// The result has the limits of `to`, and at least 32 bits.
+Value saturate_to_integer(Body& body, TypeId to, Value real) {
   const TypeId from = body.cx.types.scalar_of(real.type);
-  const TypeId to = body.cx.types.scalar_of(result);
+  const TypeId result = body.shaped_like(real.type, Types::widened(to));
   const bool is_signed = Types::is_signed(to);
   const int value_bits = static_cast<int>(Types::bits(to)) - (is_signed ? 1 : 0);
   const int precision = from == ty::kF64 ? 53 : 24;
@@ -200,7 +206,7 @@ Value convert_integer(Body& body, TypeId result, Value operand) {
   const TypeId to = body.cx.types.scalar_of(result);
   if (Types::bits(from) == Types::bits(to)) return bit_cast(body, result, operand);
   // The source decides how to extend, and only `OpSConvert` may have a signed result.
-  const bool widens = Types::bits(to) == 64;
+  const bool widens = Types::bits(to) > Types::bits(from);
   if (Types::is_signed(widens ? from : to)) return body.op(OpSConvert, result, {operand});
   const TypeId as_unsigned = widens ? body.shaped_like(result, ty::kU64) : result;
   return bit_cast(body, result, body.op(OpUConvert, as_unsigned, {operand}));
@@ -246,6 +252,18 @@ Value bit_cast(Body& body, TypeId result, Value operand) {
   return {result, body.id(operand), {}, operand.at_most};
 }
 
+Value at_least_32_bits(Body& body, Value value) {
+  const TypeId scalar = body.cx.types.scalar_of(value.type);
+  if (!Types::is_narrow(scalar)) return value;
+  const TypeId wide = body.shaped_like(value.type, Types::widened(scalar));
+  if (value.constant)
+    return body.constant(Folder{body.cx.types, body.cx.constants}.cast(value.constant, wide));
+  const Op extend = Types::is_signed(scalar) ? OpSConvert : OpUConvert;
+  return body.op(Types::is_float(scalar) ? OpFConvert : extend, wide, {value});
+}
+
+// A device that can only store narrow numbers lets them change nothing but their width. So any
+// other conversion is made at 32 bits, where it has the same result.
 Value cast(Body& body, TypeId result, Value operand) {
   const TypeId from = body.cx.types.scalar_of(operand.type);
   const TypeId to = body.cx.types.scalar_of(result);
@@ -255,13 +273,18 @@ Value cast(Body& body, TypeId result, Value operand) {
       return cast(body, body.cx.types[result].element, extract(body, operand, i));
     });
   }
+  if (Types::is_narrow(from)) return cast(body, result, at_least_32_bits(body, operand));
+  if (Types::is_float(from)) {
+    return Types::is_float(to)
+               ? body.op(OpFConvert, result, {operand})
+               : convert_integer(body, result, saturate_to_integer(body, to, operand));
+  }
+  if (Types::is_narrow(to) && (from == ty::kBool || to == ty::kF16)) {
+    return cast(body, result, cast(body, body.shaped_like(result, Types::widened(to)), operand));
+  }
   if (from == ty::kBool) {
     const Value one = Types::is_float(to) ? body.real(result, 1) : body.integer(result, 1);
     return body.op(OpSelect, result, {operand, one, body.integer(result, 0)});
-  }
-  if (Types::is_float(from)) {
-    return Types::is_float(to) ? body.op(OpFConvert, result, {operand})
-                               : saturate_to_integer(body, result, operand);
   }
   if (!Types::is_float(to)) return convert_integer(body, result, operand);
   return body.op(Types::is_signed(from) ? OpConvertSToF : OpConvertUToF, result, {operand});

@@ -8,6 +8,8 @@ namespace gpuc::backend {
 
 Value unary(Body& body, UnaryOp op, Value operand);
 Value binary(Body& body, BinaryOp op, TypeId result, Value left, Value right);
+/// A narrow number, or a vector of them, as the same at 32 bits. Any other value stays as it is.
+Value at_least_32_bits(Body& body, Value value);
 Value cast(Body& body, TypeId result, Value operand);
 Value bit_cast(Body& body, TypeId result, Value operand);
 

@@ -5,6 +5,7 @@
 #include "backend/emit/aggregates.h"
 #include "backend/emit/descriptor_index.h"
 #include "backend/emit/interface.h"
+#include "backend/emit/narrow.h"
 
 namespace gpuc::backend {
 namespace {
@@ -32,7 +33,7 @@ SpvId load(Body& body, const Pointer& pointer) {
 
 void store(Body& body, const Pointer& pointer, Value value) {
   if (pointer.global) body.emitter.variables[pointer.global].is_written = true;
-  SpvId held = body.id(value);
+  SpvId held = body.id(storable(body, pointer.storage, value));
   if (pointer.shape.layout) held = change_shape(body, held, {pointer.shape.type}, pointer.shape);
   body.code.add(spv::OpStore, {pointer.id, held});
 }

@@ -38,7 +38,8 @@ Value across_lanes(Body& body, Op opcode, Form form, TypeId result, Values value
   emitter.effects.has_subgroup_operation = true;
   emitter.effects.has_quad_operation |= need == Need::GroupNonUniformQuad;
   const TypeId scalar = values.empty() ? ty::kBool : body.cx.types.scalar_of(values[0].type);
-  if (scalar == ty::kU64 || scalar == ty::kI64) emitter.needs.add(Need::SubgroupExtendedTypes);
+  if (Types::bits(scalar) != 32 && scalar != ty::kF64)
+    emitter.needs.add(Need::SubgroupExtendedTypes);
   if (scalar == ty::kBool) opcode = for_booleans(opcode);
 
   const SpvId type = body.declarations.type(result);

@@ -81,13 +81,23 @@ void add_atomic_needs(Body& body, const IntrinsicCall& call, const Pointer& plac
     const bool shared = place.storage == StorageClassWorkgroup;
     body.emitter.needs.add(static_cast<Need>(static_cast<int>(in_buffer) + (shared ? 1 : 0)));
   };
-  const bool wide = Types::bits(place.shape.type) == 64;
+  const TypeId type = place.shape.type;
+  const bool wide = Types::bits(type) == 64;
+  const auto by_width = [&](Need half, Need single, Need twice) {
+    add(type == ty::kF16 ? half : wide ? twice : single);
+  };
   if (call.opcode == OpAtomicFAddEXT) {
-    add(wide ? Need::BufferFloat64Add : Need::BufferFloat32Add);
+    body.emitter.needs.add(Need::AtomicFloatAddInstruction);
+    by_width(Need::BufferFloat16Add, Need::BufferFloat32Add, Need::BufferFloat64Add);
   } else if (call.opcode == OpAtomicFMinEXT || call.opcode == OpAtomicFMaxEXT) {
-    add(wide ? Need::BufferFloat64MinMax : Need::BufferFloat32MinMax);
-  } else if (Types::is_float(place.shape.type)) {
-    add(wide ? Need::BufferFloat64Atomics : Need::BufferFloat32Atomics);
+    by_width(Need::BufferFloat16MinMax, Need::BufferFloat32MinMax, Need::BufferFloat64MinMax);
+  } else if (Types::is_float(type)) {
+    by_width(Need::BufferFloat16Atomics, Need::BufferFloat32Atomics, Need::BufferFloat64Atomics);
+  } else if (Types::is_narrow(type)) {
+    body.emitter
+        .report(Code::unsupported,
+                fmt::format("Vulkan has no `{}` for `{}`", call.name, body.cx.types.name(type)))
+        .help("an atomic integer has 32 or 64 bits");
   } else if (wide) {
     add(Need::BufferInt64Atomics);
   }

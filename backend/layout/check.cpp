@@ -177,9 +177,9 @@ class OffsetCheck {
       return Violation{
           site, fmt::format("has a stride of {}, not a multiple of {}", layout.stride, align)};
     }
-    // After four elements their places within 16 bytes repeat.
+    // After 16 elements their places within 16 bytes repeat.
     const Type type = types_[layout.type];
-    const uint32_t count = type.kind == TypeKind::Slice ? 4 : std::min(type.count, 4U);
+    const uint32_t count = type.kind == TypeKind::Slice ? 16 : std::min(type.count, 16U);
     for (uint32_t i = 0; i < count; ++i) {
       if (auto found = find(layout.element, start + i * layout.stride, site)) return found;
     }

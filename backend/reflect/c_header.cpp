@@ -116,7 +116,8 @@ class HeaderWriter {
     const uint32_t bits = Types::bits(scalar);
     const uint64_t count = size * 8 / bits;
     const std::string lengths = count == 1 ? "" : fmt::format("[{}]", count);
-    if (Types::is_float(scalar)) return {bits == 64 ? "double" : "float", lengths};
+    // C has no portable 16-bit float, so an `f16` is declared as its bits.
+    if (Types::is_float(scalar) && bits > 16) return {bits == 64 ? "double" : "float", lengths};
     return {fmt::format("{}int{}_t", Types::is_signed(scalar) ? "" : "u", bits), lengths};
   }
 

@@ -67,7 +67,8 @@ class EntryLimits {
       case Storage::PushConstant: {
         Layouts layouts(types_);
         const LayoutId layout = layouts.of_buffer(global);
-        return need("maxPushConstantsSize", layouts[layout].size);
+        // A range of push constants is whole words.
+        return need("maxPushConstantsSize", round_up(layouts[layout].size, 4));
       }
       case Storage::StorageBuffer:
       case Storage::Uniform:

@@ -239,7 +239,7 @@ Catalogue library_catalogue() {
   }
   for (const sema::PreludeName& name : sema::prelude_names()) {
     using enum sema::PreludeName::Kind;
-    if (name.kind == Macro || name.kind == LibraryType) continue;
+    if (name.kind == Macro) continue;
     catalogue.emplace("", Completion{std::string(name.name), Kind::Struct, "built-in type"});
   }
   LibraryCataloguer(program, sources, catalogue).add(items);

@@ -231,7 +231,7 @@ DataType input_block(const Interface& entry, uint32_t location) {
   DataType element{.kind = DataType::Kind::Struct};
   for (const Varying& input : entry.inputs) {
     if (input.location != location) continue;
-    DataType& part = element.parts.emplace_back(vector_of(input.scalar, input.count));
+    DataType& part = element.parts.emplace_back(vector_of(in_location(input.scalar), input.count));
     part.name = input.name;
     part.offset = 4 * input.component;
   }

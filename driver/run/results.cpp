@@ -87,7 +87,7 @@ std::vector<Column> columns_of(const std::vector<Varying>& varyings,
     columns.push_back(
         {varying.name.empty() ? fmt::format("location {}", varying.location) : varying.name,
          varying.location,
-         vector_of(varying.scalar, varying.count),
+         vector_of(in_location(varying.scalar), varying.count),
          {reinterpret_cast<const uint32_t*>(found->second.data()), 4 * found->second.size()},
          varying.component,
          4,

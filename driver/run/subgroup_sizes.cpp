@@ -65,7 +65,7 @@ std::vector<Region> regions_of(const Interface& entry, const sim::Outcome& outco
     const auto output = std::ranges::find(entry.outputs, location, &Varying::location);
     if (output == entry.outputs.end()) continue;
     regions.push_back({fmt::format(" at location {}", location),
-                       slice_of(output->name, output->scalar, 4), flat(texels),
+                       slice_of(output->name, in_location(output->scalar), 4), flat(texels),
                        writers(outcome.writers.locations, location)});
   }
   for (const BuiltInVarying& output : entry.built_in_outputs) {

@@ -6,35 +6,15 @@ namespace gpuc::sema {
 namespace {
 
 /// In the order of `ast::Suffix`.
-constexpr TypeId kSuffixTypes[] = {{},         ty::kU32,   ty::kI32, ty::kU64, ty::kI64,
-                                   ty::kUsize, ty::kIsize, ty::kF32, ty::kF64};
+constexpr TypeId kSuffixTypes[] = {{},         ty::kU8,  ty::kI8,  ty::kU16, ty::kI16,
+                                   ty::kU32,   ty::kI32, ty::kU64, ty::kI64, ty::kUsize,
+                                   ty::kIsize, ty::kF16, ty::kF32, ty::kF64};
 
 TypeId literal_type(Inference& inference, ast::Suffix suffix, VariableKind kind, TypeId hint) {
   if (suffix != ast::Suffix::None) return kSuffixTypes[static_cast<size_t>(suffix)];
   const bool fits = hint && (kind == VariableKind::Integer ? inference.is_integer(hint)
                                                            : inference.is_float(hint));
   return fits ? hint : inference.fresh(kind);
-}
-
-/// There are no 8- or 16-bit types, but a shader without them still writes `u8::MAX as f32`.
-std::optional<int32_t> narrow_limit(const Tree& tree, ast::ExprId operand) {
-  struct Limits {
-    std::string_view type;
-    int32_t min;
-    int32_t max;
-  };
-  constexpr Limits kLimits[] = {
-      {"u8", 0, 255}, {"i8", -128, 127}, {"u16", 0, 65535}, {"i16", -32768, 32767}};
-  const auto path = tree.as<ast::Path>(operand);
-  if (!path || path->segments.size < 2 || path->segments.size > 3) return std::nullopt;
-  const Nodes<ast::Segment> segments = tree[path->segments];
-  const std::string_view first = tree[segments[0].name];
-  if (segments.size() == 3 && first != "core" && first != "std") return std::nullopt;
-  const auto* limits =
-      std::ranges::find(kLimits, tree[segments[segments.size() - 2].name], &Limits::type);
-  const std::string_view name = tree[segments.back().name];
-  if (limits == std::end(kLimits) || (name != "MIN" && name != "MAX")) return std::nullopt;
-  return name == "MIN" ? limits->min : limits->max;
 }
 
 }  // namespace
@@ -96,11 +76,6 @@ TypeId Expressions::infer_node(ast::ExprId, const ast::Panic& node, TypeId) {
 TypeId Expressions::infer_node(ast::ExprId, const ast::Cast& node, TypeId) {
   const TypeId target = read_type(node.type);
   if (inference_.shape(target).kind == TypeKind::Reference) return check(node.operand, target);
-  if (const auto limit = narrow_limit(tree_, node.operand)) {
-    const ConstId value = checker_.cx.constants.scalar(ty::kI32, *limit);
-    set_type(node.operand, set_value(node.operand, value));
-    return target;
-  }
   const TypeId source = infer(node.operand);
   // As in rustc, a literal that is cast takes the type of the cast: `0xFFFF_FFFF as u32`.
   ast::ExprId literal = walk_.coercions.value_of(node.operand);

@@ -94,13 +94,13 @@ class FinalTypes : BodyPart {
     } else {
       const auto real = tree_.get<ast::FloatLit>(literal);
       const double magnitude = type == ty::kF32 ? real.f32 : real.f64;
-      if (std::isinf(magnitude)) {
+      value = cx_.constants.real(type, is_negated ? -magnitude : magnitude);
+      if (std::isinf(cx_.constants.real(value))) {
         cx_.diagnostics
             .report(Code::literal_out_of_range, tree_.span(whole),
                     fmt::format("this number is too large for `{}`", name(type)))
             .help(fmt::format("for infinity, write `{}::INFINITY`", name(type)));
       }
-      value = cx_.constants.real(type, is_negated ? -magnitude : magnitude);
     }
     body_.exprs.at(literal).meaning = value;
     if (is_negated) body_.exprs.at(whole).meaning = value;

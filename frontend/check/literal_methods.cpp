@@ -49,7 +49,7 @@ TypeId Calls::call_on_literal(const CallSite& site, TypeId literal) {
   std::vector<TypeId> selves;
   std::vector<TypeId> signatures;
   DefId example;
-  for (TypeId number = ty::kU32; number <= ty::kF64; ++number.index) {
+  for (TypeId number = ty::kU8; number <= ty::kF64; ++number.index) {
     if (Types::is_float(number) != inference_.is_float(literal)) continue;
     const TypedFunction* function = method_of_number(number, name);
     if (function == nullptr) continue;

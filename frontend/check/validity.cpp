@@ -8,6 +8,7 @@
 #include "frontend/resolve/prelude.h"
 #include "frontend/traits/unmet_bound.h"
 #include "frontend/types/rewrite.h"
+#include "frontend/values/fold.h"
 
 namespace gpuc::sema {
 namespace {
@@ -333,13 +334,13 @@ TypeId Validity::read_enum_repr(List<ast::Attr> attrs, bool has_payloads) {
     const std::string_view name = attribute_name(tree_, repr);
     const PreludeName* known = find_in_prelude(name);
     if (known != nullptr && known->rows == 1 && Types::is_integer(known->scalar) &&
-        Types::bits(known->scalar) == 32) {
+        Types::bits(known->scalar) <= 32 && !(has_payloads && Types::is_narrow(known->scalar))) {
       result = known->scalar;
     } else if (name.size() > 1 && (name[0] == 'u' || name[0] == 'i')) {
       // The host never sees an enum with fields, so the width of its tag cannot matter.
       if (has_payloads) continue;
       cx_.diagnostics
-          .report(Code::unsupported, repr.span, "enums of other than 32 bits are not supported")
+          .report(Code::unsupported, repr.span, "enums of more than 32 bits are not supported")
           .help("write `#[repr(u32)]` or `#[repr(i32)]`");
     } else if (name == "C") {
       if (result == ty::kIsize) result = ty::kI32;
@@ -360,7 +361,7 @@ bool Validity::read_variants(TypeId type) {
   const TypeId repr = std::ranges::any_of(arguments_of(tree_, tree_[def.item].attrs, "repr"), is_c)
                           ? ty::kIsize
                           : cx_.types.enum_info(type).repr;
-  const int64_t largest = Types::is_signed(repr) ? INT32_MAX : UINT32_MAX;
+  const int64_t largest = static_cast<int64_t>(scalar::max_of(repr));
   std::unordered_map<int64_t, Span> taken;
   bool is_valid = !has_gaps(type);
   int64_t next = 0;
@@ -381,7 +382,7 @@ bool Validity::read_variants(TypeId type) {
       is_valid = false;
     }
     cx_.types.enum_info(type).variants.push_back(
-        {tree_[variant.name], static_cast<uint32_t>(next++)});
+        {tree_[variant.name], static_cast<uint32_t>(Types::truncate(repr, next++))});
   }
   return is_valid;
 }

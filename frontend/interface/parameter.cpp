@@ -96,6 +96,7 @@ struct Contents {
     const Type type = types[id];
     const TypeId scalar = types.scalar_of(id);
     if (Types::is_integer(scalar) || Types::is_float(scalar) || id == ty::kError) {
+      if (Types::bits(scalar) == 8) unfit = id;
       has_integer |= Types::is_integer(scalar);
       has_64_bits |= Types::bits(scalar) == 64;
       has_matrix |= type.kind == TypeKind::Matrix;
@@ -355,14 +356,16 @@ bool ParameterReader::read_varying() {
   Contents contents;
   contents.add(types_, global_.type);
   if (contents.unfit) {
-    return fail_type(
-        fmt::format("an {} cannot hold `{}`", role, types_.name(contents.unfit)),
-        contents.unfit == ty::kBool ? "pass a `u32` instead" : "it must be made of numbers");
+    return fail_type(fmt::format("an {} cannot hold `{}`", role, types_.name(contents.unfit)),
+                     contents.unfit == ty::kBool ? "pass a `u32` instead"
+                     : types_.holds_narrow(contents.unfit)
+                         ? "Vulkan passes only numbers of at least 16 bits"
+                         : "it must be made of numbers");
   }
   if (stage_ == Stage::Fragment && global_.writable &&
       (contents.has_64_bits || contents.has_matrix)) {
     return fail_type(fmt::format("no attachment can take `{}`", type_name()),
-                     "a fragment shader's output is made of 32-bit scalars and vectors");
+                     "a fragment shader's output is made of 16- or 32-bit scalars and vectors");
   }
   if (stage_ == Stage::Fragment && !global_.writable && !global_.flat &&
       (contents.has_integer || contents.has_64_bits)) {
@@ -458,9 +461,8 @@ bool ParameterReader::read_workgroup() {
 
 bool ParameterReader::read_spec_constant() {
   const TypeId type = global_.type;
-  if (is_reference_ || !(is_int32(type) || type == ty::kF32 || type == ty::kBool)) {
-    return fail_type(
-        "a specialisation constant is a `u32`, `i32`, `f32` or `bool`, taken by value");
+  if (is_reference_ || !Types::is_scalar(type)) {
+    return fail_type("a specialisation constant is a number or a `bool`, taken by value");
   }
   const ast::Attr& setting = *settings_.find(Word::spec_constant)->written;
   const ast::Attr* id = entry_.program.find(setting.arguments, "id");

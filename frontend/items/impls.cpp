@@ -191,7 +191,7 @@ const std::vector<std::string>& Impls::spelled_heads(TypeId type) {
   };
   const TypeKind kind = types_.kind(type);
   if (kind == TypeKind::Variable) {
-    for (TypeId number = ty::kU32; number <= ty::kF64; ++number.index) add(types_.name(number));
+    for (TypeId number = ty::kU8; number <= ty::kF64; ++number.index) add(types_.name(number));
   } else if (const DefId owner = items_.definition(type)) {
     add(items_.is_library(owner) ? items_.tree[names_[owner].name] : "");
   } else if (kind == TypeKind::Array || kind == TypeKind::Slice) {
@@ -221,6 +221,10 @@ void Impls::add_copies(EntryId impl, TypeId type, std::vector<DefId>& out) {
   };
   const auto path = tree.as<ast::Path>(written);
   const Symbol self = path ? tree.lone_name(*path).symbol : Symbol();
+  // `impl ... for V::Scalar` needs a copy only for the vectors of that number.
+  const bool is_for_scalar =
+      path && path->segments.size == 2 && tree[tree[path->segments].back().name] == "Scalar";
+  const Symbol vector = is_for_scalar ? tree[path->segments][0].name.symbol : Symbol();
   std::vector<std::vector<TypeBinding>> choices(1);
   if (const auto each = tree.find(item.attrs, "each")) {
     for (const ast::Attr variable : tree[each->arguments]) {
@@ -230,6 +234,7 @@ void Impls::add_copies(EntryId impl, TypeId type, std::vector<DefId>& out) {
       for (const TypeId option : is_known ? std::span<const TypeId>(&type, 1)
                                           : list({std::get<ast::Word>(variable.value).text})) {
         if (variable.name.symbol == self && !may_be(option)) continue;
+        if (variable.name.symbol == vector && !may_be(types_.scalar_of(option))) continue;
         for (const std::vector<TypeBinding>& choice : choices) {
           longer.emplace_back(choice).push_back({variable.name.symbol, option});
         }

@@ -283,8 +283,7 @@ DefId Names::define_built_in(Symbol name) {
   const PreludeName* known = find_in_prelude(tree_[name]);
   if (known == nullptr) return {};
   Def def{.kind = DefKind::Macro, .name = {name, {}}};
-  if (known->kind == PreludeName::Kind::LibraryType) def.visible_in = kLibrary;
-  if (known->kind <= PreludeName::Kind::LibraryType) {
+  if (known->kind == PreludeName::Kind::Type) {
     def.kind = DefKind::BuiltIn;
     def.type = known->type(cx_.types);
   } else if (known->kind == PreludeName::Kind::Wrapper) {
@@ -524,8 +523,7 @@ void Names::consider_names(Suggester& suggester, ScopeId scope, Namespace space,
   if (scope == kLibrary) {
     const bool wants_type = space == Namespace::Types;
     for (const PreludeName& known : prelude_names()) {
-      if (wants_type && known.kind != PreludeName::Kind::LibraryType)
-        suggester.consider(known.name);
+      if (wants_type) suggester.consider(known.name);
     }
     for (const Library::Entry& entry : Library::entries()) {
       const bool is_type = entry.kind != Library::Kind::Value;

@@ -12,9 +12,8 @@ namespace gpuc::sema {
 struct PreludeName {
   enum class Kind : uint8_t {
     Type,
-    LibraryType,  ///< a type that only the library may name
-    Wrapper,      ///< a type with one argument
-    Macro,        ///< it can be imported, and means nothing as a type
+    Wrapper,  ///< a type with one argument
+    Macro,    ///< it can be imported, and means nothing as a type
   };
   std::string_view name;
   Kind kind;

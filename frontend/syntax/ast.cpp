@@ -5,7 +5,8 @@
 namespace gpuc::ast {
 
 std::string_view spelling(Suffix suffix) {
-  constexpr std::array kNames = {"", "u32", "i32", "u64", "i64", "usize", "isize", "f32", "f64"};
+  constexpr std::array kNames = {"",    "u8",  "i8",    "u16",   "i16", "u32", "i32",
+                                 "u64", "i64", "usize", "isize", "f16", "f32", "f64"};
   return kNames[static_cast<size_t>(suffix)];
 }
 

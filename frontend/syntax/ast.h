@@ -42,7 +42,22 @@ struct Error {};
 
 // ---- Literals ----
 
-enum class Suffix : uint8_t { None, U32, I32, U64, I64, Usize, Isize, F32, F64 };
+enum class Suffix : uint8_t {
+  None,
+  U8,
+  I8,
+  U16,
+  I16,
+  U32,
+  I32,
+  U64,
+  I64,
+  Usize,
+  Isize,
+  F16,
+  F32,
+  F64
+};
 
 /// Never has a float's suffix: `1f32` is a `FloatLit`. A minus sign is a `Unary` around it.
 struct IntLit {

@@ -231,7 +231,9 @@ void Lexer::scan() {
     name       { return add(TOKEN_NAME, symbols_.intern(matched())); }
     "r#" name  { return add(TOKEN_NAME, symbols_.intern(matched().substr(2))); }
 
-    "b"? "'" ([^'\\\n\x00] | "\\" [^\n\x00] [0-9a-fA-F{}]{0,8}) "'"  { return add(TOKEN_CHARACTER); }
+    character = "'" ([^'\\\n\x00] | "\\" [^\n\x00] [0-9a-fA-F{}]{0,8}) "'";
+    character                  { return add(TOKEN_CHARACTER); }
+    "b" character              { return add(TOKEN_INTEGER); }
     "'" name                   { return add(TOKEN_LABEL, symbols_.intern(matched())); }
     [bc]? ["]                  { return string(); }
     [bc]? "r" "#"{0,16} ["]    { return raw_string(); }

@@ -67,10 +67,10 @@ std::optional<Suffix> find_suffix(std::string_view text) {
 }
 
 BadNumber bad_suffix(std::string_view suffix) {
-  constexpr std::array kOtherTypes = {"u8", "i8", "u16", "i16", "u128", "i128", "f16", "f128"};
+  constexpr std::array kOtherTypes = {"u128", "i128", "f128"};
   if (std::ranges::find(kOtherTypes, suffix) != kOtherTypes.end()) {
     return {Code::unsupported, fmt::format("the type `{}` is not supported", suffix),
-            "numbers have 32 or 64 bits"};
+            "numbers have at most 64 bits"};
   }
   return {Code::invalid_literal, fmt::format("a number cannot end in `{}`", suffix),
           "a suffix is the name of a type, as in `1u32` and `1.0f32`"};
@@ -95,9 +95,31 @@ Float round_to(std::string_view digits) {
   return overflows ? std::numeric_limits<Float>::infinity() : value;
 }
 
+/// The value of what stands between the quotes of `b'a'`, if that is one byte.
+std::optional<uint8_t> read_byte(std::string_view text) {
+  if (text.size() == 1 && text != "\t" && text != "\r") return text[0];
+  constexpr std::string_view kEscapes = "nrt\\\"'0";
+  constexpr std::array<uint8_t, kEscapes.size()> kMeanings = {'\n', '\r', '\t', '\\', '"', '\'', 0};
+  if (text.size() == 2 && text[0] == '\\') {
+    const size_t escape = kEscapes.find(text[1]);
+    if (escape != std::string_view::npos) return kMeanings[escape];
+  }
+  uint8_t value = 0;
+  const bool is_hex = text.size() == 4 && text.starts_with("\\x") &&
+                      std::from_chars(text.begin() + 2, text.end(), value, 16).ptr == text.end();
+  return is_hex ? std::optional(value) : std::nullopt;
+}
+
 }  // namespace
 
 std::variant<ast::IntLit, ast::FloatLit, BadNumber> read_number(std::string_view token) {
+  if (token.starts_with("b'")) {
+    if (const auto byte = read_byte(token.substr(2, token.size() - 3))) {
+      return ast::IntLit{*byte, Suffix::U8};
+    }
+    return BadNumber{Code::invalid_literal, "this is not one byte",
+                     R"(write an ASCII character, or an escape such as `\n` or `\xff`)"};
+  }
   uint64_t value = 0;
   const auto plain = std::from_chars(token.begin(), token.end(), value);
   if (plain.ptr == token.end() && plain.ec == std::errc()) return ast::IntLit{value, Suffix::None};
@@ -113,9 +135,10 @@ std::variant<ast::IntLit, ast::FloatLit, BadNumber> read_number(std::string_view
     return BadNumber{Code::invalid_literal, std::move(message)};
   };
 
-  if (suffix == Suffix::F32 || suffix == Suffix::F64 || parts.has_fraction_or_exponent) {
+  const bool names_float = suffix >= Suffix::F16;
+  if (names_float || parts.has_fraction_or_exponent) {
     if (parts.radix != 10) return invalid("a float must be written in decimal");
-    if (suffix != Suffix::F32 && suffix != Suffix::F64 && suffix != Suffix::None) {
+    if (!names_float && suffix != Suffix::None) {
       return invalid(fmt::format("a float cannot have the suffix `{}`", parts.suffix));
     }
     return ast::FloatLit{round_to<double>(parts.digits), round_to<float>(parts.digits), *suffix};

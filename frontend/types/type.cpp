@@ -10,10 +10,12 @@
 namespace gpuc {
 namespace {
 
-constexpr std::string_view kSimpleNames[] = {"{error}", "!",   "bool", "u32", "i32", "usize",
-                                             "isize",   "u64", "i64",  "f32", "f64"};
-constexpr std::string_view kVectorPrefixes[] = {"",      "",    "B",   "U", "I", "USize",
-                                                "ISize", "U64", "I64", "",  "D"};
+constexpr std::string_view kSimpleNames[] = {"{error}", "!",   "bool", "u8",    "i8",    "u16",
+                                             "i16",     "u32", "i32",  "usize", "isize", "u64",
+                                             "i64",     "f16", "f32",  "f64"};
+constexpr std::string_view kVectorPrefixes[] = {"",    "",    "B", "U8",    "I8",    "U16",
+                                                "I16", "U",   "I", "USize", "ISize", "U64",
+                                                "I64", "F16", "",  "D"};
 constexpr std::string_view kDimNames[] = {"1D", "2D", "3D", "cube", "rect", "buffer", "subpass"};
 
 constexpr std::string_view kVariableNames[] = {"_", "{integer}", "{float}"};
@@ -21,8 +23,7 @@ constexpr std::string_view kVariableNames[] = {"_", "{integer}", "{float}"};
 std::string value_name(TypeId scalar, uint64_t bits) {
   if (scalar == ty::kBool) return bits != 0 ? "true" : "false";
   if (!Types::is_signed(scalar)) return std::to_string(bits);
-  return std::to_string(Types::bits(scalar) == 32 ? static_cast<int32_t>(bits)
-                                                  : static_cast<int64_t>(bits));
+  return std::to_string(Types::extend(scalar, bits));
 }
 
 std::string image_name(const ImageInfo& image) {
@@ -244,6 +245,14 @@ bool Types::holds_reference(TypeId id) const {
   return false;
 }
 
+bool Types::holds_narrow(TypeId id) const {
+  if (const TypeId element = types_[id].element) return holds_narrow(element);
+  for (uint32_t i = 0; i < member_count(id); ++i) {
+    if (holds_narrow(member(id, i))) return true;
+  }
+  return is_narrow(scalar_of(id));
+}
+
 std::optional<std::string_view> Types::message_of(TypeId id) const {
   if (arguments(id).size() != 1 || kind(arguments(id)[0]) != TypeKind::Text) return std::nullopt;
   return text_of(arguments(id)[0]);
@@ -277,12 +286,17 @@ void Types::append_name(std::string& out, TypeId id) const {
     case TypeKind::Error:
     case TypeKind::Never:
     case TypeKind::Bool:
+    case TypeKind::U8:
+    case TypeKind::I8:
+    case TypeKind::U16:
+    case TypeKind::I16:
     case TypeKind::U32:
     case TypeKind::I32:
     case TypeKind::Usize:
     case TypeKind::Isize:
     case TypeKind::U64:
     case TypeKind::I64:
+    case TypeKind::F16:
     case TypeKind::F32:
     case TypeKind::F64: out += kSimpleNames[id.index]; break;
     case TypeKind::Tuple:

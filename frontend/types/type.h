@@ -21,12 +21,17 @@ enum class TypeKind : uint8_t {
   Error,  ///< of something already reported; it fits everywhere, and never reaches THIR
   Never,
   Bool,
+  U8,
+  I8,
+  U16,
+  I16,
   U32,
   I32,
   Usize,
   Isize,
   U64,
   I64,
+  F16,
   F32,
   F64,
   Tuple,         ///< `()` too
@@ -131,11 +136,12 @@ struct StructInfo {
 struct EnumInfo {
   struct Variant {
     std::string_view name;
+    /// It has zeros above the width of `repr`.
     uint32_t value;
   };
   std::string_view name;
   Span span;
-  /// The 32-bit integer type that holds a value.
+  /// The integer type, of at most 32 bits, that holds a value.
   TypeId repr;
   std::vector<Variant> variants;
 };
@@ -162,12 +168,17 @@ constexpr TypeId of(TypeKind kind) { return TypeId(static_cast<size_t>(kind)); }
 inline constexpr TypeId kError = of(TypeKind::Error);
 inline constexpr TypeId kNever = of(TypeKind::Never);
 inline constexpr TypeId kBool = of(TypeKind::Bool);
+inline constexpr TypeId kU8 = of(TypeKind::U8);
+inline constexpr TypeId kI8 = of(TypeKind::I8);
+inline constexpr TypeId kU16 = of(TypeKind::U16);
+inline constexpr TypeId kI16 = of(TypeKind::I16);
 inline constexpr TypeId kU32 = of(TypeKind::U32);
 inline constexpr TypeId kI32 = of(TypeKind::I32);
 inline constexpr TypeId kUsize = of(TypeKind::Usize);
 inline constexpr TypeId kIsize = of(TypeKind::Isize);
 inline constexpr TypeId kU64 = of(TypeKind::U64);
 inline constexpr TypeId kI64 = of(TypeKind::I64);
+inline constexpr TypeId kF16 = of(TypeKind::F16);
 inline constexpr TypeId kF32 = of(TypeKind::F32);
 inline constexpr TypeId kF64 = of(TypeKind::F64);
 inline constexpr TypeId kUnit = of(TypeKind::Tuple);
@@ -254,13 +265,37 @@ class Types {
     return type.kind == TypeKind::Enum ? enum_info(id).repr : id;
   }
   /// These hold for scalars only: ask them of `scalar_of`.
-  static bool is_integer(TypeId id) { return ty::kU32 <= id && id <= ty::kI64; }
-  static bool is_float(TypeId id) { return id == ty::kF32 || id == ty::kF64; }
-  static bool is_signed(TypeId id) { return id == ty::kI32 || id == ty::kIsize || id == ty::kI64; }
+  static bool is_integer(TypeId id) { return ty::kU8 <= id && id <= ty::kI64; }
+  static bool is_float(TypeId id) { return ty::kF16 <= id && id <= ty::kF64; }
+  /// Each signed integer follows the unsigned one of its width.
+  static bool is_signed(TypeId id) { return is_integer(id) && (id.index - ty::kU8.index) % 2 == 1; }
   static bool is_scalar(TypeId id) { return ty::kBool <= id && id <= ty::kF64; }
-  static uint32_t bits(TypeId id) {
-    return id == ty::kU64 || id == ty::kI64 || id == ty::kF64 ? 64 : 32;
+  static uint32_t bits(TypeId id) { return id <= ty::kF64 ? kScalarBits[id.index] : 32; }
+  /// Whether it is a number of 8 or 16 bits.
+  static bool is_narrow(TypeId id) { return bits(id) < 32; }
+  /// The number of the same kind that has 32 bits, for a narrow one; otherwise the type itself.
+  static TypeId widened(TypeId id) {
+    if (!is_narrow(id)) return id;
+    return is_float(id) ? ty::kF32 : integer(32, is_signed(id));
   }
+  static TypeId integer(uint32_t width, bool has_sign) {
+    const TypeId id = width == 8    ? ty::kU8
+                      : width == 16 ? ty::kU16
+                      : width == 32 ? ty::kU32
+                                    : ty::kU64;
+    return TypeId(id.index + (has_sign ? 1 : 0));
+  }
+  /// The value without the bits above the type's width.
+  static uint64_t truncate(TypeId id, uint64_t value) {
+    return value & UINT64_MAX >> (64 - bits(id));
+  }
+  /// The value of a truncated integer, with its sign extended if it has one.
+  static int64_t extend(TypeId id, uint64_t value) {
+    const uint32_t above = is_signed(id) ? 64 - bits(id) : 0;
+    return static_cast<int64_t>(value << above) >> above;
+  }
+  /// Whether a narrow number is among the type's parts, or is the type.
+  bool holds_narrow(TypeId id) const;
 
   /// Whether it is the library's `Closure`, the type of a closure or of a function as a value. Its
   /// arguments are in the order of `ClosurePart`.
@@ -299,6 +334,9 @@ class Types {
 
  private:
   static constexpr uint64_t kQuaternionTag = 0x80;
+  /// These are in the order of `TypeKind`.
+  static constexpr uint8_t kScalarBits[] = {32, 32, 32, 8,  8,  16, 16, 32,
+                                            32, 32, 32, 64, 64, 16, 32, 64};
   struct Parts {
     uint64_t tag = 0;
     uint32_t depth = 0;

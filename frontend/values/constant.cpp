@@ -8,8 +8,23 @@
 #include <limits>
 
 #include "frontend/base/hash.h"
+#include "frontend/values/half.h"
 
 namespace gpuc {
+namespace {
+
+/// The number with the fewest digits that rounds to this `f16`.
+double shortest_half(uint16_t bits) {
+  const double exact = half_value(bits);
+  constexpr int kMostDigits = 5;
+  for (int digits = 1; digits <= kMostDigits && exact != std::trunc(exact); ++digits) {
+    const double near = std::stod(fmt::format("{:.{}g}", exact, digits));
+    if (half_bits(near) == bits) return near;
+  }
+  return exact;
+}
+
+}  // namespace
 
 Constants::Constants() {
   aggregate(ty::kUnit, {});
@@ -30,10 +45,11 @@ ConstId Constants::intern(TypeId type, uint64_t bits, std::span<const ConstId> m
 }
 
 ConstId Constants::scalar(TypeId type, uint64_t bits) {
-  return intern(type, Types::bits(type) == 64 ? bits : static_cast<uint32_t>(bits), {});
+  return intern(type, Types::truncate(type, bits), {});
 }
 
 ConstId Constants::real(TypeId type, double value) {
+  if (type == ty::kF16) return scalar(type, half_bits(value));
   // The sign and payload of a NaN that was computed are the host's choice, so all become one.
   if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();
   return scalar(type, type == ty::kF64 ? std::bit_cast<uint64_t>(value)
@@ -65,12 +81,12 @@ ConstId Constants::zero(TypeId type, const Types& types, bool is_unused) {
 
 int64_t Constants::integer(ConstId id) const {
   const Constant& constant = constants_[id];
-  const bool narrow = Types::is_signed(constant.type) && Types::bits(constant.type) == 32;
-  return narrow ? static_cast<int32_t>(constant.bits) : static_cast<int64_t>(constant.bits);
+  return Types::extend(constant.type, constant.bits);
 }
 
 double Constants::real(ConstId id) const {
   const Constant& constant = constants_[id];
+  if (constant.type == ty::kF16) return half_value(constant.bits);
   if (constant.type == ty::kF64) return std::bit_cast<double>(constant.bits);
   return std::bit_cast<float>(static_cast<uint32_t>(constant.bits));
 }
@@ -81,8 +97,9 @@ std::string Constants::text(ConstId id, const Types& types) const {
   if (type == ty::kBool) return bits != 0 ? "true" : "false";
   if (Types::is_signed(type)) return std::to_string(integer(id));
   if (Types::is_float(type)) {
-    const std::string digits = type == ty::kF64 ? fmt::format("{}", real(id))
-                                                : fmt::format("{}", static_cast<float>(real(id)));
+    const std::string digits = type == ty::kF16   ? fmt::format("{}", shortest_half(bits))
+                               : type == ty::kF64 ? fmt::format("{}", real(id))
+                                                  : fmt::format("{}", static_cast<float>(real(id)));
     return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
   }
   if (Types::is_integer(type)) return std::to_string(bits);

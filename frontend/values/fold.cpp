@@ -5,13 +5,14 @@
 #include <bit>
 #include <cmath>
 
+#include "frontend/values/half.h"
+#include "frontend/values/integer_products.h"
+
 namespace gpuc {
 namespace scalar {
 namespace {
 
-uint64_t wrap(TypeId type, uint64_t bits) {
-  return Types::bits(type) == 64 ? bits : static_cast<uint32_t>(bits);
-}
+uint64_t wrap(TypeId type, uint64_t bits) { return Types::truncate(type, bits); }
 
 float as_f32(uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
 double as_f64(uint64_t bits) { return std::bit_cast<double>(bits); }
@@ -76,7 +77,7 @@ uint64_t saturate(double value, TypeId to) {
 
 Wide value_of(TypeId integer, uint64_t bits) {
   if (!Types::is_signed(integer)) return bits;
-  return Types::bits(integer) == 64 ? static_cast<int64_t>(bits) : static_cast<int32_t>(bits);
+  return Types::extend(integer, bits);
 }
 
 Wide min_of(TypeId integer) { return Types::is_signed(integer) ? -max_of(integer) - 1 : 0; }
@@ -92,6 +93,10 @@ uint64_t unary(UnaryOp op, TypeId type, uint64_t operand) {
 }
 
 std::optional<uint64_t> binary(BinaryOp op, TypeId type, uint64_t left, uint64_t right) {
+  if (type == ty::kF16) {
+    const uint64_t wide = float_binary(op, half_value(left), half_value(right));
+    return is_comparison(op) ? wide : half_bits(as_f64(wide));
+  }
   if (type == ty::kF32) return float_binary(op, as_f32(left), as_f32(right));
   if (type == ty::kF64) return float_binary(op, as_f64(left), as_f64(right));
   return integer_binary(op, type, left, right);
@@ -100,12 +105,16 @@ std::optional<uint64_t> binary(BinaryOp op, TypeId type, uint64_t left, uint64_t
 uint64_t cast(TypeId from, TypeId to, uint64_t operand) {
   if (from == to) return operand;
   if (Types::is_float(from)) {
-    const double value = from == ty::kF32 ? as_f32(operand) : as_f64(operand);
+    const double value = from == ty::kF16   ? half_value(operand)
+                         : from == ty::kF32 ? as_f32(operand)
+                                            : as_f64(operand);
+    if (to == ty::kF16) return half_bits(value);
     if (to == ty::kF32) return bits_of(static_cast<float>(value));
     if (to == ty::kF64) return bits_of(value);
     return to == ty::kBool ? value != 0 : saturate(value, to);
   }
   const Wide value = value_of(from, operand);
+  if (to == ty::kF16) return half_bits(static_cast<double>(value));
   if (to == ty::kF32) return bits_of(static_cast<float>(value));
   if (to == ty::kF64) return bits_of(static_cast<double>(value));
   return to == ty::kBool ? value != 0 : wrap(to, value);
@@ -186,7 +195,7 @@ double least(double a, double b) {
 }
 double greatest(double a, double b) { return -least(-a, -b); }
 
-/// An `f32` is worked out as an `f64`, which gives the same result for each of these.
+/// A narrower float is worked out as an `f64`, which gives the same result for each of these.
 ConstId float_intrinsic(const Folder& fold, Intrinsic which, std::span<const ConstId> operands) {
   const TypeId type = fold.constants[operands[0]].type;
   const auto operand = [&](size_t i) { return fold.constants.real(operands[i]); };
@@ -213,7 +222,7 @@ ConstId float_intrinsic(const Folder& fold, Intrinsic which, std::span<const Con
       return operand(1) <= operand(2) ? real(least(greatest(x, operand(1)), operand(2)))
                                       : ConstId();
     case Intrinsic::fma:
-      return real(type == ty::kF64 ? std::fma(x, operand(1), operand(2))
+      return real(type != ty::kF32 ? std::fma(x, operand(1), operand(2))
                                    : std::fmaf(x, operand(1), operand(2)));
     default: return {};
   }
@@ -226,7 +235,7 @@ ConstId integer_intrinsic(const Folder& fold, Intrinsic which, std::span<const C
   // As in SPIR-V, it is the operation and not the type that says whether there is a sign.
   const bool is_signed = info(which).name.starts_with("s_");
   const auto operand = [&](size_t i) {
-    const TypeId read_as = !is_signed ? ty::kU64 : width == 64 ? ty::kI64 : ty::kI32;
+    const TypeId read_as = Types::integer(width, is_signed);
     return scalar::value_of(read_as, fold.constants[operands[i]].bits);
   };
   const auto integer = [&](scalar::Wide value) { return fold.constants.scalar(result, value); };
@@ -281,14 +290,16 @@ ConstId componentwise(const Folder& fold, Intrinsic which, std::span<const Const
 /// The bits as they lie in memory: the first component is the lowest.
 ConstId bit_cast(const Folder& fold, ConstId operand, TypeId result) {
   const TypeId from = fold.constants[operand].type;
-  const uint32_t words_in_each = Types::bits(fold.types.scalar_of(from)) / 32;
-  const auto word = [&](uint32_t i) -> uint64_t {
-    const uint64_t bits = fold.constants[part_of(fold, operand, i / words_in_each)].bits;
-    return static_cast<uint32_t>(bits >> (i % words_in_each * 32));
+  const uint32_t bytes_in_each = Types::bits(fold.types.scalar_of(from)) / 8;
+  const auto byte = [&](uint32_t i) -> uint64_t {
+    const uint64_t bits = fold.constants[part_of(fold, operand, i / bytes_in_each)].bits;
+    return static_cast<uint8_t>(bits >> (i % bytes_in_each * 8));
   };
   const auto component = [&](uint32_t i, TypeId type) {
-    const bool is_wide = Types::bits(type) == 64;
-    return fold.constants.scalar(type, is_wide ? word(2 * i) | word(2 * i + 1) << 32 : word(i));
+    const uint32_t bytes = Types::bits(type) / 8;
+    uint64_t bits = 0;
+    for (uint32_t k = 0; k < bytes; ++k) bits |= byte(i * bytes + k) << 8 * k;
+    return fold.constants.scalar(type, bits);
   };
   return fold.types.kind(result) == TypeKind::Vector ? build(fold, result, component)
                                                      : component(0, result);
@@ -377,6 +388,14 @@ ConstId Folder::intrinsic(Intrinsic which, std::span<const ConstId> operands, Ty
       return is_mixed ? Constants::boolean(which == Intrinsic::any) : part_of(*this, first, 0);
     }
     case Intrinsic::dot: return sum_of_products(*this, first, operands[1], result);
+    case Intrinsic::u_mul_extended:
+    case Intrinsic::s_mul_extended: return extended_product(*this, first, operands[1], result);
+    case Intrinsic::u_dot:
+    case Intrinsic::s_dot:
+    case Intrinsic::su_dot:
+    case Intrinsic::u_dot_saturating:
+    case Intrinsic::s_dot_saturating:
+    case Intrinsic::su_dot_saturating: return integer_dot(*this, which, operands, result);
     case Intrinsic::length: return length_of(*this, first, result);
     case Intrinsic::distance:
       return length_of(*this, binary(BinaryOp::Sub, first, operands[1], type), result);

@@ -89,9 +89,11 @@ bool surely_ends(const Counter& counter, const Constants& constants) {
   if (stride == 1 && (counter.step == Add || counter.step == Sub)) {
     return counter.test == Lt || counter.test == Gt || counter.test == Ne;
   }
-  const bool shrinks = (counter.step == Div && stride >= 2 && stride <= INT32_MAX) ||
-                       (counter.step == Shr && stride >= 1 && stride < 32);
-  if (!shrinks || !counter.bound.constant()) return false;
+  if (!counter.bound.constant()) return false;
+  const uint32_t width = Types::bits(constants[counter.bound.constant()].type);
+  const bool shrinks = (counter.step == Div && constants.integer(counter.stride.constant()) >= 2) ||
+                       (counter.step == Shr && stride >= 1 && stride < width);
+  if (!shrinks) return false;
   const int64_t bound = constants.integer(counter.bound.constant());
   return (counter.test == Gt && bound >= 0) || (counter.test == Ge && bound >= 1);
 }

@@ -198,7 +198,8 @@ Interval Prover::range_by_form(TermId id, Point at) {
       return terms[root].kind == Term::Kind::Global ? range_of_input(id) : range_of_sources(id);
     }
     case Term::Kind::Length:
-      // An element has at least four bytes, and a binding at most 2^32.
+      // A binding has at most 2^32 bytes, and an element without narrow numbers at least four.
+      if (!term.parts[0] || cx_.types.holds_narrow(terms[term.parts[0]].type)) return all;
       return {0, Wide{1} << 30};
     case Term::Kind::Number:
     case Term::Kind::Table:

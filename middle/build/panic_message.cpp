@@ -52,7 +52,8 @@ void PanicMessage::add_part(Operand source) {
   } else if (kind == TypeKind::Reference) {
     add_part(out_.deref(out_.read(source, span_), types[type].element));
   } else if (Types::is_scalar(type)) {
-    add_number(out_.read(source, span_), type);
+    const TypeId shown = Types::widened(type);
+    add_number(out_.cast(out_.read(source, span_), shown, span_), shown);
   } else if (types.is_enum(type)) {
     add_variants(source, type);
   } else {

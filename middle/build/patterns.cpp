@@ -132,7 +132,7 @@ std::span<const PatternId> narrowed(std::span<const PatternId> options,
   return chosen == options.end() ? options : std::span(chosen, 1);
 }
 
-/// The values of a pattern on a 32-bit integer, if they are few, as for the cases of a switch.
+/// The values of a pattern on an integer of at most 32 bits, if they are few, as for a switch.
 struct CaseValues {
   std::vector<uint32_t> values;
   bool matches_all = false;
@@ -141,11 +141,12 @@ struct CaseValues {
     const auto& node = function.patterns[id].node;
     if (const auto* range = std::get_if<thir::Range>(&node)) {
       const TypeId type = function.patterns[id].type;
-      if (Types::is_float(type) || Types::bits(type) != 32) return false;
+      if (Types::is_float(type) || Types::bits(type) > 32) return false;
       const int64_t low = constants.integer(range->low);
       const int64_t high = constants.integer(range->high);
       if (static_cast<uint64_t>(high - low) >= kWidestCaseRange) return false;
-      for (int64_t value = low; value <= high; ++value) values.push_back(value);
+      for (int64_t value = low; value <= high; ++value)
+        values.push_back(Types::truncate(type, value));
       return true;
     }
     if (std::holds_alternative<thir::Members>(node) || std::holds_alternative<thir::Elements>(node))

@@ -179,6 +179,14 @@ ExprId ByteFunction::transmute(TypeId from, TypeId to, bool may_shrink) {
 
 /// A word that is all padding is left as it is.
 ExprId ByteFunction::store(TypeId type) {
+  if (size_of(type) % kWordBytes != 0 && types_.holds_narrow(type)) {
+    checker_.cx.diagnostics
+        .report(Code::invalid_cast, out_.span,
+                fmt::format("`{}` does not fill whole words", types_.name(type)))
+        .note("storing it would overwrite the bytes after it")
+        .help("take the buffer as a slice of that type");
+    return {};
+  }
   take_apart(2);
   std::vector<ExprId> statements;
   for (uint64_t at = 0; at < size_of(type); at += kWordBytes) {
@@ -241,6 +249,9 @@ ExprId ByteFunction::bit_cast(ExprId value, TypeId to) {
   if (Types::is_float(types_.scalar_of(from)) == Types::is_float(types_.scalar_of(to))) {
     return cast(value, to);
   }
+  // The bits of an `f16` are held in a word.
+  if (from == ty::kF16 && !Types::is_narrow(to)) return cast(bit_cast(value, ty::kU16), to);
+  if (to == ty::kF16 && !Types::is_narrow(from)) return bit_cast(cast(value, ty::kU16), to);
   const ExprId call = add(to, Call{{}, out_.expr_lists.add({value})});
   const sema::DefId function =
       checker_.names.find(sema::Names::kLibrary, {checker_.program.symbols.intern("bit_cast")},

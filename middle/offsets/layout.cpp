@@ -84,7 +84,9 @@ void Layouts::lay_out_vector(Layout& layout) const {
   layout.align = is_host(layout.rules) && !is_register ? bytes : layout.base_align;
   layout.align = std::max<uint64_t>(layout.align, 1);
   if (types_.kind(layout.type) == TypeKind::Enum) {
-    layout.niche = niche_of(types_.enum_info(layout.type));
+    layout.niche = niche_of(types_.enum_info(layout.type), bytes);
+  } else if (layout.type == ty::kBool) {
+    layout.niche = {.values = 254, .bytes = 1};
   }
 }
 

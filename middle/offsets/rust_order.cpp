@@ -8,8 +8,6 @@
 namespace gpuc {
 namespace {
 
-constexpr uint64_t kEnumBytes = 4;
-
 /// The end of the struct towards which the largest niche is moved.
 enum class Towards : uint8_t { Start, End };
 
@@ -27,7 +25,7 @@ Placement place(std::span<const FieldBytes> fields, std::span<const uint32_t> or
     placed.end = offset + field.size;
     const bool ties = end == Towards::End && field.niche.values == placed.niche.values;
     if (field.niche.values > placed.niche.values || ties) {
-      placed.niche = {field.niche.values, offset + field.niche.offset};
+      placed.niche = {field.niche.values, offset + field.niche.offset, field.niche.bytes};
     }
   }
   return placed;
@@ -60,15 +58,16 @@ Placement sort_and_place(std::span<const FieldBytes> fields, size_t sorted, Towa
 
 }  // namespace
 
-Niche niche_of(const EnumInfo& info) {
+Niche niche_of(const EnumInfo& info, uint64_t bytes) {
+  const uint64_t all = uint64_t{1} << 8 * bytes;
   // The variants may wrap around, so the values that they leave are the widest gap between two.
   std::vector<uint64_t> values;
   values.reserve(info.variants.size() + 1);
-  for (const EnumInfo::Variant& variant : info.variants) values.push_back(variant.value);
+  for (const EnumInfo::Variant& variant : info.variants) values.push_back(variant.value % all);
   if (values.empty()) return {};
   std::ranges::sort(values);
-  values.push_back(values.front() + (uint64_t{1} << 32));
-  Niche niche;
+  values.push_back(values.front() + all);
+  Niche niche{.bytes = bytes};
   for (size_t i = 1; i < values.size(); ++i) {
     niche.values = std::max(niche.values, values[i] - values[i - 1] - 1);
   }
@@ -85,7 +84,7 @@ Placement place_as_rustc(std::span<const FieldBytes> fields, uint64_t align, boo
   const uint64_t before = usual.niche.offset;
   if (keeps_last || usual.niche.values == 0 || before == 0) return usual;
   // The niche is in the middle. The other way is taken if it leaves more room on one side of it.
-  const uint64_t after = round_up(usual.end, align) - before - kEnumBytes;
+  const uint64_t after = round_up(usual.end, align) - before - usual.niche.bytes;
   Placement other = sort_and_place(fields, sorted, Towards::End);
   return after != 0 && other.niche.offset > std::max(before, after) ? other : usual;
 }

@@ -15,12 +15,14 @@ constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
-/// An enum inside a type, and how many 32-bit values lie outside the range of its variants.
+/// An enum or a `bool` inside a type, and how many values of its size lie outside the range of its
+/// variants.
 struct Niche {
   uint64_t values = 0;
   uint64_t offset = 0;
+  uint64_t bytes = 0;
 };
-Niche niche_of(const EnumInfo& info);
+Niche niche_of(const EnumInfo& info, uint64_t bytes);
 
 struct FieldBytes {
   uint64_t size;

@@ -13,10 +13,10 @@
 namespace gpuc::thir {
 namespace {
 
+/// The type that counts the turns over a range of this one. It can hold any step.
 TypeId unsigned_type(TypeId integer) {
-  if (integer == ty::kI32) return ty::kU32;
-  if (integer == ty::kIsize) return ty::kUsize;
-  return integer == ty::kI64 ? ty::kU64 : integer;
+  if (integer == ty::kUsize || integer == ty::kIsize) return ty::kUsize;
+  return Types::bits(integer) == 64 ? ty::kU64 : ty::kU32;
 }
 
 /// A value that can be read any number of times.
@@ -210,7 +210,10 @@ void ForLoop::count_turns() {
   const Term one = number(type, 1);
   progressions_.push_back({convert("first", low_, type), one});
   if (high_) {
-    const Term distance = compute("distance", BinaryOp::Sub, high_, low_);
+    Term distance = compute("distance", BinaryOp::Sub, high_, low_);
+    if (Types::is_narrow(range)) {
+      distance = convert("distance", distance, Types::integer(Types::bits(range), false));
+    }
     last_turn_ = convert("distance", distance, type);
   }
   const bool only_length_matters = std::ranges::none_of(adaptors_, [](const Adaptor& adaptor) {

@@ -23,12 +23,27 @@ struct Leaf {
   std::string_view rust;
 };
 constexpr Leaf kLeaves[] = {
-    {"f32", "float", "f32"},           {"u32", "uint", "u32"},
-    {"f64", "double", "f64"},          {"Vec2", "vec2", "[f32; 2]"},
-    {"Vec3", "vec3", "[f32; 3]"},      {"Vec4", "vec4", "Simd"},
-    {"IVec2", "ivec2", "[i32; 2]"},    {"UVec4", "uvec4", "[u32; 4]"},
-    {"DVec3", "dvec3", "[f64; 3]"},    {"Mat2", "mat2", "Simd"},
-    {"Mat3", "mat3", "[[f32; 3]; 3]"}, {"Mat4", "mat4", "[Simd; 4]"},
+    {"f32", "float", "f32"},
+    {"u32", "uint", "u32"},
+    {"f64", "double", "f64"},
+    {"Vec2", "vec2", "[f32; 2]"},
+    {"Vec3", "vec3", "[f32; 3]"},
+    {"Vec4", "vec4", "Simd"},
+    {"IVec2", "ivec2", "[i32; 2]"},
+    {"UVec4", "uvec4", "[u32; 4]"},
+    {"DVec3", "dvec3", "[f64; 3]"},
+    {"Mat2", "mat2", "Simd"},
+    {"Mat3", "mat3", "[[f32; 3]; 3]"},
+    {"Mat4", "mat4", "[Simd; 4]"},
+    {"u8", "uint8_t", "u8"},
+    {"i16", "int16_t", "i16"},
+    {"f16", "float16_t", "u16"},
+    {"U8Vec3", "u8vec3", "[u8; 3]"},
+    {"I8Vec4", "i8vec4", "[i8; 4]"},
+    {"U16Vec2", "u16vec2", "[u16; 2]"},
+    {"F16Vec3", "f16vec3", "[u16; 3]"},
+    {"F16Vec4", "f16vec4", "[u16; 4]"},
+    {"I64Vec2", "i64vec2", "[i64; 2]"},
 };
 
 /// Structs `S0`, `S1`, ... with fields `f0`, `f1`, ..., in three languages.
@@ -126,7 +141,9 @@ TEST_CASE("a plain struct lies as glslang lays it") {
   const RandomStructs structs(1, kCount, false);
   for (const auto& [storage, block] :
        {std::pair{"uniform", "std140) uniform"}, {"storage_buffer", "std430) buffer"}}) {
-    std::string glsl = "#version 450\n" + structs.glsl;
+    std::string glsl =
+        "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n" +
+        structs.glsl;
     for (uint32_t i = 0; i < kCount; ++i)
       glsl += fmt::format("layout(binding = {0}, {1} B{0} {{ S{0} b{0}[2]; }};\n", i, block);
     auto ours = describe_buffers(compile_gpu(structs.shader(storage)));
@@ -178,8 +195,11 @@ TEST_CASE("a layout feature is asked for exactly when the validator needs it" *
         : !spirv::validate(words, TargetEnv::Vulkan12, {.uniform_buffer_standard_layout = true})
             ? "uniformBufferStandardLayout"
             : "scalarBlockLayout";
-    json features = reflect(text)["features"];
-    if (!features.empty() && features.front() == "shaderFloat64") features.erase(0);
+    json features = json::array();
+    const json reflection = reflect(text);
+    for (const json& feature : reflection["features"]) {
+      if (feature.get<std::string>().ends_with("Layout")) features.push_back(feature);
+    }
     CAPTURE(text);
     // SPIRV-Tools 2026.4 overlooks an array's stride that is no multiple of Vulkan's alignment.
     if (needed != "scalarBlockLayout" && !features.empty() && features[0] == "scalarBlockLayout") {

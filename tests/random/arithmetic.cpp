@@ -14,6 +14,10 @@ template <class Visit>
 uint64_t with_number(Type scalar, uint64_t bits, Visit visit) {
   switch (scalar) {
     case Type::I32: return visit(static_cast<int32_t>(bits));
+    case Type::U8: return visit(static_cast<uint8_t>(bits));
+    case Type::I8: return visit(static_cast<int8_t>(bits));
+    case Type::U16: return visit(static_cast<uint16_t>(bits));
+    case Type::I16: return visit(static_cast<int16_t>(bits));
     case Type::U64: return visit(bits);
     case Type::I64: return visit(static_cast<int64_t>(bits));
     case Type::F32: return visit(static_cast<float>(real_of(scalar, bits)));
@@ -23,14 +27,19 @@ uint64_t with_number(Type scalar, uint64_t bits, Visit visit) {
 }
 
 template <class Number>
+using BitsOf = std::conditional_t<
+    sizeof(Number) == 1, uint8_t,
+    std::conditional_t<sizeof(Number) == 2, uint16_t,
+                       std::conditional_t<sizeof(Number) == 4, uint32_t, uint64_t>>>;
+
+template <class Number>
 Number number_from(uint64_t bits) {
-  using Bits = std::conditional_t<sizeof(Number) == 8, uint64_t, uint32_t>;
-  return std::bit_cast<Number>(static_cast<Bits>(bits));
+  return std::bit_cast<Number>(static_cast<BitsOf<Number>>(bits));
 }
 
 template <class Number>
 uint64_t number_bits(Number value) {
-  return std::bit_cast<std::conditional_t<sizeof(Number) == 8, uint64_t, uint32_t>>(value);
+  return std::bit_cast<BitsOf<Number>>(value);
 }
 
 template <class Number>
@@ -63,23 +72,23 @@ uint32_t digest_of(Type scalar, uint64_t bits) {
 
 template <class Int>
 uint64_t Arithmetic::integer(std::string_view op, Int a, Int b) {
-  const std::make_unsigned_t<Int> p = a;
-  const std::make_unsigned_t<Int> q = b;
+  const uint64_t p = number_bits(a);
+  const uint64_t q = number_bits(b);
   const uint32_t shift = q % (8 * sizeof(Int));
   if (op == "/" || op == "%") {
     const bool overflows =
-        std::is_signed_v<Int> && a == std::numeric_limits<Int>::min() && q + 1 == 0;
+        std::is_signed_v<Int> && a == std::numeric_limits<Int>::min() && b == Int(-1);
     if (b != 0 && !overflows) return number_bits<Int>(op == "/" ? a / b : a % b);
     has_panicked = true;
     return 0;
   }
-  if (op == "+") return p + q;
-  if (op == "-") return p - q;
-  if (op == "*") return p * q;
+  if (op == "+") return BitsOf<Int>(p + q);
+  if (op == "-") return BitsOf<Int>(p - q);
+  if (op == "*") return BitsOf<Int>(p * q);
   if (op == "&") return p & q;
   if (op == "|") return p | q;
   if (op == "^") return p ^ q;
-  if (op == "<<") return p << shift;
+  if (op == "<<") return BitsOf<Int>(p << shift);
   if (op == ">>") return number_bits<Int>(a >> shift);
   if (op == "min") return number_bits(std::min(a, b));
   if (op == "max") return number_bits(std::max(a, b));

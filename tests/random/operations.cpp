@@ -34,6 +34,11 @@ Node Generator::any_literal(Type type) {
   if (is_float(type)) {
     return literal(type, bits_of(type, is_edge ? pick(kEdgeReals) : below(17) / 2.0 - 3));
   }
+  if (is_edge && width_of(type) < 32) {
+    const uint64_t sign = uint64_t{1} << (width_of(type) - 1);
+    return literal(type, pick(std::array<uint64_t, 5>{sign - 1, sign, 2 * sign - 1, 2 * sign - 7,
+                                                      width_of(type)}));
+  }
   return literal(type, !is_edge ? below(9) : is_wide(type) ? pick(kEdges64) : pick(kEdges32));
 }
 

@@ -47,6 +47,8 @@ std::string literal_text(Type type, uint64_t bits) {
   if (is_vector(type))
     return fmt::format("{}::splat({})", name_of(type), literal_text(scalar_of(type), bits));
   if (is_float(type)) return float_text(type, real_of(type, bits));
+  if (type == Type::I8) return fmt::format("({}i8)", int{static_cast<int8_t>(bits)});
+  if (type == Type::I16) return fmt::format("({}i16)", static_cast<int16_t>(bits));
   if (type == Type::I32) return fmt::format("({}i32)", static_cast<int32_t>(bits));
   if (type == Type::I64) return fmt::format("({}i64)", static_cast<int64_t>(bits));
   if (is_number(type)) return fmt::format("{}{}", bits, name_of(type));
@@ -161,7 +163,8 @@ class Printer {
   }
 
   std::string digest(Type type, std::string_view value) {
-    std::string body = is_wide(type) ? "x as u32 + (x >> 32) as u32 * 3" : "x as u32";
+    std::string body = is_wide(type) ? "x as u32 + (x >> 32) as u32 * 3"
+                                     : fmt::format("x as u{} as u32", width_of(type));
     if (is_vector(type)) {
       body = "0";
       for (const char component : kComponents.substr(0, size_of(type))) {

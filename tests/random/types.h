@@ -10,8 +10,8 @@ namespace gpuc::random {
 // clang-format off
 enum class Type : uint8_t {
   Unit, Bool,
-  U32, I32, U64, I64, F32, F64,
-  UVec2, UVec3, IVec2, IVec4, Vec2, Vec3, DVec2, DVec3,
+  U32, I32, U64, I64, U8, I8, U16, I16, F32, F64,
+  UVec2, UVec3, IVec2, IVec4, U8Vec4, I16Vec2, Vec2, Vec3, DVec2, DVec3,
   Pair,    ///< (u32, u32)
   Array,   ///< [u32; 4]
   Record,  ///< struct { signed: i32, pair: Pair, array: Array }
@@ -33,11 +33,18 @@ inline bool is_float(Type type) {
   return scalar_of(type) == Type::F32 || scalar_of(type) == Type::F64;
 }
 inline bool is_signed(Type type) {
-  return scalar_of(type) == Type::I32 || scalar_of(type) == Type::I64;
+  return scalar_of(type) == Type::I32 || scalar_of(type) == Type::I64 ||
+         scalar_of(type) == Type::I8 || scalar_of(type) == Type::I16;
 }
 inline bool is_wide(Type type) {
   return scalar_of(type) == Type::U64 || scalar_of(type) == Type::I64 ||
          scalar_of(type) == Type::F64;
+}
+/// The width of its scalars in bits.
+inline uint32_t width_of(Type type) {
+  const Type scalar = scalar_of(type);
+  if (scalar == Type::U8 || scalar == Type::I8) return 8;
+  return scalar == Type::U16 || scalar == Type::I16 ? 16 : is_wide(type) ? 64 : 32;
 }
 
 /// The bits of the scalar of a float type that is nearest to `value`, and the other way round.

@@ -1,6 +1,5 @@
 // The inputs of the tables, and the values that a table expects for them.
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <random>
 
@@ -12,10 +11,14 @@ namespace {
 constexpr size_t kRandomCases = 64;
 
 std::vector<Number> float_edges(Type type) {
-  const bool single = type.bits() == 32;
-  const Number epsilon = single ? FLT_EPSILON : DBL_EPSILON;
-  const Number tiny = from_bits(type, to_bits(type, single ? 1e-30L : 1e-200L));
-  const Number huge = from_bits(type, to_bits(type, single ? 1e30L : 1e200L));
+  const auto by_width = [&](Number half, Number single, Number twice) {
+    return from_bits(type, to_bits(type, type.bits() == 16   ? half
+                                         : type.bits() == 32 ? single
+                                                             : twice));
+  };
+  const Number epsilon = type.epsilon();
+  const Number tiny = by_width(1e-4L, 1e-30L, 1e-200L);
+  const Number huge = by_width(4e4L, 1e30L, 1e200L);
   // Adding a half before rounding down goes wrong for the last two.
   return {0,
           -0.0L,
@@ -40,7 +43,9 @@ std::vector<Number> float_edges(Type type) {
 std::vector<Number> integer_edges(Type type) {
   const Number root = std::ldexp(Number(1), static_cast<int>(type.bits() / 2));
   const Number half = std::ceil(type.max() / 2);
-  std::vector<Number> edges = {0, 1, 2, 3, 1000, root - 1, root, half, type.max() - 1, type.max()};
+  std::vector<Number> edges = {
+      0,         1, 2, 3, type.bits() == 8 ? 100.0L : 1000, root - 1, root, half, type.max() - 1,
+      type.max()};
   if (type.is_signed()) edges.insert(edges.end(), {-1, -2, -7, -root / 2, -type.max(), type.min()});
   return edges;
 }
@@ -93,7 +98,8 @@ class Generator {
   /// Sums and products of these are exact.
   Number small() {
     if (type_.scalar == Scalar::Bool) return below(2);
-    const Number size = type_.is_float() ? (below(48) + 1) / 16.0L : below(9) + 1;
+    const size_t steps = type_.scalar == Scalar::F16 ? 4 : 16;
+    const Number size = type_.is_float() ? Number(below(3 * steps) + 1) / steps : below(9) + 1;
     return type_.is_signed() && below(2) == 0 ? -size : size;
   }
 
@@ -129,7 +135,7 @@ std::vector<Suite> all_suites() {
   std::vector<Suite> all;
   for (const auto some :
        {integer_suites, float_suites, vector_suites, matrix_suites, quaternion_suites,
-        affine_suites, libm_suites, trait_suites, operator_suites, fallible_suites}) {
+        affine_suites, libm_suites, trait_suites, operator_suites, fallible_suites, width_suites}) {
     std::ranges::copy(some(), std::back_inserter(all));
   }
   return all;

@@ -22,10 +22,11 @@ namespace {
 /// In the order of the page. The tables of this folder test the first, and tests/backend the
 /// second.
 constexpr std::string_view kMathFiles[] = {
-    "integers", "wrapping",  "floats",     "constants",   "libm",      "vectors",     "swizzles",
-    "geometry", "matrices",  "transforms", "quaternions", "affine",    "conversions", "bytes",
-    "option",   "fallible",  "slices",     "subslices",   "ranges",    "iterators",   "sources",
-    "adaptors", "operators", "values",     "traits",      "num_traits"};
+    "integers",    "products",      "wrapping",    "floats",    "constants", "libm",
+    "vectors",     "vector_widths", "swizzles",    "geometry",  "matrices",  "transforms",
+    "quaternions", "affine",        "conversions", "bytes",     "option",    "fallible",
+    "slices",      "subslices",     "ranges",      "iterators", "sources",   "adaptors",
+    "operators",   "values",        "traits",      "num_traits"};
 constexpr std::string_view kDeviceFiles[] = {"subgroup", "sync",     "uninit",
                                              "buffers",  "fragment", "image"};
 
@@ -34,7 +35,7 @@ constexpr std::string_view kPreface = R"(# The standard library
 <!-- Generated from stdlib/. To update it: GPUC_BLESS=1 ./x test -->
 
 Everything here that stands under no module's name is in scope without `use`, and also by its path in
-`core`, `glam`, `spirv_std`, `num_traits` or `bytemuck`. A shader pays only for what it calls.
+`core`, `glam`, `spirv_std`, `num_traits`, `bytemuck` or `half`. A shader pays only for what it calls.
 [From GLSL](from-glsl.md) finds a function by its GLSL name.
 
 One declaration may serve several types, which its heading lists. Types that go with such a type `T`
@@ -45,6 +46,7 @@ are written like this:
 | `T::Scalar` | a component: `f32` for `Vec3`, and for `f32` itself |
 | `T::Mask` | `bool`, or the `BVec` of the same length |
 | `T::Signed`, `T::Unsigned` | the integer type of that kind with the same length and width |
+| `T::U8`, `T::I16`, `T::F32` and so on | that number, or the vector of them with the same length |
 | `T::Vector2`, `T::Vector3`, `T::Vector4` | the vector of that length with the same scalar |
 | `T::Column`, `T::Element` | a column, and a number, of a matrix or another transform |
 | `T::Matrix2`, `T::Matrix3`, `T::Matrix4`, `T::Quaternion` | the one with the same `Element` |

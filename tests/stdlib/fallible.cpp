@@ -68,7 +68,7 @@ void checked_methods(const Inputs& in, Table& table) {
 /// A `usize` is wider on the host, so only `num_traits`' rows have one.
 void tried_conversions(const Inputs& in, Table& table) {
   using enum Scalar;
-  for (const Type to : types({U32, I32, U64, I64}, {1})) {
+  for (const Type to : types({U8, I8, U16, I16, U32, I32, U64, I64}, {1})) {
     add_option(table, fmt::format("{}::try_from(a).ok()", to.name()), to, true, in.a[0]);
   }
   add_option(table, "TryInto::<i32>::try_into(b).ok()", {I32}, true, in.b[0]);
@@ -77,7 +77,14 @@ void tried_conversions(const Inputs& in, Table& table) {
 void primitive_casts(const Inputs& in, Table& table) {
   using enum Scalar;
   const Number a = in.a[0];
-  for (const Type to : types({U32, I32, Usize, Isize, U64, I64, F32, F64}, {1})) {
+  for (const Type to : types(all_numbers(), {1})) {
+    // `num_traits` has no names for `f16`.
+    if (to.scalar == F16 || in.type.scalar == F16) {
+      const Number whole = to.is_float() ? a : std::trunc(a) + 0;
+      add_option(table, fmt::format("num_traits::cast::<T, {}>(a)", to.name()), to,
+                 to.is_float() || !std::isnan(a), whole);
+      continue;
+    }
     const Number exact = to.is_float() ? cast(in.type, in.a, to.scalar)[0] : std::trunc(a) + 0;
     const bool is_number = to.is_float() || !std::isnan(a);
     for (const char* form :
@@ -107,17 +114,15 @@ void partial_orders(const Inputs& in, Table& table) {
 
 std::vector<Suite> fallible_suites() {
   using enum Scalar;
-  const std::vector<Type> integers = types({U32, I32, Usize, Isize, U64, I64}, {1});
-  return {
-      {"checked arithmetic", integers, checked_methods},
-      {"tried conversions", integers, tried_conversions},
-      {"partial orders", types({U32, I32, Usize, Isize, U64, I64, F32, F64}, {1}), partial_orders}};
+  const std::vector<Type> integers = types(all_integers(), {1});
+  return {{"checked arithmetic", integers, checked_methods},
+          {"tried conversions", integers, tried_conversions},
+          {"partial orders", types(all_numbers(), {1}), partial_orders}};
 }
 
 Suite primitive_cast_suite() {
   using enum Scalar;
-  return {"primitive casts", types({U32, I32, Usize, Isize, U64, I64, F32, F64}, {1}),
-          primitive_casts};
+  return {"primitive casts", types(all_numbers(), {1}), primitive_casts};
 }
 
 }  // namespace gpuc::test::library

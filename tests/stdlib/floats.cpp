@@ -13,15 +13,17 @@ namespace {
 using enum Scalar;
 
 void float_constants(const Inputs& in, Table& table) {
-  const bool single = in.type.scalar == F32;
-  table.exact("T::EPSILON", single ? FLT_EPSILON : DBL_EPSILON);
-  table.exact("(T::RADIX, T::DIGITS)", {u32(FLT_RADIX), u32(single ? FLT_DIG : DBL_DIG)});
-  table.exact("T::MIN_EXP", Value(single ? FLT_MIN_EXP : DBL_MIN_EXP).as(I32));
-  table.exact("T::MAX_EXP", Value(single ? FLT_MAX_EXP : DBL_MAX_EXP).as(I32));
-  table.exact("T::MIN_10_EXP", Value(single ? FLT_MIN_10_EXP : DBL_MIN_10_EXP).as(I32));
-  table.exact("T::MAX_10_EXP", Value(single ? FLT_MAX_10_EXP : DBL_MAX_10_EXP).as(I32));
-  table.exact("T::MIN_POSITIVE", single ? FLT_MIN : DBL_MIN);
-  table.exact("T::MANTISSA_DIGITS", u32(single ? FLT_MANT_DIG : DBL_MANT_DIG));
+  const auto by_width = [&](int half, int single, int twice) {
+    return Value(in.type.scalar == F16 ? half : in.type.scalar == F32 ? single : twice).as(I32);
+  };
+  table.exact("T::EPSILON", in.type.epsilon());
+  table.exact("(T::RADIX, T::DIGITS)", {u32(FLT_RADIX), by_width(3, FLT_DIG, DBL_DIG).as(U32)});
+  table.exact("T::MIN_EXP", by_width(-13, FLT_MIN_EXP, DBL_MIN_EXP));
+  table.exact("T::MAX_EXP", by_width(16, FLT_MAX_EXP, DBL_MAX_EXP));
+  table.exact("T::MIN_10_EXP", by_width(-4, FLT_MIN_10_EXP, DBL_MIN_10_EXP));
+  table.exact("T::MAX_10_EXP", by_width(4, FLT_MAX_10_EXP, DBL_MAX_10_EXP));
+  table.exact("T::MIN_POSITIVE", in.type.least_normal());
+  table.exact("T::MANTISSA_DIGITS", by_width(11, FLT_MANT_DIG, DBL_MANT_DIG).as(U32));
   const std::pair<std::string_view, Number> values[] = {
       {"PI", kPi},
       {"TAU", 2 * kPi},
@@ -49,30 +51,37 @@ void float_constants(const Inputs& in, Table& table) {
   }
 }
 
+Number next_half(Number from, Number towards) {
+  if (std::isnan(from) || from == towards) return from;
+  if (from == 0) return std::copysign(0x1p-24L, towards);
+  const bool grows = std::signbit(from) == std::signbit(towards);
+  return from_bits({F16}, to_bits({F16}, from) + (grows ? 1 : -1));
+}
+
 void scalar_methods(const Inputs& in, Table& table) {
   const Number a = in.a[0], b = in.b[0], x = in.x[0], y = in.y[0], z = in.z[0];
   const Number s = in.s[0], t = in.t[0];
-  const bool single = in.type.scalar == F32;
-  const Number least_normal = single ? FLT_MIN : DBL_MIN;
+  const Number least_normal = in.type.least_normal();
   const Number random = from_bits(in.type, static_cast<uint64_t>(in.word[0]) >> 8);
   float_constants(in, table);
 
-  table.exact("a.to_bits() >> 1",
-              when(!std::isnan(a), Value(to_bits(in.type, a) >> 1).as(single ? U32 : U64)));
+  table.exact(
+      "a.to_bits() >> 1",
+      when(!std::isnan(a), Value(to_bits(in.type, a) >> 1).as(in.type.with_sign(false).scalar)));
   table.exact("T::from_bits(a.to_bits())", a);
   table.exact("a.is_nan()", std::isnan(a));
   table.exact("a.is_infinite()", std::isinf(a));
   table.exact("a.is_finite()", std::isfinite(a));
   table.exact("a.is_normal()", std::isnormal(a));
-  table.exact("T::from_bits((word >> 8).into()).is_subnormal()",
-              random > 0 && random < least_normal);
+  table.exact("T::from_bits((word >> 8) as _).is_subnormal()",
+              random != 0 && std::abs(random) < least_normal);
   table.exact("a.is_subnormal()", false);
   table.exact(
       "{ use core::num::FpCategory::*; let c = a.classify(); (c == Nan, c == Infinite, c == Zero, "
       "c == Normal) }",
       {std::isnan(a), std::isinf(a), a == 0, std::isnormal(a)});
-  table.exact("T::from_bits((word >> 8).into()).classify() == core::num::FpCategory::Subnormal",
-              random > 0 && random < least_normal);
+  table.exact("T::from_bits((word >> 8) as _).classify() == core::num::FpCategory::Subnormal",
+              random != 0 && std::abs(random) < least_normal);
   const int order = a == b ? std::signbit(b) - std::signbit(a) : (a > b) - (a < b);
   table.exact("a.total_cmp(&b) as i32",
               when(!std::isnan(a) && !std::isnan(b), Value(order).as(I32)));
@@ -82,8 +91,9 @@ void scalar_methods(const Inputs& in, Table& table) {
   table.exact("a.is_sign_positive()", !std::signbit(a));
   table.equal("a.clamp(x.min(y), x.max(y))", std::clamp(a, std::min(x, y), std::max(x, y)));
   const auto next = [&](float towards) -> Number {
-    return single ? std::nextafter(static_cast<float>(a), towards)
-                  : std::nextafter(static_cast<double>(a), towards);
+    if (in.type.scalar == F16) return next_half(a, towards);
+    return in.type.scalar == F32 ? std::nextafter(static_cast<float>(a), towards)
+                                 : std::nextafter(static_cast<double>(a), towards);
   };
   table.exact("(a.next_up(), a.next_down())", {next(INFINITY), next(-INFINITY)});
   table.precise("a.midpoint(b)", (a + b) / 2);
@@ -104,7 +114,7 @@ void scalar_methods(const Inputs& in, Table& table) {
   table.close("a.log10()", std::log10(a));
   table.close("a.atan2(b)", std::atan2(a, b));
   table.exact("T::from(a < b)", a < b ? 1 : 0);
-  if (single) return;
+  if (in.type.scalar != F64) return;
   table.exact("T::from(k)", in.k[0]);
   table.exact("T::from(word)", in.word[0]);
   table.exact("T::from(x as f32)", x);
@@ -182,20 +192,8 @@ void transcendentals(const Inputs& in, Table& table) {
   table.close("a.atanh()", std::atanh(a));
 }
 
-Number half_value(uint32_t bits) {
-  const int exponent = static_cast<int>(bits >> 10 & 31);
-  const Number fraction = (bits & 1023) / 1024.0L;
-  Number size = std::ldexp(exponent == 0 ? 2 * fraction : 1 + fraction, exponent - 15);
-  if (exponent == 31) size = fraction == 0 ? kInfinity : kNan;
-  return (bits & 0x8000) != 0 ? -size : size;
-}
-
-/// Of a normal number that needs no rounding.
-uint32_t half_bits(Number value) {
-  const int exponent = std::ilogb(value);
-  const auto fraction = static_cast<uint32_t>(std::ldexp(std::abs(value), 10 - exponent)) & 1023;
-  return (value < 0 ? 0x8000 : 0) | static_cast<uint32_t>(exponent + 15) << 10 | fraction;
-}
+Number half_value(uint32_t bits) { return from_bits({F16}, bits); }
+uint32_t half_bits(Number value) { return to_bits({F16}, value); }
 
 void normalized_rows(const Inputs& in, Table& table, uint32_t count, bool is_signed) {
   const uint32_t width = 32 / count;
@@ -237,11 +235,11 @@ void packing(const Inputs& in, Table& table) {
 }  // namespace
 
 std::vector<Suite> float_suites() {
-  std::vector<Type> with_transcendentals = types({F32}, {1, 2, 3, 4});
+  std::vector<Type> with_transcendentals = types({F32, F16}, {1, 2, 3, 4});
   with_transcendentals.push_back({F64});
   return {
-      {"scalar methods", types({F32, F64}, {1}), scalar_methods},
-      {"methods", types({F32, F64}, {1, 2, 3, 4}), shared_methods, true},
+      {"scalar methods", types(all_floats(), {1}), scalar_methods},
+      {"methods", types(all_floats(), {1, 2, 3, 4}), shared_methods, true},
       {"transcendentals", with_transcendentals, transcendentals, true},
       {.name = "packing", .types = types({F32}, {4}), .fill = packing, .runs_in_constant = false}};
 }

@@ -13,18 +13,8 @@ namespace {
 using enum Scalar;
 using Wide = __int128;
 
-Type unsigned_of(Type type) {
-  return {type.scalar == I32     ? U32
-          : type.scalar == Isize ? Usize
-          : type.scalar == I64   ? U64
-                                 : type.scalar};
-}
-Type signed_of(Type type) {
-  return {type.scalar == U32     ? I32
-          : type.scalar == Usize ? Isize
-          : type.scalar == U64   ? I64
-                                 : type.scalar};
-}
+Type unsigned_of(Type type) { return {type.with_sign(false).scalar}; }
+Type signed_of(Type type) { return {type.with_sign(true).scalar}; }
 
 /// The ways to bring an exact result into a type. A plain number in a table is wrapped.
 struct Range {
@@ -216,9 +206,9 @@ void shared_arithmetic(const Inputs& in, Table& table) {
 void mixed_signs(const Inputs& in, Table& table) {
   const Range range{in.type};
   const Type other = in.type.is_signed() ? unsigned_of(in.type) : signed_of(in.type);
-  const std::string cast = in.type.rows == 1 ? "b as " + other.name()
-                                             : (in.type.is_signed() ? "b.as_uvec" : "b.as_ivec") +
-                                                   std::to_string(in.type.rows) + "()";
+  const std::string cast = in.type.rows == 1
+                               ? "b as " + other.name()
+                               : "b.as_" + Type{other.scalar, in.type.rows}.constructor() + "()";
   const auto rows = [&](const std::string& name, int sign) {
     Value wrapped = in.a;
     Value saturated = in.a;
@@ -239,9 +229,8 @@ void mixed_signs(const Inputs& in, Table& table) {
 }  // namespace
 
 std::vector<Suite> integer_suites() {
-  const std::vector<Type> scalars = types({U32, I32, Usize, Isize, U64, I64}, {1});
-  std::vector<Type> all = types({U32, I32}, {2, 3, 4});
-  all.insert(all.begin(), scalars.begin(), scalars.end());
+  const std::vector<Type> scalars = types(all_integers(), {1});
+  const std::vector<Type> all = types(all_integers(), {1, 2, 3, 4});
   return {{"bits", scalars, bit_methods},
           {"scalar arithmetic", scalars, scalar_arithmetic},
           {"arithmetic", all, shared_arithmetic, true},

@@ -47,7 +47,7 @@ void scalar_operators(const Inputs& in, Table& table) {
   arithmetic_operators(in, table);
   table.exact("(a == b, a != b, a < b, a <= b, a > b, a >= b)",
               {a == b, a != b, a<b, a <= b, a> b, a >= b});
-  for (const Type target : types({U32, I32, U64, I64, F32, F64}, {1})) {
+  for (const Type target : types({U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64}, {1})) {
     table.exact("a as " + target.name(), cast(in.type, in.a, target.scalar));
   }
 }
@@ -56,8 +56,8 @@ void scalar_operators(const Inputs& in, Table& table) {
 
 std::vector<Suite> operator_suites() {
   using enum Scalar;
-  return {{"operators", types({U32, I32, Usize, Isize, U64, I64, F32, F64}, {1}), scalar_operators},
-          {"operators", types({U32, I32, F32, F64}, {3}), arithmetic_operators, true}};
+  return {{"operators", types(all_numbers(), {1}), scalar_operators},
+          {"operators", types(all_numbers(), {3}), arithmetic_operators, true}};
 }
 
 }  // namespace gpuc::test::library

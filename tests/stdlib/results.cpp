@@ -5,7 +5,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <set>
 
@@ -19,10 +18,9 @@ bool matches(Match match, Type type, Number expected, Number actual) {
   if (match == Match::Exact) return to_bits(type, expected) == to_bits(type, actual);
   if (match == Match::Equal || std::isinf(rounded)) return actual == rounded;
 
-  const bool single = type.bits() == 32;
-  const Number tolerance = single ? 1e-4L : 1e-12L;
-  const Number least_normal = single ? FLT_MIN : DBL_MIN;
-  const Number floor = match == Match::Close ? tolerance : least_normal;
+  const Number of_half = match == Match::Close ? 2e-2L : 5e-3L;
+  const Number tolerance = type.bits() == 16 ? of_half : type.bits() == 32 ? 1e-4L : 1e-12L;
+  const Number floor = match == Match::Close ? tolerance : type.least_normal();
   return std::abs(actual - expected) <= std::max(floor, tolerance * std::abs(expected));
 }
 
@@ -80,7 +78,7 @@ void check_results(const Suite& suite, std::span<const Inputs> cases,
                                  row.expression, actual.unspecified.any() ? "undefined, or " : "",
                                  show(actual), show(expected), show(inputs, row.expression)));
         }
-        at += expected.size() * expected.type.bits() / 32;
+        at += expected.size() * expected.type.words();
       }
     }
   }

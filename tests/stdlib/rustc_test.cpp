@@ -13,14 +13,17 @@
 namespace gpuc::test::library {
 namespace {
 
-/// Rust's `usize` has the host's width, and the rest of the types are glam's.
+/// Rust's `usize` has the host's width, its `f16` is unstable, and the rest of the types are
+/// glam's.
 bool is_in_rust(Type type) {
-  return type.size() == 1 && type.scalar != Scalar::Usize && type.scalar != Scalar::Isize;
+  return type.size() == 1 && type.scalar != Scalar::Usize && type.scalar != Scalar::Isize &&
+         type.scalar != Scalar::F16;
 }
 
 bool needs_no_crate(std::string_view expression) {
-  constexpr std::string_view kOfCrates[] = {"lerp(",     "remap(",      "fract_gl(",  "step(",
-                                            "saturate(", "signed_min(", "signed_max("};
+  constexpr std::string_view kOfCrates[] = {"lerp(",         "remap(",      "fract_gl(",   "step(",
+                                            "saturate(",     "signed_min(", "signed_max(", "f16",
+                                            "widening_mul(", "carrying_mul"};
   const bool is_of_float_const = expression.starts_with("T::") && expression.ends_with("()");
   return !is_of_float_const && std::ranges::none_of(kOfCrates, [&](std::string_view call) {
     return expression.find(call) != std::string_view::npos;
@@ -66,6 +69,7 @@ TEST_CASE("Rust computes what the tables of its numbers say" *
   std::vector<Suite> suites = integer_suites();
   std::ranges::copy(operator_suites(), std::back_inserter(suites));
   std::ranges::copy(fallible_suites(), std::back_inserter(suites));
+  std::ranges::copy(width_suites(), std::back_inserter(suites));
   std::ranges::copy(float_suites(), std::back_inserter(suites));
   for (Suite& suite : suites) {
     suite.keeps = needs_no_crate;

@@ -20,12 +20,13 @@ std::string build(Type type, std::span<const std::string>& words) {
     }
     return text + " }";
   }
-  const std::string bits = type.bits() == 32
+  const std::string bits = type.words() == 1
                                ? words[0]
                                : fmt::format("({} as u64 | ({} as u64) << 32)", words[0], words[1]);
-  words = words.subspan(type.bits() / 32);
+  words = words.subspan(type.words());
   if (type.scalar == Scalar::Bool) return bits + " != 0";
-  if (type.is_float()) return fmt::format("{}::from_bits({})", type.name(), bits);
+  if (type.is_float())
+    return fmt::format("{}::from_bits({} as {})", type.name(), bits, type.with_sign(false).name());
   return fmt::format("{} as {}", bits, type.name());
 }
 

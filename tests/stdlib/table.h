@@ -105,6 +105,7 @@ std::vector<Suite> libm_suites();
 std::vector<Suite> trait_suites();
 std::vector<Suite> operator_suites();
 std::vector<Suite> fallible_suites();
+std::vector<Suite> width_suites();
 Suite primitive_cast_suite();
 std::vector<Suite> all_suites();
 

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 
 #include "tests/stdlib/table.h"
@@ -87,11 +86,10 @@ void trait_methods(const Inputs& in, Table& table) {
   table.exact("(a.is_zero(), a.is_one())", {a == 0, a == 1});
   number_functions(in, table);
   if (!in.type.is_float()) return;
-  const bool single = in.type.bits() == 32;
   table.exact("(T::infinity(), T::neg_infinity())", {kInfinity, -kInfinity});
   table.exact("(T::nan(), T::neg_zero())", {kNan, -0.0L});
-  table.exact("T::epsilon()", single ? FLT_EPSILON : DBL_EPSILON);
-  table.exact("T::min_positive_value()", single ? FLT_MIN : DBL_MIN);
+  table.exact("T::epsilon()", in.type.epsilon());
+  table.exact("T::min_positive_value()", in.type.least_normal());
   table.precise("a.inv()", 1 / a);
   table.precise("x.pow(s)", std::pow(in.x[0], in.s[0]));
   table.precise("x.pow(k)", std::pow(in.x[0], in.k[0]));
@@ -106,11 +104,10 @@ void mapping(const Inputs& in, Table& table) {
 
 std::vector<Suite> trait_suites() {
   using enum Scalar;
-  return {{"traits", types({F32, F64, I32, U32}, {1, 2, 3, 4}), trait_methods},
-          {"traits", types({Usize, Isize, U64, I64}, {1}), trait_methods},
+  return {{"traits", types(all_numbers(), {1, 2, 3, 4}), trait_methods},
           {"traits", types({Bool}, {2, 3, 4}), bitwise_methods},
           {.name = "map",
-           .types = types({F32, F64, I32, U32}, {2, 3, 4}),
+           .types = types(all_numbers(), {2, 3, 4}),
            .fill = mapping,
            .runs_in_constant = false},
           primitive_cast_suite()};

@@ -4,19 +4,73 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <cfloat>
 #include <cmath>
 #include <numeric>
 #include <string_view>
 
-namespace gpuc::test::library {
+#include "backend/spirv/interface/small_floats.h"
 
-uint32_t Type::bits() const {
-  return scalar == Scalar::U64 || scalar == Scalar::I64 || scalar == Scalar::F64 ? 64 : 32;
+namespace gpuc::test::library {
+namespace {
+
+using enum Scalar;
+
+struct ScalarRow {
+  std::string_view name;
+  std::string_view prefix;
+  uint32_t bits;
+  Scalar as_unsigned;
+  Scalar as_signed;
+};
+
+/// These are in the order of `Scalar`.
+constexpr ScalarRow kScalarRows[] = {
+    {"", "", 32, Own, Own},
+    {"bool", "B", 32, U32, I32},
+    {"u8", "U8", 8, U8, I8},
+    {"u16", "U16", 16, U16, I16},
+    {"u32", "U", 32, U32, I32},
+    {"usize", "USize", 32, Usize, Isize},
+    {"u64", "U64", 64, U64, I64},
+    {"i8", "I8", 8, U8, I8},
+    {"i16", "I16", 16, U16, I16},
+    {"i32", "I", 32, U32, I32},
+    {"isize", "ISize", 32, Usize, Isize},
+    {"i64", "I64", 64, U64, I64},
+    {"f16", "F16", 16, U16, I16},
+    {"f32", "", 32, U32, I32},
+    {"f64", "D", 64, U64, I64},
+};
+
+const ScalarRow& row_of(Scalar scalar) { return kScalarRows[static_cast<size_t>(scalar)]; }
+
+}  // namespace
+
+Scalars all_integers() { return {U32, I32, Usize, Isize, U64, I64, U8, I8, U16, I16}; }
+Scalars all_floats() { return {F32, F64, F16}; }
+Scalars all_numbers() {
+  Scalars all = all_integers();
+  std::ranges::copy(all_floats(), std::back_inserter(all));
+  return all;
+}
+
+uint32_t Type::bits() const { return row_of(scalar).bits; }
+
+Type Type::with_sign(bool has_sign) const {
+  return {has_sign ? row_of(scalar).as_signed : row_of(scalar).as_unsigned, rows};
+}
+
+Number Type::epsilon() const {
+  return scalar == F16 ? 0x1p-10 : scalar == F32 ? FLT_EPSILON : DBL_EPSILON;
+}
+Number Type::least_normal() const {
+  return scalar == F16 ? 0x1p-14 : scalar == F32 ? FLT_MIN : DBL_MIN;
 }
 
 Number Type::max() const {
-  if (is_float()) return bits() == 32 ? FLT_MAX : DBL_MAX;
+  if (is_float()) return scalar == F16 ? 65504 : scalar == F32 ? FLT_MAX : DBL_MAX;
   return Number(UINT64_MAX >> (64 - bits() + (is_signed() ? 1 : 0)));
 }
 
@@ -26,21 +80,23 @@ Number Type::min() const {
 }
 
 std::string Type::name() const {
-  constexpr std::string_view kScalars[] = {"",    "bool",  "u32", "usize", "u64",
-                                           "i32", "isize", "i64", "f32",   "f64"};
-  constexpr std::string_view kPrefixes[] = {"", "B", "U", "", "", "I", "", "", "", "D"};
-  const auto index = static_cast<size_t>(scalar);
+  const ScalarRow& row = row_of(scalar);
   const bool is_3a = scalar == Scalar::F32 && rows == 3 && is_padded == true;
   if (columns > 1) {
-    return fmt::format("{}Mat{}{}", kPrefixes[index], columns, is_3a ? "A" : "");
+    return fmt::format("{}Mat{}{}", row.prefix, columns, is_3a ? "A" : "");
   }
   if (is_3a) return "Vec3A";
-  if (rows > 1) return fmt::format("{}Vec{}", kPrefixes[index], rows);
-  return std::string(kScalars[index]);
+  if (rows > 1) return fmt::format("{}Vec{}", row.prefix, rows);
+  return std::string(row.name);
 }
 
-std::vector<Type> types(std::initializer_list<Scalar> scalars,
-                        std::initializer_list<uint32_t> rows) {
+std::string Type::constructor() const {
+  std::string text = name();
+  for (char& c : text) c = static_cast<char>(std::tolower(c));
+  return text;
+}
+
+std::vector<Type> types(const Scalars& scalars, std::initializer_list<uint32_t> rows) {
   std::vector<Type> result;
   for (const uint32_t count : rows) {
     for (const Scalar scalar : scalars) {
@@ -145,16 +201,21 @@ Value turn(const Value& v, const Value& axis, Number angle) {
 }
 
 uint64_t to_bits(Type type, Number number) {
+  if (type.scalar == Scalar::F16) {
+    return run::float_to_bits(run::kHalf, run::round_to(run::kHalf, static_cast<double>(number)));
+  }
   if (type.scalar == Scalar::F32) return std::bit_cast<uint32_t>(static_cast<float>(number));
   if (type.scalar == Scalar::F64) return std::bit_cast<uint64_t>(static_cast<double>(number));
   return static_cast<uint64_t>(static_cast<__int128>(number)) & (UINT64_MAX >> (64 - type.bits()));
 }
 
 Number from_bits(Type type, uint64_t bits) {
+  if (type.scalar == Scalar::F16) return run::float_from_bits(run::kHalf, bits & UINT16_MAX);
   if (type.scalar == Scalar::F32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
   if (type.scalar == Scalar::F64) return std::bit_cast<double>(bits);
-  if (type.bits() == 64) return type.is_signed() ? Number(static_cast<int64_t>(bits)) : bits;
-  return type.is_signed() ? Number(static_cast<int32_t>(bits)) : static_cast<uint32_t>(bits);
+  const uint32_t above = 64 - type.bits();
+  return type.is_signed() ? Number(static_cast<int64_t>(bits << above) >> above)
+                          : bits << above >> above;
 }
 
 Value cast(Type from, const Value& value, Scalar to) {

@@ -23,7 +23,27 @@ inline constexpr Number kPi = std::numbers::pi_v<Number>;
 inline constexpr Number kNan = std::numeric_limits<Number>::quiet_NaN();
 
 /// `Own` stands for the scalar of the type under test, until a table puts that in its place.
-enum class Scalar : uint8_t { Own, Bool, U32, Usize, U64, I32, Isize, I64, F32, F64 };
+enum class Scalar : uint8_t {
+  Own,
+  Bool,
+  U8,
+  U16,
+  U32,
+  Usize,
+  U64,
+  I8,
+  I16,
+  I32,
+  Isize,
+  I64,
+  F16,
+  F32,
+  F64
+};
+using Scalars = std::vector<Scalar>;
+Scalars all_integers();
+Scalars all_floats();
+Scalars all_numbers();
 
 struct Type {
   Scalar scalar = Scalar::Own;
@@ -34,19 +54,27 @@ struct Type {
   std::optional<bool> is_padded;
 
   uint32_t size() const { return rows * columns; }
-  bool is_float() const { return scalar >= Scalar::F32; }
-  bool is_signed() const { return scalar >= Scalar::I32; }
+  bool is_float() const { return scalar >= Scalar::F16; }
+  bool is_signed() const { return scalar >= Scalar::I8; }
   uint32_t bits() const;
+  /// A narrow number takes a whole word in the tests' buffers.
+  uint32_t words() const { return bits() == 64 ? 2 : 1; }
+  /// The same shape of integers of the same width.
+  Type with_sign(bool has_sign) const;
+  /// These two are of a float.
+  Number epsilon() const;
+  Number least_normal() const;
   /// Finite.
   Number min() const;
   Number max() const;
   /// As a shader spells it.
   std::string name() const;
+  /// The function that makes a vector, such as "u8vec2".
+  std::string constructor() const;
 };
 
 /// The scalars themselves, then their vectors, for each of `rows`. `Vec3A` follows `Vec3`.
-std::vector<Type> types(std::initializer_list<Scalar> scalars,
-                        std::initializer_list<uint32_t> rows);
+std::vector<Type> types(const Scalars& scalars, std::initializer_list<uint32_t> rows);
 
 struct Value {
   Type type;

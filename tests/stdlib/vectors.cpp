@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <numeric>
 
@@ -12,11 +11,6 @@ namespace gpuc::test::library {
 namespace {
 
 using enum Scalar;
-
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(c));
-  return text;
-}
 
 /// "a.x, a.y, a.z".
 std::string components_of_a(Type type) {
@@ -48,7 +42,7 @@ void construction(const Inputs& in, Table& table) {
   const auto i = static_cast<size_t>(in.i[0]);
 
   table.exact(fmt::format("T::new({})", parts), a);
-  table.exact(fmt::format("{}({})", lower_case(in.type.name()), parts), a);
+  table.exact(fmt::format("{}({})", in.type.constructor(), parts), a);
   table.exact("T::splat(e)", filled(in.type, in.e[0]));
   table.exact(fmt::format("T::from_array([{}])", parts), a);
   table.exact(fmt::format("T::from([{}])", parts), a);
@@ -93,8 +87,8 @@ void conversions(const Inputs& in, Table& table) {
   const Value &a = in.a, &b = in.b, &e = in.e;
   const uint32_t rows = in.type.rows;
 
-  for (const Type target : types({F32, F64, I32, U32}, {rows})) {
-    table.exact(fmt::format("a.as_{}()", lower_case(target.name())),
+  for (const Type target : types(all_numbers(), {rows})) {
+    table.exact(fmt::format("a.as_{}()", target.constructor()),
                 cast(in.type, a, target.scalar).padded(target.is_padded == true));
   }
   for (uint32_t i = 0; i < rows; ++i) {
@@ -106,7 +100,7 @@ void conversions(const Inputs& in, Table& table) {
   table.exact(fmt::format("T::from_slice(&[{}, s])", components_of_a(in.type)), a);
   table.exact("{ let mut m = [s; 5]; a.write_to_slice(&mut m); (m[i], m[4]) }",
               {a[static_cast<size_t>(in.i[0])], in.s});
-  table.exact(fmt::format("DVec{}::from(a)", rows), a.as(F64));
+  if (in.type.is_padded == true) table.exact("DVec3::from(a)", a.as(F64));
   if (rows < 4) table.exact("a.extend(e)", vec({a, e}));
   if (rows > 2) {
     table.exact("a.truncate()", a.head(rows - 1));
@@ -183,9 +177,12 @@ void products(const Inputs& in, Table& table) {
   }
   if (in.type.is_float()) return;
   const Value gaps = magnitudes(in.a - in.b);
-  table.exact("a.dot(x)", dot(in.a, x));
-  table.exact("a.manhattan_distance(b)", u32(sum(gaps)));
-  table.exact("a.chebyshev_distance(b)", u32(std::ranges::max(components(gaps))));
+  const Scalar distance = in.type.with_sign(false).scalar;
+  // A `Number` cannot hold these sums of 64-bit integers.
+  const bool is_exact = in.type.bits() < 64 || length(in.a) + length(in.b) < 0x1p56;
+  table.exact("a.dot(x)", when(is_exact, dot(in.a, x)));
+  table.exact("a.manhattan_distance(b)", when(is_exact, Value(sum(gaps)).as(distance)));
+  table.exact("a.chebyshev_distance(b)", Value(std::ranges::max(components(gaps))).as(distance));
 }
 
 void vector_methods(const Inputs& in, Table& table) {
@@ -327,8 +324,8 @@ void places(const Inputs& in, Table& table) {
 
 std::vector<Suite> vector_suites() {
   return {{"masks", types({Bool}, {2, 3, 4}), mask_methods},
-          {"vector methods", types({F32, F64, I32, U32}, {2, 3, 4}), vector_methods},
-          {"geometry", types({F32, F64}, {2, 3, 4}), geometry},
+          {"vector methods", types(all_numbers(), {2, 3, 4}), vector_methods},
+          {"geometry", types(all_floats(), {2, 3, 4}), geometry},
           {"places", types({I32}, {3}), places}};
 }
 

@@ -67,7 +67,7 @@ TEST_CASE("each unsupported feature gets one error that names it") {
       {"union U { a: u32 }", "unions"},
       {"extern \"C\" fn g() {}", "`extern`"},
       {"let g: fn(u32);", "function pointers"},
-      {"let x = 1u8;", "the type `u8`"},
+      {"let x = 1u128;", "the type `u128`"},
   };
   for (const auto& [text, feature] : cases) {
     INFO(text);

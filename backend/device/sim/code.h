@@ -413,6 +413,10 @@ struct StageWord {
   /// Words for each invocation in that place.
   uint32_t place_words;
   bool is_interpolated;
+  /// A job has a whole word for a 16-bit number, which is narrowed on its way in and widened on its
+  /// way out.
+  Format format = Format::Word;
+  bool is_signed = false;
 };
 
 struct Constant {

@@ -50,6 +50,16 @@ bool has_null_number(std::span<const uint32_t> words) {
   return found;
 }
 
+/// Most of the folder's rules are written for 32 and 64 bits. It also makes constants of narrow
+/// types in a module that may only load and store them.
+bool has_narrow_number(std::span<const uint32_t> words) {
+  bool found = false;
+  for_each_instruction(words, [&](spv::Op op, std::span<const uint32_t> inst) {
+    found |= (op == spv::OpTypeInt || op == spv::OpTypeFloat) && inst[2] < 32;
+  });
+  return found;
+}
+
 class Passes {
  public:
   Passes(OptimizerJob& job, spv_target_env env) : job_(job), env_(env) {}
@@ -108,7 +118,7 @@ class Passes {
         if (folds) optimizer.RegisterPass(CreateSimplificationPass());
       });
     };
-    std::vector<uint32_t> folded = round(true);
+    std::vector<uint32_t> folded = round(!has_narrow_number(job_.words));
     job_.words = has_null_number(folded) ? round(false) : std::move(folded);
   }
 

@@ -13,6 +13,11 @@ namespace gpuc::run {
 
 /// A scalar if `count` is 1.
 DataType vector_of(Scalar scalar, uint32_t count);
+/// What a job holds for an input or an output of a stage, which is a whole word for a narrow
+/// number.
+inline Scalar in_location(Scalar scalar) {
+  return scalar.bytes < 4 ? Scalar{scalar.number} : scalar;
+}
 
 bool has_runtime_array(const DataType& block);
 

@@ -135,12 +135,15 @@ class StageWalk {
     } else if (type.is_array() || type.kind == spv::OpTypeMatrix) {
       for (uint32_t i = 0; i < type.length; ++i) walk(type.element, component, is_flat);
     } else {
-      if (bytes_in(type.format) < 4) lacks("16-bit inputs and outputs of a stage");
+      if (bytes_in(type.format) == 1 || type.format == Format::BFloat16) {
+        lacks("8-bit and `bfloat16_t` inputs and outputs of a stage");
+      }
       const bool is_interpolated = !is_flat && type.is_float && type.format != Format::Wide;
       const uint32_t end = component + type.words;
       for (uint32_t at = component; at < end; ++at) {
         words_.push_back({next_++, false, location_ + at / kComponentsInLocation,
-                          at % kComponentsInLocation, kComponentsInLocation, is_interpolated});
+                          at % kComponentsInLocation, kComponentsInLocation, is_interpolated,
+                          type.format, type.is_signed});
       }
       location_ += (end + kComponentsInLocation - 1) / kComponentsInLocation;
     }

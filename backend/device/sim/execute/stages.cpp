@@ -119,13 +119,25 @@ void set_built_in(Subgroup& subgroup, const StageWord& word) {
   }
 }
 
+uint32_t narrowed_input(const StageWord& word, uint32_t bits) {
+  if (word.format == Format::Int16) return bits & UINT16_MAX;
+  if (word.format != Format::Half) return bits;
+  return std::bit_cast<uint32_t>(run::round_to(run::kHalf, std::bit_cast<float>(bits)));
+}
+
+uint32_t widened_output(const StageWord& word, uint32_t bits) {
+  const bool extends = word.format == Format::Int16 && word.is_signed;
+  return extends ? static_cast<uint32_t>(int32_t{static_cast<int16_t>(bits)}) : bits;
+}
+
 void set_vertex_input(Subgroup& subgroup, const StageWord& word) {
   const auto& inputs = subgroup.worker.run.job.vertex_inputs;
   const auto found = inputs.find(word.place);
   for (const uint32_t lane : EachLane{subgroup.present}) {
     const uint32_t vertex = subgroup.ids[lane][0];
     const bool is_given = found != inputs.end() && vertex < found->second.size();
-    subgroup[word.reg][lane] = is_given ? found->second[vertex][word.index] : 0;
+    subgroup[word.reg][lane] =
+        is_given ? narrowed_input(word, found->second[vertex][word.index]) : 0;
   }
 }
 
@@ -141,7 +153,8 @@ void set_fragment_input(Subgroup& subgroup, const StageWord& word) {
     const run::Extent& pixel = subgroup.ids[lane];
     const float value =
         std::bit_cast<float>(origin) + centre(pixel[0]) * per_x + centre(pixel[1]) * per_y;
-    subgroup[word.reg][lane] = word.is_interpolated ? std::bit_cast<uint32_t>(value) : origin;
+    subgroup[word.reg][lane] =
+        narrowed_input(word, word.is_interpolated ? std::bit_cast<uint32_t>(value) : origin);
     if (slopes == 0) continue;
     subgroup[word.reg + slopes][lane] = std::bit_cast<uint32_t>(per_x);
     subgroup[word.reg + 2 * slopes][lane] = std::bit_cast<uint32_t>(per_y);
@@ -162,7 +175,7 @@ void collect_word(Subgroup& subgroup, const StageWord& word, LaneMask lanes) {
       (word.is_built_in ? outputs.unwritten_built_ins : outputs.unwritten_locations).at(word.place);
   for (const uint32_t lane : EachLane{lanes}) {
     const size_t at = output_index(subgroup, lane) * word.place_words + word.index;
-    words[at] = subgroup[word.reg][lane];
+    words[at] = widened_output(word, subgroup[word.reg][lane]);
     const InstructionId cause = subgroup.cause(word.reg, lane);
     subgroup.instruction =
         subgroup.output_writers[(word.reg - run.code.first_output) * subgroup.size + lane];
