@@ -1,0 +1,118 @@
+// The inputs that an entry point takes, from `--emit reflect`, and a value for each that the visitor
+// leaves empty. `explain` would make up numbers and `run` would take zeros, so the playground gives
+// both the same.
+
+import type { Project } from "../state/project.ts";
+
+interface Layout {
+  type: string;
+  size: number;
+  members?: Layout[];
+  length?: number | null;
+  array_stride?: number;
+  element?: Layout;
+}
+
+/** The part of docs/reflection.md that the playground reads. */
+export interface EntryPoint {
+  name: string;
+  stage: string;
+  workgroup_size?: number[];
+  bindings: (Layout & { name: string; set: number; binding: number; descriptor_type: string; count: number | null })[];
+  push_constants: (Layout & { name: string })[];
+  spec_constants: { name: string; type: string; id: number; default: unknown }[];
+  inputs: { name: string; type: string; location?: number }[];
+}
+
+export interface Input {
+  /** Its key in `Project.inputs`. */
+  key: string;
+  name: string;
+  type: string;
+  /** What is passed if the visitor gives nothing. */
+  filling?: string;
+  /** What the compiler does without a value. */
+  hint?: string;
+}
+
+/** These are the numbers of `gpuc explain`, so the lanes do what the course says. */
+const NUMBERS = [3, 1, 2, 1, 3, 4, 1, 2];
+const MOST_LISTED = 256;
+const MOST_ELEMENTS = 1 << 16;
+
+const product = (numbers: number[]) => numbers.reduce((a, b) => a * b, 1);
+
+export const threadsOf = (entry: EntryPoint) => product(entry.workgroup_size ?? [1]);
+
+export function groupsOf(project: Project): number {
+  return product((project.inputs["--groups"] ?? "1").split(",").map((count) => Number(count) || 1));
+}
+
+/** The workgroup to follow, which must be one of the run's. */
+export const workgroupOf = (project: Project) => Math.max(Math.min(project.workgroup, groupsOf(project) - 1), 0);
+
+function listOf(scalar: string, count: number): string {
+  const scale = scalar.startsWith("f") ? 0.25 : 1;
+  const numbers = Array.from({ length: count }, (_, at) => scale * NUMBERS[(at + (at >> 3)) % 8]);
+  return `${scalar}:${numbers.join(",")}`;
+}
+
+/** A slice gets `elements` elements. */
+function fillingOf(layout: Layout, elements: number, filler: Project["filler"]): string {
+  const last = layout.members?.at(-1) ?? layout;
+  const bytes = layout.size + (last.length === null ? elements * (last.array_stride ?? 0) : 0);
+  const words = Math.ceil(bytes / 4);
+  if (filler === "zeros") return `zeros:${words}`;
+  const scalar = layout.element?.type ?? layout.type;
+  const isPlain = /^[uif]32$/.test(scalar) && (layout.array_stride ?? 4) === 4;
+  return isPlain && words <= MOST_LISTED ? listOf(scalar, words) : `random:${words}:1..5`;
+}
+
+function vertexFilling(type: string, vertices: number): string | undefined {
+  const scalar = scalarOf(type);
+  if (scalar === undefined || /Mat|\[/.test(type)) return undefined;
+  return listOf(scalar, Number(/Vec(\d)/.exec(type)?.[1] ?? 1) * vertices);
+}
+
+/** What is passed for an input. Bare numbers are given the input's type, where it has just one. */
+export function valueOf({ key, type, filling = "" }: Input, project: Project): string {
+  const value = project.inputs[key] ?? filling;
+  const scalar = key.startsWith("--spec") ? undefined : scalarOf(type);
+  return scalar !== undefined && /^\s*[-\d]/.test(value) ? `${scalar}:${value}` : value;
+}
+
+function scalarOf(type: string): string | undefined {
+  const name = type.replace(/^\[+|[;\]].*/g, "");
+  const vector = /^([UI]?)(Vec|Mat)[234]$/.exec(name);
+  return vector ? `${vector[1].toLowerCase() || "f"}32` : /^[uif](8|16|32|64)$/.exec(name)?.[0];
+}
+
+export function inputsOf(entry: EntryPoint, project: Project): Input[] {
+  const { filler, subgroupSize } = project;
+  const invocations = entry.workgroup_size ? threadsOf(entry) * groupsOf(project) : subgroupSize;
+  const elements = Math.min(Math.max(invocations, 1), MOST_ELEMENTS);
+  const inputs: Input[] = [];
+  for (const each of entry.bindings) {
+    const { name, type, descriptor_type: kind } = each;
+    const place = `${each.set}:${each.binding}`;
+    if (each.count !== 1 || kind === "sampler") continue;
+    if (kind === "storage_buffer" || kind === "uniform_buffer") {
+      inputs.push({ key: `--buffer ${place}`, name, type, filling: fillingOf(each, elements, filler) });
+    } else if (kind.includes("image")) {
+      inputs.push({ key: `--texture ${place}`, name, type: "image", hint: "such as 2x1:f32:1,0,0,1,0,0,1,1" });
+    }
+  }
+  for (const each of entry.push_constants) {
+    inputs.push({ key: "--push", name: each.name, type: each.type, filling: fillingOf(each, 0, filler) });
+  }
+  for (const { name, type, id, default: value } of entry.spec_constants) {
+    inputs.push({ key: `--spec ${id}`, name, type, hint: String(value) });
+  }
+  for (const { name, type, location } of entry.inputs) {
+    if (location === undefined) continue;
+    const isVertex = entry.stage === "vertex";
+    const filling = isVertex && filler === "numbers" ? vertexFilling(type, subgroupSize) : undefined;
+    inputs.push({ key: `--input ${location}`, name, type, filling, hint: isVertex ? "zeros" : "from 0 to 1 across the pixels" });
+  }
+  return inputs;
+}

@@ -1,0 +1,50 @@
+// The shader's editor and the bar above it, which says whether the work is saved.
+
+import type { App } from "../app.ts";
+import { isCompiled } from "../compiler/commands.ts";
+import { content } from "../content.ts";
+import { byId } from "../dom.ts";
+import type { LanguageServer } from "../editor/language-server.ts";
+import { exerciseOf, languageOf } from "../state/project.ts";
+import type { Saving } from "../state/session.ts";
+import { notify } from "./layout.ts";
+import { followProblems, showProblems } from "./problems.ts";
+
+const WORDS: Record<Saving, string> = { unchanged: "", saved: "saved", copied: "saved", failed: "not saved" };
+
+export function startSource({ session, editor }: App, server: LanguageServer): void {
+  const original = () => content.lessons.find(({ id }) => id === exerciseOf(session.project))?.exercise;
+  let saving: Saving = "unchanged";
+
+  byId("pg-restart").onclick = () => {
+    const project = original();
+    const wasSaved = session.draft.slot !== undefined;
+    if (project && session.open({ project: { ...project, page: session.project.page } }) && wasSaved) {
+      notify("Your earlier answer stays in My work.");
+    }
+  };
+
+  session.listen(({ opened, has }) => {
+    const { project } = session;
+    if (opened) {
+      const more = isCompiled(project) ? [server.extension(project.file), followProblems(editor)] : [];
+      editor.open(project.source, languageOf(project.file), more);
+      showProblems(editor);
+      byId("pg-check").hidden = byId("pg-restart").hidden = !original();
+    }
+    if (has("title")) {
+      byId("pg-title").textContent = project.title;
+      document.title = `${project.title} · gpuc playground`;
+    }
+    if (session.saving === saving) return;
+    saving = session.saving;
+    byId("pg-saving").textContent = WORDS[saving];
+    byId("pg-saving").className = saving === "failed" ? "pg-bad" : "pg-soft";
+    if (saving === "copied") notify("Another tab has changed this shader, so this one is now saved as a copy. Both are in My work.");
+    if (saving === "failed") notify("This browser will not save your work: its storage is full or turned off. Download the source, or delete something in My work.");
+  });
+
+  addEventListener("beforeunload", (event) => {
+    if (session.saving === "failed") event.preventDefault();
+  });
+}
