@@ -47,7 +47,6 @@ export class Lanes {
   forgets = /** @type {HTMLInputElement} */ (element("input"));
   forgetting = element("label", this.forgets, " Forget the merges");
   position = element("span.position");
-  at = 0;
   timer = 0;
   prefersOutline = false;
 
@@ -55,6 +54,7 @@ export class Lanes {
   constructor(context) {
     const { root, options, signal } = context;
     this.context = context;
+    this.at = options.step ?? 0;
     this.graphs = new Graphs("Control flow graph", signal);
     this.timeline = new Timeline(signal);
     this.buttons = {
@@ -248,6 +248,7 @@ export class Lanes {
     if (!view) return;
     this.at = Math.max(Math.min(wanted, steps.length - 1), 0);
     const step = steps.at(this.at);
+    context.options.onStep?.(this.at);
     this.slider.value = String(this.at);
     this.position.textContent = step ? `step ${this.at + 1} of ${steps.length}` : "no steps";
     this.slider.ariaValueText = this.position.textContent;
