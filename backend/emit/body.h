@@ -71,6 +71,8 @@ class Body {
   Context& cx;
   Declarations& declarations;
   Section code;
+  /// The operands of the `OpEmitMeshTasksEXT` that will end the current block.
+  std::vector<SpvId> mesh_tasks;
   /// The rules for the instructions that are added next.
   FloatRules floats = FloatRules::Ordered;
 

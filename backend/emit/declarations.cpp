@@ -110,6 +110,10 @@ SpvId Declarations::plain_array(SpvId element, uint32_t length) {
 
 SpvId Declarations::declare(TypeId id) {
   id = without_idle_sampler(cx_.types, id);
+  if (cx_.types.has_role(id, StructRole::RayQuery)) {
+    needs_.add(Need::RayQuery);
+    return writer_.intern(spv::OpTypeRayQueryKHR, 0);
+  }
   const Type info = cx_.types[id];
   switch (info.kind) {
     case TypeKind::Bool:
@@ -142,6 +146,9 @@ SpvId Declarations::declare(TypeId id) {
       return plain_array(type(info.element), std::max(info.count, 1U));
     case TypeKind::Image: return declare_image(cx_.types.image_info(id));
     case TypeKind::Sampler: return writer_.intern(spv::OpTypeSampler, 0);
+    case TypeKind::AccelerationStructure:
+      needs_.add(Need::AccelerationStructure);
+      return writer_.intern(spv::OpTypeAccelerationStructureKHR, 0);
     case TypeKind::SampledImage:
       return writer_.intern(spv::OpTypeSampledImage, 0, {type(info.element)});
     case TypeKind::Parameter:

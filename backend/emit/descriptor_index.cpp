@@ -27,7 +27,14 @@ IndexingNeeds indexing_needs(const Types& types, const Global& array) {
 }  // namespace
 
 void add_indexing_needs(Emitter& emitter, GlobalId array, bool may_vary) {
-  const IndexingNeeds needs = indexing_needs(emitter.cx.types, emitter.module.globals[array]);
+  const Types& types = emitter.cx.types;
+  const Global& global = emitter.module.globals[array];
+  // No feature governs how acceleration structures are indexed.
+  if (types.kind(descriptor_type(types, global)) == TypeKind::AccelerationStructure) {
+    if (may_vary) emitter.needs.add(Need::NonUniform);
+    return;
+  }
+  const IndexingNeeds needs = indexing_needs(types, global);
   // Vulkan asks for the first of any index that is no constant, and the second does not imply it.
   emitter.needs.add(needs.same_for_all);
   if (!may_vary) return;

@@ -7,6 +7,7 @@
 #include "backend/emit/function.h"
 #include "backend/emit/interface.h"
 #include "backend/emit/narrow_needs.h"
+#include "backend/emit/stages.h"
 
 namespace gpuc::backend {
 namespace {
@@ -20,6 +21,7 @@ void emit_module(Emitter& emitter) {
   if (emitter.options.debug_info) add_sources(emitter);
   for (const EntryPoint& entry : module.entry_points) {
     emitter.has_graphics_stage |= entry.stage != Stage::Compute;
+    require_stage(emitter, entry);
     declare_globals(emitter, entry);
   }
   // The functions would use globals that were never declared.
@@ -40,6 +42,7 @@ void emit_module(Emitter& emitter) {
     const EntryPoint& entry = module.entry_points[i];
     declare_entry_point(emitter, entry, effects[entry.function], emitter.options.is_maximal(i));
   }
+  require_ray_queries(emitter);
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ struct Variable {
   /// Of one descriptor, if it is an array of them.
   Shape shape;
   const EntryPoint* entry = nullptr;
+  /// It is declared as a matrix, and its own type is anything with the same four columns.
+  bool is_transform = false;
   /// This is known only of a storage image.
   bool is_read = false;
   bool is_written = false;

@@ -11,6 +11,7 @@
 #include "backend/emit/intrinsics.h"
 #include "backend/emit/operators.h"
 #include "backend/emit/places.h"
+#include "backend/emit/stages.h"
 #include "frontend/base/error.h"
 #include "frontend/base/path_name.h"
 #include "middle/mir/graph.h"
@@ -250,11 +251,7 @@ class FunctionEmitter {
                        code.add(spv::OpReturnValue, {body_.id(value(exit.value))});
                      }
                    },
-                   [&](mir::Kill) {
-                     const bool terminates = emitter_.options.target >= TargetEnv::Vulkan13;
-                     if (terminates) emitter_.needs.add(Need::Terminate);
-                     code.add(terminates ? spv::OpTerminateInvocation : spv::OpKill);
-                   },
+                   [&](mir::Kill end) { emit_ending(body_, end.how); },
                },
                block.terminator);
   }

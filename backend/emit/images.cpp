@@ -272,7 +272,7 @@ class ImageOperation {
 bool check_descriptor(Emitter& emitter, TypeId type) {
   const Types& types = emitter.cx.types;
   const TypeKind kind = types.kind(type);
-  if (kind == TypeKind::Sampler) return true;
+  if (kind == TypeKind::Sampler || kind == TypeKind::AccelerationStructure) return true;
   const TypeId image = kind == TypeKind::SampledImage ? types[type].element : type;
   std::string_view fault = fault_in(types.image_info(image));
   if (kind == TypeKind::SampledImage && !is_sampled(types.image_info(image))) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "backend/emit/images.h"
+#include "backend/emit/stages.h"
 #include "backend/layout/check.h"
+#include "frontend/interface/stage_rules.h"
 
 namespace gpuc::backend {
 namespace {
@@ -32,15 +34,28 @@ spv::StorageClass storage_class(Storage storage) {
     case Storage::PushConstant: return spv::StorageClassPushConstant;
     case Storage::Workgroup: return spv::StorageClassWorkgroup;
     case Storage::Opaque: return spv::StorageClassUniformConstant;
+    case Storage::ShaderRecord: return spv::StorageClassShaderRecordBufferKHR;
+    case Storage::TaskPayload: return spv::StorageClassTaskPayloadWorkgroupEXT;
+    case Storage::RayPayload: return spv::StorageClassRayPayloadKHR;
+    case Storage::IncomingRayPayload: return spv::StorageClassIncomingRayPayloadKHR;
+    case Storage::HitAttribute: return spv::StorageClassHitAttributeKHR;
+    case Storage::CallableData: return spv::StorageClassCallableDataKHR;
+    case Storage::IncomingCallableData: return spv::StorageClassIncomingCallableDataKHR;
     case Storage::SpecConstant: break;
   }
   return spv::StorageClassMax;
 }
 
-Need need_of(const Emitter& emitter, const Global& global) {
+Need need_of(const Emitter& emitter, const Global& global, Stage stage) {
   const bool is_layer = global.builtin == BuiltIn::layer;
-  if (global.storage == Storage::Output &&
-      (is_layer || global.builtin == BuiltIn::viewport_index)) {
+  if (global.builtin == BuiltIn::point_size && is_among(stage, "gte")) {
+    return stage == Stage::Geometry ? Need::GeometryPointSize : Need::TessellationPointSize;
+  }
+  if (global.builtin == BuiltIn::view_index && stage == Stage::Mesh) return Need::MultiviewMesh;
+  // The capability of each of the other stages brings these with it.
+  if (global.builtin == BuiltIn::primitive_id && stage != Stage::Fragment) return Need::Shader;
+  if (is_layer && stage == Stage::Mesh) return Need::Shader;
+  if (is_among(stage, "ve") && (is_layer || global.builtin == BuiltIn::viewport_index)) {
     if (!emitter.has_spirv_1_4()) return Need::OutputViewportOrLayer;
     return is_layer ? Need::OutputLayer : Need::OutputViewportIndex;
   }
@@ -62,15 +77,22 @@ void decorate_input_or_output(Emitter& emitter, const Global& global, Stage stag
   if (global.builtin) {
     writer.decorate(id, spv::DecorationBuiltIn,
                     {kBuiltIns[static_cast<size_t>(*global.builtin)].spirv});
-    emitter.needs.add(need_of(emitter, global));
+    emitter.needs.add(need_of(emitter, global, stage));
   } else {
     writer.decorate(id, spv::DecorationLocation, {global.location});
   }
   if (global.invariant) writer.decorate(id, spv::DecorationInvariant);
 
-  // Vulkan allows these only between the two stages, and there an integer must be flat.
+  if (global.patch) writer.decorate(id, spv::DecorationPatch);
+  if (global.per_primitive && !(global.builtin && is_primitive_indices(*global.builtin))) {
+    writer.decorate(id, spv::DecorationPerPrimitiveEXT);
+    emitter.needs.add(Need::MeshShader);
+    if (stage == Stage::Fragment) require_spirv_1_4(emitter, "`per_primitive_ext`");
+  }
+
+  // Vulkan allows these only between two stages, and a fragment's integers must be flat.
   const bool is_fragment_input = stage == Stage::Fragment && global.storage == Storage::Input;
-  if (!is_fragment_input && !(stage == Stage::Vertex && global.storage == Storage::Output)) return;
+  if (!is_among(stage, global.storage == Storage::Input ? "fgte" : "vgtem")) return;
   const bool must_be_flat =
       is_fragment_input && global.type != ty::kBool && !can_interpolate(types, global.type);
   if (global.flat || must_be_flat) writer.decorate(id, spv::DecorationFlat);
@@ -132,7 +154,9 @@ void declare_variable(Emitter& emitter, const Global& global, Variable& variable
   if (!shape) return;
   variable.shape = *shape;
   variable.storage = storage_class(global.storage);
-  SpvId type = emitter.declarations.type(*shape);
+  variable.is_transform =
+      global.builtin == BuiltIn::object_to_world || global.builtin == BuiltIn::world_to_object;
+  SpvId type = variable.is_transform ? transform_type(emitter) : emitter.declarations.type(*shape);
   if (is_descriptor_array(emitter.cx.types, global)) {
     const Type array = emitter.cx.types[global.type];
     const uint32_t length = array.kind == TypeKind::Array ? std::max(array.count, 1U) : 0;
@@ -142,7 +166,8 @@ void declare_variable(Emitter& emitter, const Global& global, Variable& variable
   variable.id = add_global_variable(emitter, variable.storage, type);
   if (global.storage == Storage::Input || global.storage == Storage::Output) {
     decorate_input_or_output(emitter, global, variable.entry->stage, variable.id);
-  } else if (global.storage != Storage::PushConstant && global.storage != Storage::Workgroup) {
+  } else if (global.storage == Storage::StorageBuffer || global.storage == Storage::Uniform ||
+             global.storage == Storage::Opaque) {
     decorate_descriptor(emitter, global, variable);
   }
 }
@@ -156,6 +181,13 @@ bool must_be_coherent(const Global& global, const Variable& variable, const Effe
   return global.coherent || (variable.is_written && (effects.ordered_memory & memory) != 0);
 }
 
+/// A device may form new subgroups when a shader calls another, and a hit shortens the ray.
+bool changes_with_rays(const Global& global, Stage stage) {
+  if (global.builtin == BuiltIn::ray_tmax) return stage == Stage::Intersection;
+  return is_among(stage, "rihsl") && global.builtin >= BuiltIn::subgroup_size &&
+         global.builtin <= BuiltIn::subgroup_lt_mask;
+}
+
 void decorate_by_use(Emitter& emitter, const Global& global, const Variable& variable,
                      const Effects& effects) {
   if (must_be_coherent(global, variable, effects)) {
@@ -167,13 +199,15 @@ void decorate_by_use(Emitter& emitter, const Global& global, const Variable& var
   const bool may_write = global.storage == Storage::StorageBuffer
                              ? global.writable
                              : global.storage == Storage::Opaque && variable.is_written;
-  if (may_write && stage != Stage::Compute) {
-    emitter.needs.add(stage == Stage::Vertex ? Need::VertexStores : Need::FragmentStores);
+  if (may_write && is_among(stage, "vfgte")) {
+    emitter.needs.add(stage == Stage::Fragment ? Need::FragmentStores : Need::VertexStores);
   }
   if (global.storage == Storage::Opaque && is_storage_image(types, variable.shape.type)) {
     if (!variable.is_written) emitter.writer.decorate(variable.id, spv::DecorationNonWritable);
     if (!variable.is_read) emitter.writer.decorate(variable.id, spv::DecorationNonReadable);
   }
+  if (changes_with_rays(global, stage))
+    emitter.writer.decorate(variable.id, spv::DecorationVolatile);
   // Demotion changes it, and SPIR-V 1.6 wants that said.
   if (global.builtin == BuiltIn::helper_invocation &&
       emitter.options.target >= TargetEnv::Vulkan13) {
@@ -186,7 +220,8 @@ void add_execution_modes(Emitter& emitter, const EntryPoint& entry, bool maximal
     emitter.writer.execution_modes.add(spv::OpExecutionMode,
                                        {emitter.functions[entry.function], mode}, operands);
   };
-  if (entry.stage == Stage::Compute) add(spv::ExecutionModeLocalSize, entry.threads);
+  if (has_workgroup(entry.stage)) add(spv::ExecutionModeLocalSize, entry.threads);
+  add_primitive_modes(emitter, entry);
   if (entry.stage == Stage::Fragment) {
     add(spv::ExecutionModeOriginUpperLeft);
     if (entry.early_fragment_tests) add(spv::ExecutionModeEarlyFragmentTests);
@@ -248,7 +283,10 @@ void declare_globals(Emitter& emitter, const EntryPoint& entry) {
 void declare_entry_point(Emitter& emitter, const EntryPoint& entry, const Effects& effects,
                          bool maximal_reconvergence) {
   constexpr spv::ExecutionModel kModels[] = {
-      spv::ExecutionModelGLCompute, spv::ExecutionModelVertex, spv::ExecutionModelFragment};
+#define GPUC_STAGE(name, text, word, letter, model, bit) spv::ExecutionModel##model,
+#include "frontend/base/stages.def"
+#undef GPUC_STAGE
+  };
   emitter.at = entry.span;
   // From SPIR-V 1.4 the list has every variable that may be used, and before it only these two.
   std::vector<SpvId> listed;
@@ -270,7 +308,7 @@ void declare_entry_point(Emitter& emitter, const EntryPoint& entry, const Effect
       listed);
   add_execution_modes(emitter, entry, maximal_reconvergence);
   if (effects.has_subgroup_operation) emitter.needs.add_subgroup_stage(entry.stage);
-  if (effects.has_quad_operation && entry.stage == Stage::Vertex) {
+  if (effects.has_quad_operation && !is_among(entry.stage, "cf")) {
     emitter.needs.add_limit("subgroupQuadOperationsInAllStages", 1);
   }
 }

@@ -9,6 +9,7 @@
 #include "backend/emit/narrow.h"
 #include "backend/emit/operators.h"
 #include "backend/emit/products.h"
+#include "backend/emit/stages.h"
 #include "backend/emit/subgroups.h"
 #include "backend/emit/sync.h"
 
@@ -111,6 +112,8 @@ Value emit_intrinsic(Body& body, IntrinsicCall call) {
   call.opcode = static_cast<Op>(row.opcode);
   if (call.form <= Form::Glsl) return emit_plain(body, call);
   if (call.form <= Form::Clustered) return emit_subgroup(body, call);
+  if (call.form == Form::Primitive) return emit_primitive_operation(body, call);
+  if (call.form == Form::Ray) return emit_ray_operation(body, call);
   if (call.form == Form::Check) return emit_check(body, call);
   if (call.form == Form::Print) return emit_print(body, call);
   if (call.form == Form::Barrier) return emit_barrier(body, call);

@@ -11,6 +11,7 @@ namespace gpuc::backend {
 enum class Form : uint8_t {
   Core, Glsl,
   Subgroup, Reduce, Inclusive, Exclusive, Clustered,
+  Primitive, Ray,
   Barrier, Atomic, Check, Print,
   Image, ImageBias, ImageLod, ImageGrad, ImageSample,
 };

@@ -28,6 +28,12 @@ constexpr Extension kViewportIndexLayer{"SPV_EXT_shader_viewport_index_layer",
                                         "VK_EXT_shader_viewport_index_layer"};
 constexpr Extension kDemote{"SPV_EXT_demote_to_helper_invocation",
                             "VK_EXT_shader_demote_to_helper_invocation", TargetEnv::Vulkan13};
+constexpr Extension kTransformFeedback{"", "VK_EXT_transform_feedback"};
+constexpr Extension kMeshShader{"SPV_EXT_mesh_shader", "VK_EXT_mesh_shader"};
+constexpr Extension kRayTracing{"SPV_KHR_ray_tracing", "VK_KHR_ray_tracing_pipeline"};
+constexpr Extension kRayQuery{"SPV_KHR_ray_query", "VK_KHR_ray_query"};
+constexpr Extension kAccelerationStructure{
+    "", "VK_KHR_acceleration_structure", {}, "VK_KHR_deferred_host_operations"};
 constexpr Extension kSubgroupExtendedTypes{"", "VK_KHR_shader_subgroup_extended_types",
                                            TargetEnv::Vulkan12};
 constexpr Extension kAtomicInt64{"", "VK_KHR_shader_atomic_int64", TargetEnv::Vulkan12};
@@ -90,8 +96,11 @@ void Needs::add_limit(const std::string& name, int64_t value) {
 }
 
 std::vector<std::string_view> Needs::subgroup_stages() const {
-  constexpr std::string_view kBits[] = {"VK_SHADER_STAGE_COMPUTE_BIT", "VK_SHADER_STAGE_VERTEX_BIT",
-                                        "VK_SHADER_STAGE_FRAGMENT_BIT"};
+  constexpr std::string_view kBits[] = {
+#define GPUC_STAGE(name, text, word, letter, model, bit) "VK_SHADER_STAGE_" bit,
+#include "frontend/base/stages.def"
+#undef GPUC_STAGE
+  };
   std::vector<std::string_view> names;
   names.reserve(subgroup_stages_.size());
   for (const Stage stage : subgroup_stages_) names.push_back(kBits[static_cast<size_t>(stage)]);

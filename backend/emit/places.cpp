@@ -6,6 +6,7 @@
 #include "backend/emit/descriptor_index.h"
 #include "backend/emit/interface.h"
 #include "backend/emit/narrow.h"
+#include "backend/emit/stages.h"
 
 namespace gpuc::backend {
 namespace {
@@ -23,6 +24,13 @@ SpvId table_for(Emitter& emitter, ConstId constant) {
 }  // namespace
 
 SpvId load(Body& body, const Pointer& pointer) {
+  if (pointer.global) {
+    const Variable& variable = body.emitter.variables[pointer.global];
+    if (variable.is_transform && pointer.id == variable.id) {
+      const SpvId matrix = body.raw(spv::OpLoad, transform_type(body.emitter), {pointer.id});
+      return from_transform(body, matrix, pointer.shape.type).id;
+    }
+  }
   const SpvId held = body.raw(spv::OpLoad, body.declarations.type(pointer.shape), {pointer.id});
   if (pointer.non_uniform && pointer.storage == spv::StorageClassUniformConstant) {
     body.emitter.writer.decorate(held, spv::DecorationNonUniform);
@@ -132,7 +140,20 @@ Pointer Places::follow(Pointer pointer) {
   return pointer;
 }
 
+Pointer Places::structure_at(const mir::Place& place) {
+  const TypeId halves = body_.cx.types.vector(ty::kU32, 2);
+  const Value address = body_.op(spv::OpCompositeConstruct, halves,
+                                 {index_of(function_.places[place.base]), index_of(place)});
+  return {body_.op(spv::OpConvertUToAccelerationStructureKHR, place.type, {address}).id,
+          {place.type},
+          spv::StorageClassMax};
+}
+
 Pointer Places::pointer(mir::PlaceId place) {
+  if (body_.cx.types.kind(function_.places[place].type) == TypeKind::AccelerationStructure &&
+      function_.places[function_.root_of(place)].kind == Kind::Constant) {
+    return structure_at(function_.places[place]);
+  }
   if (cache_[place].block != block_) cache_[place] = {block_, follow(walk(place).pointer)};
   return cache_[place].pointer;
 }

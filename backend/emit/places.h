@@ -50,6 +50,8 @@ class Places {
   Pointer root(const mir::Place& place);
   Value index_of(const mir::Place& place);
   void select_descriptor(Pointer& pointer, const mir::Place& element);
+  /// An acceleration structure that is known by its address is a value, with no storage class.
+  Pointer structure_at(const mir::Place& place);
   Pointer follow(Pointer pointer);
   Value read_constant(mir::PlaceId id);
 

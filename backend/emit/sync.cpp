@@ -54,9 +54,14 @@ uint32_t memory_scope(Body& body, const IntrinsicCall& call, Value argument) {
     report_invalid(body, call, argument, "the scope", "a `Scope` other than `CrossDevice`");
   }
   if (scope == ScopeSubgroup) body.emitter.needs.add(Need::GroupNonUniform);
+  // Any barrier of a patch orders its outputs, and only buffers and images need a scope.
+  if (call.which == Intrinsic::patch_barrier && scope == ScopeWorkgroup) {
+    constexpr uint32_t kOutside = kVulkanMemory & ~uint32_t{MemorySemanticsWorkgroupMemoryMask};
+    return (bits_of(body, call.values.back()) & kOutside) != 0 ? ScopeDevice : ScopeInvocation;
+  }
   // A wider scope is always right, and the other stages have no workgroup.
   const bool may_lack_workgroup =
-      body.emitter.has_graphics_stage && info(call.which).stages != Stages::Compute;
+      body.emitter.has_graphics_stage && info(call.which).stages == Stages::Any;
   if (scope == ScopeQueueFamily || (scope == ScopeWorkgroup && may_lack_workgroup)) {
     return ScopeDevice;
   }
@@ -76,9 +81,14 @@ Order one_way_order(Body& body, const IntrinsicCall& call, Value argument, bool 
   return order;
 }
 
+bool is_of_workgroup(const Pointer& place) {
+  return place.storage == StorageClassWorkgroup ||
+         place.storage == StorageClassTaskPayloadWorkgroupEXT;
+}
+
 void add_atomic_needs(Body& body, const IntrinsicCall& call, const Pointer& place) {
   const auto add = [&](Need in_buffer) {
-    const bool shared = place.storage == StorageClassWorkgroup;
+    const bool shared = is_of_workgroup(place);
     body.emitter.needs.add(static_cast<Need>(static_cast<int>(in_buffer) + (shared ? 1 : 0)));
   };
   const TypeId type = place.shape.type;
@@ -147,9 +157,8 @@ Value emit_unshared(Body& body, const IntrinsicCall& call, Values values) {
 
 /// One order, or for a compare-exchange two, as SPIR-V's operands.
 std::vector<uint32_t> atomic_semantics(Body& body, const IntrinsicCall& call, Values arguments) {
-  const uint32_t own_memory = call.places[0].storage == StorageClassWorkgroup
-                                  ? MemorySemanticsWorkgroupMemoryMask
-                                  : MemorySemanticsUniformMemoryMask;
+  const uint32_t own_memory = is_of_workgroup(call.places[0]) ? MemorySemanticsWorkgroupMemoryMask
+                                                              : MemorySemanticsUniformMemoryMask;
   if (call.opcode == OpAtomicLoad || call.opcode == OpAtomicStore) {
     return {one_way_order(body, call, arguments[0], call.opcode == OpAtomicLoad).bits(own_memory)};
   }
@@ -197,7 +206,7 @@ Value emit_atomic(Body& body, const IntrinsicCall& call) {
   const Values values = call.values.first(call.values.size() - orders - 1);
   const uint32_t scope = memory_scope(body, call, call.values[values.size()]);
   const std::vector<uint32_t> semantics = atomic_semantics(body, call, call.values.last(orders));
-  if (place.storage != StorageClassStorageBuffer && place.storage != StorageClassWorkgroup) {
+  if (place.storage != StorageClassStorageBuffer && !is_of_workgroup(place)) {
     return emit_unshared(body, call, values);
   }
   add_atomic_needs(body, call, place);

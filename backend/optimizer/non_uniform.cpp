@@ -35,7 +35,7 @@ void restore_non_uniform(std::vector<uint32_t>& words) {
       decorated.insert(inst[1]);
       last_decoration = inst.data() - words.data();
     } else if (op == spv::OpTypePointer || op == spv::OpTypeImage || op == spv::OpTypeSampler ||
-               op == spv::OpTypeSampledImage) {
+               op == spv::OpTypeSampledImage || op == spv::OpTypeAccelerationStructureKHR) {
       naming_types.insert(inst[1]);
     }
     const bool varies = std::ranges::any_of(descriptor_sources(op, inst),

@@ -73,7 +73,9 @@ class Survey {
   void note(spv::Op op, std::span<const uint32_t> inst) {
     ++instructions_;
     has_source |= op == spv::OpSource;
-    const bool is_kill = op == spv::OpKill || op == spv::OpTerminateInvocation;
+    const bool is_kill = op == spv::OpKill || op == spv::OpTerminateInvocation ||
+                         op == spv::OpIgnoreIntersectionKHR || op == spv::OpTerminateRayKHR ||
+                         op == spv::OpEmitMeshTasksEXT;
     has_kill |= is_kill;
     has_subgroup_operation |= op == spv::OpCapability && inst[1] == spv::CapabilityGroupNonUniform;
     if (op == spv::OpFunction) current_ = &functions_[inst[2]];

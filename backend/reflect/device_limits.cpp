@@ -73,20 +73,21 @@ class EntryLimits {
       case Storage::StorageBuffer:
       case Storage::Uniform:
       case Storage::Opaque: return add_descriptor(global);
+      case Storage::TaskPayload: payload_ = size_without_layout(types_, global.type); return;
+      case Storage::HitAttribute:
+        return need("maxRayHitAttributeSize", size_without_layout(types_, global.type));
+      case Storage::ShaderRecord:
+      case Storage::RayPayload:
+      case Storage::IncomingRayPayload:
+      case Storage::CallableData:
+      case Storage::IncomingCallableData:
       case Storage::SpecConstant: return;
     }
   }
 
   void finish(const EntryPoint& entry) {
     switch (entry.stage) {
-      case Stage::Compute:
-        for (size_t axis = 0; axis < entry.threads.size(); ++axis) {
-          need(fmt::format("maxComputeWorkGroupSize[{}]", axis), entry.threads[axis]);
-        }
-        need("maxComputeWorkGroupInvocations",
-             uint64_t{entry.threads[0]} * entry.threads[1] * entry.threads[2]);
-        need("maxComputeSharedMemorySize", shared_.bytes());
-        break;
+      case Stage::Compute: need_workgroup("Compute", entry); break;
       case Stage::Vertex:
         need("maxVertexInputAttributes", inputs_.locations);
         need("maxVertexOutputComponents", outputs_.components());
@@ -96,8 +97,46 @@ class EntryLimits {
         need("maxFragmentOutputAttachments", outputs_.locations);
         need("maxFragmentCombinedOutputResources", outputs_.used_locations + storage_resources_);
         break;
+      case Stage::Geometry:
+        need("maxGeometryShaderInvocations", entry.invocations);
+        need("maxGeometryInputComponents", inputs_.components());
+        need("maxGeometryOutputComponents", outputs_.components());
+        need("maxGeometryOutputVertices", entry.output_vertices);
+        need("maxGeometryTotalOutputComponents", outputs_.used_components * entry.output_vertices);
+        break;
+      case Stage::TessellationControl:
+        need("maxTessellationPatchSize", entry.output_vertices);
+        need("maxTessellationControlPerVertexInputComponents", inputs_.components());
+        need("maxTessellationControlPerVertexOutputComponents", outputs_.components());
+        need("maxTessellationControlPerPatchOutputComponents", outputs_.patch_components);
+        need("maxTessellationControlTotalOutputComponents",
+             outputs_.used_components * entry.output_vertices + outputs_.patch_components);
+        break;
+      case Stage::TessellationEvaluation:
+        need("maxTessellationPatchSize", entry.output_vertices);
+        need("maxTessellationEvaluationInputComponents", inputs_.components());
+        need("maxTessellationEvaluationOutputComponents", outputs_.components());
+        break;
+      case Stage::Task:
+        need_workgroup("Task", entry);
+        need("maxTaskPayloadSize", payload_);
+        need("maxTaskPayloadAndSharedMemorySize", payload_ + shared_.bytes());
+        break;
+      case Stage::Mesh:
+        need_workgroup("Mesh", entry);
+        need("maxMeshPayloadAndSharedMemorySize", payload_ + shared_.bytes());
+        need("maxMeshOutputComponents", 4 * outputs_.locations);
+        need("maxMeshOutputVertices", entry.output_vertices);
+        need("maxMeshOutputPrimitives", entry.output_primitives);
+        break;
+      case Stage::RayGeneration:
+      case Stage::Intersection:
+      case Stage::AnyHit:
+      case Stage::ClosestHit:
+      case Stage::Miss:
+      case Stage::Callable: break;
     }
-    need("maxCombinedClipAndCullDistances", distances_);
+    need("maxCombinedClipAndCullDistances", std::max(inputs_.distances, outputs_.distances));
   }
 
  private:
@@ -106,6 +145,10 @@ class EntryLimits {
     uint64_t locations = 0;
     uint64_t used_locations = 0;
     uint64_t builtin_components = 0;
+    /// The components that one vertex fills, and those that a patch has apart from its vertices.
+    uint64_t used_components = 0;
+    uint64_t patch_components = 0;
+    uint64_t distances = 0;
 
     uint64_t components() const { return 4 * locations + builtin_components; }
   };
@@ -114,15 +157,28 @@ class EntryLimits {
     needs_.add_limit(limit, static_cast<int64_t>(value));
   }
 
+  void need_workgroup(std::string_view stage, const EntryPoint& entry) {
+    for (size_t axis = 0; axis < entry.threads.size(); ++axis) {
+      need(fmt::format("max{}WorkGroupSize[{}]", stage, axis), entry.threads[axis]);
+    }
+    need(fmt::format("max{}WorkGroupInvocations", stage),
+         uint64_t{entry.threads[0]} * entry.threads[1] * entry.threads[2]);
+    need(fmt::format("max{}SharedMemorySize", stage), shared_.bytes());
+  }
+
   void add_varying(const Global& global, Varyings& side) {
+    const TypeId own = global.is_arrayed ? types_[global.type].element : global.type;
+    const uint64_t components = size_without_layout(types_, own) / 4;
+    (global.patch ? side.patch_components : side.used_components) += components;
+    if (global.patch) return;
     side.locations = std::max<uint64_t>(side.locations, global.location + global.location_count);
     side.used_locations += global.location_count;
-    const uint32_t count = std::max(types_.member_count(global.type), 1U);
+    const uint32_t count = std::max(types_.member_count(own), 1U);
     if (global.builtin == BuiltIn::sample_mask) need("maxSampleMaskWords", count);
     if (global.builtin == BuiltIn::clip_distance || global.builtin == BuiltIn::cull_distance) {
       need(global.builtin == BuiltIn::clip_distance ? "maxClipDistances" : "maxCullDistances",
            count);
-      distances_ += count;
+      side.distances += count;
       side.builtin_components += count;
     } else if (global.builtin == BuiltIn::position || global.builtin == BuiltIn::point_size) {
       side.builtin_components += count;
@@ -146,11 +202,17 @@ class EntryLimits {
   SharedMemory shared_;
   Varyings inputs_;
   Varyings outputs_;
-  uint64_t distances_ = 0;
+  uint64_t payload_ = 0;
   uint64_t storage_resources_ = 0;
 };
 
 }  // namespace
+
+uint64_t size_without_layout(const Types& types, TypeId type) {
+  SharedMemory memory(types);
+  memory.add(type);
+  return memory.bytes();
+}
 
 Needs with_interface_limits(Needs needs, const mir::Module& module, const Types& types) {
   for (const EntryPoint& entry : module.entry_points) {

@@ -8,6 +8,7 @@
 #include "backend/reflect/device_limits.h"
 #include "backend/reflect/reflect.h"
 #include "frontend/base/error.h"
+#include "frontend/interface/stage_rules.h"
 
 namespace gpuc::backend {
 namespace {
@@ -23,6 +24,22 @@ constexpr std::string_view kBuiltInNames[] = {
 #undef GPUC_BUILTIN
 };
 
+constexpr std::string_view kModeNames[] = {
+#define GPUC_MODE(name, ...) #name,
+#include "frontend/interface/modes.def"
+#undef GPUC_MODE
+};
+
+/// Adds the primitives and counts of a geometry, tessellation or mesh shader.
+void add_modes(const EntryPoint& entry, Json& json) {
+  json["modes"] = Json::array();
+  for (const Mode mode : entry.modes)
+    json["modes"].push_back(kModeNames[static_cast<size_t>(mode)]);
+  if (entry.invocations != 0) json["invocations"] = entry.invocations;
+  if (entry.output_vertices != 0) json["output_vertices"] = entry.output_vertices;
+  if (entry.output_primitives != 0) json["output_primitives"] = entry.output_primitives;
+}
+
 class Reflector {
  public:
   Reflector(const mir::Module& module, const Context& cx)
@@ -30,13 +47,15 @@ class Reflector {
 
   Json entry_point(const EntryPoint& entry, bool maximal_reconvergence) {
     Json json = {{"name", entry.name}, {"stage", name_of(entry.stage)}};
-    if (entry.stage == Stage::Compute) json["workgroup_size"] = entry.threads;
+    if (has_workgroup(entry.stage)) json["workgroup_size"] = entry.threads;
+    if (is_among(entry.stage, "gtem")) add_modes(entry, json);
     json["maximal_reconvergence"] = maximal_reconvergence;
     json["bindings"] = bindings(entry);
     for (const char* list :
          {"push_constants", "spec_constants", "inputs", "outputs", "workgroup_memory"}) {
       json[list] = Json::array();
     }
+    if (entry.stage >= Stage::Task) json["payloads"] = Json::array();
     for (const GlobalId id : entry.globals) {
       const Global& global = module_.globals[id];
       switch (global.storage) {
@@ -49,6 +68,15 @@ class Reflector {
           break;
         case Storage::SpecConstant: json["spec_constants"].push_back(spec_constant(global)); break;
         case Storage::Workgroup: json["workgroup_memory"].push_back(named(global)); break;
+        case Storage::ShaderRecord:
+          json["shader_record"] = with_layout(named(global), global);
+          break;
+        case Storage::TaskPayload:
+        case Storage::RayPayload:
+        case Storage::IncomingRayPayload:
+        case Storage::HitAttribute:
+        case Storage::CallableData:
+        case Storage::IncomingCallableData: json["payloads"].push_back(payload(global)); break;
         case Storage::StorageBuffer:
         case Storage::Uniform:
         case Storage::Opaque: break;
@@ -69,6 +97,16 @@ class Reflector {
     } else {
       json["location"] = global.location;
     }
+    if (global.is_arrayed || global.patch || global.per_primitive) {
+      json["per"] = global.patch ? "patch" : global.per_primitive ? "primitive" : "vertex";
+    }
+    return json;
+  }
+
+  Json payload(const Global& global) const {
+    Json json = named(global);
+    json["storage"] = find_stage_storage(global.storage)->name;
+    json["size"] = size_without_layout(types_, global.type);
     return json;
   }
 
@@ -135,6 +173,7 @@ class Reflector {
     if (global.storage == Storage::Uniform) return "uniform_buffer";
     const TypeId type = without_idle_sampler(types_, descriptor_type(types_, global));
     if (types_.kind(type) == TypeKind::Sampler) return "sampler";
+    if (types_.kind(type) == TypeKind::AccelerationStructure) return "acceleration_structure";
     if (types_.kind(type) == TypeKind::SampledImage) return "combined_image_sampler";
     const ImageInfo& image = types_.image_info(type);
     if (image.dim == ImageDim::Subpass) return "input_attachment";

@@ -180,6 +180,14 @@ Comparison compare_pair(const Pair& pair, const run::GivenInputs& given,
                         const CompareOptions& options, Tolerance tolerance) {
   Comparison result{pair, compare_interfaces(pair), compare_structures(pair)};
   compare_qualifiers(pair, options.load, result.interface);
+  compare_stages(pair, result.interface);
+  for (const Side& side : pair.sides) {
+    result.behaviour.undecided = run::why_not_runnable(side.entry);
+    if (result.behaviour.undecided.empty()) continue;
+    result.behaviour.seed = options.seed;
+    result.verdict = verdict_of(result, options.strict);
+    return result;
+  }
   result.made_up = given.missing(pair.merged);
 
   const Setup setup(pair, given, tolerance, options.load.source.compile_options().allowed);

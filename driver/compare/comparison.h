@@ -16,6 +16,8 @@ std::vector<Finding> compare_interfaces(const Pair& pair);
 /// Adds the mismatches that no run in the simulator could show, such as a lost `coherent`.
 void compare_qualifiers(const Pair& pair, const run::LoadOptions& options,
                         std::vector<Finding>& findings);
+/// Adds the mismatches in the modes and payloads of the stages that nothing runs.
+void compare_stages(const Pair& pair, std::vector<Finding>& findings);
 
 /// A loop, selection, exit or site of one side's tree, with calls expanded.
 struct Row {

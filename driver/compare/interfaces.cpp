@@ -38,6 +38,7 @@ std::string describe(const run::ImageType& image) {
 std::string describe(const Resource& resource) {
   if (resource.has_image()) return describe(resource.image);
   if (resource.kind == ResourceKind::Sampler) return "a sampler";
+  if (resource.kind == ResourceKind::AccelerationStructure) return "an acceleration structure";
   return resource.kind == ResourceKind::UniformBuffer ? "a uniform buffer" : "a storage buffer";
 }
 
@@ -69,6 +70,7 @@ class Matcher {
     contrast(true, size(a_.workgroup_size), size(b_.workgroup_size));
     match_resources();
     match_push_constants();
+    match_shader_records();
     match_spec_constants();
     match_varyings("input", a_.inputs, b_.inputs);
     match_varyings("output", a_.outputs, b_.outputs);
@@ -146,6 +148,17 @@ class Matcher {
     const DataType none{.kind = DataType::Kind::Struct};
     match_blocks({a_.push_constants ? &*a_.push_constants : &none,
                   b_.push_constants ? &*b_.push_constants : &none});
+  }
+
+  void match_shader_records() {
+    place_ = "shader record";
+    const DataType none{.kind = DataType::Kind::Struct};
+    const auto record_of = [&](const run::Interface& entry) {
+      const auto found = std::ranges::find(entry.payloads, spv::StorageClassShaderRecordBufferKHR,
+                                           &run::Payload::storage);
+      return found == entry.payloads.end() ? &none : &found->type;
+    };
+    match_blocks({record_of(a_), record_of(b_)});
   }
 
   /// Each field that a side accesses must begin on a scalar of the other's. The rest of a vector
@@ -281,9 +294,16 @@ class Matcher {
       contrast(is_float(x.scalar) != is_float(y.scalar) || x.scalar.bytes != y.scalar.bytes ||
                    (output && x.count != y.count),
                type(x), type(y));
+      const auto rate = [](const Varying& v) {
+        return v.patch           ? "one for the patch"
+               : v.per_primitive ? "one for each primitive"
+                                 : "one for each vertex";
+      };
+      contrast(true, rate(x), rate(y));
       if (output)
         contrast(true, x.used ? "written" : "never written", y.used ? "written" : "never written");
-      if (!output && a_.stage == run::Stage::Fragment && is_float(x.scalar) && is_float(y.scalar)) {
+      if (!output && a_.stage == run::Stage::Fragment && is_float(x.scalar) && is_float(y.scalar) &&
+          !x.per_primitive) {
         contrast(true, interpolation(0, x), interpolation(1, y));
       }
     }

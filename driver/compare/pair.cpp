@@ -172,12 +172,8 @@ std::optional<File> load_file(const std::string& path, const run::LoadOptions& o
 }
 
 const spirv::EntryPoint& entry_point_of(const spirv::Module& module, const run::Interface& entry) {
-  const spv::ExecutionModel model =
-      entry.stage == run::Stage::Compute  ? spv::ExecutionModelGLCompute
-      : entry.stage == run::Stage::Vertex ? spv::ExecutionModelVertex
-                                          : spv::ExecutionModelFragment;
   return *std::ranges::find_if(module.entry_points, [&](const spirv::EntryPoint& each) {
-    return each.name == entry.name && (entry.stage == run::Stage::Other || each.model == model);
+    return each.name == entry.name && run::stage_of(each.model) == entry.stage;
   });
 }
 

@@ -107,7 +107,7 @@ class Outliner {
           outline.push_back(std::move(item));
         }
       } else if (site == SiteKind::Subgroup || site == SiteKind::Barrier ||
-                 site == SiteKind::Demote) {
+                 site == SiteKind::Demote || site == SiteKind::Pipeline) {
         outline.push_back({.text = spirv::describe_site(module_, instruction),
                            .line = instruction.line.line,
                            .matters = true});
@@ -115,9 +115,12 @@ class Outliner {
     }
   }
 
-  static void add(const Scope& scope, const spirv::ExitNode& node, Outline& outline) {
+  void add(const Scope& scope, const spirv::ExitNode& node, Outline& outline) const {
     if (node.kind == ExitKind::Unreachable || !scope.structure.places[node.from].reachable) return;
-    outline.push_back({.text = std::string(spirv::describe(node.kind)),
+    const spirv::Instruction& end = scope.function.blocks[node.from].instructions.back();
+    outline.push_back({.text = node.kind == ExitKind::Kill
+                                   ? spirv::describe_site(module_, end)
+                                   : std::string(spirv::describe(node.kind)),
                        .line = scope.line(node.from),
                        .leaves = true,
                        .matters = node.kind == ExitKind::Kill});

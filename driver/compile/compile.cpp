@@ -25,6 +25,7 @@
 #include "middle/checks/prove_uniformity.h"
 #include "middle/eval/evaluator.h"
 #include "middle/mir/dump.h"
+#include "middle/mir/reach.h"
 #include "middle/mir/verify.h"
 #include "middle/panics/panics.h"
 #include "middle/passes/passes.h"
@@ -113,12 +114,14 @@ class Pipeline {
 
     mir::resolve_references(module_, cx_);
     if (!goes_on_after(MirPass::References)) return;
+    mir::check_stage_operands(module_, cx_);
     mir::check_divergence(module_, cx_);
     if (cx_.diagnostics.has_errors()) return;
     mir::prove_uniformity(module_, cx_);
     finished("flow");
     if (!goes_on_after(MirPass::Uniformity)) return;
 
+    mir::fit_to_stages(module_, has_checks(), cx_);
     choose_emit_options();
     if (plan_.shows_variables) keep_variables();
     mir::spread_precision(module_);
@@ -130,6 +133,7 @@ class Pipeline {
     if (!goes_on_after(MirPass::Ssa)) return;
     mir::lower_panics(module_, options_.reports_panics, cx_);
     if (!goes_on_after(MirPass::Panics)) return;
+    mir::complete_stages(module_, cx_);
     mir::set_first_values(module_, !options_.unchecked, cx_);
     if (!goes_on_after(MirPass::FirstValues)) return;
     if (options_.reports_panics) mir::check_discriminants(module_, cx_);
@@ -168,10 +172,14 @@ class Pipeline {
   bool dumps(Emit stage) const { return !plan_.keeps_stages && options_.emit == stage; }
   /// The loops that `Auto` makes portable are a safeguard, and are left out with the checks.
   Reconvergence exit_style() const {
+    if (lacks_maximal_mode_) return Reconvergence::Portable;
     const bool is_bare = options_.omits_checks && options_.reconvergence == Reconvergence::Auto;
     return is_bare ? Reconvergence::Maximal : options_.reconvergence;
   }
 
+  bool has_checks() const {
+    return (!options_.unchecked || options_.builds_tests) && !options_.omits_checks;
+  }
   bool is_portable() const { return options_.reconvergence == Reconvergence::Portable; }
 
   void parse(RootFile root) {
@@ -225,12 +233,10 @@ class Pipeline {
   }
 
   void build_mir() {
-    const bool has_checks =
-        (!options_.unchecked || options_.builds_tests) && !options_.omits_checks;
     const auto done_with = [&](FunctionId id) {
       if (!plan_.keeps_stages) unit_.thir.functions[id].free_body();
     };
-    module_ = mir::build_mir(unit_.thir, has_checks, cx_, done_with, plan_.shows_variables);
+    module_ = mir::build_mir(unit_.thir, has_checks(), cx_, done_with, plan_.shows_variables);
     if (!plan_.keeps_stages) unit_.thir = {};
   }
 
@@ -302,9 +308,17 @@ class Pipeline {
 
   void choose_emit_options() {
     emit_ = {options_.target, options_.debug_info, options_.fast_math};
-    for (const Span opt_in : find_opt_ins(module_)) {
-      emit_.maximal_reconvergence.push_back(
-          !is_portable() && (opt_in || options_.reconvergence == Reconvergence::Maximal));
+    // Vulkan forbids the mode where a device may form new subgroups, so portable loops stand in.
+    const mir::Reach regroups(module_, [](const IntrinsicInfo& each) {
+      return each.stages == Stages::Tracing || each.stages == Stages::Calling ||
+             each.stages == Stages::Intersection;
+    });
+    for (size_t i = 0; const Span opt_in : find_opt_ins(module_)) {
+      const bool is_wanted =
+          !is_portable() && (opt_in || options_.reconvergence == Reconvergence::Maximal);
+      const bool is_allowed = !regroups.in(module_.entry_points[i++].function);
+      emit_.maximal_reconvergence.push_back(is_wanted && is_allowed);
+      lacks_maximal_mode_ |= is_wanted && !is_allowed;
     }
   }
 
@@ -370,6 +384,8 @@ class Pipeline {
   std::optional<Reached> reached_;
   mir::Module module_;
   backend::EmitOptions emit_;
+  /// Some entry point wants maximal reconvergence and cannot have it.
+  bool lacks_maximal_mode_ = false;
   backend::Emitted emitted_;
   Clock::time_point stage_start_ = Clock::now();
 };

@@ -64,9 +64,8 @@ class Run {
     given_ = GivenInputs(options.inputs, {&entry_, 1});
     job_.spec_constants = given_.specialization(entry_);
     entry_ = entry_with(job_.spec_constants);
-    if (entry_.stage == Stage::Other) {
-      throw Failure(fmt::format("{}: `{}` is not a compute, vertex or fragment shader",
-                                options.file, entry_.name));
+    if (const std::string why = why_not_runnable(entry_); !why.empty()) {
+      throw Failure(fmt::format("{}: {}", options.file, why));
     }
     if (options.time && entry_.stage != Stage::Compute)
       throw UsageError(fmt::format("--time: `{}` is not of the compute stage", entry_.name));

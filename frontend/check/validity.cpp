@@ -238,8 +238,10 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
     if (attribute_name(tree_, repr) == "packed") packed = repr.span;
   }
   if (const auto role = def.entry ? tree_.find(tree_[def.item].attrs, "role") : std::nullopt) {
-    const bool is_uninit = tree_[tree_[role->arguments][0].name] == "uninit";
-    cx_.types.struct_info(type).role = is_uninit ? StructRole::Uninit : StructRole::Descriptor;
+    const std::string_view name = tree_[tree_[role->arguments][0].name];
+    cx_.types.struct_info(type).role = name == "uninit"      ? StructRole::Uninit
+                                       : name == "ray_query" ? StructRole::RayQuery
+                                                             : StructRole::Descriptor;
   }
   for (uint32_t i = 0; i < written.size(); ++i) {
     const ast::FieldDecl field = written[i];

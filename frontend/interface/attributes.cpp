@@ -13,9 +13,9 @@ namespace {
 
 using Place = AttributeReader::Place;
 
-enum class Home : uint8_t { Function, FunctionOrLoop, FunctionOrLet, Loop, Stage, Parameter };
-/// `name`, `name = value`, `name(arguments)`, or either of the first and the last.
-enum class Form : uint8_t { Flag, Value, Arguments, Any };
+enum class Home : uint8_t { Function, FunctionOrLoop, FunctionOrLet, Loop, Stage, Type, Parameter };
+/// `name`, `name = value`, `name(arguments)`, the first or the last, or one of the first two.
+enum class Form : uint8_t { Flag, Value, Arguments, Any, FlagOrValue };
 
 struct KnownWord {
   std::string_view name;
@@ -80,6 +80,7 @@ bool belongs(Home home, Place place) {
     case Home::FunctionOrLet: return place == Place::Function || place == Place::Let;
     case Home::Loop: return place == Place::Loop;
     case Home::Stage: return place == Place::Stage;
+    case Home::Type: return place == Place::Type;
     case Home::Parameter: break;
   }
   return place == Place::Parameter;
@@ -92,6 +93,7 @@ std::string_view describe(Home home) {
       "on a function or a `let`",
       "on a loop, or on the `let` whose value is one",
       "between the parentheses of a stage, as in `compute(threads(64))`",
+      "on a struct",
       "on a parameter of an entry point"};
   return kHomes[static_cast<size_t>(home)];
 }
@@ -101,6 +103,7 @@ bool has_value(const ast::Attr& attr) {
 }
 
 bool has_form(const ast::Attr& attr, Form form) {
+  if (form == Form::FlagOrValue) return !attr.has_parentheses;
   if (has_value(attr)) return form == Form::Value;
   return form == Form::Any || form == (attr.has_parentheses ? Form::Arguments : Form::Flag);
 }
@@ -231,9 +234,8 @@ void AttributeReader::read_word(const ast::Attr& attr, Place place, Settings& se
 void AttributeReader::report_unknown_word(const ast::Attr& attr, Place place) {
   const std::string_view name = attr.name ? program_[attr.name] : cx_.sources.text(attr.span);
   if (const Lacking* lacking = find_named(kLacking, name)) {
-    cx_.diagnostics
-        .report(Code::unsupported, attr.span, fmt::format("{} are not supported", lacking->feature))
-        .note("a .gpu entry point is a compute, vertex or fragment shader");
+    cx_.diagnostics.report(Code::unsupported, attr.span,
+                           fmt::format("{} are not supported", lacking->feature));
     return;
   }
   Suggester suggester(name);

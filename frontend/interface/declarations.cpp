@@ -7,6 +7,7 @@
 #include "frontend/interface/attributes.h"
 #include "frontend/interface/entry_point.h"
 #include "frontend/interface/pipeline_faults.h"
+#include "frontend/interface/stage_rules.h"
 #include "frontend/interface/typed_program.h"
 #include "frontend/patterns/unused.h"
 #include "frontend/syntax/loop_head.h"
@@ -140,8 +141,7 @@ void Declarations::read_function(const ast::Item& item, FunctionId id) {
   const uint32_t errors = cx_.diagnostics.error_count();
   const Settings settings =
       attributes_.read(item.attrs, Place::Function, scope_of(item.attrs, item.span));
-  const Setting* stage =
-      attributes_.one_of(settings, {Word::compute, Word::vertex, Word::fragment});
+  const Setting* stage = find_stage(attributes_, settings);
   const bool is_understood = cx_.diagnostics.error_count() == errors;
   function.maximal_reconvergence = settings.find(Word::maximal_reconvergence) != nullptr;
   function.is_precise = settings.find(Word::precise) != nullptr;
@@ -255,6 +255,7 @@ void check_declarations(const ast::Program& program, TypedProgram& typed,
                         const ConstantSource& constants, Context& cx) {
   Declarations declarations(program, typed, constants, cx);
   for (const ast::ItemId root : typed.linked_crates) declarations.read_item(root);
+  complete_tessellation_modes(typed.entry_points);
   name_entry_points(program, typed, convention_of(cx.sources), cx);
   warn_of_pipeline_faults(typed, cx);
 }

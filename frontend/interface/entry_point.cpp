@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "frontend/interface/stage_rules.h"
+
 namespace gpuc {
 namespace {
 
@@ -50,24 +52,26 @@ void read_modes(const EntryReader& reader, const Setting& stage, EntryPoint& ent
   Diagnostics& diagnostics = reader.cx.diagnostics;
   const uint32_t errors = diagnostics.error_count();
   const Settings modes = reader.attributes.read_stage(*stage.written);
-  const bool lacks_threads = entry.stage == Stage::Compute && !modes.find(Word::threads);
+  const bool lacks_threads = has_workgroup(entry.stage) && !modes.find(Word::threads);
   if (lacks_threads && diagnostics.error_count() == errors) {
     diagnostics
-        .report(Code::invalid_attribute, stage.span(), "a compute shader needs a workgroup size")
-        .help("write it as `compute(threads(64))`");
+        .report(Code::invalid_attribute, stage.span(),
+                fmt::format("{} needs a workgroup size", a_shader(entry.stage)))
+        .help(fmt::format("write it as `{}(threads(64))`", reader.program[stage.written->name]));
   }
   for (const Setting& mode : modes.all) {
-    const Stage home = mode.word == Word::threads ? Stage::Compute : Stage::Fragment;
+    const std::string_view home = stages_with_mode(mode.word);
     if (mode.word == Word::entry_point_name) {
       read_name(reader, *mode.written, entry);
-    } else if (home != entry.stage) {
+    } else if (!is_among(entry.stage, home)) {
       diagnostics.report(Code::misplaced_attribute, mode.span(),
-                         fmt::format("`{}` is only for a {} shader",
-                                     reader.program[mode.written->name], name_of(home)));
+                         fmt::format("`{}` is only for {}", reader.program[mode.written->name],
+                                     a_shader_among(home)));
     } else if (mode.word == Word::threads) {
       read_threads(reader, *mode.written, entry);
     }
   }
+  if (diagnostics.error_count() == errors) read_primitive_modes(reader, stage.span(), modes, entry);
   // Vulkan's origin is always the upper left, and writing `frag_depth` is what replaces the depth.
   entry.early_fragment_tests = modes.find(Word::early_fragment_tests) != nullptr;
   if (const Setting* depth = reader.attributes.one_of(
@@ -112,6 +116,7 @@ class Slots {
     SharedBinding,
     Attachment,
     SpecId,
+    Payload,
     PushConstant
   };
   using Slot = std::tuple<Kind, uint32_t, uint32_t>;
@@ -165,6 +170,18 @@ void Slots::claim(EntryParameter& parameter) {
     case Storage::SpecConstant:
       take({Kind::SpecId, global.spec_id, 0}, global,
            fmt::format("specialisation id {}", global.spec_id));
+      break;
+    case Storage::ShaderRecord:
+    case Storage::TaskPayload:
+    case Storage::RayPayload:
+    case Storage::IncomingRayPayload:
+    case Storage::HitAttribute:
+    case Storage::CallableData:
+    case Storage::IncomingCallableData:
+      if (const StageStorage& rule = *find_stage_storage(global.storage); rule.is_single) {
+        take({Kind::Payload, static_cast<uint32_t>(global.storage), 0}, global,
+             fmt::format("the one `{}` of an entry point", rule.name));
+      }
       break;
     case Storage::Workgroup: break;
   }
@@ -253,9 +270,7 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
   const ast::Item& item = reader.program[reader.function.item];
   const uint32_t errors = reader.cx.diagnostics.error_count();
   EntryPoint entry{.span = item.name.span, .function = reader.id};
-  entry.stage = stage.word == Word::compute  ? Stage::Compute
-                : stage.word == Word::vertex ? Stage::Vertex
-                                             : Stage::Fragment;
+  entry.stage = stage_of(stage);
   read_modes(reader, stage, entry);
   check_signature(reader, item);
   if (reader.function.is_associated || reader.function.is_generic) return;
@@ -276,6 +291,8 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
     }
   }
   if (!is_whole || reader.cx.diagnostics.error_count() != errors) return;
+  check_array_lengths(parameters, entry, reader.cx);
+  if (reader.cx.diagnostics.error_count() != errors) return;
   for (const EntryParameter& parameter : parameters) {
     entry.globals.push_back(typed.globals.add(parameter.global));
   }

@@ -19,7 +19,7 @@ struct EntryReader {
   Convention convention;
 };
 
-/// `stage` is `compute`, `vertex` or `fragment`. Adds nothing to `typed` after an error.
+/// `stage` is the word of a stage. Adds nothing to `typed` after an error.
 void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProgram& typed);
 
 /// Once all are read: gives those without `entry_point_name` their names, and reports clashes.

@@ -7,16 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/base/stage.h"
 #include "frontend/values/constant.h"
 
 namespace gpuc {
 
 using GlobalId = Id<struct GlobalTag>;
 using FunctionId = Id<struct FunctionTag>;
-
-enum class Stage : uint8_t { Compute, Vertex, Fragment };
-inline constexpr std::array<std::string_view, 3> kStageNames = {"compute", "vertex", "fragment"};
-inline std::string_view name_of(Stage stage) { return kStageNames[static_cast<size_t>(stage)]; }
 
 enum class Storage : uint8_t {
   Input,
@@ -26,8 +23,18 @@ enum class Storage : uint8_t {
   PushConstant,
   Workgroup,
   SpecConstant,
-  Opaque,  ///< images and samplers
+  Opaque,  ///< images, samplers and acceleration structures
+  ShaderRecord,
+  // The rest pass between the shaders of one pipeline, and have no layout.
+  TaskPayload,
+  RayPayload,
+  IncomingRayPayload,
+  HitAttribute,
+  CallableData,
+  IncomingCallableData,
 };
+
+inline bool is_payload(Storage storage) { return storage >= Storage::TaskPayload; }
 
 enum class BuiltIn : uint8_t {
 #define GPUC_BUILTIN(name, spirv, capability, type, inputs, outputs, same_across) name,
@@ -60,12 +67,22 @@ struct Global {
   uint32_t location_count = 0;
   uint32_t spec_id = 0;
   ConstId spec_default;
+  /// The type is an array with an element for each vertex or primitive, which share the locations.
+  bool is_arrayed = false;
+  bool patch = false;
+  bool per_primitive = false;
   bool flat = false;
   bool no_perspective = false;
   bool centroid = false;
   bool sample = false;
   bool invariant = false;
   bool coherent = false;
+};
+
+enum class Mode : uint8_t {
+#define GPUC_MODE(name, ...) name,
+#include "frontend/interface/modes.def"
+#undef GPUC_MODE
 };
 
 enum class DepthMode : uint8_t { Any, Greater, Less, Unchanged };
@@ -78,7 +95,13 @@ struct EntryPoint {
   /// In the order of the function's parameters. Passes may add more after them, and only those
   /// can be shared with another entry point.
   std::vector<GlobalId> globals;
+  /// A tessellation control shader has one for each vertex of its patch.
   std::array<uint32_t, 3> threads = {1, 1, 1};
+  std::vector<Mode> modes;
+  /// Each of these three is 0 where the stage lacks it.
+  uint32_t output_vertices = 0;
+  uint32_t output_primitives = 0;
+  uint32_t invocations = 0;
   bool early_fragment_tests = false;
   DepthMode depth = DepthMode::Any;
 };

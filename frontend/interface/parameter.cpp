@@ -5,11 +5,27 @@
 #include <algorithm>
 
 #include "frontend/interface/entry_point.h"
+#include "frontend/interface/stage_rules.h"
 
 namespace gpuc {
 namespace {
 
-enum class Shape : uint8_t { Int, F32, Bool, Vec2, Vec4, UVec3, UVec4, F32Array, IntArray };
+enum class Shape : uint8_t {
+  Int,
+  F32,
+  Bool,
+  Vec2,
+  Vec4,
+  UVec3,
+  UVec4,
+  F32Array,
+  IntArray,
+  Vec3,
+  UVec2,
+  F32x2,
+  F32x4,
+  Transform
+};
 
 struct BuiltInRule {
   std::string_view name;
@@ -42,15 +58,27 @@ bool has_shape(const Types& types, TypeId id, Shape shape) {
     case Shape::UVec3: return is_vector(3) && is_int32(type.element);
     case Shape::UVec4: return is_vector(4) && is_int32(type.element);
     case Shape::F32Array: return is_array && type.element == ty::kF32;
+    case Shape::Vec3: return is_vector(3) && type.element == ty::kF32;
+    case Shape::UVec2: return is_vector(2) && is_int32(type.element);
+    case Shape::F32x2: return is_array && type.count == 2 && type.element == ty::kF32;
+    case Shape::F32x4: return is_array && type.count == 4 && type.element == ty::kF32;
+    case Shape::Transform:
+      return types.member_count(id) == 4 && std::ranges::all_of(std::array{0, 1, 2, 3}, [&](int i) {
+               return has_shape(types, types.member(id, i), Shape::Vec3);
+             });
     case Shape::IntArray: break;
   }
   return is_array && is_int32(type.element);
 }
 
 std::string_view describe(Shape shape) {
-  constexpr std::string_view kShapes[] = {"`u32` or `i32`", "`f32`",      "`bool`",
-                                          "`Vec2`",         "`Vec4`",     "`UVec3`",
-                                          "`UVec4`",        "`[f32; N]`", "`[u32; N]`"};
+  constexpr std::string_view kShapes[] = {"`u32` or `i32`", "`f32`",
+                                          "`bool`",         "`Vec2`",
+                                          "`Vec4`",         "`UVec3`",
+                                          "`UVec4`",        "`[f32; N]`",
+                                          "`[u32; N]`",     "`Vec3`",
+                                          "`UVec2`",        "`[f32; 2]`",
+                                          "`[f32; 4]`",     "`Matrix4x3`, or any four `Vec3`s"};
   return kShapes[static_cast<size_t>(shape)];
 }
 
@@ -121,12 +149,15 @@ class ParameterReader {
   bool check_settings_apply();
   bool check_has_layout();
   bool applies(Word word) const;
+  bool read_arrayed();
   bool read_builtin();
   bool read_varying();
   bool read_buffer();
   bool read_opaque();
   bool read_binding();
   bool read_workgroup();
+  bool check_stage_has(const StageStorage& rule);
+  bool read_payload();
   bool read_spec_constant();
   bool read_number(Word word, uint32_t& value);
 
@@ -137,6 +168,10 @@ class ParameterReader {
   }
   bool has(Word word) const { return settings_.find(word) != nullptr; }
   std::string type_name() const { return types_.name(global_.type); }
+  /// The type that one vertex or primitive has of an input or an output.
+  TypeId own_type() const {
+    return global_.is_arrayed ? types_[global_.type].element : global_.type;
+  }
 
   const EntryReader& entry_;
   const Types& types_;
@@ -180,7 +215,11 @@ std::optional<EntryParameter> ParameterReader::read() {
   if (global_.type == ty::kError || element == ty::kError || !is_clean()) return std::nullopt;
   if (!choose_storage() || !is_clean() || !check_settings_apply()) return std::nullopt;
   if (!check_has_layout()) return std::nullopt;
+  const StageStorage* of_stage = find_stage_storage(global_.storage);
+  if (of_stage != nullptr && !check_stage_has(*of_stage)) return std::nullopt;
 
+  global_.patch = has(Word::patch);
+  global_.per_primitive = has(Word::per_primitive_ext);
   global_.flat = has(Word::flat);
   global_.no_perspective = has(Word::no_perspective);
   global_.centroid = has(Word::centroid);
@@ -196,7 +235,14 @@ std::optional<EntryParameter> ParameterReader::read() {
     case Storage::Output: is_read = global_.builtin ? read_builtin() : read_varying(); break;
     case Storage::StorageBuffer:
     case Storage::Uniform:
+    case Storage::ShaderRecord:
     case Storage::PushConstant: is_read = read_buffer(); break;
+    case Storage::TaskPayload:
+    case Storage::RayPayload:
+    case Storage::IncomingRayPayload:
+    case Storage::HitAttribute:
+    case Storage::CallableData:
+    case Storage::IncomingCallableData: is_read = read_payload(); break;
     case Storage::Workgroup: is_read = read_workgroup(); break;
     case Storage::SpecConstant: is_read = read_spec_constant(); break;
     case Storage::Opaque: is_read = read_opaque(); break;
@@ -206,9 +252,15 @@ std::optional<EntryParameter> ParameterReader::read() {
 
 bool ParameterReader::choose_storage() {
   const Setting* kind = entry_.attributes.one_of(
-      settings_,
-      {Word::storage_buffer, Word::uniform, Word::push_constant, Word::workgroup,
-       Word::spec_constant, Word::uniform_constant, Word::input, Word::output, Word::builtin});
+      settings_, {Word::storage_buffer, Word::uniform, Word::push_constant, Word::workgroup,
+                  Word::spec_constant, Word::uniform_constant, Word::input, Word::output,
+                  Word::builtin, Word::shader_record_buffer, Word::task_payload_workgroup_ext,
+                  Word::ray_payload, Word::incoming_ray_payload, Word::hit_attribute,
+                  Word::callable_data, Word::incoming_callable_data});
+  if (types_.holds_role(global_.type, StructRole::RayQuery)) {
+    return fail_type("an entry point cannot be given a `RayQuery`",
+                     "declare one in its body: `ray_query!(let mut query);`");
+  }
   if (types_.holds_reference(global_.type)) {
     return fail_type(
         types_.kind(global_.type) == TypeKind::Reference
@@ -234,6 +286,9 @@ bool ParameterReader::choose_storage() {
   if (has(Word::push_constant)) global_.storage = Storage::PushConstant;
   if (has(Word::workgroup)) global_.storage = Storage::Workgroup;
   if (has(Word::spec_constant)) global_.storage = Storage::SpecConstant;
+  for (const StageStorage& rule : stage_storages()) {
+    if (has(rule.word)) global_.storage = rule.storage;
+  }
   if (has(global_.writable ? Word::input : Word::output)) {
     return fail_type("an input is taken by value, and an output by `&mut`");
   }
@@ -262,7 +317,13 @@ bool ParameterReader::applies(Word word) const {
     case Word::no_perspective:
     case Word::centroid:
     case Word::sample:
-      return (stage_ == Stage::Vertex && storage == Storage::Output) ||
+      return (is_among(stage_, "vgtem") && storage == Storage::Output) ||
+             (is_among(stage_, "fgte") && storage == Storage::Input);
+    case Word::patch:
+      return (stage_ == Stage::TessellationControl && storage == Storage::Output) ||
+             (stage_ == Stage::TessellationEvaluation && storage == Storage::Input);
+    case Word::per_primitive_ext:
+      return (stage_ == Stage::Mesh && storage == Storage::Output) ||
              (stage_ == Stage::Fragment && storage == Storage::Input);
     default: return true;
   }
@@ -280,19 +341,25 @@ bool ParameterReader::check_settings_apply() {
   if (stray->word == Word::coherent) home = "a storage buffer or an image";
   if (stray->word == Word::location) home = "an input or an output that is no built-in";
   if (stray->word == Word::invariant) home = "an output";
+  if (stray->word == Word::patch) {
+    home = "a tessellation control shader's output or an evaluation shader's input";
+  }
+  if (stray->word == Word::per_primitive_ext) {
+    home = "a mesh shader's output or a fragment shader's input";
+  }
   return fail(
       Code::misplaced_attribute, stray->span(),
       fmt::format("`{}` means nothing on `{}`", entry_.program[stray->written->name], global_.name),
       fmt::format("it belongs on {}", home));
 }
 
-/// Only the shader sees workgroup memory, so that may hold any enum.
+/// Only shaders see workgroup memory and payloads, so those may hold any enum.
 bool ParameterReader::check_has_layout() {
   const TypeId found = enum_with_fields_in(types_, global_.type);
-  if (!found || global_.storage == Storage::Workgroup) return true;
-  const bool is_buffer = global_.storage == Storage::StorageBuffer ||
-                         global_.storage == Storage::Uniform ||
-                         global_.storage == Storage::PushConstant;
+  if (!found || global_.storage == Storage::Workgroup || is_payload(global_.storage)) return true;
+  const bool is_buffer =
+      global_.storage == Storage::StorageBuffer || global_.storage == Storage::Uniform ||
+      global_.storage == Storage::ShaderRecord || global_.storage == Storage::PushConstant;
   entry_.cx.diagnostics
       .report(
           is_buffer ? Code::invalid_buffer_type : Code::invalid_interface, type_span_,
@@ -303,31 +370,48 @@ bool ParameterReader::check_has_layout() {
   return false;
 }
 
+bool ParameterReader::read_arrayed() {
+  if (global_.builtin && global_.writable && stage_ == Stage::Mesh) {
+    global_.per_primitive = belongs_to_primitive(*global_.builtin);
+  }
+  if (global_.builtin && is_among(stage_, "te")) {
+    global_.patch = global_.builtin == BuiltIn::tess_level_outer ||
+                    global_.builtin == BuiltIn::tess_level_inner;
+  }
+  global_.is_arrayed = is_arrayed(stage_, global_);
+  if (!global_.is_arrayed || types_.kind(global_.type) == TypeKind::Array) return true;
+  const bool may_be_patch = !global_.builtin && applies(Word::patch);
+  return fail_type(
+      fmt::format("in {}, `{}` has an element for each {}", a_shader(stage_), global_.name,
+                  global_.per_primitive ? "primitive" : "vertex"),
+      fmt::format("make it an array, `[{}; N]`{}", type_name(),
+                  may_be_patch ? ", or give the patch one value with `#[spirv(patch)]`" : ""));
+}
+
 bool ParameterReader::read_builtin() {
   const BuiltInRule& rule = kBuiltIns[static_cast<size_t>(*global_.builtin)];
-  const auto includes_stage = [&](std::string_view stages) {
-    return stages.find(name_of(stage_).front()) != std::string_view::npos;
-  };
-  const bool is_read = includes_stage(rule.readers);
-  const bool is_written = includes_stage(rule.writers);
+  const bool is_read = is_among(stage_, rule.readers);
+  const bool is_written = is_among(stage_, rule.writers);
   if (!is_read && !is_written) {
     return fail(Code::invalid_builtin, settings_.find(Word::builtin)->span(),
-                fmt::format("a {} shader has no `{}`", name_of(stage_), rule.name),
+                fmt::format("{} has no `{}`", a_shader(stage_), rule.name),
                 global_.builtin == BuiltIn::position && stage_ == Stage::Fragment
                     ? "a fragment's position is `frag_coord`"
                     : "");
   }
   if (global_.writable ? !is_written : !is_read) {
     return fail(Code::invalid_builtin, type_span_,
-                fmt::format("`{}` is an {} of a {} shader", rule.name, is_read ? "input" : "output",
-                            name_of(stage_)),
+                fmt::format("`{}` is an {} of {}", rule.name, is_read ? "input" : "output",
+                            a_shader(stage_)),
                 fmt::format("take it as `{}{}`", is_read ? "" : "&mut ", type_name()));
   }
-  if (!has_shape(types_, global_.type, rule.shape)) {
+  if (!read_arrayed()) return false;
+  if (!has_shape(types_, own_type(), rule.shape)) {
     return fail(Code::invalid_builtin, type_span_,
-                fmt::format("`{}` is {}, not `{}`", rule.name, describe(rule.shape), type_name()));
+                fmt::format("{}`{}` is {}, not `{}`", global_.is_arrayed ? "an element of " : "",
+                            rule.name, describe(rule.shape), types_.name(own_type())));
   }
-  if (types_[global_.type].count > kMostLocations) {
+  if (types_.member_count(own_type()) > kMostLocations) {
     return fail(Code::limit_exceeded, type_span_,
                 fmt::format("`{}` has more than {} elements", rule.name, kMostLocations));
   }
@@ -341,20 +425,22 @@ bool ParameterReader::read_builtin() {
 
 bool ParameterReader::read_varying() {
   const std::string_view role = global_.writable ? "output" : "input";
-  if (stage_ == Stage::Compute) {
-    return fail(Code::invalid_interface, global_.span,
-                fmt::format("a compute shader has no {}s but built-ins", role),
-                fmt::format("say where `{}` comes from, as in `#[spirv({})]`", global_.name,
-                            is_reference_ ? "storage_buffer, descriptor_set = 0, binding = 0"
-                                          : "global_invocation_id"));
+  if (!is_among(stage_, global_.writable ? "vfgtem" : "vfgte")) {
+    const std::string_view builtin = is_ray_tracing(stage_) ? "launch_id" : "global_invocation_id";
+    return fail(
+        Code::invalid_interface, global_.span,
+        fmt::format("{} has no {}s but built-ins", a_shader(stage_), role),
+        fmt::format("say where `{}` comes from, as in `#[spirv({})]`", global_.name,
+                    is_reference_ ? "storage_buffer, descriptor_set = 0, binding = 0" : builtin));
   }
   if (is_reference_ && !global_.writable) {
     return fail_type(
         fmt::format("`{}` is a reference, but not to a buffer", global_.name),
         "take an input by value; or add `uniform`, `storage_buffer` or `push_constant`");
   }
+  if (!read_arrayed()) return false;
   Contents contents;
-  contents.add(types_, global_.type);
+  contents.add(types_, own_type());
   if (contents.unfit) {
     return fail_type(fmt::format("an {} cannot hold `{}`", role, types_.name(contents.unfit)),
                      contents.unfit == ty::kBool ? "pass a `u32` instead"
@@ -367,7 +453,7 @@ bool ParameterReader::read_varying() {
     return fail_type(fmt::format("no attachment can take `{}`", type_name()),
                      "a fragment shader's output is made of 16- or 32-bit scalars and vectors");
   }
-  if (stage_ == Stage::Fragment && !global_.writable && !global_.flat &&
+  if (stage_ == Stage::Fragment && !global_.writable && !global_.flat && !global_.per_primitive &&
       (contents.has_integer || contents.has_64_bits)) {
     entry_.cx.diagnostics
         .report(Code::invalid_interface, global_.span,
@@ -384,6 +470,7 @@ bool ParameterReader::read_varying() {
 
 bool ParameterReader::read_buffer() {
   const bool is_push = global_.storage == Storage::PushConstant;
+  const bool is_record = global_.storage == Storage::ShaderRecord;
   const std::string_view kind = is_push ? "push constants" : "a uniform buffer";
   if (global_.storage != Storage::StorageBuffer && global_.writable) {
     return fail_type(fmt::format("a shader cannot write to {}", kind),
@@ -392,11 +479,14 @@ bool ParameterReader::read_buffer() {
   if (is_push && types_.kind(global_.type) == TypeKind::RuntimeArray) {
     return fail_type("push constants are one block, not an array of descriptors");
   }
+  if (is_record && types_.kind(global_.type) == TypeKind::RuntimeArray) {
+    return fail_type("a shader record is one block, not an array of descriptors");
+  }
   global_.convention = entry_.convention;
   if (global_.convention == Convention::RustGpu && global_.storage == Storage::StorageBuffer) {
     global_.type = as_one_buffer(entry_.cx.types, global_.type);
   }
-  return is_push || read_binding();
+  return is_push || is_record || read_binding();
 }
 
 bool ParameterReader::read_opaque() {
@@ -411,12 +501,13 @@ bool ParameterReader::read_opaque() {
     return fail_type("an array of descriptors cannot be empty");
   }
   const TypeKind kind = types_.kind(one);
-  if (kind != TypeKind::Image && kind != TypeKind::Sampler && kind != TypeKind::SampledImage) {
+  if (types_[one].element && kind != TypeKind::SampledImage) {
     return fail_type("Vulkan has no arrays of arrays of descriptors");
   }
-  if (kind == TypeKind::Sampler && global_.coherent) {
+  if ((kind == TypeKind::Sampler || kind == TypeKind::AccelerationStructure) && global_.coherent) {
     return fail(Code::misplaced_attribute, settings_.find(Word::coherent)->span(),
-                "`coherent` means nothing on a sampler");
+                fmt::format("`coherent` means nothing on {}",
+                            kind == TypeKind::Sampler ? "a sampler" : "an acceleration structure"));
   }
   const TypeId image = kind == TypeKind::SampledImage ? types_[one].element : one;
   const bool is_subpass =
@@ -448,15 +539,35 @@ bool ParameterReader::read_binding() {
 }
 
 bool ParameterReader::read_workgroup() {
-  if (stage_ != Stage::Compute) {
+  if (!has_workgroup(stage_)) {
     return fail(Code::invalid_interface, settings_.find(Word::workgroup)->span(),
-                "only a compute shader has workgroup memory");
+                "only a compute, task or mesh shader has workgroup memory");
   }
   if (ends_in_list(types_, global_.type)) {
     return fail_type("workgroup memory must have a size", "use an array, `[T; N]`");
   }
   return is_reference_ || fail_type("workgroup memory is shared, so it is taken by reference",
                                     fmt::format("take it as `&mut {}`", type_name()));
+}
+
+bool ParameterReader::check_stage_has(const StageStorage& rule) {
+  if (!is_among(stage_, rule.stages)) {
+    return fail(Code::invalid_interface, settings_.find(rule.word)->span(),
+                fmt::format("only {} has `{}`", a_shader_among(rule.stages), rule.name));
+  }
+  return !global_.writable || is_among(stage_, rule.writers) ||
+         fail_type(fmt::format("{} cannot write to its `{}`", a_shader(stage_), rule.name),
+                   fmt::format("take it as `&{}`", type_name()));
+}
+
+bool ParameterReader::read_payload() {
+  if (ends_in_list(types_, global_.type)) {
+    return fail_type("what passes between shaders must have a size", "use an array, `[T; N]`");
+  }
+  // spirv-std's `execute_callable` takes a `&` to what the other shader changes.
+  global_.writable |=
+      global_.storage == Storage::CallableData || global_.storage == Storage::IncomingCallableData;
+  return true;
 }
 
 bool ParameterReader::read_spec_constant() {

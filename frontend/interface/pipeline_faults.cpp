@@ -23,22 +23,31 @@ std::string_view without_direction(std::string_view name) {
   return name;
 }
 
+/// The entry point's stage without an article: "vertex shader".
+std::string kind_of(const EntryPoint& entry) {
+  const std::string whole = a_shader(entry.stage);
+  return whole.substr(whole.find(' ') + 1);
+}
+
 class PipelineFaults {
  public:
   PipelineFaults(const TypedProgram& typed, Context& cx) : typed_(typed), cx_(cx) {}
 
   void check_position(const EntryPoint& vertex) {
     const auto is_output = [](const Global& each) { return each.storage == Storage::Output; };
-    if (find(vertex, [](const Global& each) { return each.builtin == BuiltIn::position; })) return;
+    if (find(vertex,
+             [](const Global& each) { return each.builtin == BuiltIn::position && each.writable; }))
+      return;
     if (!find(vertex, is_output) &&
         find(vertex, [](const Global& each) { return each.writable; })) {
       return;
     }
     cx_.diagnostics
         .report(Code::missing_position, vertex.span,
-                fmt::format("the vertex shader `{}` has no `position`", vertex.name))
+                fmt::format("the {} `{}` has no `position`", kind_of(vertex), vertex.name))
         .note("where its vertices are drawn is undefined")
-        .help("give it the parameter `#[spirv(position)] position: &mut Vec4`");
+        .help(fmt::format("give it the parameter `#[spirv(position)] position: &mut {}`",
+                          vertex.stage == Stage::Mesh ? "[Vec4; N]" : "Vec4"));
   }
 
   void check_depth(const EntryPoint& fragment) {
@@ -52,13 +61,26 @@ class PipelineFaults {
         .help("remove `early_fragment_tests`, or this parameter");
   }
 
-  void check_varyings(const EntryPoint& vertex, const EntryPoint& fragment) {
-    const Varyings outputs = varyings(vertex, Storage::Output);
+  void check_varyings(const EntryPoint& first, const EntryPoint& second) {
+    const Varyings outputs = varyings(first, Storage::Output);
     const Global* reported = nullptr;
-    for (const auto& [location, input] : varyings(fragment, Storage::Input)) {
+    for (const auto& [location, input] : varyings(second, Storage::Input)) {
       if (input.global == reported) continue;
-      if (!agrees(vertex, outputs, location, input)) reported = input.global;
+      if (!agrees(first, outputs, location, input)) reported = input.global;
     }
+  }
+
+  void check_payload(const EntryPoint& task, const EntryPoint& mesh) {
+    const auto is_it = [](const Global& each) { return each.storage == Storage::TaskPayload; };
+    const Global* given = find(task, is_it);
+    const Global* taken = find(mesh, is_it);
+    if (taken == nullptr || (given != nullptr && given->type == taken->type)) return;
+    cx_.diagnostics
+        .report(Code::varying_mismatch, taken->span,
+                fmt::format("`{}` reads a payload of `{}`, which `{}` does not give", taken->name,
+                            cx_.types.name(taken->type), task.name))
+        .label(given != nullptr ? given->span : task.span,
+               given != nullptr ? "this is what it gets" : "the file's only task shader");
   }
 
  private:
@@ -75,7 +97,8 @@ class PipelineFaults {
     for (const GlobalId id : entry.globals) {
       const Global& global = typed_.globals[id];
       if (global.storage == storage && !global.builtin) {
-        place(global, global.type, global.location, found);
+        place(global, global.is_arrayed ? cx_.types[global.type].element : global.type,
+              global.location, found);
       }
     }
     return found;
@@ -117,11 +140,17 @@ class PipelineFaults {
     const auto output = outputs.find(location);
     if (output == outputs.end()) {
       warn(fmt::format("where `{}` has no output", vertex.name))
-          .label(vertex.span, "the file's only vertex shader")
+          .label(vertex.span, fmt::format("the file's only {}", kind_of(vertex)))
           .help("if a stage in between writes it, add `#[allow(varying_mismatch)]`");
       return false;
     }
     const Global& writer = *output->second.global;
+    if (writer.patch != reader.patch || writer.per_primitive != reader.per_primitive) {
+      warn(fmt::format("and only one of it and `{}` is `{}`", writer.name,
+                       writer.patch != reader.patch ? "patch" : "per_primitive_ext"))
+          .label(writer.span, "this is at that location");
+      return false;
+    }
     const Global* namesake = find(vertex, [&](const Global& each) {
       const std::string_view name = without_direction(reader.name);
       return each.storage == Storage::Output && !each.builtin && !name.empty() &&
@@ -147,20 +176,40 @@ class PipelineFaults {
 
 void warn_of_pipeline_faults(const TypedProgram& typed, Context& cx) {
   PipelineFaults faults(typed, cx);
-  std::vector<const EntryPoint*> vertex;
-  std::vector<const EntryPoint*> fragment;
+  std::map<Stage, std::vector<const EntryPoint*>> of_stage;
+  for (const EntryPoint& entry : typed.entry_points) of_stage[entry.stage].push_back(&entry);
+  // These are the stages that the file has of those that a vertex passes, in their order.
+  std::vector<Stage> passed;
+  for (const Stage stage : {Stage::Vertex, Stage::TessellationControl,
+                            Stage::TessellationEvaluation, Stage::Geometry}) {
+    if (of_stage.contains(stage)) passed.push_back(stage);
+  }
+  const bool ends_in_control = !passed.empty() && passed.back() == Stage::TessellationControl;
   for (const EntryPoint& entry : typed.entry_points) {
-    if (entry.stage == Stage::Vertex) {
-      vertex.push_back(&entry);
-      faults.check_position(entry);
-    } else if (entry.stage == Stage::Fragment) {
-      fragment.push_back(&entry);
-      faults.check_depth(entry);
-    }
+    const bool is_last = !passed.empty() && entry.stage == passed.back() && !ends_in_control;
+    if (is_last || entry.stage == Stage::Mesh) faults.check_position(entry);
+    if (entry.stage == Stage::Fragment) faults.check_depth(entry);
   }
   // After an error an entry point may be missing, so that two which remain need not be a pair.
-  if (vertex.size() == 1 && fragment.size() == 1 && !cx.diagnostics.has_errors()) {
-    faults.check_varyings(*vertex.front(), *fragment.front());
+  if (cx.diagnostics.has_errors()) return;
+  const auto only = [&](Stage stage) {
+    const auto found = of_stage.find(stage);
+    return found != of_stage.end() && found->second.size() == 1 ? found->second[0] : nullptr;
+  };
+  if (only(Stage::Task) && only(Stage::Mesh)) {
+    faults.check_payload(*only(Stage::Task), *only(Stage::Mesh));
+  }
+  const bool has_mesh = of_stage.contains(Stage::Mesh);
+  if (has_mesh && passed.empty()) passed.push_back(Stage::Mesh);
+  if (!has_mesh || passed[0] == Stage::Mesh) passed.push_back(Stage::Fragment);
+  for (size_t i = 1; i < passed.size(); ++i) {
+    // The two tessellation stages come together, so if the file has just one, the other is
+    // elsewhere.
+    const bool is_next = (passed[i - 1] == Stage::TessellationControl) ==
+                         (passed[i] == Stage::TessellationEvaluation);
+    if (is_next && only(passed[i - 1]) && only(passed[i])) {
+      faults.check_varyings(*only(passed[i - 1]), *only(passed[i]));
+    }
   }
 }
 

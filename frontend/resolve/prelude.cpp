@@ -35,11 +35,13 @@ constexpr PreludeName kPrelude[] = {
     {"USizeVec4", Type, ty::kUsize, 4},
     {"ISizeVec2", Type, ty::kIsize, 2}, {"ISizeVec3", Type, ty::kIsize, 3},
     {"ISizeVec4", Type, ty::kIsize, 4},
-    {"Sampler", Type},
+    {.name = "Sampler", .kind = Type, .wrapper = TypeKind::Sampler},
+    {.name = "AccelerationStructure", .kind = Type, .wrapper = TypeKind::AccelerationStructure},
     {.name = "SampledImage", .kind = Wrapper, .wrapper = TypeKind::SampledImage},
     {.name = "RuntimeArray", .kind = Wrapper, .wrapper = TypeKind::RuntimeArray},
     {"debug_printf", Macro}, {"debug_printfln", Macro},
     {"spirv", Macro}, {"gpu_only", Macro}, {"Image", Macro},
+    {"ray_query", Macro},
 };
 // clang-format on
 
@@ -50,13 +52,6 @@ struct Words {
 };
 
 constexpr Words kMissingFeatures[] = {
-    {"ray tracing shaders and ray queries",
-     " ray_tracing ray_query AccelerationStructure RayFlags RayQuery CommittedIntersection"
-     " CandidateIntersection report_intersection ignore_intersection terminate_ray"
-     " execute_callable trace_ray "},
-    {"geometry shaders", " emit_vertex end_primitive emit_stream_vertex end_stream_primitive "},
-    {"mesh and task shaders",
-     " set_mesh_outputs_ext emit_mesh_tasks_ext emit_mesh_tasks_ext_payload "},
     {"sparse images", " is_resident sample_sparse sample_bias_sparse sample_by_lod_sparse "},
     {"shader clocks", " read_clock_khr read_clock_uvec2_khr "},
     {"128-bit numbers", " u128 i128 f128 to_u128 to_i128 from_u128 from_i128 "},
@@ -138,7 +133,7 @@ std::string_view meaning_of(std::span<const Words> table, std::string_view name)
 }  // namespace
 
 TypeId PreludeName::type(Types& types) const {
-  if (!scalar) return types.sampler();
+  if (!scalar) return types.handle(wrapper);
   if (is_quaternion) return types.quaternion(scalar);
   const TypeId column = rows > 1 ? types.vector(scalar, rows) : scalar;
   return columns > 1 ? types.matrix(column) : column;

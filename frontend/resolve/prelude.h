@@ -17,7 +17,8 @@ struct PreludeName {
   };
   std::string_view name;
   Kind kind;
-  /// Of a `Type`: `columns` of `rows` of `scalar`. A sampler has no scalar, and `Vec3A` is its own.
+  /// Of a `Type`: `columns` of `rows` of `scalar`. `Vec3A` is its own scalar. A sampler and an
+  /// acceleration structure have none, and have their kind in `wrapper`.
   TypeId scalar;
   uint8_t rows = 1;
   uint8_t columns = 1;

@@ -122,6 +122,8 @@ class Builder {
   // ---- Built-in macros, which are written out at once (macros.cpp) ----
 
   ast::ExprId string(Extent& at);
+  /// The value that `ray_query!` gives its variable.
+  ast::ExprId ray_query(Extent& at);
   /// `guard` is optional.
   ast::ExprId matches(Extent& at, ast::ExprId value, ast::PatId pattern, ast::ExprId guard);
   ast::ExprId panicking(Extent& at, Panicking macro, OpenList arguments);

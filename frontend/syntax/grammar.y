@@ -64,7 +64,7 @@ static void yyerror(const Extent* at, Reader& in, Builder& /*b*/, const char* /*
 %token DISABLED "a false `cfg`"
 %token <visibility> PUB "pub"
 // It does the same for the name of a built-in macro with its `!` and bracket.
-%token MATCHES "`matches!`"
+%token MATCHES "`matches!`" RAY_QUERY "`ray_query!`"
 %token <macro> PANICKING "a macro"
 %token PRINTF "`debug_printf!`" PRINTFLN "`debug_printfln!`"
 
@@ -463,6 +463,9 @@ statements:
     { $$ = b.append($1, Stmt{@3.span.to(@6), $2.attrs, Let{$3, $4, $5}}); }
 | statements attributes let annotation "=" expr "else" block ";"
     { $$ = b.append($1, Stmt{@3.span.to(@9), $2.attrs, Let{$3, $4, $6, $8}}); }
+| statements attributes RAY_QUERY let macro_end
+    { Extent whole{@3.span.to(@5)};
+      $$ = b.append($1, Stmt{whole, $2.attrs, Let{$4, {}, b.ray_query(whole)}}); }
 | statements attributes let error
     { RESUME_AFTER(broken(@3, end_of_statement)); $$ = b.broken_let($1, @3, $2.attrs, $3, {}); }
 | statements attributes let annotation "=" error

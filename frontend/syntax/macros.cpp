@@ -3,6 +3,7 @@
 //
 //     cfg!(unix)                 false
 //     matches!(x, 1 | 2)         match x { 1 | 2 => true, _ => false }
+//     ray_query!(let mut q)      let mut q = &mut RayQuery::new();
 //     assert!(c)                 if !c { panic!("assertion failed: c"); }
 //     debug_assert!(c)           if false { assert!(c); }        without `debug_assertions`
 #include <algorithm>
@@ -70,6 +71,7 @@ TokenKind Reader::macro(Value& value, Extent& extent) {
     return kind;
   };
   std::string_view text = tokens_.text(name);
+  if (text == "ray_query") return take(open + 1, TOKEN_RAY_QUERY);
   if (text == "matches") return take(open + 1, TOKEN_MATCHES);
   if (text == "debug_printf") return take(open + 1, TOKEN_PRINTF);
   if (text == "debug_printfln") return take(open + 1, TOKEN_PRINTFLN);
@@ -91,6 +93,18 @@ TokenKind Reader::macro(Value& value, Extent& extent) {
 
 ast::ExprId Builder::string(Extent& at) {
   return expr(at, ast::StringLit{program_.symbols.intern(read_string(tokens_.text(at.span)))});
+}
+
+ast::ExprId Builder::ray_query(Extent& at) {
+  const auto name = [&](std::string_view text) {
+    return ast::Name{program_.symbols.intern(text), at};
+  };
+  OpenList segments = in_crates(at, name("spirv_std"));
+  for (const std::string_view step : {"ray_tracing", "RayQuery", "new"}) {
+    segments = append(segments, ast::Segment{name(step)});
+  }
+  const ast::ExprId maker = expr(at, ast::Path{close<ast::Segment>(segments)});
+  return expr(at, ast::Borrow{expr(at, ast::Call{maker, {}}), true});
 }
 
 ast::ExprId Builder::matches(Extent& at, ast::ExprId value, ast::PatId pattern, ast::ExprId guard) {

@@ -128,10 +128,8 @@ void FileErrors::unsupported(Span span, Feature feature) {
 }
 
 void FileErrors::unsupported_macro(Span span, std::string_view name) {
-  std::string_view subject = "macros are";
-  if (name == "ray_query") subject = "ray queries are";
   Diagnostic& error =
-      report(Code::unsupported, span, fmt::format("{} not supported: `{}!`", subject, name));
+      report(Code::unsupported, span, fmt::format("macros are not supported: `{}!`", name));
   if (name == "Image")
     error.help("the image type is written `Image!(...)`, where a type is expected");
   if (name == "vec") error.help("a shader has no heap; use an array, `[a, b, c]`");

@@ -19,6 +19,7 @@ enum class Effect : uint8_t {
   Read,             ///< and on memory that no invocation writes
   ReadVarying,      ///< and on state that may differ between invocations
   Write,            ///< changes memory or the invocation; a result differs between invocations
+  Pipeline,         ///< works with the pipeline or a ray query; a lane that has panicked skips it
   Check,            ///< panics unless its first operand is true
   Derivative,       ///< needs the other lanes of its quad
   SubgroupUniform,  ///< a subgroup operation that gives all its lanes the same result
@@ -28,7 +29,28 @@ enum class Effect : uint8_t {
   Kill,             ///< ends the invocation; MIR has a terminator for it
 };
 
-enum class Stages : uint8_t { Any, Compute, Fragment };
+/// The stages that have an operation.
+enum class Stages : uint8_t {
+  Any,
+  Compute,
+  Fragment,
+  Workgroup,
+  WorkgroupOrPatch,
+  Geometry,
+  Task,
+  Mesh,
+  Tracing,
+  Calling,
+  Intersection,
+  AnyHit,
+};
+
+/// The same in the letters of frontend/base/stages.def.
+constexpr std::string_view letters_of(Stages stages) {
+  constexpr std::string_view kLetters[] = {"*", "c", "f",   "ckm",  "ckmt", "g",
+                                           "k", "m", "rhs", "rhsl", "i",    "a"};
+  return kLetters[static_cast<size_t>(stages)];
+}
 
 struct IntrinsicInfo {
   std::string_view name;

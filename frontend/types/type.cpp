@@ -131,7 +131,7 @@ TypeId Types::image(const ImageInfo& info) {
   return intern({.kind = TypeKind::Image, .count = index}, index, {});
 }
 
-TypeId Types::sampler() { return intern({TypeKind::Sampler}, 0, {}); }
+TypeId Types::handle(TypeKind kind) { return intern({kind}, 0, {}); }
 
 TypeId Types::declared(TypeKind kind, uint32_t tag, std::string_view name, Span span,
                        std::span<const TypeId> arguments) {
@@ -234,6 +234,14 @@ bool Types::is_opaque(TypeId id) const {
     type = types_[type.element];
   }
   return TypeKind::Image <= type.kind && type.kind <= TypeKind::SampledImage;
+}
+
+bool Types::holds_role(TypeId id, StructRole role) const {
+  if (const TypeId element = types_[id].element) return holds_role(element, role);
+  for (uint32_t i = 0; i < member_count(id); ++i) {
+    if (holds_role(member(id, i), role)) return true;
+  }
+  return has_role(id, role);
 }
 
 bool Types::holds_reference(TypeId id) const {
@@ -340,6 +348,7 @@ void Types::append_name(std::string& out, TypeId id) const {
     case TypeKind::Value: out += value_name(arguments(id)[0], tag(id)); break;
     case TypeKind::Image: out += image_name(image_info(id)); break;
     case TypeKind::Sampler: out += "Sampler"; break;
+    case TypeKind::AccelerationStructure: out += "AccelerationStructure"; break;
     case TypeKind::SampledImage: wrap("SampledImage<", ">"); break;
   }
 }

@@ -45,6 +45,7 @@ enum class TypeKind : uint8_t {
   Enum,
   Image,
   Sampler,
+  AccelerationStructure,
   SampledImage,  ///< its element is the image
   // The rest are the checker's. None is left in the THIR of an instance, but as the generic
   // argument of a struct or the length of an array.
@@ -99,6 +100,7 @@ enum class StructRole : uint8_t {
   None,
   Uninit,      ///< Its memory is not zeroed.
   Descriptor,  ///< It is a whole buffer, so an array of them is an array of descriptors.
+  RayQuery,    ///< It is SPIR-V's object, which lives in a variable and is never copied.
 };
 
 /// Where an enum with fields keeps those of one variant.
@@ -201,7 +203,8 @@ class Types {
   TypeId reference(TypeId target, bool is_mutable);
   TypeId tuple(std::span<const TypeId> members);
   TypeId image(const ImageInfo& info);
-  TypeId sampler();
+  /// A sampler or an acceleration structure: a descriptor whose type has no parts.
+  TypeId handle(TypeKind kind);
   TypeId sampled_image(TypeId image);
   /// The length is a `Value`, or stands for one.
   TypeId array(TypeId element, TypeId length);
@@ -317,6 +320,8 @@ class Types {
   bool is_empty(TypeId id) const;
   /// An image or a sampler, or an array of them: it lives in a descriptor and is never copied.
   bool is_opaque(TypeId id) const;
+  /// Whether it is a struct with this role, or has one among its parts.
+  bool holds_role(TypeId id, StructRole role) const;
   /// Whether it is a reference, or has one among its parts.
   bool holds_reference(TypeId id) const;
   /// A reference or an opaque type: what it names is known at compile time.

@@ -22,7 +22,7 @@ inline std::optional<uint64_t> local_id(const Module& module, const EntryPoint& 
     return std::nullopt;
   }
   const std::optional<BuiltIn> builtin = module.globals[GlobalId(whole.detail)].builtin;
-  if (builtin == BuiltIn::local_invocation_index) return index;
+  if (builtin == BuiltIn::local_invocation_index || builtin == BuiltIn::invocation_id) return index;
   if (builtin == BuiltIn::workgroup_size) return entry.threads[term.detail];
   if (builtin != BuiltIn::local_invocation_id) return std::nullopt;
   for (uint64_t axis = 0; axis < term.detail; ++axis) index /= entry.threads[axis];

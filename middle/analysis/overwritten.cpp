@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "middle/analysis/counter.h"
-#include "middle/analysis/dependence.h"
 #include "middle/analysis/invocation.h"
 
 namespace gpuc::mir {
@@ -228,7 +227,7 @@ bool Overwriting::covers_workgroup_variable(GlobalId global) {
       } else if (inst.op == Op::Store && is_in_global(function_, operands[0], global)) {
         stores.emplace_back(block, operands[0].place());
       } else if (read_in.empty() && inst.op == Op::Intrinsic &&
-                 is_workgroup_barrier(info(inst.intrinsic)) &&
+                 inst.intrinsic == Intrinsic::workgroup_control_barrier &&
                  cx_.constants[operands[0].constant()].bits == kWorkgroupScope) {
         barriers.emplace_back(block, stores.size());
       }

@@ -266,8 +266,16 @@ Operand Writer::call(FunctionId callee, std::span<const Operand> arguments, Type
 
 Operand Writer::intrinsic(Intrinsic which, FunctionId written, std::span<const Operand> arguments,
                           TypeId type, Span span) {
-  if (which == Intrinsic::kill) end(Kill{}, span);
+  if (info(which).effect == Effect::Kill) end(Kill{which}, span);
   if (!live()) return kDummy;
+  if (which == Intrinsic::structure_at) {
+    // The halves of the address index a table that is nowhere, so a reference can hold and choose
+    // it.
+    const TypeId table = cx_.types.runtime_array(cx_.types.runtime_array(type));
+    const PlaceId root =
+        function_.places.add({Place::Kind::Constant, table, {}, Constants::kUnit.index});
+    return element(element(root, arguments[0], span), arguments[1], span);
+  }
   if (which == Intrinsic::in_range) return arguments[0];
   if (which == Intrinsic::undefined) return emit(Op::Undefined, type, span, {});
   if (info(which).effect == Effect::Check) {

@@ -16,6 +16,10 @@ void check_early_exits(const Module& module, Context& cx);
 /// No entry point reaches an operation that its stage lacks.
 void check_stages(const Module& module, Context& cx);
 
+/// The outputs, payloads and ray queries are used as Vulkan allows. Only this check needs the
+/// references resolved.
+void check_stage_operands(const Module& module, Context& cx);
+
 /// Warns of a loop with no way out.
 void check_endless_loops(const Module& module, Context& cx);
 

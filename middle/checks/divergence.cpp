@@ -53,15 +53,16 @@ void show_chain(std::vector<Cause> links, Group group, const SourceMap& sources,
 }
 
 /// `absent` is an invocation that is sure to miss the barrier, which makes the warning an error.
-void report(const Finding& finding, std::optional<uint32_t> absent, Group group,
+void report(const Finding& finding, std::optional<uint32_t> absent, Stage stage, Group group,
             const VariationAnalysis& analysis, const Reach& needs_all, Context& cx) {
   const std::vector<Cause> links = analysis.chain(finding.cause);
   const std::string_view operation = needs_all.operation(finding.site);
   const bool is_barrier = group == Group::Workgroup;
+  const bool is_patch = stage == Stage::TessellationControl;
   Diagnostic& warning = cx.diagnostics.report(
       code_for(group), finding.site.span,
       is_barrier
-          ? fmt::format("only some invocations of the workgroup {} `{}`",
+          ? fmt::format("only some invocations of the {} {} `{}`", is_patch ? "patch" : "workgroup",
                         absent ? "reach" : "may reach", operation)
           : fmt::format("`{}` needs neighbouring fragments that may not be here", operation));
   warning.here(is_barrier ? "those that get here may wait for the others for ever"
@@ -70,8 +71,8 @@ void report(const Finding& finding, std::optional<uint32_t> absent, Group group,
   needs_all.show_chain(finding.site, warning);
   if (absent) {
     warning.severity = Severity::Error;
-    warning.note(
-        fmt::format("the one whose `local_invocation_index` is {} never gets here", *absent));
+    warning.note(fmt::format("the one whose `{}` is {} never gets here",
+                             is_patch ? "invocation_id" : "local_invocation_index", *absent));
   }
   if (is_barrier) {
     warning.help(
@@ -84,16 +85,16 @@ void report(const Finding& finding, std::optional<uint32_t> absent, Group group,
   }
 }
 
-void check_stage(const Module& module, Stage stage, Group group, Reach::Wanted wanted,
-                 Context& cx) {
+void check_arrivals(const Module& module, std::string_view stages, Group group,
+                    const Reach::Wanted& wanted, Context& cx) {
   const auto is_allowed = [&](Span span) {
     return cx.diagnostics.level_of(code_for(group), span) == LintLevel::Allow;
   };
   std::optional<Reach> needs_all;
   std::optional<SettledConditions> settled;
   for (const EntryPoint& entry : module.entry_points) {
-    if (entry.stage != stage) continue;
-    if (stage == Stage::Compute && entry.threads == std::array<uint32_t, 3>{1, 1, 1}) continue;
+    if (!is_among(entry.stage, stages)) continue;
+    if (group == Group::Workgroup && entry.threads == std::array<uint32_t, 3>{1, 1, 1}) continue;
     if (!needs_all) needs_all.emplace(module, wanted, is_allowed);
     if (!needs_all->in(entry.function)) continue;
     if (VariationAnalysis(module, cx, entry, {group}, *needs_all).run().empty()) continue;
@@ -104,9 +105,10 @@ void check_stage(const Module& module, Stage stage, Group group, Reach::Wanted w
     VariationAnalysis analysis(module, cx, entry, {.group = group, .is_settled = is_settled},
                                *needs_all);
     for (const Finding& finding : analysis.run()) {
-      const auto absent =
-          stage == Stage::Compute ? settled->sure_to_miss(entry, finding.site.span) : std::nullopt;
-      report(finding, absent, group, analysis, *needs_all, cx);
+      const auto absent = group == Group::Workgroup
+                              ? settled->sure_to_miss(entry, finding.site.span)
+                              : std::nullopt;
+      report(finding, absent, entry.stage, group, analysis, *needs_all, cx);
     }
   }
 }
@@ -134,11 +136,11 @@ void check_ballot_masks(const Module& module, Context& cx) {
 
 void check_divergence(const Module& module, Context& cx) {
   check_ballot_masks(module, cx);
-  check_stage(
-      module, Stage::Compute, Group::Workgroup,
+  check_arrivals(
+      module, letters_of(Stages::WorkgroupOrPatch), Group::Workgroup,
       [](const IntrinsicInfo& each) { return each.effect == Effect::Barrier; }, cx);
-  check_stage(
-      module, Stage::Fragment, Group::Primitive,
+  check_arrivals(
+      module, letters_of(Stages::Fragment), Group::Primitive,
       [](const IntrinsicInfo& each) { return each.effect == Effect::Derivative; }, cx);
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <unordered_map>
 
 #include "middle/checks/checks.h"
@@ -8,14 +9,8 @@
 namespace gpuc::mir {
 namespace {
 
-template <Stage kStage>
-bool is_missing(const IntrinsicInfo& operation) {
-  switch (operation.stages) {
-    case Stages::Any: return false;
-    case Stages::Compute: return kStage != Stage::Compute;
-    case Stages::Fragment: return kStage != Stage::Fragment;
-  }
-  return false;
+bool lacks(Stage stage, const IntrinsicInfo& operation) {
+  return operation.stages != Stages::Any && !is_among(stage, letters_of(operation.stages));
 }
 
 /// Walks the calls from one entry point towards the operations that its stage lacks.
@@ -40,8 +35,11 @@ class StageCheck {
             pending.push_back(site.callee);
           }
         }
-        if (std::holds_alternative<Kill>(block.terminator) && entry_.stage != Stage::Fragment) {
-          report(id, {block.span}, &info(Intrinsic::kill));
+        // An `end_task` has been reported with the operation before it.
+        const auto* end = std::get_if<Kill>(&block.terminator);
+        if (end != nullptr && end->how != Intrinsic::end_task &&
+            lacks(entry_.stage, info(end->how))) {
+          report(id, {.span = block.span, .ending = end->how}, &info(end->how));
         }
       }
     }
@@ -52,10 +50,9 @@ class StageCheck {
     constexpr int kMostShown = 8;
     Diagnostic& error = cx_.diagnostics.report(
         Code::wrong_stage, site.span,
-        fmt::format("a {} shader cannot use `{}`", name_of(entry_.stage), missing_.name(site)));
+        fmt::format("{} cannot use `{}`", a_shader(entry_.stage), missing_.name(site)));
     if (operation != nullptr) {
-      const Stage has = operation->stages == Stages::Compute ? Stage::Compute : Stage::Fragment;
-      error.here(fmt::format("only a {} shader has this", name_of(has)));
+      error.here(fmt::format("only {} has this", a_shader_among(letters_of(operation->stages))));
     }
     for (int shown = 0; inside != entry_.function && shown < kMostShown; ++shown) {
       const auto [caller, call] = callers_.at(inside);
@@ -63,7 +60,7 @@ class StageCheck {
                                     module_.functions[inside].name));
       inside = caller;
     }
-    error.label(entry_.span, fmt::format("this is a {} entry point", name_of(entry_.stage)));
+    error.label(entry_.span, fmt::format("this is {}", a_shader(entry_.stage)));
     if (operation != nullptr && operation->effect == Effect::Derivative &&
         operation->name.find("sample") != std::string_view::npos) {
       error.help("choose the level yourself, as with `sample_by_lod`");
@@ -77,22 +74,17 @@ class StageCheck {
   std::unordered_map<FunctionId, std::pair<FunctionId, Span>> callers_;
 };
 
-template <Stage kStage>
-void check_stage(const Module& module, Context& cx) {
-  std::optional<Reach> missing;
-  for (const EntryPoint& entry : module.entry_points) {
-    if (entry.stage != kStage) continue;
-    if (!missing) missing.emplace(module, is_missing<kStage>);
-    if (missing->in(entry.function)) StageCheck(module, entry, *missing, cx).run();
-  }
-}
-
 }  // namespace
 
 void check_stages(const Module& module, Context& cx) {
-  check_stage<Stage::Compute>(module, cx);
-  check_stage<Stage::Vertex>(module, cx);
-  check_stage<Stage::Fragment>(module, cx);
+  std::map<Stage, Reach> missing;
+  for (const EntryPoint& entry : module.entry_points) {
+    const auto is_missing = [stage = entry.stage](const IntrinsicInfo& operation) {
+      return lacks(stage, operation);
+    };
+    const Reach& reach = missing.try_emplace(entry.stage, module, is_missing).first->second;
+    if (reach.in(entry.function)) StageCheck(module, entry, reach, cx).run();
+  }
 }
 
 }  // namespace gpuc::mir

@@ -13,6 +13,16 @@ constexpr SameAcross kBuiltInScopes[] = {
 
 bool is_same_builtin(BuiltIn builtin, const EntryPoint& entry, Group group,
                      std::optional<uint32_t> component) {
+  // A draw has many workgroups of a task or mesh shader, and a subgroup may have several patches.
+  if (group == Group::Draw &&
+      (builtin == BuiltIn::workgroup_id || builtin == BuiltIn::global_invocation_id ||
+       builtin == BuiltIn::num_workgroups)) {
+    return false;
+  }
+  if (entry.stage == Stage::TessellationControl &&
+      (builtin == BuiltIn::primitive_id || builtin == BuiltIn::patch_vertices)) {
+    return group == Group::Workgroup;
+  }
   if (builtin == BuiltIn::global_invocation_id || builtin == BuiltIn::local_invocation_id) {
     return component && entry.threads[*component] == 1;
   }

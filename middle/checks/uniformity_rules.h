@@ -5,6 +5,7 @@
 
 namespace gpuc::mir {
 
+/// The patch of a tessellation control shader counts as its workgroup.
 enum class Group : uint8_t { Primitive, Subgroup, Workgroup, Draw };
 
 /// Without a component, it asks about them all.

@@ -644,13 +644,19 @@ uint32_t VariationAnalysis::scalar_count(TypeId id) {
 CauseId VariationAnalysis::cause_of_input(GlobalId id, std::optional<uint32_t> component) {
   const Global& global = module_.globals[id];
   bool same = false;
-  if (global.storage != Storage::Input && global.storage != Storage::Output) {
+  if (global.storage == Storage::TaskPayload) {
+    same = question_.purpose != Purpose::Proof;
+  } else if (is_payload(global.storage) || global.storage == Storage::ShaderRecord) {
+    same = false;
+  } else if (entry_.stage == Stage::TessellationControl && (global.is_arrayed || global.patch)) {
+    same = question_.group == Group::Workgroup;
+  } else if (global.storage != Storage::Input && global.storage != Storage::Output) {
     same = question_.purpose != Purpose::Proof || !(*question_.changing)[id];
   } else if (global.builtin) {
     same = global.storage == Storage::Input &&
            is_same_builtin(*global.builtin, entry_, question_.group, component);
   } else {
-    same = question_.group == Group::Primitive && global.flat;
+    same = question_.group == Group::Primitive && (global.flat || global.per_primitive);
   }
   return same ? CauseId() : add({Cause::Kind::Input, global.span, global.name});
 }

@@ -201,7 +201,7 @@ class Dumper {
     return std::visit(
         Overloaded{
             [](Unreachable) { return std::string("unreachable"); },
-            [](Kill) { return std::string("kill"); },
+            [](Kill end) { return std::string(info(end.how).name); },
             [](Jump jump) { return "goto " + block_name(jump.target); },
             [&](Return each) { return each.value ? "return " + text(each.value) : "return"; },
             [&](Branch each) {

@@ -153,7 +153,10 @@ struct Switch {
 struct Return {
   Operand value;  ///< nothing if the result is `()`
 };
-struct Kill {};
+/// The invocation ends, in the way that an intrinsic of `Effect::Kill` names.
+struct Kill {
+  Intrinsic how = Intrinsic::kill;
+};
 struct Unreachable {};
 using Terminator = std::variant<Unreachable, Jump, Branch, Switch, Return, Kill>;
 

@@ -10,10 +10,10 @@ namespace gpuc::mir {
 
 Reach::Reach(const Module& module, Wanted wanted, std::function<bool(Span)> ignored)
     : module_(module),
-      wanted_(wanted),
+      wanted_(std::move(wanted)),
       ignored_(std::move(ignored)),
       first_(module.functions.size()) {
-  if (std::ranges::none_of(module.intrinsics, [&](Intrinsic each) { return wanted(info(each)); }))
+  if (std::ranges::none_of(module.intrinsics, [&](Intrinsic each) { return wanted_(info(each)); }))
     return;
   for (const FunctionId id : module.callees_first) {
     const Function& function = module.functions[id];
@@ -35,12 +35,13 @@ Site Reach::in(const Function& function, BlockId block) const {
   for (const ValueId value : function.insts_of(block)) {
     if (const Site site = at(function.insts[value])) return site;
   }
-  const bool kills = std::holds_alternative<Kill>(function.blocks[block].terminator);
-  return kills && wanted_(info(Intrinsic::kill)) ? Site{function.blocks[block].span} : Site{};
+  const auto* end = std::get_if<Kill>(&function.blocks[block].terminator);
+  if (end == nullptr || !wanted_(info(end->how))) return {};
+  return {.span = function.blocks[block].span, .ending = end->how};
 }
 
 std::string_view Reach::name(Site site) const {
-  if (!site.callee) return info(Intrinsic::kill).name;
+  if (!site.callee) return info(site.ending).name;
   // The types that the library's methods belong to have long names, and the place shows them.
   const std::string_view whole = module_.functions[site.callee].name;
   return site.is_call ? whole : last_segment(whole);

@@ -11,17 +11,19 @@ namespace gpuc::mir {
 /// An operation, or a call on the way to one.
 struct Site {
   Span span;
-  /// The function that was called there. Nothing for `kill()`.
+  /// The function that was called there. Nothing for a terminator, such as `kill()`.
   FunctionId callee;
   /// The callee is the user's, and the operation is further on.
   bool is_call = false;
+  /// The terminator, where there is no callee.
+  Intrinsic ending = Intrinsic::kill;
 
   explicit operator bool() const { return static_cast<bool>(span); }
 };
 
 class Reach {
  public:
-  using Wanted = bool (*)(const IntrinsicInfo&);
+  using Wanted = std::function<bool(const IntrinsicInfo&)>;
   /// A site that is `ignored` does not count, and nor does what is reached through it.
   Reach(const Module& module, Wanted wanted, std::function<bool(Span)> ignored = {});
 

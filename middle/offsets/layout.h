@@ -61,7 +61,7 @@ inline bool is_struct(TypeKind kind) { return kind == TypeKind::Struct || kind =
 inline bool is_array(TypeKind kind) { return kind == TypeKind::Array || kind == TypeKind::Slice; }
 inline bool is_buffer(Storage storage) {
   return storage == Storage::StorageBuffer || storage == Storage::Uniform ||
-         storage == Storage::PushConstant;
+         storage == Storage::PushConstant || storage == Storage::ShaderRecord;
 }
 
 /// What is left of a type without the arrays around it.

@@ -5,9 +5,13 @@
 //     a read of a slice, which may be empty   is skipped if it is out of range, and gives 0
 //     a divisor                               is 1 where the division is undefined
 //     the end of a fragment shader            discards the fragment
+//     the end of an any hit shader            ignores the intersection
+//     a vertex, a ray or a ray query          is skipped, and gives 0
+//     the counts of a task or mesh shader     are 0 for the whole workgroup
 //
 // An index or a divisor is left alone if it is safe whether or not the checks before it passed.
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "middle/analysis/prover.h"
@@ -18,6 +22,10 @@
 namespace gpuc::mir {
 namespace {
 
+// These are SPIR-V's numbers for a workgroup, and for acquiring and releasing its memory.
+constexpr uint64_t kWorkgroup = 2;
+constexpr uint64_t kOrdersWorkgroupMemory = 0x108;
+
 struct Hazards {
   /// The elements whose index may be out of range.
   std::set<PlaceId> elements;
@@ -27,6 +35,10 @@ struct Hazards {
 bool is_integer_division(const Inst& inst, const Types& types) {
   return inst.op == Op::Binary && is_division(inst.binary_op()) &&
          Types::is_integer(types.scalar_of(inst.type));
+}
+
+bool is_pipeline_operation(const Inst& inst) {
+  return inst.op == Op::Intrinsic && info(inst.intrinsic).effect == Effect::Pipeline;
 }
 
 /// Whether the instruction changes memory that outlives the invocation or that others read.
@@ -121,7 +133,8 @@ struct Masking {
   bool reports;
   /// A fragment that is discarded has no outputs, so its stores to them need no mask.
   std::set<GlobalId> discarded_outputs = {};
-  std::set<FunctionId> fragment_shaders = {};
+  /// The entry points that an invocation which has panicked does not simply return from.
+  std::map<FunctionId, Kill> endings = {};
 };
 
 class Masker {
@@ -159,6 +172,7 @@ class Masker {
   bool needs_mask(ValueId value) {
     const Inst& inst = function_.insts[value];
     if (inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::print) return true;
+    if (is_pipeline_operation(inst)) return true;
     if (!writes_shared_memory(function_, value)) return false;
     const GlobalId global(function_.places[function_.root_of(operand(value, 0).place())].index);
     return !in_.discarded_outputs.contains(global) ||
@@ -180,8 +194,11 @@ class Masker {
       editor_.keep(value);
     } else if (needs_mask(value)) {
       keep_if(alive(), value);
-    } else if (inst.op == Op::Intrinsic && is_workgroup_barrier(info(inst.intrinsic))) {
+    } else if (inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::workgroup_control_barrier) {
       rewrite_barrier(value);
+    } else if (inst.op == Op::Intrinsic && (inst.intrinsic == Intrinsic::set_mesh_outputs ||
+                                            inst.intrinsic == Intrinsic::count_mesh_tasks)) {
+      rewrite_counts(value);
     } else {
       if (hazards_.divisions.contains(value)) mend_divisor(value);
       keep_if(mend_places(value), value);
@@ -311,16 +328,21 @@ class Masker {
     operand(value, 1) = mended;
   }
 
-  /// Those who have panicked say so before the barrier, and all read that after it. Barriers take
-  /// turns between two words, so that no one writes a word while another has still to read it.
   void rewrite_barrier(ValueId value) {
-    // SPIR-V's numbers for a workgroup, and for acquiring and releasing its memory.
-    constexpr uint64_t kWorkgroup = 2;
-    constexpr uint64_t kOrdersWorkgroupMemory = 0x108;
     const auto bits = [&](size_t index) {
       return in_.cx.constants[operand(value, index).constant()].bits;
     };
     if (!in_.flags.is_used(Flag::Doomed) || bits(0) != kWorkgroup) return editor_.keep(value);
+    if (bits(1) == kWorkgroup + 1 || bits(1) == kWorkgroup + 2)
+      operand(value, 1) = editor_.number(kWorkgroup);
+    operand(value, 2) = editor_.number(bits(2) | kOrdersWorkgroupMemory);
+    vote_around([&] { editor_.keep(value); });
+  }
+
+  /// Those who have panicked say so before the barrier, and all read that after it. Barriers take
+  /// turns between two words, so that no one writes a word while another has still to read it.
+  template <class AddBarrier>
+  Operand vote_around(AddBarrier add_barrier) {
     const Operand odd = editor_.load(flag(Flag::Odd));
     const PlaceId votes = editor_.place_of(in_.module, in_.flags.votes(id_));
     const PlaceId vote = editor_.element(votes, editor_.cast(odd, ty::kUsize));
@@ -328,13 +350,28 @@ class Masker {
     editor_.intrinsic(Intrinsic::atomic_store, id_, ty::kUnit,
                       {vote, editor_.number(1), editor_.number(kWorkgroup), editor_.number(0)});
     editor_.close_if(merge);
-    if (bits(1) == kWorkgroup + 1 || bits(1) == kWorkgroup + 2)
-      operand(value, 1) = editor_.number(kWorkgroup);
-    operand(value, 2) = editor_.number(bits(2) | kOrdersWorkgroupMemory);
-    editor_.keep(value);
-    editor_.store(flag(Flag::Doomed),
-                  editor_.binary(BinaryOp::Ne, editor_.load(vote), editor_.number(0)));
+    add_barrier();
+    const Operand doomed = editor_.binary(BinaryOp::Ne, editor_.load(vote), editor_.number(0));
+    if (in_.flags.is_used(Flag::Doomed)) editor_.store(flag(Flag::Doomed), doomed);
     editor_.store(flag(Flag::Odd), editor_.negate(odd));
+    return doomed;
+  }
+
+  /// The workgroup must give its counts together, and those of a lane that has panicked may be
+  /// anything. With no vertices, the others may write no outputs either.
+  void rewrite_counts(ValueId value) {
+    const Operand doomed = vote_around([&] {
+      const Operand workgroup = editor_.number(kWorkgroup);
+      editor_.intrinsic(Intrinsic::workgroup_control_barrier, id_, ty::kUnit,
+                        {workgroup, workgroup, editor_.number(kOrdersWorkgroupMemory)});
+    });
+    editor_.store(flag(Flag::Alive), both(alive(), editor_.negate(doomed)));
+    for (uint32_t i = 0; i < function_.insts[value].operands.size; ++i) {
+      if (operand(value, i).place()) continue;
+      const Operand count = editor_.select(doomed, editor_.number(0), operand(value, i));
+      operand(value, i) = count;
+    }
+    editor_.keep(value);
   }
 
   void rewrite_exit(bool follows_call) {
@@ -342,8 +379,12 @@ class Masker {
     if (follows_call && std::holds_alternative<Unreachable>(editor_.terminator)) {
       editor_.terminator = editor_.any_return();
     }
-    if (std::holds_alternative<Return>(editor_.terminator) && in_.fragment_shaders.contains(id_)) {
-      editor_.close_if(editor_.open_if(editor_.negate(alive())), Kill{});
+    const auto* end = std::get_if<Kill>(&editor_.terminator);
+    if (end != nullptr && end->how == Intrinsic::terminate_ray) {
+      editor_.close_if(editor_.open_if(editor_.negate(alive())),
+                       Kill{Intrinsic::ignore_intersection});
+    } else if (std::holds_alternative<Return>(editor_.terminator) && in_.endings.contains(id_)) {
+      editor_.close_if(editor_.open_if(editor_.negate(alive())), in_.endings.at(id_));
     }
   }
 
@@ -369,8 +410,10 @@ void mask_effects(Module& module, const Dependence& dependence, Flags& flags, bo
   }
   Masking masking{module, dependence, exposure, flags, cx, reports};
   for (const EntryPoint& entry : module.entry_points) {
+    if (entry.stage == Stage::AnyHit)
+      masking.endings[entry.function] = {Intrinsic::ignore_intersection};
     if (entry.stage != Stage::Fragment) continue;
-    masking.fragment_shaders.insert(entry.function);
+    masking.endings[entry.function] = {Intrinsic::kill};
     for (const GlobalId global : entry.globals) {
       if (module.globals[global].storage == Storage::Output)
         masking.discarded_outputs.insert(global);

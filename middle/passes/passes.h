@@ -7,6 +7,17 @@
 
 namespace gpuc::mir {
 
+/// Gives the operations whose form depends on their entry point that form. With `checks`, a mesh
+/// shader panics if its counts are past those that it declares.
+void fit_to_stages(Module& module, bool checks, Context& cx);
+
+/// Adds what the geometry and task stages need to mean what their source does. Takes SSA form and
+/// keeps it.
+void complete_stages(Module& module, Context& cx);
+
+/// The functions that the entry point reaches, its own among them.
+std::vector<FunctionId> functions_of(const Module& module, const EntryPoint& entry);
+
 /// Extends `#[spirv(precise)]` to all that feeds what it marks, and to the functions that it calls.
 void spread_precision(Module& module);
 
@@ -35,9 +46,10 @@ void merge_locals(Function& function);
 /// it.
 void select_variants(Function& function, const Context& cx);
 
-/// Starts each entry point with the stores that give its outputs, and if asked its workgroup
-/// memory, their first values. Takes SSA form and keeps it.
-void set_first_values(Module& module, bool zeroes_workgroup_memory, Context& cx);
+/// Starts each entry point with the stores that give its outputs and payloads their first values.
+/// Those that invocations share, and workgroup memory, get them only if asked. Takes SSA form and
+/// keeps it.
+void set_first_values(Module& module, bool zeroes_shared_memory, Context& cx);
 
 /// Drops the instructions that have no effect and whose results nothing uses.
 void remove_dead_code(Function& function, const Context& cx);

@@ -2,6 +2,9 @@
 // them their first values, unless those are sure to be overwritten. The invocations share the work:
 //
 //     for i in (local_invocation_index..N).step_by(THREADS) { tile[i] = 0; }  barrier();
+//
+// They share the outputs of a patch and of a mesh in the same way. Those of a mesh exist only once
+// `set_mesh_outputs_ext` has counted them, so they are set after that.
 #include <algorithm>
 
 #include "middle/analysis/invocation.h"
@@ -14,18 +17,24 @@ namespace {
 
 class Prologue {
  public:
-  Prologue(Module& module, EntryPoint& entry, Context& cx)
+  Prologue(Module& module, EntryPoint& entry, FunctionId function, Context& cx)
       : module_(module),
         entry_(entry),
-        function_(module.functions[entry.function]),
+        function_(module.functions[function]),
         cx_(cx),
         editor_(function_, cx) {}
 
-  void write(std::span<const GlobalId> globals) {
+  void write(std::span<const GlobalId> globals, std::span<const GlobalId> of_mesh) {
     for (const BlockId block : function_.blocks.ids()) {
       const std::vector<ValueId> insts = editor_.begin(block);
       if (block.index == 0) set_all(globals);
-      for (const ValueId value : insts) editor_.keep(value);
+      for (const ValueId value : insts) {
+        editor_.keep(value);
+        const Inst& inst = function_.insts[value];
+        if (inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::set_mesh_outputs) {
+          set_mesh(value, of_mesh);
+        }
+      }
       editor_.end();
     }
     editor_.finish();
@@ -40,20 +49,89 @@ class Prologue {
     for (const GlobalId id : globals) {
       const Global global = module_.globals[id];
       editor_.at = global.span;
-      if (global.storage == Storage::Output) {
-        const Operand value = first_output(global);
-        editor_.store(editor_.place_of(module_, id), value);
-      } else {
+      if (global.storage == Storage::Workgroup || global.storage == Storage::TaskPayload) {
         Path path;
         clear(id, global.type, path, 1);
+      } else if (entry_.stage == Stage::TessellationControl) {
+        set_in_patch(id);
+      } else {
+        const Operand value = first_value(global, global.type);
+        editor_.store(editor_.place_of(module_, id), value);
       }
     }
-    if (!index_ || invocation_count(entry_) == 1) return;
+    wait_for_all();
+  }
+
+  /// Ends a piece of shared work, if any was begun.
+  void wait_for_all() {
+    if (!std::exchange(index_, {}) || invocation_count(entry_) == 1) return;
     // SPIR-V's numbers for a workgroup, and for acquiring and releasing its memory.
     const Operand workgroup = editor_.number(2);
-    editor_.intrinsic(Intrinsic::workgroup_control_barrier, entry_.function, ty::kUnit,
+    const Intrinsic barrier = entry_.stage == Stage::TessellationControl
+                                  ? Intrinsic::patch_barrier
+                                  : Intrinsic::workgroup_control_barrier;
+    editor_.intrinsic(barrier, entry_.function, ty::kUnit,
                       {workgroup, workgroup, editor_.number(0x108)});
-    module_.intrinsics.push_back(Intrinsic::workgroup_control_barrier);
+    module_.intrinsics.push_back(barrier);
+  }
+
+  /// The number of this invocation among those that share the work.
+  Operand own_index() {
+    if (index_) return index_;
+    const BuiltIn which = entry_.stage == Stage::TessellationControl
+                              ? BuiltIn::invocation_id
+                              : BuiltIn::local_invocation_index;
+    return index_ = editor_.cast(editor_.load(built_in(which, ty::kU32)), ty::kU32);
+  }
+
+  void set_element(GlobalId id, Operand index) {
+    const PlaceId element = editor_.element(editor_.place_of(module_, id), index);
+    editor_.store(element, first_value(module_.globals[id], function_.places[element].type));
+  }
+
+  /// Each invocation sets its own vertex, and the first sets what the patch has one of.
+  void set_in_patch(GlobalId id) {
+    const Global global = module_.globals[id];
+    if (global.is_arrayed) return set_element(id, own_index());
+    const BlockId merge =
+        editor_.open_if(editor_.binary(BinaryOp::Eq, own_index(), editor_.number(0)));
+    editor_.store(editor_.place_of(module_, id), editor_.zero(global.type));
+    editor_.close_if(merge);
+  }
+
+  void set_mesh(ValueId counts, std::span<const GlobalId> outputs) {
+    editor_.at = function_.insts[counts].span;
+    for (const bool of_primitives : {false, true}) {
+      const auto is_counted = [&](GlobalId id) {
+        return module_.globals[id].per_primitive == of_primitives;
+      };
+      if (std::ranges::none_of(outputs, is_counted)) continue;
+      const Operand count = function_.operands_of(counts)[of_primitives ? 1 : 0];
+      const uint32_t most = of_primitives ? entry_.output_primitives : entry_.output_vertices;
+      share(count, most, [&](Operand index) {
+        for (const GlobalId id : outputs) {
+          if (is_counted(id)) set_element(id, index);
+        }
+      });
+    }
+    wait_for_all();
+  }
+
+  /// Has some invocation do the work for each number below `count`, which is at most `most`.
+  template <class Work>
+  void share(Operand count, uint32_t most, Work work) {
+    const Operand index = own_index();
+    const uint32_t threads = invocation_count(entry_);
+    if (count == editor_.number(threads)) return work(index);
+    if (most <= threads) {
+      const BlockId merge = editor_.open_if(editor_.binary(BinaryOp::Lt, index, count));
+      work(index);
+      return editor_.close_if(merge);
+    }
+    has_loop_ = true;
+    const Editor::Loop loop = editor_.open_loop(index, count, editor_.number(threads));
+    work(loop.counter);
+    editor_.close_loop(loop);
   }
 
   /// The entry point's own parameter for a built-in if it has one, as Vulkan allows no second.
@@ -68,13 +146,14 @@ class Prologue {
     return editor_.place_of(module_, *found);
   }
 
-  Operand first_output(const Global& global) {
+  /// `type` is the global's own, or that of one of its vertices.
+  Operand first_value(const Global& global, TypeId type) {
     if (global.builtin == BuiltIn::point_size) return cx_.constants.real(ty::kF32, 1);
     if (global.builtin == BuiltIn::sample_mask) {
       return cx_.constants.repeat(global.type,
                                   cx_.constants.scalar(cx_.types[global.type].element, UINT32_MAX));
     }
-    if (global.builtin != BuiltIn::frag_depth) return editor_.zero(global.type);
+    if (global.builtin != BuiltIn::frag_depth) return editor_.zero(type);
     const PlaceId coordinate = built_in(BuiltIn::frag_coord, cx_.types.vector(ty::kF32, 4));
     return editor_.load(editor_.member(coordinate, 2));
   }
@@ -103,23 +182,8 @@ class Prologue {
   }
 
   void clear_pieces(GlobalId global, const Path& path, uint32_t count) {
-    if (!index_) {
-      const PlaceId index = built_in(BuiltIn::local_invocation_index, ty::kU32);
-      index_ = editor_.cast(editor_.load(index), ty::kU32);
-    }
-    const uint32_t threads = invocation_count(entry_);
-    if (count == threads) return clear_piece(global, path, index_, count);
-    if (count < threads) {
-      const BlockId merge =
-          editor_.open_if(editor_.binary(BinaryOp::Lt, index_, editor_.number(count)));
-      clear_piece(global, path, index_, count);
-      return editor_.close_if(merge);
-    }
-    has_loop_ = true;
-    const Editor::Loop loop =
-        editor_.open_loop(index_, editor_.number(count), editor_.number(threads));
-    clear_piece(global, path, loop.counter, count);
-    editor_.close_loop(loop);
+    share(editor_.number(count), count,
+          [&](Operand number) { clear_piece(global, path, number, count); });
   }
 
   /// `number` counts through all the arrays on the path, the last of them fastest.
@@ -149,21 +213,45 @@ class Prologue {
   bool has_loop_ = false;
 };
 
+bool needs_first_value(const Global& global, GlobalId id, const EntryPoint& entry,
+                       bool zeroes_shared, Overwriting& overwriting) {
+  switch (global.storage) {
+    case Storage::Output:
+      if (is_among(entry.stage, "tm")) return zeroes_shared;
+      return !overwriting.covers_output(id);
+    case Storage::Workgroup: return zeroes_shared && !overwriting.covers_workgroup_variable(id);
+    case Storage::TaskPayload:
+      return zeroes_shared && entry.stage == Stage::Task &&
+             !overwriting.covers_workgroup_variable(id);
+    case Storage::HitAttribute: return entry.stage == Stage::Intersection;
+    default:
+      return global.storage == Storage::RayPayload || global.storage == Storage::CallableData;
+  }
+}
+
+bool counts_mesh(const Function& function) {
+  return std::ranges::any_of(function.insts, [](const Inst& inst) {
+    return inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::set_mesh_outputs;
+  });
+}
+
 }  // namespace
 
-void set_first_values(Module& module, bool zeroes_workgroup_memory, Context& cx) {
+void set_first_values(Module& module, bool zeroes_shared_memory, Context& cx) {
   for (EntryPoint& entry : module.entry_points) {
     Overwriting overwriting(module, entry, cx);
     std::vector<GlobalId> needy;
+    std::vector<GlobalId> of_mesh;
     for (const GlobalId id : entry.globals) {
-      const Storage storage = module.globals[id].storage;
-      if (storage == Storage::Output ? !overwriting.covers_output(id)
-                                     : storage == Storage::Workgroup && zeroes_workgroup_memory &&
-                                           !overwriting.covers_workgroup_variable(id)) {
-        needy.push_back(id);
-      }
+      const Global& global = module.globals[id];
+      if (!needs_first_value(global, id, entry, zeroes_shared_memory, overwriting)) continue;
+      (entry.stage == Stage::Mesh && global.is_arrayed ? of_mesh : needy).push_back(id);
     }
-    if (!needy.empty()) Prologue(module, entry, cx).write(needy);
+    if (!needy.empty()) Prologue(module, entry, entry.function, cx).write(needy, {});
+    if (of_mesh.empty()) continue;
+    for (const FunctionId id : functions_of(module, entry)) {
+      if (counts_mesh(module.functions[id])) Prologue(module, entry, id, cx).write({}, of_mesh);
+    }
   }
 }
 

@@ -150,9 +150,7 @@ Shader::Shader(const spirv::Module& code, std::string_view name, const Job& job,
   std::vector<Interface> entries = run::read_interfaces(module, job.spec_constants);
   if (stage) std::erase_if(entries, [&](const Interface& each) { return each.stage != *stage; });
   entry = run::choose_entry(entries, name);
-  if (entry.stage == run::Stage::Other) {
-    throw Failure(fmt::format("`{}` is not a compute, vertex or fragment shader", entry.name));
-  }
+  if (const std::string why = run::why_not_runnable(entry); !why.empty()) throw Failure(why);
   check_32_bit(entry.inputs);
   check_32_bit(entry.outputs);
 }

@@ -218,7 +218,10 @@ Extent Constants::workgroup_size(const spirv::EntryPoint& entry) {
   if (const auto* mode = entry.find_mode(spv::ExecutionModeLocalSizeId)) {
     for (uint32_t axis = 0; axis < 3; ++axis) size[axis] = length(mode->operands[axis], {});
   }
-  if (entry.model != spv::ExecutionModelGLCompute) return size;
+  if (entry.model != spv::ExecutionModelGLCompute && entry.model != spv::ExecutionModelTaskEXT &&
+      entry.model != spv::ExecutionModelMeshEXT) {
+    return size;
+  }
   // A constant with this decoration overrides both modes.
   for (const spirv::Instruction& in : module_.instructions) {
     if (in.opcode == spv::OpFunction) break;

@@ -13,6 +13,7 @@
 #include "backend/spirv/interface/usage.h"
 #include "backend/spirv/read/newer.h"
 #include "frontend/base/error.h"
+#include "frontend/base/stage.h"
 
 namespace gpuc::run {
 namespace {
@@ -23,15 +24,6 @@ using spirv::Instruction;
 constexpr uint32_t kMaxTypeDepth = 256;
 constexpr uint32_t kMaxTypeParts = 1 << 20;
 constexpr uint32_t kMaxLocations = 4096;
-
-Stage stage_of(spv::ExecutionModel model) {
-  switch (model) {
-    case spv::ExecutionModelGLCompute: return Stage::Compute;
-    case spv::ExecutionModelVertex: return Stage::Vertex;
-    case spv::ExecutionModelFragment: return Stage::Fragment;
-    default: return Stage::Other;
-  }
-}
 
 FloatEncoding encoding_of(const Instruction& type) {
   if (type.operands.size() == 1) return FloatEncoding::Ieee;
@@ -205,14 +197,52 @@ class Reader {
       case spv::StorageClassUniformConstant:
       case spv::StorageClassUniform:
       case spv::StorageClassStorageBuffer: return add(read_resource(variable, pointee));
+      case spv::StorageClassShaderRecordBufferKHR:
+      case spv::StorageClassTaskPayloadWorkgroupEXT:
+      case spv::StorageClassRayPayloadKHR:
+      case spv::StorageClassIncomingRayPayloadKHR:
+      case spv::StorageClassHitAttributeKHR:
+      case spv::StorageClassCallableDataKHR:
+      case spv::StorageClassIncomingCallableDataKHR: return read_payload(variable, pointee);
       default: return;
     }
+  }
+
+  void read_payload(const Instruction& variable, uint32_t pointee) {
+    Payload payload{static_cast<spv::StorageClass>(variable.operand(0)),
+                    std::string(module_.name(variable.result)), read_type(pointee, {}),
+                    usage_.reaches(variable.result)};
+    usage_.follow(variable.result, &payload.type);
+    result_.payloads.push_back(std::move(payload));
+  }
+
+  /// Whether an input or output has an element for each vertex or primitive, which share its
+  /// locations.
+  bool is_arrayed(uint32_t variable, uint32_t pointee) const {
+    if (module_.def(pointee).opcode != spv::OpTypeArray) return false;
+    const uint32_t element = module_.def(pointee).operand(0);
+    if (module_.decoration(variable, spv::DecorationPatch) ||
+        module_.member_decoration(element, 0, spv::DecorationPatch)) {
+      return false;
+    }
+    const Stage stage = result_.stage;
+    if (module_.def(variable).operand(0) == spv::StorageClassOutput) {
+      return stage == Stage::TessellationControl || stage == Stage::Mesh;
+    }
+    return stage == Stage::Geometry || stage == Stage::TessellationControl ||
+           stage == Stage::TessellationEvaluation;
   }
 
   void read_varyings(uint32_t variable, uint32_t pointee, std::vector<Varying>& located,
                      std::vector<BuiltInVarying>& built_ins) {
     DataType type = read_type(pointee, {});
     usage_.follow(variable, &type);
+    if (is_arrayed(variable, pointee)) {
+      DataType element = std::move(type.parts[0]);
+      element.accessed |= type.accessed;
+      type = std::move(element);
+      pointee = module_.def(pointee).operand(0);
+    }
     const bool block = module_.decoration(pointee, spv::DecorationBlock).has_value();
     Varying next;
     next.location = module_.decoration(variable, spv::DecorationLocation).value_or(0);
@@ -236,6 +266,8 @@ class Reader {
       next.name = block ? part.name : module_.name(variable);
       next.flat = decoration(spv::DecorationFlat).has_value();
       next.no_perspective = decoration(spv::DecorationNoPerspective).has_value();
+      next.patch = decoration(spv::DecorationPatch).has_value();
+      next.per_primitive = decoration(spv::DecorationPerPrimitiveEXT).has_value();
       add_varyings(part, next, located);
     }
   }
@@ -281,7 +313,9 @@ class Reader {
     } else {
       use = usage_.follow(id, nullptr);
       resource.kind = ResourceKind::Sampler;
-      if (type->opcode == spv::OpTypeSampledImage) {
+      if (type->opcode == spv::OpTypeAccelerationStructureKHR) {
+        resource.kind = ResourceKind::AccelerationStructure;
+      } else if (type->opcode == spv::OpTypeSampledImage) {
         resource.kind = ResourceKind::SampledImage;
         resource.image = read_image(module_.def(type->operand(0)));
       } else if (type->opcode == spv::OpTypeImage) {
@@ -439,9 +473,33 @@ const Interface& choose_entry(const std::vector<Interface>& entries, std::string
   throw Failure(fmt::format("no entry point is called `{}`; there is {}", name, names));
 }
 
+Stage stage_of(spv::ExecutionModel model) {
+  switch (model) {
+#define GPUC_STAGE(name, text, word, letter, spirv, bit) \
+  case spv::ExecutionModel##spirv: return Stage::name;
+#include "frontend/base/stages.def"
+#undef GPUC_STAGE
+    default: return Stage::Other;
+  }
+}
+
+std::string why_not_runnable(const Interface& entry) {
+  if (entry.stage > Stage::Fragment) {
+    return fmt::format(
+        "`{}` is {}, and gpuc runs only compute, vertex and fragment shaders", entry.name,
+        entry.stage == Stage::Other ? "of a vendor's own stage"
+                                    : a_shader(static_cast<gpuc::Stage>(entry.stage)));
+  }
+  const auto traces = [](const Resource& each) {
+    return each.used && each.kind == ResourceKind::AccelerationStructure;
+  };
+  if (std::ranges::none_of(entry.resources, traces)) return "";
+  return fmt::format("`{}` makes ray queries, and gpuc builds no acceleration structures",
+                     entry.name);
+}
+
 std::string_view name_of(Stage stage) {
-  constexpr std::array<std::string_view, 4> kNames = {"compute", "vertex", "fragment", "other"};
-  return kNames[static_cast<size_t>(stage)];
+  return stage == Stage::Other ? "other" : gpuc::name_of(static_cast<gpuc::Stage>(stage));
 }
 
 std::string name_of(Scalar scalar) {
@@ -478,6 +536,30 @@ std::string name_of(spv::BuiltIn built_in) {
     case spv::BuiltInBaseInstance: return "base_instance";
     case spv::BuiltInDrawIndex: return "draw_index";
     case spv::BuiltInViewIndex: return "view_index";
+    case spv::BuiltInInvocationId: return "invocation_id";
+    case spv::BuiltInPatchVertices: return "patch_vertices";
+    case spv::BuiltInTessLevelOuter: return "tess_level_outer";
+    case spv::BuiltInTessLevelInner: return "tess_level_inner";
+    case spv::BuiltInTessCoord: return "tess_coord";
+    case spv::BuiltInPrimitivePointIndicesEXT: return "primitive_point_indices_ext";
+    case spv::BuiltInPrimitiveLineIndicesEXT: return "primitive_line_indices_ext";
+    case spv::BuiltInPrimitiveTriangleIndicesEXT: return "primitive_triangle_indices_ext";
+    case spv::BuiltInCullPrimitiveEXT: return "cull_primitive_ext";
+    case spv::BuiltInLaunchIdKHR: return "launch_id";
+    case spv::BuiltInLaunchSizeKHR: return "launch_size";
+    case spv::BuiltInWorldRayOriginKHR: return "world_ray_origin";
+    case spv::BuiltInWorldRayDirectionKHR: return "world_ray_direction";
+    case spv::BuiltInObjectRayOriginKHR: return "object_ray_origin";
+    case spv::BuiltInObjectRayDirectionKHR: return "object_ray_direction";
+    case spv::BuiltInRayTminKHR: return "ray_tmin";
+    case spv::BuiltInRayTmaxKHR: return "ray_tmax";
+    case spv::BuiltInIncomingRayFlagsKHR: return "incoming_ray_flags";
+    case spv::BuiltInInstanceId: return "instance_id";
+    case spv::BuiltInInstanceCustomIndexKHR: return "instance_custom_index";
+    case spv::BuiltInRayGeometryIndexKHR: return "ray_geometry_index";
+    case spv::BuiltInObjectToWorldKHR: return "object_to_world";
+    case spv::BuiltInWorldToObjectKHR: return "world_to_object";
+    case spv::BuiltInHitKindKHR: return "hit_kind";
     case spv::BuiltInNumWorkgroups: return "num_workgroups";
     case spv::BuiltInWorkgroupId: return "workgroup_id";
     case spv::BuiltInLocalInvocationId: return "local_invocation_id";

@@ -17,7 +17,13 @@
 
 namespace gpuc::run {
 
-enum class Stage : uint8_t { Compute, Vertex, Fragment, Other };
+/// The compiler's stages, and one for any that it lacks.
+enum class Stage : uint8_t {
+#define GPUC_STAGE(name, ...) name,
+#include "frontend/base/stages.def"
+#undef GPUC_STAGE
+  Other,
+};
 enum class Number : uint8_t { Bool, Uint, Int, Float };
 
 /// A float's bits are IEEE 754's unless its type says otherwise.
@@ -66,7 +72,14 @@ struct ImageType {
   bool operator==(const ImageType&) const = default;
 };
 
-enum class ResourceKind : uint8_t { UniformBuffer, StorageBuffer, Image, Sampler, SampledImage };
+enum class ResourceKind : uint8_t {
+  UniformBuffer,
+  StorageBuffer,
+  Image,
+  Sampler,
+  SampledImage,
+  AccelerationStructure
+};
 
 /// One binding. An image and a sampler that share one are a `SampledImage`.
 struct Resource {
@@ -127,6 +140,8 @@ struct Varying {
   std::string name;
   bool flat = false;
   bool no_perspective = false;
+  bool patch = false;
+  bool per_primitive = false;
   bool used = false;
   Declaration declaration;
 };
@@ -138,6 +153,15 @@ struct BuiltInVarying {
   Scalar scalar;
   bool used = false;
   Declaration declaration;
+};
+
+/// A variable that passes between the shaders of a ray tracing or mesh pipeline, or a shader
+/// record.
+struct Payload {
+  spv::StorageClass storage = spv::StorageClassMax;
+  std::string name;
+  DataType type;
+  bool used = false;
 };
 
 struct SpecConstant {
@@ -172,6 +196,8 @@ struct Interface {
   std::vector<Varying> outputs;
   std::vector<BuiltInVarying> built_in_inputs;
   std::vector<BuiltInVarying> built_in_outputs;
+  /// These alone are in the order of their declarations.
+  std::vector<Payload> payloads;
   /// By the id of each array type of the module.
   std::map<uint32_t, uint32_t> array_lengths;
   /// By the id of each type of cooperative matrix.
@@ -192,6 +218,11 @@ std::vector<Interface> read_interfaces(std::span<const uint32_t> words,
 /// The entry point of this name, or the only one if `name` is empty. Otherwise throws a `Failure`
 /// that lists them.
 const Interface& choose_entry(const std::vector<Interface>& entries, std::string_view name);
+
+Stage stage_of(spv::ExecutionModel model);
+/// Why neither the simulator nor the Vulkan runner can run the entry point. It is empty if they
+/// can.
+std::string why_not_runnable(const Interface& entry);
 
 std::string_view name_of(Stage stage);
 /// As `.gpu` spells them: "f32", "frag_depth".

@@ -35,6 +35,29 @@ std::string_view manner_of(const Instruction& operation) {
   }
 }
 
+/// What the source calls an operation of the pipeline's. It is empty for any other.
+std::string_view pipeline_name(spv::Op opcode) {
+  switch (opcode) {
+    case spv::OpEmitVertex:
+    case spv::OpEmitStreamVertex: return "emit vertex";
+    case spv::OpEndPrimitive:
+    case spv::OpEndStreamPrimitive: return "end primitive";
+    case spv::OpSetMeshOutputsEXT: return "set mesh outputs";
+    case spv::OpEmitMeshTasksEXT: return "emit mesh tasks";
+    case spv::OpTraceRayKHR: return "trace ray";
+    case spv::OpExecuteCallableKHR: return "execute callable";
+    case spv::OpReportIntersectionKHR: return "report intersection";
+    case spv::OpIgnoreIntersectionKHR: return "ignore intersection";
+    case spv::OpTerminateRayKHR: return "terminate ray";
+    case spv::OpRayQueryInitializeKHR: return "ray query initialize";
+    case spv::OpRayQueryProceedKHR: return "ray query proceed";
+    case spv::OpRayQueryConfirmIntersectionKHR: return "ray query confirm";
+    case spv::OpRayQueryGenerateIntersectionKHR: return "ray query generate";
+    case spv::OpRayQueryTerminateKHR: return "ray query terminate";
+    default: return {};
+  }
+}
+
 }  // namespace
 
 std::optional<SiteKind> site_kind(spv::Op opcode) {
@@ -49,11 +72,15 @@ std::optional<SiteKind> site_kind(spv::Op opcode) {
     case spv::OpImageSparseSampleDrefImplicitLod:
     case spv::OpImageQueryLod: return SiteKind::Derivative;
     case spv::OpControlBarrier: return SiteKind::Barrier;
+    case spv::OpIgnoreIntersectionKHR:
+    case spv::OpTerminateRayKHR:
+    case spv::OpEmitMeshTasksEXT:
     case spv::OpKill:
     case spv::OpTerminateInvocation: return SiteKind::Kill;
     case spv::OpDemoteToHelperInvocation: return SiteKind::Demote;
     case spv::OpFunctionCall: return SiteKind::Call;
-    default: return std::nullopt;
+    default:
+      return pipeline_name(opcode).empty() ? std::nullopt : std::optional(SiteKind::Pipeline);
   }
 }
 
@@ -69,7 +96,11 @@ std::string describe_site(const Module& module, const Instruction& instruction) 
                          name.substr(kSubgroupPrefix.size()));
     case SiteKind::Barrier: return "barrier";
     case SiteKind::Derivative: return name.substr(2);
-    case SiteKind::Kill: return "kill";
+    case SiteKind::Kill:
+    case SiteKind::Pipeline: {
+      const std::string_view own = pipeline_name(instruction.opcode);
+      return own.empty() ? "kill" : std::string(own);
+    }
     case SiteKind::Demote: return "demote";
     case SiteKind::Call: return "call " + function_name(module, instruction.operand(0));
   }

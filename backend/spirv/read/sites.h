@@ -16,8 +16,11 @@ enum class SiteKind : uint8_t {
   Barrier,
   /// A derivative, or a sample whose level of detail comes from one.
   Derivative,
+  /// Any end of the invocation but a return.
   Kill,
   Demote,
+  /// It emits a vertex, counts a mesh's outputs, calls another shader or moves a ray query on.
+  Pipeline,
   Call,
 };
 
