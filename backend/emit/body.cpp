@@ -80,16 +80,25 @@ Value Body::keep_order(Value result) {
   return result;
 }
 
+Value Body::relax(Value result) {
+  if (is_relaxed && cx.types.scalar_of(result.type) == ty::kF32) {
+    emitter.writer.decorate(result.id, spv::DecorationRelaxedPrecision);
+  }
+  return result;
+}
+
 Value Body::op(spv::Op op, TypeId type, Values operands) {
   const SpvId result_type = declarations.type(type);
   const Value result{type, raw(op, result_type, {}, ids(operands))};
-  return is_float_arithmetic(op) ? keep_order(result) : result;
+  return is_float_arithmetic(op) ? relax(keep_order(result)) : result;
 }
 
 Value Body::glsl(uint32_t instruction, TypeId type, Values operands) {
   const SpvId result_type = declarations.type(type);
   const SpvId set = emitter.writer.glsl();
   const Value result{type, raw(spv::OpExtInst, result_type, {set, instruction}, ids(operands))};
+  // What unpacks or measures bits is exact whatever is around it.
+  if (instruction < GLSLstd450Frexp || instruction >= GLSLstd450Length) relax(result);
   return instruction == GLSLstd450Fma ? keep_order(result) : result;
 }
 

@@ -75,6 +75,10 @@ class Body {
   std::vector<SpvId> mesh_tasks;
   /// The rules for the instructions that are added next.
   FloatRules floats = FloatRules::Ordered;
+  /// The next instructions may compute their `f32` results with less precision.
+  bool is_relaxed = false;
+  /// Gives the result relaxed precision, if it is to have it.
+  Value relax(Value result);
 
  private:
   Value keep_order(Value result);

@@ -26,6 +26,8 @@ class FloatForms {
   template <class Alone>
   Value emit(mir::ValueId id, Alone alone) {
     body_.floats = rules_of(id);
+    const mir::Inst& inst = function_.insts[id];
+    body_.is_relaxed = inst.is_relaxed && !inst.is_precise && inst.op != mir::Op::Cast;
     if (const Value sum = emit_fused(id); sum.type) return sum;
     const Value result = alone();
     return body_.floats == FloatRules::Fast ? result : test_bits_too(id, result);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "backend/emit/aggregates.h"
@@ -38,10 +40,29 @@ bool compares_depth(Op op) {
 }
 
 bool is_gather(Op op) { return op == OpImageGather || op == OpImageDrefGather; }
-bool takes_sampler(Op op) { return op < OpImageFetch || is_gather(op) || op == OpImageQueryLod; }
-bool takes_texel_coordinate(Op op) {
-  return op == OpImageFetch || op == OpImageRead || op == OpImageWrite;
+bool takes_sampler(Op op) {
+  return (OpImageSampleImplicitLod <= op && op < OpImageFetch) || is_gather(op) ||
+         op == OpImageQueryLod;
 }
+bool takes_texel_coordinate(Op op) {
+  return op == OpImageFetch || op == OpImageRead || op == OpImageWrite || op == OpImageTexelPointer;
+}
+
+Op with_depth(Op op) {
+  constexpr uint32_t kToSample = OpImageSampleDrefImplicitLod - OpImageSampleImplicitLod;
+  return op == OpImageGather ? OpImageDrefGather : static_cast<Op>(op + kToSample);
+}
+
+/// SPIR-V numbers the sparse instructions in the order of the plain ones, but for the read.
+Op sparse_twin(Op op) {
+  constexpr uint32_t kToSparse = OpImageSparseSampleImplicitLod - OpImageSampleImplicitLod;
+  return op == OpImageRead ? OpImageSparseRead : static_cast<Op>(op + kToSparse);
+}
+
+/// The optional operands, in SPIR-V's order. One that is left out has no type.
+struct ImageOptions {
+  Value bias, level, dx, dy, offset, sample, least_level;
+};
 
 /// One image operation: its checks, and then its instruction.
 class ImageOperation {
@@ -49,45 +70,87 @@ class ImageOperation {
   ImageOperation(Body& body, const IntrinsicCall& call)
       : body_(body),
         call_(call),
-        op_(call.opcode),
+        op_(call.form == Form::Atomic ? OpImageTexelPointer : call.opcode),
         held_(without_idle_sampler(body.cx.types, call.places[0].shape.type)),
         is_combined_(body.cx.types.kind(held_) == TypeKind::SampledImage),
         type_(is_combined_ ? body.cx.types[held_].element : held_),
         image_(body.cx.types.image_info(type_)),
-        values_(call.values.begin(), call.values.end()) {}
+        values_(call.values.begin(), call.values.end()) {
+    take_options();
+  }
 
-  Value emit() {
-    if (const std::string_view needed = needed_image(); !needed.empty()) {
-      report(fmt::format("`{}` needs {}", call_.name, needed));
-    } else if (check_coordinate() && check_texel() && check_constants()) {
-      return instruction();
-    }
-    return no_result(body_, call_.result);
+  Value emit() { return check() ? instruction() : no_result(body_, call_.result); }
+
+  Pointer point() {
+    if (!check()) return {};
+    const Pointer& image = call_.places[0];
+    body_.emitter.variables[image.global].is_read = true;
+    Declarations& declarations = body_.declarations;
+    const SpvId type = declarations.pointer(StorageClassImage, declarations.type(image_.scalar));
+    const SpvId sample = options_.sample.type ? body_.id(options_.sample) : declarations.u32(0);
+    const SpvId id = body_.raw(op_, type, {image.id, body_.id(values_[0]), sample});
+    if (image.non_uniform) body_.emitter.writer.decorate(id, DecorationNonUniform);
+    return {id, {image_.scalar}, StorageClassImage, image.global, image.non_uniform};
   }
 
  private:
+  bool check() {
+    if (const std::string_view needed = needed_image(); !needed.empty()) {
+      report(fmt::format("`{}` needs {}", call_.name, needed));
+      return false;
+    }
+    return check_coordinate() && check_texel() && check_levels() && check_constants();
+  }
+
+  /// Takes the last value, which is nothing if it is `()`.
+  Value pop() {
+    const Value last = values_.back();
+    values_.pop_back();
+    return last.type == ty::kUnit ? Value() : last;
+  }
+
+  /// Leaves in `values_` the operands that come before the mask of optional ones.
+  void take_options() {
+    if (call_.form == Form::ImageBias) options_.bias = pop();
+    if (call_.form == Form::ImageLod) options_.level = pop();
+    if (call_.form == Form::ImageSample) options_.sample = pop();
+    if (call_.form == Form::ImageGrad) {
+      options_.dy = pop();
+      options_.dx = pop();
+    }
+    if (call_.form == Form::Atomic && body_.cx.types.kind(values_[0].type) == TypeKind::Tuple) {
+      options_.sample = extract(body_, values_[0], 1);
+      values_[0] = extract(body_, values_[0], 0);
+    }
+    if (call_.form != Form::ImageWith) return;
+    for (Value* option : {&options_.least_level, &options_.sample, &options_.offset, &options_.dy,
+                          &options_.dx, &options_.level, &options_.bias}) {
+      *option = pop();
+    }
+    if (values_[1].type == ty::kF32) op_ = with_depth(op_);
+    if (values_[1].type == ty::kUnit) values_.pop_back();
+  }
+
   bool reads_subpass() const {
     return info(call_.which).stages == Stages::Fragment && op_ == OpImageRead;
   }
   bool has_levels() const {
     return is_sampled(image_) && !image_.multisampled && image_.dim != ImageDim::Buffer;
   }
-
-  /// The operands that come before the mask of optional ones.
-  size_t own_operands() const {
-    if (op_ >= OpImageQuerySizeLod) return values_.size();
-    return compares_depth(op_) || op_ == OpImageGather || op_ == OpImageWrite ? 2 : 1;
+  bool has_offset() const { return static_cast<bool>(options_.offset.type); }
+  bool has_four_offsets() const {
+    return has_offset() && body_.cx.types.kind(options_.offset.type) == TypeKind::Array;
   }
-  bool has_offset() const {
-    const size_t named = call_.form == Form::Image ? 0 : call_.form == Form::ImageGrad ? 2 : 1;
-    return values_.size() > own_operands() + named;
-  }
+  bool is_sparse() const { return body_.cx.types.kind(call_.result) == TypeKind::Struct; }
 
   /// The kind of image that the operation needs and this is not, or nothing.
   std::string_view needed_image() const {
     const ImageDim dim = image_.dim;
     if (reads_subpass() != (dim == ImageDim::Subpass)) {
       return reads_subpass() ? "an input attachment" : "an image other than an input attachment";
+    }
+    if (is_sparse() && (dim == ImageDim::D1 || dim == ImageDim::Buffer)) {
+      return "a 2D, 3D or cube image, as no other can be sparse";
     }
     if (takes_texel_coordinate(op_)) return needed_for_texel();
     if (op_ == OpImageQuerySize) return {};
@@ -108,11 +171,18 @@ class ImageOperation {
     if (op_ != OpImageFetch && is_sampled(image_)) return "a storage image (`sampled=false`)";
     if (op_ == OpImageFetch && !is_sampled(image_)) return "a `sampled` image";
     if (op_ == OpImageFetch && image_.dim == ImageDim::Cube) return "an image other than a cube";
-    if (image_.multisampled != (call_.form == Form::ImageSample)) {
+    if (image_.multisampled != static_cast<bool>(options_.sample.type)) {
       return image_.multisampled ? "the index of a sample, for a multisampled image"
                                  : "a multisampled image";
     }
-    return call_.form == Form::ImageLod && !has_levels() ? "an image other than a buffer" : "";
+    const auto format = static_cast<ImageFormat>(image_.format);
+    if (op_ == OpImageTexelPointer && format != ImageFormatR32ui && format != ImageFormatR32i &&
+        format != ImageFormatR32f) {
+      return "an image with the format `r32ui`, `r32i` or `r32f`";
+    }
+    if (options_.level.type && image_.multisampled) return "an image that is not multisampled";
+    const bool is_moved = options_.level.type || has_offset();
+    return is_moved && image_.dim == ImageDim::Buffer ? "an image other than a buffer" : "";
   }
 
   void report(std::string message) {
@@ -154,8 +224,20 @@ class ImageOperation {
     return false;
   }
 
+  bool check_levels() {
+    const int ways = !!options_.bias.type + !!options_.level.type + !!options_.dx.type;
+    if (ways <= 1 && !(options_.level.type && options_.least_level.type)) return true;
+    body_.emitter
+        .report(Code::invalid_argument,
+                fmt::format("`{}` is told its level of detail in two ways", call_.name))
+        .help("give one of `bias`, `lod` and `grad`; `min_lod` goes with any but `lod`");
+    return false;
+  }
+
   bool check_constants() {
-    if (has_offset() && !require_constant(body_, call_, values_.back(), "the offset")) return false;
+    const bool may_vary = is_gather(op_) && !has_four_offsets();
+    if (has_offset() && !may_vary && !require_constant(body_, call_, options_.offset, "the offset"))
+      return false;
     if (op_ != OpImageGather) return true;
     if (!require_constant(body_, call_, values_[1], "the component")) return false;
     if (body_.cx.constants[values_[1].constant].bits < 4) return true;
@@ -183,13 +265,24 @@ class ImageOperation {
     return result;
   }
 
-  uint32_t operand_mask() const {
-    constexpr uint32_t kMasks[] = {ImageOperandsMaskNone, ImageOperandsBiasMask,
-                                   ImageOperandsLodMask, ImageOperandsGradMask,
-                                   ImageOperandsSampleMask};
-    const uint32_t named =
-        kMasks[static_cast<size_t>(call_.form) - static_cast<size_t>(Form::Image)];
-    return has_offset() ? named | ImageOperandsConstOffsetMask : named;
+  void append_options(std::vector<uint32_t>& operands) {
+    const ImageOperandsMask offset = has_four_offsets()         ? ImageOperandsConstOffsetsMask
+                                     : options_.offset.constant ? ImageOperandsConstOffsetMask
+                                                                : ImageOperandsOffsetMask;
+    const std::pair<Value, uint32_t> options[] = {{options_.bias, ImageOperandsBiasMask},
+                                                  {options_.level, ImageOperandsLodMask},
+                                                  {options_.dx, ImageOperandsGradMask},
+                                                  {options_.dy, ImageOperandsGradMask},
+                                                  {options_.offset, offset},
+                                                  {options_.sample, ImageOperandsSampleMask},
+                                                  {options_.least_level, ImageOperandsMinLodMask}};
+    const size_t mask = operands.size();
+    for (const auto& [value, bit] : options) {
+      if (!value.type) continue;
+      if (operands.size() == mask) operands.push_back(0);
+      operands[mask] |= bit;
+      operands.push_back(body_.id(value));
+    }
   }
 
   TypeId whole_texel() const { return body_.cx.types.vector(image_.scalar, 4); }
@@ -202,29 +295,32 @@ class ImageOperation {
     return body_.op(OpCompositeConstruct, whole_texel(), parts);
   }
 
-  void note_offset(Value offset) {
+  void note_offset(ConstId offset) {
     constexpr int64_t kLeast = -8;
     constexpr int64_t kMost = 7;
     const Constants& constants = body_.cx.constants;
-    for (uint32_t i = 0; i < body_.width(offset.type); ++i) {
-      const int64_t texels = constants.integer(
-          body_.width(offset.type) == 1 ? offset.constant : constants.member(offset.constant, i));
-      if (texels == 0) continue;
-      const std::string limit = fmt::format("{}Texel{}Offset", texels < 0 ? "min" : "max",
-                                            is_gather(op_) ? "Gather" : "");
-      body_.emitter.needs.add_limit(limit, texels);
-      if (kLeast <= texels && texels <= kMost) continue;
-      body_.emitter
-          .report(Code::large_texel_offset,
-                  fmt::format("an offset of {} texels works only on some devices", texels))
-          .here(fmt::format("the device's `{}` must reach {}", limit, texels))
-          .help(fmt::format("keep it from {} to {}, or add it to the coordinate", kLeast, kMost));
-    }
+    const uint32_t parts = body_.cx.types.member_count(constants[offset].type);
+    for (uint32_t i = 0; i < parts; ++i) note_offset(constants.member(offset, i));
+    const int64_t texels = parts == 0 ? constants.integer(offset) : 0;
+    if (texels == 0) return;
+    const std::string limit =
+        fmt::format("{}Texel{}Offset", texels < 0 ? "min" : "max", is_gather(op_) ? "Gather" : "");
+    body_.emitter.needs.add_limit(limit, texels);
+    if (kLeast <= texels && texels <= kMost) return;
+    body_.emitter
+        .report(Code::large_texel_offset,
+                fmt::format("an offset of {} texels works only on some devices", texels))
+        .here(fmt::format("the device's `{}` must reach {}", limit, texels))
+        .help(fmt::format("keep it from {} to {}, or add it to the coordinate", kLeast, kMost));
   }
 
   void note_use() {
     Needs& needs = body_.emitter.needs;
     if (op_ >= OpImageQuerySizeLod) needs.add(Need::ImageQuery);
+    if (has_four_offsets() || (has_offset() && !options_.offset.constant))
+      needs.add(Need::GatherExtended);
+    if (options_.least_level.type) needs.add(Need::MinLod);
+    if (is_sparse()) needs.add(Need::SparseResidency);
     if (reads_subpass() || (op_ != OpImageRead && op_ != OpImageWrite)) return;
     Variable& variable = body_.emitter.variables[call_.places[0].global];
     (op_ == OpImageRead ? variable.is_read : variable.is_written) = true;
@@ -234,7 +330,7 @@ class ImageOperation {
   }
 
   Value instruction() {
-    if (has_offset()) note_offset(values_.back());
+    if (options_.offset.constant) note_offset(options_.offset.constant);
     if (op_ == OpImageQuerySize && has_levels()) {
       op_ = OpImageQuerySizeLod;
       values_.push_back(body_.integer(ty::kU32, 0));
@@ -242,19 +338,39 @@ class ImageOperation {
     if (op_ == OpImageWrite) values_[1] = padded(values_[1]);
     note_use();
     std::vector<uint32_t> operands = {load_image()};
-    for (size_t i = 0; i < values_.size(); ++i) {
-      if (i == own_operands()) operands.push_back(operand_mask());
-      operands.push_back(body_.id(values_[i]));
-    }
+    for (const Value& value : values_) operands.push_back(body_.id(value));
+    append_options(operands);
     if (op_ == OpImageWrite) {
       body_.code.add(op_, {}, operands);
       return no_result(body_, call_.result);
     }
-    // SPIR-V gives four components, however few the image has.
-    const bool gives_texel = op_ < OpImageWrite && !compares_depth(op_);
-    const TypeId type = gives_texel ? whole_texel() : call_.result;
+    return is_sparse() ? sparse_result(operands) : plain_result(operands);
+  }
+
+  /// SPIR-V gives four components, however few the image has.
+  TypeId as_given(TypeId result) const {
+    return op_ < OpImageWrite && !compares_depth(op_) ? whole_texel() : result;
+  }
+  Value narrowed(Value texel, TypeId type) {
+    return texel.type == type ? texel : swizzle(body_, type, texel, 0x03020100);
+  }
+
+  Value plain_result(Words operands) {
+    const TypeId type = as_given(call_.result);
     const Value result{type, body_.raw(op_, body_.declarations.type(type), {}, operands)};
-    return type == call_.result ? result : swizzle(body_, call_.result, result, 0x03020100);
+    body_.is_relaxed |= body_.emitter.module.globals[call_.places[0].global].relaxed_precision;
+    return narrowed(body_.relax(result), call_.result);
+  }
+
+  /// The library's `SparseResult` is a residency code and a texel, as SPIR-V's result is.
+  Value sparse_result(Words operands) {
+    Types& types = body_.cx.types;
+    const TypeId texel = types.member(call_.result, 1);
+    const TypeId type = types.tuple(std::array{ty::kI32, as_given(texel)});
+    const Value both{type,
+                     body_.raw(sparse_twin(op_), body_.declarations.type(type), {}, operands)};
+    const Value fields[] = {extract(body_, both, 0), narrowed(extract(body_, both, 1), texel)};
+    return construct(body_, call_.result, fields);
   }
 
   Body& body_;
@@ -265,6 +381,7 @@ class ImageOperation {
   TypeId type_;
   ImageInfo image_;
   std::vector<Value> values_;
+  ImageOptions options_;
 };
 
 }  // namespace
@@ -294,6 +411,10 @@ bool is_storage_image(const Types& types, TypeId type) {
 
 Value emit_image(Body& body, const IntrinsicCall& call) {
   return ImageOperation(body, call).emit();
+}
+
+Pointer point_at_texel(Body& body, const IntrinsicCall& call) {
+  return ImageOperation(body, call).point();
 }
 
 }  // namespace gpuc::backend

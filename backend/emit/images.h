@@ -13,4 +13,7 @@ bool is_storage_image(const Types& types, TypeId type);
 
 Value emit_image(Body& body, const IntrinsicCall& call);
 
+/// The texel that an atomic's image and first value name. Its id is 0 after an error.
+Pointer point_at_texel(Body& body, const IntrinsicCall& call);
+
 }  // namespace gpuc::backend

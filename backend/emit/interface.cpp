@@ -71,6 +71,15 @@ bool can_interpolate(const Types& types, TypeId around) {
   return true;
 }
 
+void decorate_feedback(Emitter& emitter, const Feedback& feedback, SpvId id) {
+  emitter.writer.decorate(id, spv::DecorationXfbBuffer, {feedback.buffer});
+  emitter.writer.decorate(id, spv::DecorationXfbStride, {feedback.stride});
+  emitter.writer.decorate(id, spv::DecorationOffset, {feedback.offset});
+  emitter.needs.add(Need::TransformFeedback);
+  emitter.needs.add_limit("maxTransformFeedbackBuffers", int64_t{feedback.buffer} + 1);
+  emitter.needs.add_limit("maxTransformFeedbackBufferDataStride", feedback.stride);
+}
+
 void decorate_input_or_output(Emitter& emitter, const Global& global, Stage stage, SpvId id) {
   Writer& writer = emitter.writer;
   const Types& types = emitter.cx.types;
@@ -80,6 +89,19 @@ void decorate_input_or_output(Emitter& emitter, const Global& global, Stage stag
     emitter.needs.add(need_of(emitter, global, stage));
   } else {
     writer.decorate(id, spv::DecorationLocation, {global.location});
+  }
+  if (global.component != 0) writer.decorate(id, spv::DecorationComponent, {global.component});
+  if (global.blend_index != 0) {
+    writer.decorate(id, spv::DecorationIndex, {global.blend_index});
+    emitter.needs.add(Need::DualSourceBlend);
+    emitter.needs.add_limit("maxFragmentDualSrcAttachments",
+                            global.location + global.location_count);
+  }
+  if (global.feedback) decorate_feedback(emitter, *global.feedback, id);
+  if (global.of_each_vertex) {
+    writer.decorate(id, spv::DecorationPerVertexKHR);
+    emitter.needs.add(Need::Barycentric);
+    return;
   }
   if (global.invariant) writer.decorate(id, spv::DecorationInvariant);
 
@@ -164,6 +186,9 @@ void declare_variable(Emitter& emitter, const Global& global, Variable& variable
     type = emitter.declarations.plain_array(type, length);
   }
   variable.id = add_global_variable(emitter, variable.storage, type);
+  if (global.relaxed_precision)
+    emitter.writer.decorate(variable.id, spv::DecorationRelaxedPrecision);
+  if (global.is_volatile) emitter.writer.decorate(variable.id, spv::DecorationVolatile);
   if (global.storage == Storage::Input || global.storage == Storage::Output) {
     decorate_input_or_output(emitter, global, variable.entry->stage, variable.id);
   } else if (global.storage == Storage::StorageBuffer || global.storage == Storage::Uniform ||
@@ -220,15 +245,20 @@ void add_execution_modes(Emitter& emitter, const EntryPoint& entry, bool maximal
     emitter.writer.execution_modes.add(spv::OpExecutionMode,
                                        {emitter.functions[entry.function], mode}, operands);
   };
+  const auto has = [&](auto test) {
+    return std::ranges::any_of(entry.globals,
+                               [&](GlobalId id) { return test(emitter.module.globals[id]); });
+  };
+  if (has([](const Global& each) { return each.feedback.has_value(); })) add(spv::ExecutionModeXfb);
   if (has_workgroup(entry.stage)) add(spv::ExecutionModeLocalSize, entry.threads);
   add_primitive_modes(emitter, entry);
   if (entry.stage == Stage::Fragment) {
     add(spv::ExecutionModeOriginUpperLeft);
     if (entry.early_fragment_tests) add(spv::ExecutionModeEarlyFragmentTests);
-    const bool writes_depth = std::ranges::any_of(entry.globals, [&](GlobalId id) {
-      return emitter.module.globals[id].builtin == BuiltIn::frag_depth;
-    });
-    if (writes_depth) add(spv::ExecutionModeDepthReplacing);
+    if (has([](const Global& each) { return each.builtin == BuiltIn::frag_depth; }))
+      add(spv::ExecutionModeDepthReplacing);
+    if (has([](const Global& each) { return each.builtin == BuiltIn::frag_stencil_ref_ext; }))
+      add(spv::ExecutionModeStencilRefReplacingEXT);
     if (entry.depth == DepthMode::Greater) add(spv::ExecutionModeDepthGreater);
     if (entry.depth == DepthMode::Less) add(spv::ExecutionModeDepthLess);
     if (entry.depth == DepthMode::Unchanged) add(spv::ExecutionModeDepthUnchanged);

@@ -68,7 +68,39 @@ Value emit_print(Body& body, const IntrinsicCall& call) {
   return no_result(body, ty::kUnit);
 }
 
+Value emit_interpolation(Body& body, const IntrinsicCall& call) {
+  const Pointer& input = call.places[0];
+  const Global* global = input.global ? &body.emitter.module.globals[input.global] : nullptr;
+  const bool is_weight = global != nullptr && (global->builtin == BuiltIn::bary_coord ||
+                                               global->builtin == BuiltIn::bary_coord_no_persp);
+  if (input.storage != StorageClassInput || global->of_each_vertex ||
+      (global->builtin && !is_weight)) {
+    body.emitter
+        .report(Code::invalid_argument,
+                fmt::format("`{}` needs a reference to an interpolated input", call.name))
+        .help(
+            "borrow the entry point's parameter, which must not be `mut`, and hand that "
+            "reference on: a copy cannot be interpolated anew");
+    return no_result(body, call.result);
+  }
+  body.emitter.needs.add(Need::Interpolation);
+  std::vector<Value> operands = {{call.result, input.id}};
+  operands.insert(operands.end(), call.values.begin(), call.values.end());
+  return body.glsl(call.opcode, call.result, operands);
+}
+
+void note_clock(Body& body, const IntrinsicCall& call) {
+  const uint64_t scope = body.cx.constants[call.values[0].constant].bits;
+  if (scope != ScopeDevice && scope != ScopeSubgroup) {
+    report_invalid(body, call, call.values[0], "the scope", "`Device` or `Subgroup`");
+  }
+  body.emitter.needs.add(scope == ScopeDevice ? Need::DeviceClock : Need::SubgroupClock);
+}
+
 Value emit_plain(Body& body, const IntrinsicCall& call) {
+  if (is_interpolation(call.which)) return emit_interpolation(body, call);
+  if (call.which == Intrinsic::read_clock) note_clock(body, call);
+  if (call.which == Intrinsic::texels_resident) body.emitter.needs.add(Need::SparseResidency);
   if (lacks_64_bits(call) && is_64_bit(body, call.values[0].type)) {
     body.emitter.report(Code::unsupported,
                         fmt::format("Vulkan has no `{}` for 64-bit numbers", call.name));

@@ -13,7 +13,7 @@ enum class Form : uint8_t {
   Subgroup, Reduce, Inclusive, Exclusive, Clustered,
   Primitive, Ray,
   Barrier, Atomic, Check, Print,
-  Image, ImageBias, ImageLod, ImageGrad, ImageSample,
+  Image, ImageBias, ImageLod, ImageGrad, ImageSample, ImageWith,
 };
 // clang-format on
 

@@ -34,6 +34,14 @@ constexpr Extension kRayTracing{"SPV_KHR_ray_tracing", "VK_KHR_ray_tracing_pipel
 constexpr Extension kRayQuery{"SPV_KHR_ray_query", "VK_KHR_ray_query"};
 constexpr Extension kAccelerationStructure{
     "", "VK_KHR_acceleration_structure", {}, "VK_KHR_deferred_host_operations"};
+constexpr Extension kBarycentric{"SPV_KHR_fragment_shader_barycentric",
+                                 "VK_KHR_fragment_shader_barycentric"};
+constexpr Extension kShadingRate{"SPV_KHR_fragment_shading_rate",
+                                 "VK_KHR_fragment_shading_rate",
+                                 {},
+                                 "VK_KHR_create_renderpass2"};
+constexpr Extension kStencilExport{"SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"};
+constexpr Extension kClock{"SPV_KHR_shader_clock", "VK_KHR_shader_clock"};
 constexpr Extension kSubgroupExtendedTypes{"", "VK_KHR_shader_subgroup_extended_types",
                                            TargetEnv::Vulkan12};
 constexpr Extension kAtomicInt64{"", "VK_KHR_shader_atomic_int64", TargetEnv::Vulkan12};

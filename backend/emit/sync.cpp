@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "backend/emit/images.h"
 #include "backend/emit/operators.h"
 #include "frontend/base/error.h"
 
@@ -96,6 +97,14 @@ void add_atomic_needs(Body& body, const IntrinsicCall& call, const Pointer& plac
   const auto by_width = [&](Need half, Need single, Need twice) {
     add(type == ty::kF16 ? half : wide ? twice : single);
   };
+  if (place.storage == StorageClassImage) {
+    if (!Types::is_float(type)) return;
+    const bool is_extreme = call.opcode == OpAtomicFMinEXT || call.opcode == OpAtomicFMaxEXT;
+    body.emitter.needs.add(call.opcode == OpAtomicFAddEXT ? Need::ImageFloat32Add
+                           : is_extreme                   ? Need::ImageFloat32MinMax
+                                                          : Need::ImageFloat32Atomics);
+    return;
+  }
   if (call.opcode == OpAtomicFAddEXT) {
     body.emitter.needs.add(Need::AtomicFloatAddInstruction);
     by_width(Need::BufferFloat16Add, Need::BufferFloat32Add, Need::BufferFloat64Add);
@@ -158,7 +167,9 @@ Value emit_unshared(Body& body, const IntrinsicCall& call, Values values) {
 /// One order, or for a compare-exchange two, as SPIR-V's operands.
 std::vector<uint32_t> atomic_semantics(Body& body, const IntrinsicCall& call, Values arguments) {
   const uint32_t own_memory = is_of_workgroup(call.places[0]) ? MemorySemanticsWorkgroupMemoryMask
-                                                              : MemorySemanticsUniformMemoryMask;
+                              : call.places[0].storage == StorageClassImage
+                                  ? MemorySemanticsImageMemoryMask
+                                  : MemorySemanticsUniformMemoryMask;
   if (call.opcode == OpAtomicLoad || call.opcode == OpAtomicStore) {
     return {one_way_order(body, call, arguments[0], call.opcode == OpAtomicLoad).bits(own_memory)};
   }
@@ -202,11 +213,19 @@ Value emit_barrier(Body& body, const IntrinsicCall& call) {
 
 Value emit_atomic(Body& body, const IntrinsicCall& call) {
   const Pointer& place = call.places[0];
+  if (place.storage == StorageClassUniformConstant) {
+    const Pointer texel = point_at_texel(body, call);
+    IntrinsicCall on_texel = call;
+    on_texel.places = {&texel, 1};
+    on_texel.values = call.values.subspan(1);
+    return texel.id != 0 ? emit_atomic(body, on_texel) : no_result(body, call.result);
+  }
   const size_t orders = call.opcode == OpAtomicCompareExchange ? 2 : 1;
   const Values values = call.values.first(call.values.size() - orders - 1);
   const uint32_t scope = memory_scope(body, call, call.values[values.size()]);
   const std::vector<uint32_t> semantics = atomic_semantics(body, call, call.values.last(orders));
-  if (place.storage != StorageClassStorageBuffer && !is_of_workgroup(place)) {
+  if (place.storage != StorageClassStorageBuffer && !is_of_workgroup(place) &&
+      place.storage != StorageClassImage) {
     return emit_unshared(body, call, values);
   }
   add_atomic_needs(body, call, place);

@@ -213,6 +213,28 @@ class OffsetCheck {
   std::unordered_set<uint64_t> passed_;
 };
 
+/// Reports the first field that does not lie where its `offset` asks.
+bool check_asked_offsets(const Global& global, const Layouts& layouts, LayoutId id,
+                         std::set<LayoutId>& seen, Context& cx) {
+  const Layout layout = layouts[id];
+  if (!seen.insert(id).second) return true;
+  if (layout.element) return check_asked_offsets(global, layouts, layout.element, seen, cx);
+  for (uint32_t i = 0; i < layout.members.size; ++i) {
+    const MemberLayout member = layouts.member(id, i);
+    if (!check_asked_offsets(global, layouts, member.layout, seen, cx)) return false;
+    if (cx.types.kind(layout.type) != TypeKind::Struct) continue;
+    const Field& field = cx.types.struct_info(layout.type).fields[i];
+    if (!field.offset || round_up(*field.offset, field.align) == member.offset) continue;
+    report_at(cx, Code::invalid_buffer_type, global, {layout.type, i},
+              fmt::format("cannot be at offset {}", *field.offset))
+        .note(fmt::format("it must follow the field before it, on a multiple of {} bytes in {}",
+                          layouts[member.layout].align, name_of(layout.rules)))
+        .help(fmt::format("the next offset that it can have is {}", member.offset));
+    return false;
+  }
+  return true;
+}
+
 // A slice's own size is 0, so its stride is looked at instead.
 uint64_t least_size(const Layouts& layouts, LayoutId id) {
   const Layout layout = layouts[id];
@@ -230,12 +252,15 @@ bool check_buffer(const Global& global, Layouts& layouts, Context& cx,
     report_at(cx, Code::limit_exceeded, global, {}, "takes 2 GiB or more, which is past the limit");
     return false;
   }
+  if (std::set<LayoutId> seen; !check_asked_offsets(global, layouts, layout, seen, cx))
+    return false;
   const auto needs = [&](bool extended, std::string_view feature) {
     const auto found = OffsetCheck(layouts, cx.types, extended).find(layout);
     if (!found) return false;
     report_at(cx, Code::layout_needs_feature, global, found->site,
               fmt::format("{}, which needs the Vulkan feature `{}`", found->fault, feature))
-        .note(global.convention == Convention::RustGpu
+        .note(global.packing == BlockPacking::Std430 ? "`std430` does not pad a uniform buffer"
+              : global.convention == Convention::RustGpu
                   ? "a `.rs` file keeps the host's offsets and strides, as with rust-gpu"
                   : "`#[repr(C)]` keeps the host's offsets and strides")
         .help("enable the feature, or add padding in both the shader and the host");

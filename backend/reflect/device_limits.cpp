@@ -172,7 +172,8 @@ class EntryLimits {
     (global.patch ? side.patch_components : side.used_components) += components;
     if (global.patch) return;
     side.locations = std::max<uint64_t>(side.locations, global.location + global.location_count);
-    side.used_locations += global.location_count;
+    if (global.component == 0 && global.blend_index == 0)
+      side.used_locations += global.location_count;
     const uint32_t count = std::max(types_.member_count(own), 1U);
     if (global.builtin == BuiltIn::sample_mask) need("maxSampleMaskWords", count);
     if (global.builtin == BuiltIn::clip_distance || global.builtin == BuiltIn::cull_distance) {

@@ -97,6 +97,12 @@ class Reflector {
     } else {
       json["location"] = global.location;
     }
+    if (global.component != 0) json["component"] = global.component;
+    if (global.blend_index != 0) json["index"] = global.blend_index;
+    if (const std::optional<Feedback>& feedback = global.feedback) {
+      json["xfb"] = {
+          {"buffer", feedback->buffer}, {"offset", feedback->offset}, {"stride", feedback->stride}};
+    }
     if (global.is_arrayed || global.patch || global.per_primitive) {
       json["per"] = global.patch ? "patch" : global.per_primitive ? "primitive" : "vertex";
     }
@@ -163,9 +169,27 @@ class Reflector {
     if (json["descriptor_type"] == "input_attachment") {
       json["input_attachment_index"] = global.input_attachment_index;
     }
+    if (const ImageInfo* image = image_in(global)) json["image"] = describe(*image);
     if (global.storage == Storage::Opaque) return json;
     json["writable"] = global.writable;
     return with_layout(std::move(json), global);
+  }
+
+  /// Null unless the global is an image, alone or with a sampler, or an array of such.
+  const ImageInfo* image_in(const Global& global) const {
+    TypeId type = descriptor_type(types_, global);
+    if (types_.kind(type) == TypeKind::SampledImage) type = types_[type].element;
+    return types_.kind(type) == TypeKind::Image ? &types_.image_info(type) : nullptr;
+  }
+
+  Json describe(const ImageInfo& image) const {
+    return {{"dimension", kImageDimensions[static_cast<size_t>(image.dim)]},
+            {"format", image.format == 0 ? Json() : Json(kImageFormats[image.format - 1])},
+            {"component_type", types_.name(image.scalar)},
+            {"sampled", is_sampled(image)},
+            {"arrayed", image.arrayed},
+            {"multisampled", image.multisampled},
+            {"depth", image.depth == Known::Yes}};
   }
 
   std::string_view vulkan_descriptor_type(const Global& global) const {

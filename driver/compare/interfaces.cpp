@@ -234,9 +234,10 @@ class Matcher {
 
   /// How a fragment shader's input is interpolated.
   std::string interpolation(size_t side, const Varying& input) const {
-    if (input.flat) return "flat";
     const spirv::Module& module = pair_.sides[side].module();
     const auto [variable, block, member] = input.declaration;
+    if (module.decoration(variable, spv::DecorationPerVertexKHR)) return "given for each vertex";
+    if (input.flat) return "flat";
     const auto has = [&](spv::Decoration kind) {
       return module.decoration(variable, kind) ||
              (block != 0 && module.member_decoration(block, member, kind));

@@ -130,6 +130,10 @@ class Qualifiers {
     for (size_t at = 0; at < in.operands.size(); ++at) {
       if (in.is_id[at]) ++uses_[in.operands[at]];
     }
+    if (in.opcode == spv::OpReadClockKHR) {
+      const bool is_device = module.constant(in.operand(0)) == spv::ScopeDevice;
+      found["clock"].insert(is_device ? "the device's clock" : "the subgroup's clock");
+    }
     if (flow_.function_of(in) == GLSLstd450InterpolateAtCentroid)
       found["interpolation"].insert("`interpolateAtCentroid`");
     if (flow_.function_of(in) == GLSLstd450InterpolateAtSample)
@@ -159,6 +163,21 @@ class Qualifiers {
     });
   }
 
+  void read_feedback(const run::Declaration& output, std::string_view name) {
+    const auto number = [&](spv::Decoration kind) {
+      const auto own = output.block_type == 0
+                           ? std::nullopt
+                           : module.member_decoration(output.block_type, output.member, kind);
+      return own ? own : module.decoration(output.variable, kind);
+    };
+    const auto offset = number(spv::DecorationOffset);
+    if (!offset || !entry.find_mode(spv::ExecutionModeXfb)) return;
+    found["transform feedback"].insert(fmt::format("{} at byte {} of {} in buffer {}", name,
+                                                   *offset,
+                                                   number(spv::DecorationXfbStride).value_or(0),
+                                                   number(spv::DecorationXfbBuffer).value_or(0)));
+  }
+
   void read_outputs(const run::Interface& interface) {
     const auto is_invariant = [&](const run::Declaration& declaration) {
       return module.decoration(declaration.variable, spv::DecorationInvariant) ||
@@ -169,10 +188,13 @@ class Qualifiers {
     for (const run::Varying& output : interface.outputs) {
       if (output.used && is_invariant(output.declaration))
         found[fmt::format("output location {}", output.location)].insert("`invariant`");
+      if (output.used)
+        read_feedback(output.declaration, fmt::format("location {}", output.location));
     }
     for (const run::BuiltInVarying& output : interface.built_in_outputs) {
       if (output.used && is_invariant(output.declaration))
         found["built-in " + run::name_of(output.built_in)].insert("`invariant`");
+      if (output.used) read_feedback(output.declaration, run::name_of(output.built_in));
       has_effects |= output.used;
     }
   }
@@ -222,7 +244,8 @@ class QualifierMatcher {
         if (theirs.contains(name) || (is_mode && theirs.contains("maximal reconvergence")))
           continue;
         only_in(side, place, name,
-                place == "interpolation" || (is_lost && !(is_mode && is_portable_)));
+                place == "interpolation" || place == "transform feedback" ||
+                    (is_lost && !(is_mode && is_portable_)));
       }
     }
     for (const auto& [place, counts] : sides_[side].arithmetic) {

@@ -113,6 +113,7 @@ class Pipeline {
     if (!goes_on_after(MirPass::Build) || !select_entry()) return;
 
     mir::resolve_references(module_, cx_);
+    if (!cx_.diagnostics.has_errors()) mir::split_groups(module_, cx_);
     if (!goes_on_after(MirPass::References)) return;
     mir::check_stage_operands(module_, cx_);
     mir::check_divergence(module_, cx_);
@@ -214,8 +215,8 @@ class Pipeline {
     sema::Checker checker(unit_.ast, cx_, typed, {plan_.keeps_stages, has_lacking_stage});
     thir::ConstantEvaluator evaluator(checker, typed);
     if (checker.check(evaluator)) {
-      const auto constants = [&](FunctionId id, ast::Name name, TypeId* generic) {
-        return checker.attribute_constant(id, name, generic);
+      const auto constants = [&](AttributeOwner owner, ast::Name name, TypeId* generic) {
+        return checker.attribute_constant(owner, name, generic);
       };
       check_declarations(unit_.ast, typed, constants, cx_);
       if (options_.builds_tests) tests = make_tests_entry_points(unit_.ast, typed, cx_);

@@ -290,16 +290,12 @@ ConstId Checker::evaluate_anonymous(ast::ExprId value, TypeId type, Environment 
 }
 
 /// An attribute's path is one symbol, so it is taken apart and checked as an expression.
-ConstId Checker::attribute_constant(FunctionId function, ast::Name name, TypeId* generic) {
-  std::vector<ast::Segment> segments;
-  for (std::string_view rest = tree[name]; !rest.empty();) {
-    const size_t end = std::min(rest.find("::"), rest.size());
-    if (end != 0) segments.push_back({{program.symbols.intern(rest.substr(0, end)), name.span}});
-    rest.remove_prefix(std::min(end + 2, rest.size()));
-  }
-  const ast::Path path{program.pool<ast::Segment>().add(segments)};
-  return evaluate_anonymous(program.exprs.add({name.span, path}), {},
-                            items.environment(checked[function].def), generic);
+ConstId Checker::attribute_constant(std::variant<FunctionId, TypeId> owner, ast::Name name,
+                                    TypeId* generic) {
+  const auto* function = std::get_if<FunctionId>(&owner);
+  const DefId def =
+      function != nullptr ? checked[*function].def : items.definition(std::get<TypeId>(owner));
+  return evaluate_anonymous(items.constant_in_attribute(name), {}, items.environment(def), generic);
 }
 
 }  // namespace gpuc::sema

@@ -70,9 +70,10 @@ class Checker final : public ConstantReader {
   /// error.
   ConstId constant_value(TypeId instance, Span use);
   ConstId read_constant(ast::ExprId value, TypeId type, Environment environment) override;
-  /// The value of the constant that an attribute in a function names, as in `threads(WIDTH)`.
-  /// See `ConstantSource`.
-  ConstId attribute_constant(FunctionId function, ast::Name name, TypeId* generic);
+  /// The value of the constant that an attribute in a function or a struct names, as in
+  /// `threads(WIDTH)`. See `ConstantSource`.
+  ConstId attribute_constant(std::variant<FunctionId, TypeId> owner, ast::Name name,
+                             TypeId* generic);
 
   // ---- For types with no parameter in them (targets.cpp) ----
 

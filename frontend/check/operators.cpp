@@ -212,6 +212,24 @@ void Operators::compare_by_trait(ast::ExprId id, const ast::Binary& node, TypeId
 
 // ---- The compiler's own ----
 
+namespace {
+
+/// The type of a matrix times a vector or a matrix, or none if their sizes do not fit.
+TypeId matrix_product_of(Types& types, TypeId left, TypeId right) {
+  const Type a = types[left];
+  const Type b = types[right];
+  if (a.kind != TypeKind::Matrix) return {};
+  if (b.kind == TypeKind::Vector && a.count == b.count) {
+    return types.is_oblong(left) ? a.element : right;
+  }
+  if (b.kind != TypeKind::Matrix || a.count != types[b.element].count) return {};
+  if (left == right) return left;
+  const bool is_padded = a.element == ty::kVec3A || b.element == ty::kVec3A;
+  return is_padded ? TypeId() : types.matrix(a.element, b.count);
+}
+
+}  // namespace
+
 /// Each operand is known to be a scalar, or is wholly known. None if the operator does not apply.
 TypeId Operators::mixed_result(Op op, TypeId left, TypeId right) {
   const Type a = inference_.shape(left);
@@ -223,10 +241,9 @@ TypeId Operators::mixed_result(Op op, TypeId left, TypeId right) {
   if (is_shift(op)) return is_scalar_b || a.count == b.count ? left : TypeId();
   if (!inference_.unify(scalar_of(left), scalar_of(right))) return {};
   if (a.kind == TypeKind::Matrix || b.kind == TypeKind::Matrix) {
-    if (left == right) return op <= Op::Mul ? left : TypeId();
     if (is_scalar_b) return op == Op::Mul || op == Op::Div ? left : TypeId();
-    const bool is_column = b.kind == TypeKind::Vector && a.count == b.count;
-    return op == Op::Mul && (is_scalar_a || is_column) ? right : TypeId();
+    if (op != Op::Mul) return op < Op::Mul && left == right ? left : TypeId();
+    return is_scalar_a ? right : matrix_product_of(types_, left, right);
   }
   if (is_scalar_b) return left;
   return is_scalar_a || left == right ? right : TypeId();
@@ -252,6 +269,8 @@ TypeId Operators::report_operands(const Operation& operation, TypeId left, TypeI
                                         inference_.describe(left), inference_.describe(right)));
   if (a.kind == TypeKind::Vector && b.kind == TypeKind::Matrix && op == Op::Mul) {
     wrong.help("the matrix goes on the left: `m.transpose() * v` is GLSL's `v * m`");
+  } else if (types_.is_oblong(left) || types_.is_oblong(right)) {
+    wrong.note("in a product, the right side has as many rows as the left has columns");
   } else if (a.kind == TypeKind::Vector && inference_.is_number(right)) {
     if (!inference_.can_unify(right, a.element)) {
       walk_.coercions.offer_conversion(wrong, operation.right, right, a.element);

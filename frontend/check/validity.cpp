@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "frontend/base/limits.h"
+#include "frontend/check/field_placement.h"
 #include "frontend/resolve/prelude.h"
 #include "frontend/traits/unmet_bound.h"
 #include "frontend/types/rewrite.h"
@@ -258,8 +259,9 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
           .label(field.span, "this is not made of 32-bit numbers with their own alignment");
       facts.is_valid = false;
     }
-    cx_.types.struct_info(type).fields.push_back(
-        {tree_[field.name], facts.is_valid ? member : ty::kError, field.span});
+    Field made{tree_[field.name], facts.is_valid ? member : ty::kError, field.span};
+    read_field_placement(items_, id, field.attrs, made);
+    cx_.types.struct_info(type).fields.push_back(made);
     facts.is_valid &= were_valid;
   }
   return facts;

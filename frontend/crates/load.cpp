@@ -40,6 +40,11 @@ Configuration read_cfgs(const VariantOptions& options, TargetEnv target, Diagnos
     }
     configuration.options.insert(std::move(option));
   }
+  // What `#ifdef` tests on one side of a comparison, `cfg` tests on the other.
+  for (const std::string& given : options.defines) {
+    if (options.shares_defines && is_identifier(given))
+      configuration.options.emplace(given, std::nullopt);
+  }
   return configuration;
 }
 

@@ -13,7 +13,17 @@ namespace {
 
 using Place = AttributeReader::Place;
 
-enum class Home : uint8_t { Function, FunctionOrLoop, FunctionOrLet, Loop, Stage, Type, Parameter };
+enum class Home : uint8_t {
+  Function,
+  FunctionOrLoop,
+  FunctionOrLet,
+  Value,
+  Loop,
+  Stage,
+  Type,
+  Field,
+  Parameter
+};
 /// `name`, `name = value`, `name(arguments)`, the first or the last, or one of the first two.
 enum class Form : uint8_t { Flag, Value, Arguments, Any, FlagOrValue };
 
@@ -34,6 +44,7 @@ constexpr KnownWord kWords[] = {
 #define GPUC_BUILTIN(name, ...) {#name, Word::builtin, Home::Parameter, Form::Flag, BuiltIn::name},
 #include "frontend/interface/builtins.def"
 #undef GPUC_BUILTIN
+    {"volatile", Word::volatile_access, Home::Parameter, Form::Flag},
     {"noperspective", Word::no_perspective, Home::Parameter, Form::Flag},
 };
 
@@ -79,11 +90,13 @@ bool belongs(Home home, Place place) {
     case Home::FunctionOrLoop: return place == Place::Function || place == Place::Loop;
     case Home::FunctionOrLet: return place == Place::Function || place == Place::Let;
     case Home::Loop: return place == Place::Loop;
+    case Home::Value: return belongs(Home::FunctionOrLet, place) || belongs(Home::Parameter, place);
+    case Home::Field: return place == Place::Field;
     case Home::Stage: return place == Place::Stage;
     case Home::Type: return place == Place::Type;
     case Home::Parameter: break;
   }
-  return place == Place::Parameter;
+  return place == Place::Parameter || place == Place::Field;
 }
 
 std::string_view describe(Home home) {
@@ -91,9 +104,11 @@ std::string_view describe(Home home) {
       "on a function",
       "on a loop or a function",
       "on a function or a `let`",
+      "on a function, a `let` or a parameter of an entry point",
       "on a loop, or on the `let` whose value is one",
       "between the parentheses of a stage, as in `compute(threads(64))`",
       "on a struct",
+      "on a field of a struct",
       "on a parameter of an entry point"};
   return kHomes[static_cast<size_t>(home)];
 }
@@ -292,7 +307,7 @@ ConstId AttributeReader::literal(const ast::Attr& attr, TypeId type) {
   return boolean != nullptr && type == ty::kBool ? Constants::boolean(boolean->value) : ConstId();
 }
 
-ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, FunctionId function,
+ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, AttributeOwner owner,
                                TypeId* generic) {
   ast::Name name;
   if (const auto* word = std::get_if<ast::Word>(&attr.value)) name = {word->text, attr.value_span};
@@ -300,7 +315,7 @@ ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, FunctionId fu
 
   ConstId result = literal(attr, type);
   if (name) {
-    const ConstId named = constants_(function, name, generic);
+    const ConstId named = constants_(owner, name, generic);
     if (!named) return {};
     const auto [named_type, bits, members] = cx_.constants[named];
     if (named_type == type) result = named;
@@ -322,9 +337,9 @@ ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, FunctionId fu
   return {};
 }
 
-std::optional<uint32_t> AttributeReader::number(const ast::Attr& attr, FunctionId function,
+std::optional<uint32_t> AttributeReader::number(const ast::Attr& attr, AttributeOwner owner,
                                                 TypeId* generic) {
-  const ConstId found = value(attr, ty::kU32, function, generic);
+  const ConstId found = value(attr, ty::kU32, owner, generic);
   if (!found) return std::nullopt;
   return static_cast<uint32_t>(cx_.constants[found].bits);
 }

@@ -18,6 +18,7 @@ enum class Word : uint8_t {
 #undef GPUC_WORD
 #undef GPUC_LACKING
   builtin,
+  volatile_access,  ///< `volatile`, which C++ keeps for itself
 };
 
 /// One argument of `#[spirv(..)]`.
@@ -25,6 +26,10 @@ struct Setting {
   Word word;
   BuiltIn builtin;
   const ast::Attr* written;
+  /// The struct on whose field it stands, if it does.
+  TypeId record = {};
+  /// It is for the parameters that it suits, and no error on another.
+  bool is_optional = false;
   Span span() const { return written->span; }
 };
 
@@ -44,6 +49,7 @@ class AttributeReader {
     Let,
     LetOfLoop,  ///< a `let` whose value is a loop, which takes the attributes of both
     Parameter,
+    Field,  ///< of a struct, which takes the attributes of a parameter too
     Stage,  ///< between the parentheses of `compute(..)`
     Type,   ///< a struct or an enum
     Other,
@@ -61,9 +67,10 @@ class AttributeReader {
   void expect_helpers_of(List<ast::Attr> attrs);
 
   /// The value of `name = value`, or a bare argument: a literal of this type, or the name of a
-  /// constant in `function`'s scope. Nothing after an error.
-  ConstId value(const ast::Attr& attr, TypeId type, FunctionId function, TypeId* generic = nullptr);
-  std::optional<uint32_t> number(const ast::Attr& attr, FunctionId function,
+  /// constant in `owner`'s scope. Nothing after an error.
+  ConstId value(const ast::Attr& attr, TypeId type, AttributeOwner owner,
+                TypeId* generic = nullptr);
+  std::optional<uint32_t> number(const ast::Attr& attr, AttributeOwner owner,
                                  TypeId* generic = nullptr);
 
   /// The one of these that was given, if any. A second is reported.

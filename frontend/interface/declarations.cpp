@@ -104,7 +104,8 @@ void Declarations::read_item(ast::ItemId id) {
   } else if (const auto* trait = std::get_if<ast::Trait>(&item.kind)) {
     for (const ast::ItemId inner : program_[trait->items]) read_item(inner);
   } else if (const auto* record = std::get_if<ast::Struct>(&item.kind)) {
-    for (const auto& field : program_[record->fields]) read_plain(field.attrs, field.span);
+    for (const auto& field : program_[record->fields])
+      read_plain(field.attrs, field.span, Place::Field);
   } else if (const auto* choice = std::get_if<ast::Enum>(&item.kind)) {
     for (const auto& variant : program_[choice->variants]) {
       read_plain(variant.attrs, variant.name.span);
@@ -145,6 +146,8 @@ void Declarations::read_function(const ast::Item& item, FunctionId id) {
   const bool is_understood = cx_.diagnostics.error_count() == errors;
   function.maximal_reconvergence = settings.find(Word::maximal_reconvergence) != nullptr;
   function.is_precise = settings.find(Word::precise) != nullptr;
+  function.is_relaxed = settings.find(Word::relaxed_precision) != nullptr;
+  attributes_.one_of(settings, {Word::precise, Word::relaxed_precision});
   if (const Setting* old = settings.find(Word::unroll_loops)) {
     cx_.diagnostics
         .report(Code::misplaced_attribute, old->span(),
@@ -215,6 +218,8 @@ void Declarations::read_statement(const ast::Stmt& statement, Owner& owner) {
   const Settings settings =
       read_plain(statement.attrs, statement.span, is_loop ? Place::LetOfLoop : Place::Let);
   if (settings.find(Word::precise) != nullptr) typed_.precise_lets.insert(let->pattern);
+  if (settings.find(Word::relaxed_precision) != nullptr) typed_.relaxed_lets.insert(let->pattern);
+  attributes_.one_of(settings, {Word::precise, Word::relaxed_precision});
   if (is_loop) read_loop(settings, let->value, owner);
 }
 

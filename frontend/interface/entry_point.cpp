@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "frontend/interface/groups.h"
 #include "frontend/interface/stage_rules.h"
 
 namespace gpuc {
@@ -112,6 +113,9 @@ class Slots {
   enum class Kind : uint8_t {
     BuiltIn,
     Location,
+    Component,
+    FeedbackBuffer,
+    FeedbackWord,
     Binding,
     SharedBinding,
     Attachment,
@@ -124,6 +128,9 @@ class Slots {
   /// Null if the slot was free.
   Diagnostic* take(Slot slot, const Global& global, std::string_view what);
   void claim_locations(EntryParameter& parameter);
+  /// False after an error.
+  bool claim_components(const Global& global, uint32_t location);
+  void claim_feedback(const Global& global);
   void claim_binding(const Global& global);
   void claim_attachments(const Global& global);
   bool combine(const Global& a, const Global& b) const;
@@ -155,6 +162,7 @@ void Slots::claim(EntryParameter& parameter) {
       } else {
         claim_locations(parameter);
       }
+      if (global.feedback) claim_feedback(global);
       break;
     case Storage::StorageBuffer:
     case Storage::Uniform: claim_binding(global); break;
@@ -197,19 +205,56 @@ void Slots::claim_locations(EntryParameter& parameter) {
         Code::limit_exceeded, global.span,
         fmt::format("`{}` needs a location past the last, {}", global.name, kMostLocations - 1));
     next = 0;
-    std::erase_if(owners_, [](const auto& owner) { return get<0>(owner.first) == Kind::Location; });
+    std::erase_if(owners_, [](const auto& owner) {
+      return get<0>(owner.first) == Kind::Location || get<0>(owner.first) == Kind::Component;
+    });
     return;
   }
   next = global.location + global.location_count;
   for (uint32_t location = global.location; location < next; ++location) {
-    const std::string what =
-        fmt::format("{} location {}", is_output ? "output" : "input", location);
-    if (Diagnostic* error = take({Kind::Location, location, is_output}, global, what)) {
+    if (!claim_components(global, location)) return;
+  }
+}
+
+bool Slots::claim_components(const Global& global, uint32_t location) {
+  const bool is_output = global.storage == Storage::Output;
+  const uint32_t side = is_output ? 1 + global.blend_index : 0;
+  const std::string what = fmt::format("{} location {}", is_output ? "output" : "input", location);
+  const uint32_t end = global.component + components_in_location(cx_.types, global.type);
+  for (uint32_t component = global.component; component < end; ++component) {
+    if (Diagnostic* error = take({Kind::Component, 4 * location + component, side}, global, what)) {
       error->note(
           "a parameter without `location` follows the one before it, and a matrix, an "
           "array or a struct takes several");
-      return;
+      return false;
     }
+  }
+  const auto manner = [&](const Global& each) {
+    TypeId type = each.type;
+    while (cx_.types.kind(type) == TypeKind::Array) type = cx_.types[type].element;
+    const TypeId scalar = cx_.types.scalar_of(type);
+    return std::tuple(Types::is_float(scalar), Types::bits(scalar), each.flat, each.no_perspective,
+                      each.centroid, each.sample, each.of_each_vertex);
+  };
+  const Slot whole{Kind::Location, location, side};
+  if (manner(*owners_.try_emplace(whole, &global).first->second) == manner(global)) return true;
+  take(whole, global, what)
+      ->note("those that share a location have one kind of number, and one interpolation");
+  return false;
+}
+
+void Slots::claim_feedback(const Global& global) {
+  const auto [buffer, offset, stride] = *global.feedback;
+  const std::string what = fmt::format("transform feedback buffer {}", buffer);
+  const Slot whole{Kind::FeedbackBuffer, buffer, 0};
+  if (owners_.try_emplace(whole, &global).first->second->feedback->stride != stride) {
+    take(whole, global, what)->note("the outputs in one buffer have one `xfb_stride`");
+    return;
+  }
+  const uint64_t end = offset + feedback_bytes(cx_.types, global.type);
+  for (uint32_t byte = offset; byte < end; byte += 4) {
+    if (take({Kind::FeedbackWord, buffer, byte}, global, fmt::format("byte {} of {}", byte, what)))
+      return;
   }
 }
 
@@ -277,14 +322,14 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
 
   const auto written = reader.program[std::get<ast::Function>(item.kind).params];
   std::vector<EntryParameter> parameters;
+  bool is_whole = written.size() == reader.function.parameters.size();
   for (size_t i = 0; i < written.size() && i < reader.function.parameters.size(); ++i) {
-    const auto read =
-        read_parameter(reader, entry.stage, written[i], reader.function.parameters[i]);
-    if (read) parameters.push_back(*read);
+    is_whole &= read_parameter_or_group(reader, entry.stage, written[i],
+                                        reader.function.parameters[i], parameters);
   }
-  const bool is_whole = parameters.size() == written.size();
   Slots slots(reader.cx);
   for (EntryParameter& parameter : parameters) {
+    if (parameter.fields != 0) continue;
     // With one missing, the locations in order are not those that the user meant.
     if (is_whole || parameter.global.location_count == 0 || parameter.has_location) {
       slots.claim(parameter);
@@ -293,9 +338,7 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
   if (!is_whole || reader.cx.diagnostics.error_count() != errors) return;
   check_array_lengths(parameters, entry, reader.cx);
   if (reader.cx.diagnostics.error_count() != errors) return;
-  for (const EntryParameter& parameter : parameters) {
-    entry.globals.push_back(typed.globals.add(parameter.global));
-  }
+  add_globals(parameters, entry, typed);
   typed.entry_points.push_back(std::move(entry));
 }
 

@@ -17,6 +17,10 @@ struct EntryReader {
   FunctionId id;
   const TypedFunction& function;
   Convention convention;
+
+  AttributeOwner owner_of(const Setting& setting) const {
+    return setting.record ? AttributeOwner(setting.record) : id;
+  }
 };
 
 /// `stage` is the word of a stage. Adds nothing to `typed` after an error.
@@ -29,13 +33,29 @@ void name_entry_points(const ast::Program& program, TypedProgram& typed, Convent
 struct EntryParameter {
   Global global;
   bool has_location = false;
+  /// A group is followed by this many parameters or groups, which are its fields.
+  uint32_t fields = 0;
+};
+
+/// A parameter as it is written, or a field of a group that stands for one.
+struct WrittenParameter {
+  std::string_view name;
+  Span span;
+  Span type_span;
+  TypeId type;
+  Settings settings;
 };
 
 /// Nothing after an error.
 std::optional<EntryParameter> read_parameter(const EntryReader& reader, Stage stage,
-                                             const ast::Param& written, TypeId type);
+                                             const WrittenParameter& written);
 
 /// Of an entry point's inputs, and of its outputs. Devices have a few dozen.
 inline constexpr uint32_t kMostLocations = 1024;
+
+/// How many of the four components of each of its locations an input or an output takes.
+uint32_t components_in_location(const Types& types, TypeId type);
+/// The room that an output takes in a buffer of transform feedback.
+uint64_t feedback_bytes(const Types& types, TypeId type);
 
 }  // namespace gpuc

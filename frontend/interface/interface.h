@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "frontend/base/stage.h"
@@ -14,6 +15,8 @@ namespace gpuc {
 
 using GlobalId = Id<struct GlobalTag>;
 using FunctionId = Id<struct FunctionTag>;
+/// The function or the struct that an attribute stands in, in whose scope it names constants.
+using AttributeOwner = std::variant<FunctionId, TypeId>;
 
 enum class Storage : uint8_t {
   Input,
@@ -49,6 +52,16 @@ enum class SameAcross : uint8_t { Invocation, Subgroup, Workgroup };
 /// `.rs` file. They decide layouts and names, and never what is computed.
 enum class Convention : uint8_t { Glsl, RustGpu };
 
+/// The rules that a buffer's attribute asks for, in place of those of its kind and its file.
+enum class BlockPacking : uint8_t { Usual, Std140, Std430 };
+
+/// Where transform feedback records an output, in bytes.
+struct Feedback {
+  uint32_t buffer = 0;
+  uint32_t offset = 0;
+  uint32_t stride = 0;
+};
+
 struct Global {
   std::string_view name;
   Span span;  ///< of the parameter
@@ -65,6 +78,15 @@ struct Global {
   /// The first location of an input or output that is no built-in, and how many it takes.
   uint32_t location = 0;
   uint32_t location_count = 0;
+  /// The first of a location's four components that it takes.
+  uint32_t component = 0;
+  /// It is 1 for the second source of a blend.
+  uint32_t blend_index = 0;
+  std::optional<Feedback> feedback = {};
+  BlockPacking packing = BlockPacking::Usual;
+  /// A *group* is a struct, or an array of structs, whose fields are globals of their own: these.
+  /// No entry point lists a group among its `globals`, and no code names one after `split_groups`.
+  std::vector<GlobalId> members = {};
   uint32_t spec_id = 0;
   ConstId spec_default;
   /// The type is an array with an element for each vertex or primitive, which share the locations.
@@ -75,6 +97,10 @@ struct Global {
   bool no_perspective = false;
   bool centroid = false;
   bool sample = false;
+  /// A fragment's input is an array of what each vertex of the primitive gave.
+  bool of_each_vertex = false;
+  bool relaxed_precision = false;
+  bool is_volatile = false;
   bool invariant = false;
   bool coherent = false;
 };
@@ -92,8 +118,10 @@ struct EntryPoint {
   Span span;  ///< of the function's name
   Stage stage = Stage::Compute;
   FunctionId function;
-  /// In the order of the function's parameters. Passes may add more after them, and only those
-  /// can be shared with another entry point.
+  /// The global or the group that each of the function's parameters stands for.
+  std::vector<GlobalId> parameters = {};
+  /// Those of the parameters, in order. Passes may add more after them, and only those can be
+  /// shared with another entry point.
   std::vector<GlobalId> globals;
   /// A tessellation control shader has one for each vertex of its patch.
   std::array<uint32_t, 3> threads = {1, 1, 1};

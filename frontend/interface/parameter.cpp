@@ -128,7 +128,8 @@ struct Contents {
       has_integer |= Types::is_integer(scalar);
       has_64_bits |= Types::bits(scalar) == 64;
       has_matrix |= type.kind == TypeKind::Matrix;
-      const bool is_long = type.element && Types::bits(scalar) * type.count > 128;
+      const uint32_t rows = type.kind == TypeKind::Matrix ? types[type.element].count : type.count;
+      const bool is_long = type.element && Types::bits(scalar) * rows > 128;
       locations += uint64_t{type.kind == TypeKind::Matrix ? type.count : 1} * (is_long ? 2 : 1);
       return;
     }
@@ -139,9 +140,40 @@ struct Contents {
   }
 };
 
+/// The parameters that a word applies to.
+std::string_view home_of(Word word) {
+  switch (word) {
+    case Word::descriptor_set:
+    case Word::binding: return "a buffer, an image or a sampler";
+    case Word::input_attachment_index: return "a subpass image";
+    case Word::std140:
+    case Word::std430: return "a buffer or push constants";
+    case Word::relaxed_precision: return "an input, an output or an image";
+    case Word::index: return "a fragment shader's output";
+    case Word::per_vertex: return "a fragment shader's input that is no built-in";
+    case Word::xfb_buffer:
+    case Word::xfb_offset:
+    case Word::xfb_stride: return "an output of a vertex, geometry or evaluation shader";
+    case Word::volatile_access:
+    case Word::coherent: return "a storage buffer or an image";
+    case Word::component:
+    case Word::location: return "an input or an output that is no built-in";
+    case Word::patch:
+      return "a tessellation control shader's output or an evaluation shader's input";
+    case Word::per_primitive_ext: return "a mesh shader's output or a fragment shader's input";
+    case Word::invariant: return "an output";
+    default: return "a vertex shader's output or a fragment shader's input";
+  }
+}
+
+TypeId without_arrays(const Types& types, TypeId type) {
+  while (types.kind(type) == TypeKind::Array) type = types[type].element;
+  return type;
+}
+
 class ParameterReader {
  public:
-  ParameterReader(const EntryReader& entry, Stage stage, const ast::Param& written, TypeId type);
+  ParameterReader(const EntryReader& entry, Stage stage, const WrittenParameter& written);
   std::optional<EntryParameter> read();
 
  private:
@@ -152,6 +184,8 @@ class ParameterReader {
   bool read_arrayed();
   bool read_builtin();
   bool read_varying();
+  bool read_place_in_location();
+  bool read_feedback();
   bool read_buffer();
   bool read_opaque();
   bool read_binding();
@@ -176,7 +210,6 @@ class ParameterReader {
   const EntryReader& entry_;
   const Types& types_;
   const Stage stage_;
-  const ast::Param& written_;
   const Span type_span_;
   const bool is_reference_;
   Settings settings_;
@@ -184,20 +217,18 @@ class ParameterReader {
   Global& global_ = result_.global;
 };
 
-ParameterReader::ParameterReader(const EntryReader& entry, Stage stage, const ast::Param& written,
-                                 TypeId type)
+ParameterReader::ParameterReader(const EntryReader& entry, Stage stage,
+                                 const WrittenParameter& written)
     : entry_(entry),
       types_(entry.cx.types),
       stage_(stage),
-      written_(written),
-      type_span_(entry.program[written.type].span),
-      is_reference_(types_.kind(type) == TypeKind::Reference) {
-  const ast::Pat& pattern = entry.program[written.pattern];
-  const auto* binding = std::get_if<ast::BindingPat>(&pattern.kind);
-  global_.name = binding != nullptr ? entry.program[binding->name] : "_";
-  global_.span = pattern.span.to(type_span_);
-  global_.type = is_reference_ ? types_[type].element : type;
-  global_.writable = is_reference_ && types_[type].is_mutable;
+      type_span_(written.type_span),
+      is_reference_(types_.kind(written.type) == TypeKind::Reference),
+      settings_(written.settings) {
+  global_.name = written.name;
+  global_.span = written.span;
+  global_.type = is_reference_ ? types_[written.type].element : written.type;
+  global_.writable = is_reference_ && types_[written.type].is_mutable;
 }
 
 bool ParameterReader::fail(Code code, Span span, std::string message, std::string help) {
@@ -209,10 +240,8 @@ bool ParameterReader::fail(Code code, Span span, std::string message, std::strin
 std::optional<EntryParameter> ParameterReader::read() {
   const uint32_t errors = entry_.cx.diagnostics.error_count();
   const auto is_clean = [&] { return entry_.cx.diagnostics.error_count() == errors; };
-  settings_ =
-      entry_.attributes.read(written_.attrs, AttributeReader::Place::Parameter, written_.span);
   const TypeId element = types_[global_.type].element;
-  if (global_.type == ty::kError || element == ty::kError || !is_clean()) return std::nullopt;
+  if (global_.type == ty::kError || element == ty::kError) return std::nullopt;
   if (!choose_storage() || !is_clean() || !check_settings_apply()) return std::nullopt;
   if (!check_has_layout()) return std::nullopt;
   const StageStorage* of_stage = find_stage_storage(global_.storage);
@@ -225,14 +254,22 @@ std::optional<EntryParameter> ParameterReader::read() {
   global_.centroid = has(Word::centroid);
   global_.sample = has(Word::sample);
   global_.invariant = has(Word::invariant);
-  global_.coherent = has(Word::coherent);
+  global_.of_each_vertex = has(Word::per_vertex);
+  global_.relaxed_precision = has(Word::relaxed_precision);
+  global_.is_volatile = has(Word::volatile_access);
+  global_.coherent = has(Word::coherent) || global_.is_volatile;
+  if (const Setting* rules = entry_.attributes.one_of(settings_, {Word::std140, Word::std430})) {
+    global_.packing = rules->word == Word::std140 ? BlockPacking::Std140 : BlockPacking::Std430;
+  }
   entry_.attributes.one_of(settings_, {Word::flat, Word::no_perspective});
   entry_.attributes.one_of(settings_, {Word::centroid, Word::sample});
 
   bool is_read = false;
   switch (global_.storage) {
     case Storage::Input:
-    case Storage::Output: is_read = global_.builtin ? read_builtin() : read_varying(); break;
+    case Storage::Output:
+      is_read = (global_.builtin ? read_builtin() : read_varying()) && read_feedback();
+      break;
     case Storage::StorageBuffer:
     case Storage::Uniform:
     case Storage::ShaderRecord:
@@ -266,7 +303,10 @@ bool ParameterReader::choose_storage() {
         types_.kind(global_.type) == TypeKind::Reference
             ? "a parameter of an entry point cannot be a reference to a reference"
             : fmt::format("`{}` holds a reference, so an entry point cannot be given one",
-                          type_name()));
+                          type_name()),
+        types_.kind(global_.type) == TypeKind::Struct && settings_.all.empty()
+            ? "to make it a struct of descriptors, give each field the attributes of a parameter"
+            : "");
   }
   const bool is_opaque = types_.is_opaque(global_.type);
   if (kind != nullptr && is_opaque != (kind->word == Word::uniform_constant) &&
@@ -309,7 +349,22 @@ bool ParameterReader::applies(Word word) const {
       return storage == Storage::StorageBuffer || storage == Storage::Uniform ||
              storage == Storage::Opaque;
     case Word::input_attachment_index: return storage == Storage::Opaque;
+    case Word::std140:
+    case Word::std430:
+      return storage == Storage::StorageBuffer || storage == Storage::Uniform ||
+             storage == Storage::PushConstant;
+    case Word::relaxed_precision:
+      return storage == Storage::Input || storage == Storage::Output || storage == Storage::Opaque;
+    case Word::index:
+      return stage_ == Stage::Fragment && storage == Storage::Output && !global_.builtin;
+    case Word::per_vertex:
+      return stage_ == Stage::Fragment && storage == Storage::Input && !global_.builtin;
+    case Word::xfb_buffer:
+    case Word::xfb_offset:
+    case Word::xfb_stride: return is_among(stage_, "vge") && storage == Storage::Output;
+    case Word::volatile_access:
     case Word::coherent: return storage == Storage::StorageBuffer || storage == Storage::Opaque;
+    case Word::component:
     case Word::location:
       return (storage == Storage::Input || storage == Storage::Output) && !global_.builtin;
     case Word::invariant: return storage == Storage::Output;
@@ -330,27 +385,15 @@ bool ParameterReader::applies(Word word) const {
 }
 
 bool ParameterReader::check_settings_apply() {
+  std::erase_if(settings_.all,
+                [&](const Setting& each) { return each.is_optional && !applies(each.word); });
   const auto stray =
       std::ranges::find_if(settings_.all, [&](const Setting& each) { return !applies(each.word); });
   if (stray == settings_.all.end()) return true;
-  std::string_view home = "a vertex shader's output or a fragment shader's input";
-  if (stray->word == Word::descriptor_set || stray->word == Word::binding) {
-    home = "a buffer, an image or a sampler";
-  }
-  if (stray->word == Word::input_attachment_index) home = "a subpass image";
-  if (stray->word == Word::coherent) home = "a storage buffer or an image";
-  if (stray->word == Word::location) home = "an input or an output that is no built-in";
-  if (stray->word == Word::invariant) home = "an output";
-  if (stray->word == Word::patch) {
-    home = "a tessellation control shader's output or an evaluation shader's input";
-  }
-  if (stray->word == Word::per_primitive_ext) {
-    home = "a mesh shader's output or a fragment shader's input";
-  }
   return fail(
       Code::misplaced_attribute, stray->span(),
       fmt::format("`{}` means nothing on `{}`", entry_.program[stray->written->name], global_.name),
-      fmt::format("it belongs on {}", home));
+      fmt::format("it belongs on {}", home_of(stray->word)));
 }
 
 /// Only shaders see workgroup memory and payloads, so those may hold any enum.
@@ -438,6 +481,12 @@ bool ParameterReader::read_varying() {
         fmt::format("`{}` is a reference, but not to a buffer", global_.name),
         "take an input by value; or add `uniform`, `storage_buffer` or `push_constant`");
   }
+  const Type outer = types_[global_.type];
+  if (global_.of_each_vertex &&
+      (outer.kind != TypeKind::Array || outer.count < 1 || outer.count > 3)) {
+    return fail_type("a `per_vertex` input is an array with an element for each vertex, up to 3",
+                     "for a triangle, write `[T; 3]`");
+  }
   if (!read_arrayed()) return false;
   Contents contents;
   contents.add(types_, own_type());
@@ -454,7 +503,7 @@ bool ParameterReader::read_varying() {
                      "a fragment shader's output is made of 16- or 32-bit scalars and vectors");
   }
   if (stage_ == Stage::Fragment && !global_.writable && !global_.flat && !global_.per_primitive &&
-      (contents.has_integer || contents.has_64_bits)) {
+      !global_.of_each_vertex && (contents.has_integer || contents.has_64_bits)) {
     entry_.cx.diagnostics
         .report(Code::invalid_interface, global_.span,
                 fmt::format("`{}` must be `flat`, as `{}` cannot be interpolated", global_.name,
@@ -465,7 +514,64 @@ bool ParameterReader::read_varying() {
   }
   global_.location_count = contents.locations;
   result_.has_location = has(Word::location);
-  return read_number(Word::location, global_.location);
+  return read_number(Word::location, global_.location) && read_place_in_location();
+}
+
+bool ParameterReader::read_place_in_location() {
+  for (const Word word : {Word::component, Word::index}) {
+    const Setting* setting = settings_.find(word);
+    if (setting == nullptr || has(Word::location)) continue;
+    return fail(
+        Code::invalid_attribute, setting->span(),
+        fmt::format("`{}` needs a `location` beside it", entry_.program[setting->written->name]));
+  }
+  if (!read_number(Word::component, global_.component) ||
+      !read_number(Word::index, global_.blend_index)) {
+    return false;
+  }
+  if (global_.blend_index > 1) {
+    return fail(Code::invalid_attribute, settings_.find(Word::index)->span(),
+                "a blend has two sources, so `index` is 0 or 1");
+  }
+  const uint64_t end = uint64_t{global_.component} + components_in_location(types_, global_.type);
+  const bool is_wide = Types::bits(types_.scalar_of(without_arrays(types_, global_.type))) == 64;
+  if (end <= 4 && (!is_wide || global_.component % 2 == 0)) return true;
+  return fail(Code::invalid_interface, settings_.find(Word::component)->span(),
+              fmt::format("`{}` cannot start at component {}", type_name(), global_.component),
+              "a location has four components of 32 bits, which only scalars, vectors and arrays "
+              "of them can share; a 64-bit number starts at 0 or 2");
+}
+
+bool ParameterReader::read_feedback() {
+  // Devices record at most 2048 bytes for a vertex.
+  constexpr uint32_t kLongestStride = 1 << 16;
+  const auto is_own = [&](Word word) { return has(word) && !settings_.find(word)->is_optional; };
+  if (!has(Word::xfb_offset) && !is_own(Word::xfb_buffer) && !is_own(Word::xfb_stride)) return true;
+  if (!has(Word::xfb_offset) || !has(Word::xfb_stride)) {
+    return fail(Code::invalid_attribute, global_.span,
+                fmt::format("`{}` needs both an `xfb_offset` and an `xfb_stride`", global_.name));
+  }
+  Feedback& feedback = global_.feedback.emplace();
+  if (!read_number(Word::xfb_buffer, feedback.buffer) ||
+      !read_number(Word::xfb_offset, feedback.offset) ||
+      !read_number(Word::xfb_stride, feedback.stride)) {
+    return false;
+  }
+  Contents contents;
+  contents.add(types_, global_.type);
+  const uint32_t unit = contents.has_64_bits ? 8 : 4;
+  const uint64_t bytes =
+      contents.locations > kMostLocations ? kLongestStride : feedback_bytes(types_, global_.type);
+  if (feedback.offset % unit == 0 && feedback.stride % unit == 0 &&
+      feedback.offset + bytes <= feedback.stride && feedback.stride < kLongestStride) {
+    return true;
+  }
+  return fail(Code::invalid_attribute, settings_.find(Word::xfb_offset)->span(),
+              fmt::format("the {} bytes of `{}` cannot be at offset {} in a stride of {}", bytes,
+                          global_.name, feedback.offset, feedback.stride),
+              fmt::format("both are multiples of {}, and the stride holds the whole output and is "
+                          "below {}",
+                          unit, kLongestStride));
 }
 
 bool ParameterReader::read_buffer() {
@@ -505,9 +611,15 @@ bool ParameterReader::read_opaque() {
     return fail_type("Vulkan has no arrays of arrays of descriptors");
   }
   if ((kind == TypeKind::Sampler || kind == TypeKind::AccelerationStructure) && global_.coherent) {
-    return fail(Code::misplaced_attribute, settings_.find(Word::coherent)->span(),
-                fmt::format("`coherent` means nothing on {}",
-                            kind == TypeKind::Sampler ? "a sampler" : "an acceleration structure"));
+    const Setting& setting =
+        *settings_.find(has(Word::coherent) ? Word::coherent : Word::volatile_access);
+    global_.coherent = global_.is_volatile = false;
+    if (!setting.is_optional) {
+      return fail(
+          Code::misplaced_attribute, setting.span(),
+          fmt::format("`{}` means nothing on {}", entry_.program[setting.written->name],
+                      kind == TypeKind::Sampler ? "a sampler" : "an acceleration structure"));
+    }
   }
   const TypeId image = kind == TypeKind::SampledImage ? types_[one].element : one;
   const bool is_subpass =
@@ -576,6 +688,7 @@ bool ParameterReader::read_spec_constant() {
     return fail_type("a specialisation constant is a number or a `bool`, taken by value");
   }
   const ast::Attr& setting = *settings_.find(Word::spec_constant)->written;
+  const AttributeOwner owner = entry_.owner_of(*settings_.find(Word::spec_constant));
   const ast::Attr* id = entry_.program.find(setting.arguments, "id");
   const ast::Attr* initial = entry_.program.find(setting.arguments, "default");
   const auto is_expected = [&](const ast::Attr& each) {
@@ -586,9 +699,9 @@ bool ParameterReader::read_spec_constant() {
                 "`spec_constant` takes an `id`, and may take a `default`",
                 "write it as `spec_constant(id = 0, default = 1)`");
   }
-  const auto number = entry_.attributes.number(*id, entry_.id);
+  const auto number = entry_.attributes.number(*id, owner);
   global_.spec_id = number.value_or(0);
-  global_.spec_default = initial != nullptr ? entry_.attributes.value(*initial, type, entry_.id)
+  global_.spec_default = initial != nullptr ? entry_.attributes.value(*initial, type, owner)
                                             : entry_.cx.constants.scalar(type, 0);
   return number && global_.spec_default;
 }
@@ -597,7 +710,7 @@ bool ParameterReader::read_spec_constant() {
 bool ParameterReader::read_number(Word word, uint32_t& value) {
   const Setting* setting = settings_.find(word);
   if (setting == nullptr) return true;
-  const auto number = entry_.attributes.number(*setting->written, entry_.id);
+  const auto number = entry_.attributes.number(*setting->written, entry_.owner_of(*setting));
   value = number.value_or(0);
   return number.has_value();
 }
@@ -605,8 +718,24 @@ bool ParameterReader::read_number(Word word, uint32_t& value) {
 }  // namespace
 
 std::optional<EntryParameter> read_parameter(const EntryReader& reader, Stage stage,
-                                             const ast::Param& written, TypeId type) {
-  return ParameterReader(reader, stage, written, type).read();
+                                             const WrittenParameter& written) {
+  return ParameterReader(reader, stage, written).read();
+}
+
+uint32_t components_in_location(const Types& types, TypeId type) {
+  const TypeId one = without_arrays(types, type);
+  const TypeId scalar = types.scalar_of(one);
+  if (!Types::is_scalar(scalar) || types.kind(one) == TypeKind::Matrix) return 4;
+  return std::min(std::max(types.member_count(one), 1U) * (Types::bits(scalar) == 64 ? 2 : 1), 4U);
+}
+
+uint64_t feedback_bytes(const Types& types, TypeId type) {
+  if (types.member_count(type) == 0) return Types::bits(types.scalar_of(type)) / 8;
+  uint64_t bytes = 0;
+  for (uint32_t i = 0; i < types.member_count(type); ++i) {
+    bytes += feedback_bytes(types, types.member(type, i));
+  }
+  return bytes;
 }
 
 }  // namespace gpuc

@@ -13,10 +13,12 @@ struct Varying {
   const Global* global;
   TypeId type;
 };
-using Varyings = std::map<uint32_t, Varying>;
+/// They are found by their location and first component.
+using Varyings = std::map<std::pair<uint32_t, uint32_t>, Varying>;
 
-/// `out_normal`, `in_normal` and `_normal` are all `normal`.
+/// `out_normal`, `in_normal` `_normal` and `out.normal` are all `normal`.
 std::string_view without_direction(std::string_view name) {
+  name.remove_prefix(name.find('.') + 1);
   for (const std::string_view prefix : {"_", "in_", "out_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
@@ -64,9 +66,9 @@ class PipelineFaults {
   void check_varyings(const EntryPoint& first, const EntryPoint& second) {
     const Varyings outputs = varyings(first, Storage::Output);
     const Global* reported = nullptr;
-    for (const auto& [location, input] : varyings(second, Storage::Input)) {
+    for (const auto& [slot, input] : varyings(second, Storage::Input)) {
       if (input.global == reported) continue;
-      if (!agrees(first, outputs, location, input)) reported = input.global;
+      if (!agrees(first, outputs, slot.first, input)) reported = input.global;
     }
   }
 
@@ -110,7 +112,7 @@ class PipelineFaults {
     const uint32_t count = types.member_count(type);
     if (count == 0 || types.kind(type) == TypeKind::Vector) {
       const uint32_t end = location + (Types::bits(types.scalar_of(type)) * count > 128 ? 2 : 1);
-      for (; location < end; ++location) found[location] = {&global, type};
+      for (; location < end; ++location) found[{location, global.component}] = {&global, type};
       return end;
     }
     for (uint32_t i = 0; i < count; ++i) {
@@ -137,7 +139,7 @@ class PipelineFaults {
           Code::varying_mismatch, reader.span,
           fmt::format("`{}` reads location {}, {}", reader.name, location, fault));
     };
-    const auto output = outputs.find(location);
+    const auto output = outputs.find({location, reader.component});
     if (output == outputs.end()) {
       warn(fmt::format("where `{}` has no output", vertex.name))
           .label(vertex.span, fmt::format("the file's only {}", kind_of(vertex)))

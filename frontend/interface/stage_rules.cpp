@@ -224,6 +224,7 @@ const StageStorage* find_stage_storage(Storage storage) {
 }
 
 bool is_arrayed(Stage stage, const Global& global) {
+  if (global.of_each_vertex) return true;
   if (stage == Stage::Mesh) return global.storage == Storage::Output;
   const bool is_of_vertex = !global.builtin || !belongs_to_primitive(*global.builtin);
   return is_of_vertex && !global.patch &&

@@ -20,15 +20,17 @@ struct TypedProgram : CheckedProgram {
   std::unordered_map<ast::ExprId, LoopAttributes> loops;
   /// The pattern of each `let` that has `#[spirv(precise)]`.
   std::unordered_set<ast::PatId> precise_lets;
+  /// The same for `#[spirv(relaxed_precision)]`.
+  std::unordered_set<ast::PatId> relaxed_lets;
 };
 
 /// Whether a function's attributes make it an entry point of a stage that .gpu leaves out.
 bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program);
 
-/// The value of the constant that an attribute on or in a user's function names, as in
+/// The value of the constant that an attribute of a user's function or struct names, as in
 /// `threads(WIDTH)`. The name may be a path, `sizes::WIDTH`. It is none after an error.
 /// If `generic` is given, an integer that differs between instances is no error, and is put there.
-using ConstantSource = std::function<ConstId(FunctionId, ast::Name, TypeId* generic)>;
+using ConstantSource = std::function<ConstId(AttributeOwner, ast::Name, TypeId* generic)>;
 
 /// Reads the attributes of the items of the linked crates: entry points and their parameters, loops
 /// and lint levels. It also warns of unused variables, and sets `has_error` on a function that it

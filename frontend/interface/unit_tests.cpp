@@ -64,7 +64,7 @@ class TestReader {
   bool has_written_stage() const {
     const auto is_stage = [&](const ast::Attr& word) {
       const std::string_view name = word.name ? program_[word.name] : "";
-      return name != "precise" && name != "maximal_reconvergence";
+      return name != "precise" && name != "relaxed_precision" && name != "maximal_reconvergence";
     };
     return std::ranges::any_of(program_[item_.attrs], [&](const ast::Attr& attr) {
       return attr.name && last_segment(program_[attr.name]) == "spirv" &&

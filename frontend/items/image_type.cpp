@@ -9,21 +9,10 @@
 namespace gpuc::sema {
 namespace {
 
-/// In the order of `ImageDim`.
-constexpr std::string_view kDimensions[] = {"1D", "2D", "3D", "cube", "rect", "buffer", "subpass"};
 constexpr std::string_view kOptions[] = {"type",    "format",       "sampled",   "depth",
                                          "arrayed", "multisampled", "components"};
 constexpr std::string_view kScalars[] = {"f32", "u32", "i32", "u64", "i64"};
 constexpr TypeId kScalarTypes[] = {ty::kF32, ty::kU32, ty::kI32, ty::kU64, ty::kI64};
-/// In the order of SPIR-V's `Image Format`, after `Unknown`.
-// clang-format off
-constexpr std::string_view kFormats[] = {
-    "rgba32f", "rgba16f", "r32f", "rgba8", "rgba8_snorm", "rg32f", "rg16f", "r11f_g11f_b10f", "r16f",
-    "rgba16", "rgb10_a2", "rg16", "rg8", "r16", "r8", "rgba16_snorm", "rg16_snorm", "rg8_snorm",
-    "r16_snorm", "r8_snorm", "rgba32i", "rgba16i", "rgba8i", "r32i", "rg32i", "rg16i", "rg8i", "r16i",
-    "r8i", "rgba32ui", "rgba16ui", "rgba8ui", "r32ui", "rgb10_a2ui", "rg32ui", "rg16ui", "rg8ui",
-    "r16ui", "r8ui", "r64ui", "r64i"};
-// clang-format on
 
 TypeId scalar_of_format(std::string_view format) {
   const bool is_wide = format.starts_with("r64");
@@ -66,18 +55,18 @@ class ImageReader {
 
   void read_argument(const ast::Attr& argument) {
     const std::string_view name = argument.name ? program_[argument.name] : "";
-    const auto* dimension = std::ranges::find(kDimensions, name);
-    const std::string_view option = dimension == std::end(kDimensions) ? name : "dimension";
+    const auto* dimension = std::ranges::find(kImageDimensions, name);
+    const std::string_view option = dimension == std::end(kImageDimensions) ? name : "dimension";
     if (given(option)) {
       error(argument.span, fmt::format("this image's `{}` is given twice", option));
       return;
     }
-    if (dimension != std::end(kDimensions)) {
-      info_.dim = static_cast<ImageDim>(dimension - kDimensions);
+    if (dimension != std::end(kImageDimensions)) {
+      info_.dim = static_cast<ImageDim>(dimension - kImageDimensions);
     } else if (name == "type") {
       if (const auto index = choose(argument, kScalars)) info_.scalar = kScalarTypes[*index];
     } else if (name == "format") {
-      if (const auto index = choose(argument, kFormats)) set_format(*index);
+      if (const auto index = choose(argument, kImageFormats)) set_format(*index);
     } else if (name == "sampled") {
       info_.sampled = flag(argument) ? Known::Yes : Known::No;
     } else if (name == "depth") {
@@ -90,7 +79,7 @@ class ImageReader {
       read_components(argument);
     } else {
       Suggester suggester(name);
-      for (const std::string_view known : kDimensions) suggester.consider(known);
+      for (const std::string_view known : kImageDimensions) suggester.consider(known);
       for (const std::string_view known : kOptions) suggester.consider(known);
       suggest(error(argument.span, "`Image!` has no such argument"), suggester, argument.name.span);
       return;
@@ -100,8 +89,8 @@ class ImageReader {
 
   void set_format(size_t index) {
     info_.format = index + 1;
-    info_.scalar = scalar_of_format(kFormats[index]);
-    info_.components = components_of_format(kFormats[index]);
+    info_.scalar = scalar_of_format(kImageFormats[index]);
+    info_.components = components_of_format(kImageFormats[index]);
   }
 
   void read_components(const ast::Attr& argument) {

@@ -235,6 +235,16 @@ const std::vector<TypeId>& Items::fields(DefId id) {
   });
 }
 
+ast::ExprId Items::constant_in_attribute(ast::Name name) {
+  std::vector<ast::Segment> segments;
+  for (std::string_view rest = tree[name]; !rest.empty();) {
+    const size_t end = std::min(rest.find("::"), rest.size());
+    if (end != 0) segments.push_back({{program.symbols.intern(rest.substr(0, end)), name.span}});
+    rest.remove_prefix(std::min(end + 2, rest.size()));
+  }
+  return program.exprs.add({name.span, ast::Path{program.pool<ast::Segment>().add(segments)}});
+}
+
 TypeId Items::tag_of(DefId enumeration) {
   const ast::Name name = names[enumeration].name;
   const TypeId type = type_of(enumeration, name.span);

@@ -87,6 +87,8 @@ class Items {
   uint32_t depth = 0;
 
   Environment environment(DefId id) const { return {names[id].scope, id}; }
+  /// The expression for the constant that an attribute names, which may be a path: `sizes::WIDTH`.
+  ast::ExprId constant_in_attribute(ast::Name name);
   /// The item that a struct, an enum, an `Item` or a `Projection` names, if any.
   DefId definition(TypeId type) const;
   bool is_library(DefId id) const { return names.is_library(names[id].scope); }

@@ -20,6 +20,12 @@ constexpr PreludeName kPrelude[] = {
     {"Mat2", Type, ty::kF32, 2, 2}, {"Mat3", Type, ty::kF32, 3, 3}, {"Mat4", Type, ty::kF32, 4, 4},
     {"DMat2", Type, ty::kF64, 2, 2}, {"DMat3", Type, ty::kF64, 3, 3}, {"DMat4", Type, ty::kF64, 4, 4},
     {"Quat", Type, ty::kF32, 4, 1, true}, {"DQuat", Type, ty::kF64, 4, 1, true},
+    {"Mat2x3", Type, ty::kF32, 3, 2}, {"Mat2x4", Type, ty::kF32, 4, 2},
+    {"Mat3x2", Type, ty::kF32, 2, 3}, {"Mat3x4", Type, ty::kF32, 4, 3},
+    {"Mat4x2", Type, ty::kF32, 2, 4}, {"Mat4x3", Type, ty::kF32, 3, 4},
+    {"DMat2x3", Type, ty::kF64, 3, 2}, {"DMat2x4", Type, ty::kF64, 4, 2},
+    {"DMat3x2", Type, ty::kF64, 2, 3}, {"DMat3x4", Type, ty::kF64, 4, 3},
+    {"DMat4x2", Type, ty::kF64, 2, 4}, {"DMat4x3", Type, ty::kF64, 3, 4},
     {"Mat3A", Type, ty::kVec3A, 1, 3},
     {"Vec3A", Type, ty::kVec3A}, {"BVec3A", Type, ty::kBool, 3}, {"BVec4A", Type, ty::kBool, 4},
     {"u8", Type, ty::kU8}, {"i8", Type, ty::kI8}, {"u16", Type, ty::kU16}, {"i16", Type, ty::kI16},
@@ -52,8 +58,6 @@ struct Words {
 };
 
 constexpr Words kMissingFeatures[] = {
-    {"sparse images", " is_resident sample_sparse sample_bias_sparse sample_by_lod_sparse "},
-    {"shader clocks", " read_clock_khr read_clock_uvec2_khr "},
     {"128-bit numbers", " u128 i128 f128 to_u128 to_i128 from_u128 from_i128 "},
     {"the parts of a float as integers", " integer_decode "},
     {"strings and characters", " str String char from_str_radix FromStrRadixErr "},
@@ -136,7 +140,7 @@ TypeId PreludeName::type(Types& types) const {
   if (!scalar) return types.handle(wrapper);
   if (is_quaternion) return types.quaternion(scalar);
   const TypeId column = rows > 1 ? types.vector(scalar, rows) : scalar;
-  return columns > 1 ? types.matrix(column) : column;
+  return columns > 1 ? types.matrix(column, columns) : column;
 }
 
 std::span<const PreludeName> prelude_names() { return kPrelude; }

@@ -262,6 +262,7 @@ struct TypedFunction {
   bool is_generic = false;
   bool maximal_reconvergence = false;
   bool is_precise = false;
+  bool is_relaxed = false;
   Body body;
 };
 

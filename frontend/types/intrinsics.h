@@ -75,6 +75,10 @@ constexpr std::optional<Intrinsic> find_intrinsic(std::string_view name) {
   return std::nullopt;
 }
 
+constexpr bool is_interpolation(Intrinsic which) {
+  return Intrinsic::interpolate_at_centroid <= which && which <= Intrinsic::interpolate_at_offset;
+}
+
 constexpr bool is_subgroup_operation(Effect effect) {
   return Effect::SubgroupUniform <= effect && effect <= Effect::SubgroupVarying;
 }

@@ -16,7 +16,6 @@ constexpr std::string_view kSimpleNames[] = {"{error}", "!",   "bool", "u8",    
 constexpr std::string_view kVectorPrefixes[] = {"",    "",    "B", "U8",    "I8",    "U16",
                                                 "I16", "U",   "I", "USize", "ISize", "U64",
                                                 "I64", "F16", "",  "D"};
-constexpr std::string_view kDimNames[] = {"1D", "2D", "3D", "cube", "rect", "buffer", "subpass"};
 
 constexpr std::string_view kVariableNames[] = {"_", "{integer}", "{float}"};
 
@@ -27,8 +26,9 @@ std::string value_name(TypeId scalar, uint64_t bits) {
 }
 
 std::string image_name(const ImageInfo& image) {
-  std::string name = fmt::format("Image!({}, type={}", kDimNames[static_cast<size_t>(image.dim)],
-                                 kSimpleNames[image.scalar.index]);
+  std::string name =
+      fmt::format("Image!({}, type={}", kImageDimensions[static_cast<size_t>(image.dim)],
+                  kSimpleNames[image.scalar.index]);
   if (image.sampled != Known::Unknown) {
     name += image.sampled == Known::Yes ? ", sampled" : ", sampled=false";
   }
@@ -94,9 +94,9 @@ TypeId Types::quaternion(TypeId scalar) {
                 uint64_t{scalar.index} << 8 | kQuaternionTag, {});
 }
 
-TypeId Types::matrix(TypeId column) {
-  return intern({.kind = TypeKind::Matrix, .element = column, .count = types_[column].count},
-                column.index, {});
+TypeId Types::matrix(TypeId column, uint32_t columns) {
+  return intern({.kind = TypeKind::Matrix, .element = column, .count = columns},
+                uint64_t{column.index} << 8 | columns, {});
 }
 
 TypeId Types::array(TypeId element, uint32_t count) {
@@ -320,6 +320,7 @@ void Types::append_name(std::string& out, TypeId id) const {
       out += kVectorPrefixes[scalar_of(id).index];
       out += is_quaternion(id) ? "Quat" : type.kind == TypeKind::Vector ? "Vec" : "Mat";
       if (!is_quaternion(id)) out += static_cast<char>('0' + type.count);
+      if (is_oblong(id)) out += fmt::format("x{}", types_[type.element].count);
       if (id == ty::kVec3A || type.element == ty::kVec3A) out += 'A';
       break;
     case TypeKind::Array:

@@ -93,6 +93,9 @@ struct Field {
   std::string_view name;  ///< "0", "1", ... in a tuple struct
   TypeId type;
   Span span;
+  /// From `#[spirv(offset = N, align = N)]`, which place the field in a buffer.
+  std::optional<uint32_t> offset = {};
+  uint32_t align = 1;
 };
 
 /// What `#[role(...)]` says of a struct of the library's.
@@ -152,6 +155,19 @@ enum class ImageDim : uint8_t { D1, D2, D3, Cube, Rect, Buffer, Subpass };
 /// In the order of SPIR-V's `Depth` operand.
 enum class Known : uint8_t { No, Yes, Unknown };
 
+/// The names that `Image!` takes, in the order of `ImageDim`.
+inline constexpr std::string_view kImageDimensions[] = {"1D",   "2D",     "3D",     "cube",
+                                                        "rect", "buffer", "subpass"};
+/// These are in the order of SPIR-V's `Image Format`, after `Unknown`.
+// clang-format off
+inline constexpr std::string_view kImageFormats[] = {
+    "rgba32f", "rgba16f", "r32f", "rgba8", "rgba8_snorm", "rg32f", "rg16f", "r11f_g11f_b10f", "r16f",
+    "rgba16", "rgb10_a2", "rg16", "rg8", "r16", "r8", "rgba16_snorm", "rg16_snorm", "rg8_snorm",
+    "r16_snorm", "r8_snorm", "rgba32i", "rgba16i", "rgba8i", "r32i", "rg32i", "rg16i", "rg8i", "r16i",
+    "r8i", "rgba32ui", "rgba16ui", "rgba8ui", "r32ui", "rgb10_a2ui", "rg32ui", "rg16ui", "rg8ui",
+    "r16ui", "r8ui", "r64ui", "r64i"};
+// clang-format on
+
 struct ImageInfo {
   ImageDim dim = ImageDim::D2;
   TypeId scalar;
@@ -195,8 +211,7 @@ class Types {
   TypeId vector(TypeId scalar, uint32_t count);
   /// It is held as a vector of four, and has its operators from the library.
   TypeId quaternion(TypeId scalar);
-  /// The square matrix with columns of this type.
-  TypeId matrix(TypeId column);
+  TypeId matrix(TypeId column, uint32_t columns);
   TypeId array(TypeId element, uint32_t count);
   TypeId slice(TypeId element);
   TypeId runtime_array(TypeId element);
@@ -312,6 +327,10 @@ class Types {
 
   bool is_quaternion(TypeId id) const {
     return kind(id) == TypeKind::Vector && (tag(id) & kQuaternionTag) != 0;
+  }
+  /// Whether it is a matrix that is not square.
+  bool is_oblong(TypeId id) const {
+    return kind(id) == TypeKind::Matrix && types_[types_[id].element].count != types_[id].count;
   }
   bool has_role(TypeId id, StructRole role) const {
     return kind(id) == TypeKind::Struct && struct_info(id).role == role;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <forward_list>
+#include <string>
+
 #include "frontend/base/diagnostic.h"
 #include "frontend/base/source.h"
 #include "frontend/types/type.h"
@@ -13,6 +16,8 @@ struct Context {
   Diagnostics diagnostics;
   Types types;
   Constants constants;
+  /// Names that stand in no source, such as `light.colour`, are views of these.
+  std::forward_list<std::string> made_names = {};
 };
 
 }  // namespace gpuc

@@ -17,6 +17,13 @@ inline TypeId held_as(TypeId type, Types& types) {
   return type > ty::kUnit && types.is_opaque(type) ? types.reference(type, false) : type;
 }
 
+/// Gives relaxed precision to the instructions that were made from the one numbered `first` on.
+inline void relax_from(Function& function, uint32_t first) {
+  for (uint32_t i = first; i < function.insts.size(); ++i) {
+    function.insts[ValueId(i)].is_relaxed = true;
+  }
+}
+
 /// What all the bodies that go into one MIR function share.
 struct Build {
   const thir::Module& module;
@@ -46,6 +53,8 @@ class Body {
 
   /// `source` is the argument, or the place that holds it.
   void bind_parameter(uint32_t index, Operand source);
+  /// Lets the parameter be that place, and not a copy. It is false unless it is an immutable name.
+  bool bind_in_place(uint32_t index, Operand place);
   /// Lowers the body and gives its result.
   Operand run();
 
@@ -114,6 +123,7 @@ class Body {
   Operand element(Operand base, const thir::Index& node, Span span);
   size_t push_values(List<thir::ExprId> list);
   Operand lower_precise(const thir::Block& node);
+  Operand lower_relaxed(const thir::Block& node);
   Operand inline_call(FunctionId callee, size_t first_argument, Span span, Consumer* consumer);
   Span at(Span span) const { return inlined_.span ? inlined_.span : span; }
   Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }

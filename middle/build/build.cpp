@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "frontend/base/limits.h"
 #include "middle/build/body.h"
 #include "middle/mir/graph.h"
@@ -30,25 +32,59 @@ Operand add_parameter(Build& build, const thir::Function& source, uint32_t index
   return build.out.parameter(index, type, pattern.span);
 }
 
-/// What an entry point's parameter is bound to: a global, or a reference to one.
-Operand global_argument(Build& build, const thir::Pattern& parameter, GlobalId global) {
-  const PlaceId place = build.function.places.add(
-      {Place::Kind::Global, build.module.globals[global].type, {}, global.index});
-  const bool is_reference = build.cx.types.kind(parameter.type) == TypeKind::Reference;
-  return is_reference ? build.out.borrow(place, parameter.type, parameter.span) : place;
+Operand place_of_global(Build& build, GlobalId id) {
+  return build.function.places.add(
+      {Place::Kind::Global, build.module.globals[id].type, {}, id.index});
+}
+
+/// What an entry point's parameter of this type is bound to: a global, a struct that is made of a
+/// group's globals, or a reference to either.
+Operand global_argument(Build& build, TypeId type, GlobalId id, Span span) {
+  const Types& types = build.cx.types;
+  const Global& global = build.module.globals[id];
+  const bool is_reference = types.kind(type) == TypeKind::Reference;
+  Operand source = place_of_global(build, id);
+  if (!global.members.empty() && types.kind(global.type) == TypeKind::Struct &&
+      (!is_reference || types.holds_reference(global.type))) {
+    std::vector<Operand> fields(global.members.size());
+    for (uint32_t i = 0; i < fields.size(); ++i) {
+      fields[i] = build.out.read(
+          global_argument(build, types.member(global.type, i), global.members[i], span), span);
+    }
+    source = build.out.construct(fields, global.type, span);
+  }
+  return is_reference ? build.out.borrow(source, type, span) : source;
+}
+
+/// An input can be interpolated anew only through a reference to the input itself, and not a copy.
+void bind_globals(Build& build, Body& body, const EntryPoint& entry) {
+  const thir::Function& source = build.module.functions[entry.function];
+  const bool interpolates =
+      std::ranges::any_of(build.module.functions, [](const thir::Function& each) {
+        return each.intrinsic && is_interpolation(*each.intrinsic);
+      });
+  for (uint32_t i = 0; i < source.parameters.size(); ++i) {
+    const thir::Pattern& pattern = source.patterns[source.parameters[i]];
+    const GlobalId id = entry.parameters[i];
+    const Global& global = build.module.globals[id];
+    const bool may_be_interpolated = interpolates && global.storage == Storage::Input &&
+                                     global.builtin != BuiltIn::helper_invocation &&
+                                     !build.cx.types.holds_reference(pattern.type);
+    if (may_be_interpolated && body.bind_in_place(i, place_of_global(build, id))) continue;
+    body.bind_parameter(i, global_argument(build, pattern.type, id, pattern.span));
+  }
 }
 
 void write_body(Build& build, FunctionId id, const EntryPoint* entry) {
   const thir::Function& source = build.module.functions[id];
   Body body(build, id);
-  for (uint32_t i = 0; i < source.parameters.size(); ++i) {
-    body.bind_parameter(
-        i, entry == nullptr
-               ? add_parameter(build, source, i)
-               : global_argument(build, source.patterns[source.parameters[i]], entry->globals[i]));
+  if (entry != nullptr) bind_globals(build, body, *entry);
+  for (uint32_t i = 0; entry == nullptr && i < source.parameters.size(); ++i) {
+    body.bind_parameter(i, add_parameter(build, source, i));
   }
   build.out.return_value(body.run(), source.exprs[source.body].span.last());
   build.out.finish();
+  if (source.is_relaxed) relax_from(build.function, 0);
 }
 
 void report_size(const thir::Function& source, TooLarge excess, Context& cx) {

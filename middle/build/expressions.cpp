@@ -23,6 +23,16 @@ void Body::bind_parameter(uint32_t index, Operand source) {
   bind(source_.parameters[index], source);
 }
 
+bool Body::bind_in_place(uint32_t index, Operand place) {
+  const auto* plain = std::get_if<thir::Binding>(&source_.patterns[source_.parameters[index]].node);
+  if (plain == nullptr || plain->inner || plain->by_reference ||
+      source_.variables[plain->variable].is_mutable) {
+    return false;
+  }
+  variables_[plain->variable] = place;
+  return true;
+}
+
 Operand Body::run() {
   if (inlined_.span && facts_.has_return) {
     return breakable(exit_, source_.body, source_.result, inlined_.span);
@@ -259,8 +269,16 @@ Operand Body::lower_precise(const thir::Block& node) {
   return Constants::kUnit;
 }
 
+Operand Body::lower_relaxed(const thir::Block& node) {
+  const uint32_t first = build_.function.insts.size();
+  for (const ExprId statement : source_.expr_lists[node.statements]) value(statement);
+  relax_from(build_.function, first);
+  return Constants::kUnit;
+}
+
 Operand Body::lower(const thir::Block& node, TypeId, Span) {
   if (node.is_precise) return lower_precise(node);
+  if (node.is_relaxed) return lower_relaxed(node);
   Span previous;
   const auto reached = [&](ExprId id) {
     const Span span = source_.exprs[id].span;

@@ -108,7 +108,9 @@ enum class Op : uint8_t {
 struct Inst {
   Op op;
   /// `#[spirv(precise)]` covers it, so its float arithmetic is done exactly as written.
-  bool is_precise = false;
+  bool is_precise : 1 = false;
+  /// `#[spirv(relaxed_precision)]` covers it, so a device may compute it with 16 bits.
+  bool is_relaxed : 1 = false;
   Intrinsic intrinsic = {};
   uint32_t detail = 0;
   TypeId type;
@@ -264,7 +266,7 @@ struct Function {
 
   /// Makes an instruction that no block lists yet.
   ValueId add(Op op, TypeId type, Span at, std::span<const Operand> operands, uint32_t detail = 0) {
-    return insts.add({op, false, {}, detail, type, at, operand_lists.add(operands)});
+    return insts.add({op, false, false, {}, detail, type, at, operand_lists.add(operands)});
   }
   ValueId add(Op op, TypeId type, Span at, std::initializer_list<Operand> operands,
               uint32_t detail = 0) {

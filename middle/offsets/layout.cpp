@@ -39,9 +39,12 @@ TypeId descriptor_type(const Types& types, const Global& global) {
 }
 
 LayoutId Layouts::of_buffer(const Global& global) {
+  const TypeId type = descriptor_type(types_, global);
+  if (global.packing != BlockPacking::Usual) {
+    return of(type, global.packing == BlockPacking::Std140 ? Rules::Std140 : Rules::Std430);
+  }
   const Rules glsl = global.storage == Storage::Uniform ? Rules::Std140 : Rules::Std430;
-  return of(descriptor_type(types_, global),
-            global.convention == Convention::RustGpu ? Rules::Rust : glsl);
+  return of(type, global.convention == Convention::RustGpu ? Rules::Rust : glsl);
 }
 
 std::vector<uint32_t> Layouts::memory_order(LayoutId id) const {
@@ -121,21 +124,28 @@ void Layouts::lay_out_struct(Layout& layout) {
   if (types_.member_count(layout.type) == 0) return;
   std::vector<MemberLayout> members;
   std::vector<FieldBytes> fields;
+  bool is_placed_by_hand = false;
   for (uint32_t i = 0; i < types_.member_count(layout.type); ++i) {
     members.push_back({of(types_.member(layout.type, i), layout.rules)});
     const Layout part = layouts_[members.back().layout];
     const uint64_t align = align_inside(layout.rules, part);
     const uint64_t size = part.rules == layout.rules ? part.size : round_up(part.size, align);
-    fields.push_back({size, align, part.niche});
-    layout.align = std::max(layout.align, align);
+    const Field asked = types_.kind(layout.type) == TypeKind::Struct
+                            ? types_.struct_info(layout.type).fields[i]
+                            : Field();
+    is_placed_by_hand |= asked.offset || asked.align > 1;
+    fields.push_back(
+        {size, std::max<uint64_t>(align, asked.align), part.niche, asked.offset.value_or(0)});
+    layout.align = std::max(layout.align, fields.back().align);
     layout.base_align = std::max(layout.base_align, part.base_align);
   }
   // rustc leaves the last field of a tuple in place, as it does a slice, which must end the struct.
   const bool keeps_last = types_.kind(layout.type) == TypeKind::Tuple ||
                           types_.kind(layouts_[members.back().layout].type) == TypeKind::Slice;
-  Placement placed = layout.rules == Rules::Rust && !is_repr_c(types_, layout.type)
-                         ? place_as_rustc(fields, layout.align, keeps_last)
-                         : place_in_order(fields);
+  Placement placed =
+      layout.rules == Rules::Rust && !is_repr_c(types_, layout.type) && !is_placed_by_hand
+          ? place_as_rustc(fields, layout.align, keeps_last)
+          : place_in_order(fields);
   const auto is_stored = [&](uint32_t i) {
     return !types_.is_empty(types_.member(layout.type, i));
   };

@@ -21,7 +21,8 @@ Placement place(std::span<const FieldBytes> fields, std::span<const uint32_t> or
   Placement placed{{order.begin(), order.end()}, std::vector<uint64_t>(fields.size())};
   for (const uint32_t i : order) {
     const FieldBytes& field = fields[i];
-    const uint64_t offset = placed.offsets[i] = round_up(placed.end, field.align);
+    const uint64_t offset = placed.offsets[i] =
+        round_up(std::max(placed.end, field.least_offset), field.align);
     placed.end = offset + field.size;
     const bool ties = end == Towards::End && field.niche.values == placed.niche.values;
     if (field.niche.values > placed.niche.values || ties) {
@@ -41,7 +42,7 @@ Placement sort_and_place(std::span<const FieldBytes> fields, size_t sorted, Towa
     most_values = std::max(most_values, field.niche.values);
   }
   const auto rank = [&](uint32_t i) {
-    const auto [size, align, niche] = fields[i];
+    const auto [size, align, niche, least_offset] = fields[i];
     int group = std::countr_zero(std::max(size, align));
     const auto values = static_cast<int64_t>(niche.values);
     if (end == Towards::Start) {

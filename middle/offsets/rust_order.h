@@ -28,6 +28,8 @@ struct FieldBytes {
   uint64_t size;
   uint64_t align;
   Niche niche;
+  /// The field lies at this offset or after it.
+  uint64_t least_offset = 0;
 };
 
 struct Placement {

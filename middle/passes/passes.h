@@ -7,6 +7,10 @@
 
 namespace gpuc::mir {
 
+/// Lets the code name the globals of a group's fields, in place of the group. It takes MIR without
+/// references.
+void split_groups(Module& module, Context& cx);
+
 /// Gives the operations whose form depends on their entry point that form. With `checks`, a mesh
 /// shader panics if its counts are past those that it declares.
 void fit_to_stages(Module& module, bool checks, Context& cx);

@@ -50,7 +50,8 @@ class PrecisionSpreader {
   }
 
   void mark(ValueId id) {
-    if (!std::exchange(function_.insts[id].is_precise, true)) pending_.push_back(id);
+    if (!function_.insts[id].is_precise) pending_.push_back(id);
+    function_.insts[id].is_precise = true;
   }
 
   void mark_writers(LocalId local) {
@@ -70,7 +71,8 @@ void spread_precision(Module& module) {
     Function& function = module.functions[module.callees_first[i]];
     if (function.is_precise) {
       for (Inst& inst : function.insts) inst.is_precise = true;
-    } else if (std::ranges::any_of(function.insts, &Inst::is_precise)) {
+    } else if (std::ranges::any_of(function.insts,
+                                   [](const Inst& inst) { return inst.is_precise; })) {
       PrecisionSpreader(function).run();
     }
     for (const ValueId call : function.calls) {

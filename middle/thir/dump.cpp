@@ -267,6 +267,7 @@ void Printer::expression(ExprId id) {
                  [&](const Matches& e) { binding(e.pattern, e.value); },
                  [&](const Block& e) {
                    if (e.is_precise) write("#[precise] ");
+                   if (e.is_relaxed) write("#[relaxed_precision] ");
                    braced(id);
                  },
                  [&](const LabelledBlock& e) {

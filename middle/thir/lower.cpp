@@ -52,6 +52,7 @@ Template lower_function(const ast::Program& program, const TypedProgram& typed,
   function.is_generator = source.is_library && program.find(item.attrs, "generator") != nullptr;
   function.maximal_reconvergence = source.maximal_reconvergence;
   function.is_precise = source.is_precise;
+  function.is_relaxed = source.is_relaxed;
   return code;
 }
 
@@ -389,8 +390,9 @@ ExprId Lowering::lower_block(const Site& at, const ast::Block& block) {
   for (const ast::Stmt& statement : program_[block.statements]) {
     if (const auto* let = std::get_if<ast::Let>(&statement.kind)) {
       pending_.push_back(lower_let(*let, statement.span));
-      if (typed_.precise_lets.contains(let->pattern)) {
-        const Block around{take_pending(pending_.size() - 1), {}, true};
+      const bool is_precise = typed_.precise_lets.contains(let->pattern);
+      if (is_precise || typed_.relaxed_lets.contains(let->pattern)) {
+        const Block around{take_pending(pending_.size() - 1), {}, is_precise, !is_precise};
         pending_.push_back(add(ty::kUnit, statement.span, around));
       }
     } else if (const auto* expression = std::get_if<ast::ExprStmt>(&statement.kind)) {

@@ -22,6 +22,7 @@ Template lower_closure(const ast::Program& program, const TypedProgram& typed,
   function.is_library = function.is_inline = source.is_library;
   function.maximal_reconvergence = source.maximal_reconvergence;
   function.is_precise = source.is_precise;
+  function.is_relaxed = source.is_relaxed;
   return code;
 }
 

@@ -184,6 +184,8 @@ struct Block {
   ExprId result;
   /// It stands around a `let` with `#[spirv(precise)]`, whose variables outlive it.
   bool is_precise = false;
+  /// The same for `#[spirv(relaxed_precision)]`.
+  bool is_relaxed = false;
 };
 struct LabelledBlock {
   ScopeId scope;
@@ -284,6 +286,7 @@ struct Function {
   bool is_generator = false;
   bool maximal_reconvergence = false;
   bool is_precise = false;
+  bool is_relaxed = false;
 
   Store<ExprId, Expr> exprs;
   Store<PatternId, Pattern> patterns;

@@ -1,4 +1,4 @@
-// Every function of stdlib/image.gpu and stdlib/fragment.gpu. A texel holds its own place, so each
+// Every function of the library for images and fragments. A texel holds its own place, so each
 // result says which one was read.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
@@ -37,7 +37,7 @@ run::Image labelled(run::Image image, uint32_t levels = 1) {
 /// Each of `descriptors`, a name and a type, has the next binding from 1. `p` is the fragment's
 /// position.
 void check_probes(const std::vector<std::string>& descriptors, Job job,
-                  const std::vector<Probe>& probes) {
+                  const std::vector<Probe>& probes, bool has_driver = true) {
   std::string text =
       "#[spirv(fragment)] pub fn main(#[spirv(frag_coord)] position: Vec4,\n"
       "#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] out: &mut [Vec4],\n";
@@ -54,13 +54,24 @@ void check_probes(const std::vector<std::string>& descriptors, Job job,
   job.width = job.height = 4;
   job.sampler = {run::Filter::Nearest, run::Wrap::ClampToEdge};
   job.buffers[{}] = Words(4 * probes.size());
-  on_both(compile_gpu(text + "}"), job, [&](const run::Outputs& outputs) {
+  const Words module = compile_gpu(text + "}");
+  const auto check = [&](const run::Outputs& outputs) {
     for (size_t i = 0; i < 4 * probes.size(); ++i) {
       INFO(probes[i / 4].expression, ", component ", i % 4);
       CHECK(as_float(outputs.buffers.at({})[i]) ==
             doctest::Approx(probes[i / 4].expected[i % 4]).epsilon(0.02));
     }
-  });
+  };
+  has_driver ? on_both(module, job, check) : check(run_in_simulator(module, job));
+}
+
+/// Puts the sampler, or nothing, in place of each probe's `@`.
+std::vector<Probe> with_sampler(std::vector<Probe> probes, std::string_view sampler) {
+  for (Probe& probe : probes) {
+    const size_t at = probe.expression.find('@');
+    if (at != std::string::npos) probe.expression.replace(at, 1, sampler);
+  }
+  return probes;
 }
 
 /// The probes for an image with a sampler of its own or not. It has 16 by 16 texels, so `p / 8.0`
@@ -80,6 +91,30 @@ std::vector<Probe> colour_probes(std::string_view sampler) {
       {"image.sample_with(@p / 8.0, sample_with::offset(IVec2::ONE))", {2, 3, 1, 0}},
       {"image.gather(@vec2(0.25, 0.5), 0)", {3, 4, 4, 3}},
       {"image.gather_offset(@vec2(0.25, 0.5), 1, ivec2(0, 2))", {10, 10, 9, 9}},
+      {"image.sample_with(@p / 8.0, sample_with::none())", {1, 2, 1, 0}},
+      {"image.sample_with(@p / 8.0, sample_with::offset(IVec2::ONE).bias(1.0))", {1, 2, 2, 0}},
+      {"image.sample_with(@p / 8.0, sample_with::offset(IVec2::X).lod(0.0))", {4, 5, 0, 0}},
+      {"image.sample_with(@p / 8.0, sample_with::offset(IVec2::Y).grad(Vec2::X / 4.0, Vec2::Y / "
+       "4.0))",
+       {0, 2, 2, 0}},
+      {"image.sample_with_project_coordinate(@p.extend(8.0))", {1, 2, 1, 0}},
+      {"image.sample_with_project_coordinate_bias(@p.extend(8.0), 1.0)", {0, 1, 2, 0}},
+      {"image.sample_with_project_coordinate_by_lod(@p.extend(8.0), 2.0)", {0, 1, 2, 0}},
+      {"image.sample_with_project_coordinate_by_gradient(@p.extend(8.0), Vec2::X / 4.0, Vec2::Y / "
+       "4.0)",
+       {0, 1, 2, 0}},
+      {"image.sample_with_project_coordinate_with(@p.extend(8.0), sample_with::offset(IVec2::X))",
+       {2, 2, 1, 0}},
+      {"image.sample_with_project_coordinate_with(@p.extend(8.0), "
+       "sample_with::lod(2.0).offset(IVec2::Y))",
+       {0, 2, 2, 0}},
+      {"image.gather_offset(@vec2(0.25, 0.5), 1, p.as_ivec2())", {10, 10, 9, 9}},
+      {"image.gather_with(@vec2(0.25, 0.5), 0, sample_with::offset(IVec2::X))", {4, 5, 5, 4}},
+      {"image.gather_with(@vec2(0.25, 0.5), 0, sample_with::offsets([IVec2::ZERO, IVec2::X, "
+       "IVec2::NEG_X, ivec2(4, 1)]))",
+       {3, 4, 2, 7}},
+      {"image.fetch_with(ivec2(3, 1), sample_with::lod(1).offset(ivec2(-2, 3)))", {1, 4, 1, 0}},
+      {"samples.fetch_with(IVec2::ZERO, sample_with::none().sample_index(1u32))", {0, 0, 0, 1}},
       {"image.fetch(ivec2(5, 9))", {5, 9, 0, 0}},
       {"image.fetch_with_lod(uvec2(3, 1), 2)", {3, 1, 2, 0}},
       {"image.fetch_with(ivec2(3, 1), sample_with::lod(1))", {3, 1, 1, 0}},
@@ -92,11 +127,7 @@ std::vector<Probe> colour_probes(std::string_view sampler) {
       {"samples.query_size().as_vec2().extend(samples.query_samples() as f32).extend(0.0)",
        {2, 2, 4, 0}},
   };
-  for (Probe& probe : probes) {
-    const size_t at = probe.expression.find('@');
-    if (at != std::string::npos) probe.expression.replace(at, 1, sampler);
-  }
-  return probes;
+  return with_sampler(probes, sampler);
 }
 
 Job colour_job() {
@@ -107,27 +138,9 @@ Job colour_job() {
 }
 
 TEST_CASE("an image is sampled, gathered, fetched and measured") {
-  std::vector<Probe> probes = colour_probes("*sampler, ");
-  const auto project = [&](std::string_view form, std::string_view more,
-                           std::array<float, 4> expected) {
-    probes.push_back(
-        {fmt::format("image.sample_with_project_coordinate{}(*sampler, p.extend(8.0){})", form,
-                     more),
-         expected});
-  };
-  project("", "", {1, 2, 1, 0});
-  project("_bias", ", 1.0", {0, 1, 2, 0});
-  project("_by_lod", ", 2.0", {0, 1, 2, 0});
-  project("_by_gradient", ", Vec2::X / 4.0, Vec2::Y / 4.0", {0, 1, 2, 0});
-  project("_with", ", sample_with::bias(1.0)", {0, 1, 2, 0});
-  project("_with", ", sample_with::lod(1.0)", {1, 2, 1, 0});
-  project("_with", ", sample_with::grad(Vec2::X / 4.0, Vec2::Y / 4.0)", {0, 1, 2, 0});
-  probes.push_back(
-      {"image.gather_with(*sampler, vec2(0.25, 0.5), 0, sample_with::offset(IVec2::X))",
-       {4, 5, 5, 4}});
   check_probes({"image: &Image2d", "samples: &Image!(2D, type=f32, sampled, multisampled)",
                 "sampler: &Sampler"},
-               colour_job(), probes);
+               colour_job(), colour_probes("*sampler, "));
 }
 
 TEST_CASE("so is one that has its own sampler") {
@@ -175,14 +188,119 @@ TEST_CASE("depths are compared at the level that each form chooses") {
                 "image.sample_depth_reference_with_project_coordinate{}(*sampler, p.extend(8.0)",
                 suffix),
             more, 8, level);
-    if (suffix != "_with")
-      compare(fmt::format("both.sample_depth_reference{}(p / 8.0", suffix), more, 1, level);
+    compare(fmt::format("both.sample_depth_reference{}(p / 8.0", suffix), more, 1, level);
+    compare(
+        fmt::format("both.sample_depth_reference_with_project_coordinate{}(p.extend(8.0)", suffix),
+        more, 8, level);
   }
   probes.push_back({"image.gather_depth_reference(*sampler, p / 8.0, 0.1)", {1, 1, 1, 1}});
   probes.push_back({"both.gather_depth_reference(p / 8.0, 0.3) + 5.0", {5, 5, 5, 5}});
   check_probes({"image: &Image!(2D, type=f32, sampled, depth)", "sampler: &Sampler",
                 "both: &SampledImage<Image!(2D, type=f32, sampled, depth)>"},
                job, probes);
+}
+
+TEST_CASE("a shadow tap takes an offset") {
+  // The depth grows to the right, from 0 to 15 sixteenths.
+  Job job;
+  run::Image depths{.extent = {16, 1, 1}, .levels = {{}}};
+  for (uint32_t x = 0; x < 16; ++x) depths.levels[0].push_back(texel(static_cast<float>(x) / 16));
+  job.images[{0, 1}] = job.images[{0, 3}] = depths;
+  const std::vector<Probe> probes = {{"Vec4::splat(image.sample_depth_reference_with(@Vec2::splat("
+                                      "0.3), 0.3, sample_with::offset(IVec2::X)))",
+                                      {1, 1, 1, 1}},
+                                     {"Vec4::splat(image.sample_depth_reference_with(@Vec2::splat("
+                                      "0.35), 0.3, sample_with::lod(0.0).offset(IVec2::NEG_X)))",
+                                      {0, 0, 0, 0}},
+                                     {"image.gather_depth_reference_with(@Vec2::splat(0.25), 0.3, "
+                                      "sample_with::offset(p.as_ivec2()))",
+                                      {0, 1, 1, 0}}};
+  const std::string depth = "Image!(2D, type=f32, sampled, depth)";
+  check_probes({"image: &" + depth, "sampler: &Sampler"}, job, with_sampler(probes, "*sampler, "));
+  check_probes({"image: &SampledImage<" + depth + ">"}, job, with_sampler(probes, ""));
+}
+
+TEST_CASE("no level is read below the least that is given") {
+  check_probes({"image: &SampledImage<Image2d>"}, colour_job(),
+               {{"image.sample_with(p / 8.0, sample_with::min_lod(2.0))", {0, 1, 2, 0}},
+                {"image.sample_with(p / 8.0, sample_with::bias(-1.0).min_lod(1.0))", {1, 2, 1, 0}}},
+               /*has_driver=*/false);
+}
+
+TEST_CASE("a sparse image gives its texels, and says whether they are resident") {
+  std::vector<Probe> probes = {
+      {"image.sample_sparse(@p / 8.0)", {1, 2, 1, 0}},
+      {"image.sample_bias_sparse(@p / 8.0, 1.0)", {0, 1, 2, 0}},
+      {"image.sample_by_lod_sparse(@vec2(0.4, 0.9), 0.0)", {6, 14, 0, 0}},
+      {"image.sample_by_gradient_sparse(@vec2(0.4, 0.9), Vec2::X / 4.0, Vec2::Y / 4.0)",
+       {1, 3, 2, 0}},
+      {"image.sample_with_sparse(@p / 8.0, sample_with::offset(IVec2::ONE))", {2, 3, 1, 0}},
+      {"image.gather_with_sparse(@vec2(0.25, 0.5), 0, sample_with::none())", {3, 4, 4, 3}},
+      {"image.fetch_with_sparse(ivec2(3, 1), sample_with::lod(1))", {3, 1, 1, 0}},
+      {"depth.sample_depth_reference_with_sparse(@p, 0.25, sample_with::none())", {1, 1, 1, 1}},
+      {"depth.gather_depth_reference_with_sparse(@p, 0.25, sample_with::none())", {1, 1, 1, 1}},
+      {"storage.read_sparse(ivec2(1, 0))", {1, 0, 0, 0}},
+      {"samples.read_sample_sparse(ivec2(1, 0), 3)", {1, 0, 0, 3}}};
+  for (Probe& probe : probes) {
+    probe.expression = fmt::format(
+        "{{ let s = {}; Vec4::ZERO + s.value - if s.is_resident() {{ 0.0 }} else {{ 9.0 }} }}",
+        probe.expression);
+  }
+  Job job = colour_job();
+  job.images[{0, 3}] = {.levels = {{texel(0.5F)}}};
+  job.images[{0, 4}] = labelled({.extent = {2, 2, 1}});
+  const auto descriptors = [](std::string_view wrap) {
+    return std::vector<std::string>{
+        fmt::format(fmt::runtime("image: &" + std::string(wrap)), "Image2d"),
+        "samples: &Image!(2D, format=rgba32f, sampled=false, multisampled)",
+        fmt::format(fmt::runtime("depth: &" + std::string(wrap)),
+                    "Image!(2D, type=f32, sampled, depth)"),
+        "storage: &Image!(2D, format=rgba32f, sampled=false)", "sampler: &Sampler"};
+  };
+  // The runner gives a driver no image with sparse memory.
+  check_probes(descriptors("{}"), job, with_sampler(probes, "*sampler, "), /*has_driver=*/false);
+  job.is_resident = false;
+  for (Probe& probe : probes) probe.expected = {-9, -9, -9, -9};
+  check_probes(descriptors("SampledImage<{}>"), job, with_sampler(probes, ""),
+               /*has_driver=*/false);
+}
+
+TEST_CASE("lanes update texels atomically") {
+  const Words module = compile_gpu(kernel(
+      R"(let (n, i, x) = (lane + 1, lane as i32 - 2, lane as f32 - 1.0);
+      data[lane as usize] = counts.atomic_load(8);
+      counts.atomic_i_add(0, n); counts.atomic_i_sub(1, n);
+      counts.atomic_u_min(2, n); counts.atomic_u_max(3, 4 * n);
+      counts.atomic_and(4, !n); counts.atomic_or(5, 16 << lane); counts.atomic_xor(6, n);
+      counts.atomic_compare_exchange(7, 77, 10 + lane);
+      signed.atomic_s_min(ivec2(0, 0), i); signed.atomic_s_max(uvec2(1, 0), i);
+      heat[1].atomic_f_add(0, x); heat[lane as usize % 2].atomic_f_min(1, x); heat[1].atomic_f_max(2, x);
+      samples.atomic_i_add((IVec2::ZERO, lane % 2), n);
+      if lane == 0 { counts.atomic_store(9, 5); data[4] = counts.atomic_exchange(9, 6); })",
+      R"(#[spirv(descriptor_set = 0, binding = 1)] counts: &Image!(1D, format=r32ui, sampled=false),
+      #[spirv(descriptor_set = 0, binding = 2)] signed: &Image!(2D, format=r32i, sampled=false),
+      #[spirv(descriptor_set = 0, binding = 3)] heat: &[Image!(1D, format=r32f, sampled=false); 2],
+      #[spirv(descriptor_set = 0, binding = 4)] samples: &Image!(2D, format=r32ui, sampled=false, multisampled))",
+      4));
+  Job job = compute_job({Words(5)});
+  job.images[{0, 1}] = {.extent = {10, 1, 1}, .levels = {std::vector(10, run::Texel{10})}};
+  job.images[{0, 2}] = {.extent = {2, 1, 1}, .levels = {std::vector(2, run::Texel{})}};
+  job.images[{0, 3, 0}] =
+      job.images[{0, 3, 1}] = {.extent = {3, 1, 1}, .levels = {std::vector(3, texel(0.5F))}};
+  job.images[{0, 4}] = {.samples = 4, .levels = {std::vector(4, run::Texel{})}};
+  on_both(module, job, [](const run::Outputs& out) {
+    const auto firsts = [&](run::Slot slot) {
+      Words words;
+      for (const run::Texel& each : out.images.at(slot).levels[0]) words.push_back(each[0]);
+      return words;
+    };
+    CHECK(firsts({0, 1}) == Words{20, 0, 1, 16, 8, 250, 14, 77, 10, 6});
+    CHECK(firsts({0, 2}) == Words{~1U, 1});
+    CHECK(firsts({0, 3, 0}) == Words{bits(0.5F), bits(-1), bits(0.5F)});
+    CHECK(firsts({0, 3, 1}) == Words{bits(2.5F), bits(0), bits(2)});
+    CHECK(firsts({0, 4}) == Words{4, 6, 0, 0});
+    CHECK(out.buffers.at({}) == Words{10, 10, 10, 10, 5});
+  });
 }
 
 TEST_CASE("each shape of image takes its own coordinate") {

@@ -23,7 +23,7 @@ struct Fixture {
   }
   ConstId vec2(float x, float y) { return vector({f32(x), f32(y)}); }
   ConstId mat2(ConstId x, ConstId y) {
-    return constants.aggregate(types.matrix(types.vector(ty::kF32, 2)), {{x, y}});
+    return constants.aggregate(types.matrix(types.vector(ty::kF32, 2), 2), {{x, y}});
   }
   ConstId same(BinaryOp op, ConstId a, ConstId b) {
     return fold.binary(op, a, b, constants[a].type);
@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(Fixture, "aggregates compare by value, and matrices multiply b
   CHECK(fold.binary(BinaryOp::Mul, m, vec2(5, 6), types.vector(ty::kF32, 2)) == vec2(23, 34));
   CHECK(same(BinaryOp::Mul, m, mat2(vec2(5, 6), vec2(7, 8))) == mat2(vec2(23, 34), vec2(31, 46)));
   CHECK(same(BinaryOp::Mul, m, f32(2)) == mat2(vec2(2, 4), vec2(6, 8)));
-  CHECK(call(Intrinsic::transpose, {m}, types.matrix(types.vector(ty::kF32, 2))) ==
+  CHECK(call(Intrinsic::transpose, {m}, types.matrix(types.vector(ty::kF32, 2), 2)) ==
         mat2(vec2(1, 3), vec2(2, 4)));
 }
 

@@ -27,9 +27,10 @@ constexpr std::string_view kMathFiles[] = {
     "quaternions", "affine",        "conversions", "bytes",     "option",    "fallible",
     "slices",      "subslices",     "ranges",      "iterators", "sources",   "adaptors",
     "operators",   "values",        "traits",      "num_traits"};
-constexpr std::string_view kDeviceFiles[] = {"subgroup",   "sync",        "uninit",
-                                             "buffers",    "fragment",    "image",
-                                             "primitives", "ray_tracing", "ray_queries"};
+constexpr std::string_view kDeviceFiles[] = {
+    "oblongs",       "glsl",   "subgroup",   "sync",        "uninit",
+    "buffers",       "clock",  "fragment",   "image",       "image_operands",
+    "image_atomics", "sparse", "primitives", "ray_tracing", "ray_queries"};
 
 constexpr std::string_view kPreface = R"(# The standard library
 

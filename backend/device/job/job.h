@@ -119,6 +119,8 @@ struct Job {
   /// By the slot of a sampler, or of an image that is combined with one. Any other is `sampler`.
   std::map<Slot, Sampler> samplers;
   Sampler sampler;
+  /// If this is false, a sparse access in the simulator finds no memory, and gives zeros.
+  bool is_resident = true;
   /// From offset 0. Words past the end are 0.
   Words push_constants;
   /// No binding need name a holder or a target, but an address counts only if both are in

@@ -281,6 +281,7 @@ enum class ImageVerb : uint8_t {
   QuerySize,
   QueryLevels,
   QuerySamples,
+  QueryResidency,
 };
 
 /// Projection and implicit derivatives are already worked out, by steps of their own.
@@ -417,6 +418,8 @@ struct StageWord {
   /// way out.
   Format format = Format::Word;
   bool is_signed = false;
+  /// The corner of the triangle that a fragment's input is taken at, in place of its own pixel.
+  std::optional<uint32_t> corner = {};
 };
 
 struct Constant {

@@ -35,6 +35,8 @@ Reason why_undefined(spv::Op opcode) {
     case spv::OpLoad:
     case spv::OpCopyMemory:
       return {undefined_value, "this reads an output that has not been written"};
+    case spv::OpImageSparseFetch:
+    case spv::OpImageSparseRead:
     case spv::OpImageFetch:
     case spv::OpImageRead: return {index_out_of_range, "this reads a texel outside the image"};
     case spv::OpImageQuerySizeLod: return {index_out_of_range, "the image has no such level"};
@@ -53,7 +55,9 @@ Reason why_undefined(spv::Op opcode) {
   }
   const bool differentiates =
       (opcode >= spv::OpDPdx && opcode <= spv::OpFwidthCoarse) ||
-      (opcode >= spv::OpImageSampleImplicitLod && opcode <= spv::OpImageQueryLod);
+      (opcode >= spv::OpImageSampleImplicitLod && opcode <= spv::OpImageQueryLod) ||
+      opcode == spv::OpImageSparseSampleImplicitLod ||
+      opcode == spv::OpImageSparseSampleDrefImplicitLod;
   if (differentiates) return {inactive_lane, "this derivative needs an inactive lane of its quad"};
   return {undefined_value, "this gives an undefined value"};
 }

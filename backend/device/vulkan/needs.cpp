@@ -234,7 +234,9 @@ class Needs {
           fmt::format("shaderFmaFloat{}", 8 * run::scalar_of(module_, in.type).bytes));
     }
     if (is_subgroup_operation(in.opcode)) return check_subgroup_operation(in);
-    if (in.opcode >= spv::OpImageSampleImplicitLod && in.opcode <= spv::OpImageDrefGather) {
+    if ((in.opcode >= spv::OpImageSampleImplicitLod && in.opcode <= spv::OpImageDrefGather) ||
+        (in.opcode >= spv::OpImageSparseSampleImplicitLod &&
+         in.opcode <= spv::OpImageSparseDrefGather)) {
       return check_texel_offsets(in);
     }
     switch (in.opcode) {
@@ -316,8 +318,10 @@ class Needs {
     if ((mask & offsets) == 0) return;
     if ((mask & (spv::ImageOperandsBiasMask | spv::ImageOperandsLodMask)) != 0) at += 1;
     if ((mask & spv::ImageOperandsGradMask) != 0) at += 2;
-    check_texel_offset(in.operand(at),
-                       in.opcode == spv::OpImageGather || in.opcode == spv::OpImageDrefGather);
+    check_texel_offset(in.operand(at), in.opcode == spv::OpImageGather ||
+                                           in.opcode == spv::OpImageDrefGather ||
+                                           in.opcode == spv::OpImageSparseGather ||
+                                           in.opcode == spv::OpImageSparseDrefGather);
   }
 
   void check_texel_offset(uint32_t id, bool gathers) const {

@@ -220,6 +220,7 @@ class Reader {
   /// locations.
   bool is_arrayed(uint32_t variable, uint32_t pointee) const {
     if (module_.def(pointee).opcode != spv::OpTypeArray) return false;
+    if (module_.decoration(variable, spv::DecorationPerVertexKHR)) return true;
     const uint32_t element = module_.def(pointee).operand(0);
     if (module_.decoration(variable, spv::DecorationPatch) ||
         module_.member_decoration(element, 0, spv::DecorationPatch)) {
@@ -526,6 +527,11 @@ std::string name_of(spv::BuiltIn built_in) {
     case spv::BuiltInFragCoord: return "frag_coord";
     case spv::BuiltInPointCoord: return "point_coord";
     case spv::BuiltInFrontFacing: return "front_facing";
+    case spv::BuiltInBaryCoordKHR: return "bary_coord";
+    case spv::BuiltInBaryCoordNoPerspKHR: return "bary_coord_no_persp";
+    case spv::BuiltInShadingRateKHR: return "shading_rate_khr";
+    case spv::BuiltInPrimitiveShadingRateKHR: return "primitive_shading_rate_khr";
+    case spv::BuiltInFragStencilRefEXT: return "frag_stencil_ref_ext";
     case spv::BuiltInSampleId: return "sample_id";
     case spv::BuiltInSamplePosition: return "sample_position";
     case spv::BuiltInPrimitiveId: return "primitive_id";

@@ -11,7 +11,9 @@ namespace {
 bool compares_depth(spv::Op op) {
   return op == spv::OpImageSampleDrefImplicitLod || op == spv::OpImageSampleDrefExplicitLod ||
          op == spv::OpImageSampleProjDrefImplicitLod ||
-         op == spv::OpImageSampleProjDrefExplicitLod || op == spv::OpImageDrefGather;
+         op == spv::OpImageSampleProjDrefExplicitLod || op == spv::OpImageDrefGather ||
+         op == spv::OpImageSparseSampleDrefImplicitLod ||
+         op == spv::OpImageSparseSampleDrefExplicitLod || op == spv::OpImageSparseDrefGather;
 }
 
 bool writes_first_operand(spv::Op op) {

@@ -122,6 +122,7 @@ class JobMaker {
     job_.max_steps = UINT64_MAX;
     for (size_t axis = 0; axis < 3; ++axis) take(job_.groups[axis], space_.groups[axis]);
     take(job_.vertex_count, space_.vertices);
+    take(job_.is_resident, space_.resident);
     take(job_.width, space_.pixels[0]);
     take(job_.height, space_.pixels[1]);
     if (space_.depth)

@@ -150,6 +150,8 @@ class SpaceBuilder {
       if (reads(built_in))
         space_.built_ins[built_in] = add_fraction(key_of(built_in), name_of(built_in), 0.5);
     }
+    if (pair_.sides[pair_.original()].module().has_capability(spv::CapabilitySparseResidency))
+      space_.resident = add_choice("resident", "the residency of sparse images", kFacings, 1);
     if (!reads(spv::BuiltInFragCoord)) return;
     space_.depth = add_fraction("frag_coord.z", "`frag_coord.z`", 0.5);
     space_.built_ins[spv::BuiltInFragCoord] = add_fraction("frag_coord.w", "`frag_coord.w`", 1);

@@ -163,6 +163,8 @@ class Space {
   /// By the number of the `BuiltIn`.
   std::map<uint32_t, GeneId> built_ins;
   GeneId depth;
+  /// Whether the texels of sparse images have memory.
+  GeneId resident;
   std::map<uint32_t, GeneId> constants;
   /// Each has a filter and a wrap.
   std::map<run::Slot, std::array<GeneId, 2>> samplers;

@@ -36,6 +36,7 @@ class Repeater {
       if (built_in != spv::BuiltInInstanceIndex && built_in != spv::BuiltInFrontFacing)
         input[gene] = space.genes[gene].plain;
     }
+    if (space.resident) input[space.resident] = space.genes[space.resident].plain;
     run::Job job = runner_.run(input, kDeviceLimits).job;
     job.built_ins.clear();
     job.subgroup_size = std::clamp(job.subgroup_size, sizes_.least, sizes_.most);

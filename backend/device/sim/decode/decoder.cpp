@@ -27,13 +27,10 @@ const spirv::EntryPoint& find_entry(const spirv::Module& module, std::string_vie
 }
 
 /// Most features show as an instruction or a type. These only change what others mean.
-void check_features(const spirv::Module& module, const spirv::EntryPoint& entry) {
+void check_features(const spirv::EntryPoint& entry) {
   if (entry.model != spv::ExecutionModelGLCompute && entry.model != spv::ExecutionModelVertex &&
       entry.model != spv::ExecutionModelFragment) {
     lacks("stages other than compute, vertex and fragment");
-  }
-  if (module.has_capability(spv::CapabilityFragmentBarycentricKHR)) {
-    lacks("barycentric coordinates");
   }
   if (entry.find_mode(spv::ExecutionModeDerivativeGroupQuadsNV) != nullptr) {
     lacks("the execution mode DerivativeGroupQuads");
@@ -179,6 +176,22 @@ Decoded decode_print(Decoder& decoder, const Instruction& in) {
   return Value();
 }
 
+/// A run must repeat, so an invocation's clock starts at 0 and moves only when it is read.
+Decoded decode_clock(Decoder& decoder, const Instruction& in) {
+  constexpr uint32_t kTicksInReading = 1000;
+  if (in.opcode != spv::OpReadClockKHR) return std::nullopt;
+  Builder& builder = decoder.builder;
+  if (!decoder.clock) {
+    const Builder::Cursor reader = std::exchange(builder.cursor, {kPrologue, in.index});
+    decoder.clock = builder.allocate(1);
+    builder.copy({*decoder.clock}, {kZero});
+    builder.cursor = reader;
+  }
+  const Reg now = builder.add(*decoder.clock, kTicksInReading);
+  builder.copy({*decoder.clock}, {now});
+  return Value{now, kZero};
+}
+
 void decode_entry(Decoder& decoder, const spirv::EntryPoint& entry,
                   const run::Specialization& spec_constants, uint32_t subgroup_size) {
   run::Constants constants(decoder.module, spec_constants, subgroup_size);
@@ -287,9 +300,9 @@ Value Decoder::componentwise(const Instruction& in, size_t first_operand,
 }
 
 void decode_instruction(Decoder& decoder, const Instruction& in) {
-  for (const auto family :
-       {decode_memory, decode_pointer, decode_composite, decode_arithmetic, decode_conversion,
-        decode_dot_product, decode_glsl, decode_group, decode_matrix, decode_image, decode_print}) {
+  for (const auto family : {decode_memory, decode_pointer, decode_composite, decode_arithmetic,
+                            decode_conversion, decode_dot_product, decode_glsl, decode_group,
+                            decode_matrix, decode_image, decode_print, decode_clock}) {
     if (Decoded value = family(decoder, in)) {
       if (in.result != 0) decoder.define(in.result, std::move(*value));
       return;
@@ -303,7 +316,7 @@ void decode_instruction(Decoder& decoder, const Instruction& in) {
 Code decode(const spirv::Module& module, std::string_view entry_name,
             const run::Specialization& spec_constants, uint32_t subgroup_size) {
   const spirv::EntryPoint& entry = find_entry(module, entry_name);
-  check_features(module, entry);
+  check_features(entry);
   Code code{.module = &module, .model = entry.model};
   Decoder decoder(module, code);
   try {

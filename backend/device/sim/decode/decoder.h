@@ -68,6 +68,8 @@ class Decoder {
   Builder builder;
   /// Whether workgroup memory is laid out by decorations, in blocks that all begin at byte 0.
   bool workgroup_has_blocks = false;
+  /// The register of an invocation's clock, once something has read it.
+  std::optional<Reg> clock;
 
  private:
   std::unordered_map<uint32_t, Value>& values_ = code.registers;

@@ -48,6 +48,15 @@ std::optional<Form> form_of(spv::Op opcode) {
   }
 }
 
+/// The instruction that a sparse one does, beside telling whether its texels are resident.
+spv::Op without_residency(spv::Op opcode) {
+  constexpr uint32_t kToPlain = spv::OpImageSparseSampleImplicitLod - spv::OpImageSampleImplicitLod;
+  if (opcode == spv::OpImageSparseRead) return spv::OpImageRead;
+  const bool is_sparse =
+      opcode >= spv::OpImageSparseSampleImplicitLod && opcode <= spv::OpImageSparseDrefGather;
+  return is_sparse ? static_cast<spv::Op>(opcode - kToPlain) : opcode;
+}
+
 /// Of an image, a sampled image or a pointer to an image.
 ImageShape shape_of(const Decoder& decoder, uint32_t id) {
   const Instruction* type = &decoder.module.type_of(id);
@@ -82,7 +91,8 @@ class ImageDecoder {
     step_.least_level = builder_.real(-INFINITY).low;
     if (form_.has_coordinate) coordinate_ = take();
     if (form_.has_value) value_ = take();
-    if (in_.opcode == spv::OpImageGather || form_.verb == ImageVerb::Point) step_.part = take()[0];
+    if (without_residency(in_.opcode) == spv::OpImageGather || form_.verb == ImageVerb::Point)
+      step_.part = take()[0];
     if (in_.opcode == spv::OpImageQuerySizeLod) step_.level = take()[0];
     if (form_.is_projective) project();
     if (form_.has_implicit_level) differentiate();
@@ -94,16 +104,30 @@ class ImageDecoder {
     if (form_.verb == ImageVerb::Point) {
       step_.result_words = 1;
     } else if (form_.verb != ImageVerb::Write) {
-      step_.result_words = decoder_.types[in_.type].words;
+      step_.result_words = decoder_.types[in_.type].words - (is_sparse() ? 1 : 0);
     }
     if (step_.result_words > 4) lacks("image queries of 64 bits");
     step_.result = builder_.allocate(step_.result_words);
     builder_.emit(step_);
     if (form_.verb == ImageVerb::Point) return {step_.result, step_.image};
-    return in_a_row(step_.result, step_.result_words);
+    const Value texel = in_a_row(step_.result, step_.result_words);
+    return is_sparse() ? with_residency(texel) : texel;
   }
 
  private:
+  bool is_sparse() const { return without_residency(in_.opcode) != in_.opcode; }
+
+  /// A residency code is 1 if the texels are there, and 0 if they are not.
+  Value with_residency(const Value& texel) {
+    step_.verb = ImageVerb::QueryResidency;
+    step_.result_words = 1;
+    step_.result = builder_.allocate(1);
+    builder_.emit(step_);
+    Value both = builder_.select({step_.result}, texel, Value(texel.size(), kZero));
+    both.insert(both.begin(), step_.result);
+    return both;
+  }
+
   const Value& take() {
     const uint32_t id = std::exchange(rest_, rest_.subspan(1))[0];
     if (decoder_.type_of(id).format == Format::Wide &&
@@ -180,7 +204,8 @@ class ImageDecoder {
 }  // namespace
 
 Decoded decode_image(Decoder& decoder, const Instruction& in) {
-  const auto form = form_of(in.opcode);
+  if (in.opcode == spv::OpImageSparseTexelsResident) return decoder.value(in.operand(0));
+  const auto form = form_of(without_residency(in.opcode));
   if (!form) return std::nullopt;
   return ImageDecoder(decoder, in, *form).decode();
 }

@@ -120,8 +120,21 @@ class StageWalk {
       return;
     }
     location_ = decoration(spv::DecorationLocation).value_or(location_);
-    walk(type, decoration(spv::DecorationComponent).value_or(0),
-         is_flat || decoration(spv::DecorationFlat));
+    const uint32_t component = decoration(spv::DecorationComponent).value_or(0);
+    if (decoration(spv::DecorationPerVertexKHR))
+      return walk_corners(decoder_.types[type], component);
+    walk(type, component, is_flat || decoration(spv::DecorationFlat));
+  }
+
+  /// Each element has the same locations, at another corner of the triangle.
+  void walk_corners(const Type& array, uint32_t component) {
+    const uint32_t location = location_;
+    for (uint32_t corner = 0; corner < array.length; ++corner) {
+      const size_t first = words_.size();
+      location_ = location;
+      walk(array.element, component, false);
+      for (StageWord& word : std::span(words_).subspan(first)) word.corner = corner;
+    }
   }
 
   void walk(uint32_t id, uint32_t component, bool is_flat) {

@@ -34,6 +34,7 @@ class ImageLane {
       case ImageVerb::QuerySize: return size();
       case ImageVerb::QueryLevels: return {static_cast<uint32_t>(image_.levels.size())};
       case ImageVerb::QuerySamples: return {image_.samples};
+      case ImageVerb::QueryResidency: return {subgroup_.worker.run.job.is_resident ? 1U : 0U};
     }
     return {};
   }

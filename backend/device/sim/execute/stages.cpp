@@ -57,6 +57,28 @@ void place_lane(Subgroup& subgroup, uint32_t lane) {
 
 float centre(uint32_t pixel) { return static_cast<float>(pixel) + 0.5F; }
 
+/// The pixels are covered by one triangle, whose corners are at (0, 0), at twice the height and at
+/// twice the width. A corner has the weight `origin + x * per_x + y * per_y`.
+std::array<float, 3> weight_plane(const run::Job& job, uint32_t corner) {
+  const float across = 0.5F / static_cast<float>(job.width);
+  const float down = 0.5F / static_cast<float>(job.height);
+  if (corner == 0) return {1, -across, -down};
+  return {0, corner == 2 ? across : 0, corner == 1 ? down : 0};
+}
+
+void set_weight(Subgroup& subgroup, const StageWord& word) {
+  const auto [origin, per_x, per_y] = weight_plane(subgroup.worker.run.job, word.index);
+  const uint32_t slopes = subgroup.code.slope_distance;
+  for (const uint32_t lane : EachLane{subgroup.present}) {
+    const run::Extent& pixel = subgroup.ids[lane];
+    subgroup[word.reg][lane] =
+        std::bit_cast<uint32_t>(origin + centre(pixel[0]) * per_x + centre(pixel[1]) * per_y);
+    if (slopes == 0) continue;
+    subgroup[word.reg + slopes][lane] = std::bit_cast<uint32_t>(per_x);
+    subgroup[word.reg + 2 * slopes][lane] = std::bit_cast<uint32_t>(per_y);
+  }
+}
+
 uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane) {
   const Run& run = subgroup.worker.run;
   const run::Extent& id = subgroup.ids[lane];
@@ -114,6 +136,9 @@ uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane
 }
 
 void set_built_in(Subgroup& subgroup, const StageWord& word) {
+  if (word.place == spv::BuiltInBaryCoordKHR || word.place == spv::BuiltInBaryCoordNoPerspKHR) {
+    return set_weight(subgroup, word);
+  }
   for (const uint32_t lane : EachLane{subgroup.present}) {
     subgroup[word.reg][lane] = built_in(subgroup, word, lane);
   }
@@ -151,8 +176,10 @@ void set_fragment_input(Subgroup& subgroup, const StageWord& word) {
   const uint32_t slopes = word.is_interpolated ? subgroup.code.slope_distance : 0;
   for (const uint32_t lane : EachLane{subgroup.present}) {
     const run::Extent& pixel = subgroup.ids[lane];
-    const float value =
-        std::bit_cast<float>(origin) + centre(pixel[0]) * per_x + centre(pixel[1]) * per_y;
+    const run::Job& job = subgroup.worker.run.job;
+    const float x = !word.corner ? centre(pixel[0]) : word.corner == 2U ? 2.0F * job.width : 0;
+    const float y = !word.corner ? centre(pixel[1]) : word.corner == 1U ? 2.0F * job.height : 0;
+    const float value = std::bit_cast<float>(origin) + x * per_x + y * per_y;
     subgroup[word.reg][lane] =
         narrowed_input(word, word.is_interpolated ? std::bit_cast<uint32_t>(value) : origin);
     if (slopes == 0) continue;

@@ -29,7 +29,9 @@ bool is_atomic_opcode(spv::Op opcode) {
 /// Where a load or a store has its mask of further operands.
 std::optional<size_t> place_of_mask(spv::Op opcode) {
   if (opcode == spv::OpLoad) return 1;
-  if (opcode == spv::OpStore || opcode == spv::OpCopyMemory || opcode == spv::OpImageRead) return 2;
+  if (opcode == spv::OpStore || opcode == spv::OpCopyMemory || opcode == spv::OpImageRead ||
+      opcode == spv::OpImageSparseRead)
+    return 2;
   if (opcode == spv::OpImageWrite || opcode == spirv::kOpCooperativeMatrixLoad) return 3;
   if (opcode == spirv::kOpCooperativeMatrixStore) return 4;
   return std::nullopt;
@@ -66,7 +68,8 @@ class SiteReader {
     if (module_.is_debug_info(in)) return;
     const bool only_reads = passes_on(module_, in) || in.opcode == spv::OpLoad ||
                             in.opcode == spv::OpAtomicLoad || in.opcode == spv::OpArrayLength ||
-                            in.opcode == spv::OpImageRead || in.opcode == spv::OpImageQuerySize ||
+                            in.opcode == spv::OpImageRead || in.opcode == spv::OpImageSparseRead ||
+                            in.opcode == spv::OpImageQuerySize ||
                             in.opcode == spirv::kOpCooperativeMatrixLoad;
     for (size_t at = 0; at < in.operands.size(); ++at) {
       const spirv::Instruction* operand = in.is_id[at] ? module_.find(in.operands[at]) : nullptr;
