@@ -36,16 +36,17 @@ function(program target name)
   target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/programs/start.cpp)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES gpuc_web_system)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .wasm
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs EXCLUDE_FROM_ALL OFF)
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/linked)
   # At a higher level Emscripten would run Binaryen, and conda-forge's is older than it needs.
   target_link_options(${target} PRIVATE -O1 -fwasm-exceptions --no-entry -sSTANDALONE_WASM
     -sASSERTIONS=0 -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_HEAP=4MB -sSTACK_SIZE=32MB
     --profiling-funcs LINKER:--stack-first)
   # In the order of their names, the instances of a template lie together, and compress far better.
-  add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+  add_custom_command(OUTPUT programs/${name}.wasm DEPENDS ${target} VERBATIM
     COMMAND wasm-opt --enable-exception-handling --enable-bulk-memory --enable-reference-types
             --enable-nontrapping-float-to-int --enable-multivalue --duplicate-function-elimination
-            --reorder-functions-by-name --strip-debug $<TARGET_FILE:${target}> -o $<TARGET_FILE:${target}>)
+            --reorder-functions-by-name --strip-debug $<TARGET_FILE:${target}> -o programs/${name}.wasm)
+  add_custom_target(${name}_program ALL DEPENDS programs/${name}.wasm)
 endfunction()
 
 get_directory_property(version DIRECTORY ../.. DEFINITION PROJECT_VERSION)
