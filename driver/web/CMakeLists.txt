@@ -27,7 +27,9 @@ foreach(room ${rooms})
   target_precompile_headers(${room} REUSE_FROM gpuc_base)
 endforeach()
 
-set_target_properties(gpuc_vulkan PROPERTIES SOURCES ${PROJECT_SOURCE_DIR}/programs/no_vulkan.cpp)
+# Of this room, only the part that edits a module needs no driver.
+set_property(TARGET gpuc_vulkan PROPERTY SOURCES
+  ${PROJECT_SOURCE_DIR}/programs/no_vulkan.cpp device/vulkan/instrument.cpp)
 set_target_properties(gpuc_sim gpuc_job gpuc_spirv_interface PROPERTIES
   CXX_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/with-rounding)
 

@@ -1,4 +1,4 @@
-// This stands for all of backend/device/vulkan, as WebAssembly cannot reach a driver.
+// This stands for the device of backend/device/vulkan, as WebAssembly cannot reach a driver.
 #include "backend/device/vulkan/isolated.h"
 #include "frontend/base/error.h"
 
