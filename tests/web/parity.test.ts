@@ -92,6 +92,11 @@ test("each case runs to the same words", () => {
   assert(agree(commands) > commands.length * 0.8);
 });
 
+test("each exercise is graded alike", () => {
+  const commands = filesIn("examples/lessons", /^(exercises|solutions)\/.*\.gpu$/).map((file) => ["test", file]);
+  assert(agree(commands) >= commands.length / 3);
+});
+
 test("-O keeps those words", () => {
   const commands = filesIn("tests/cases/loops", /\.gpu$/).flatMap((file) => runOf(file, "-O"));
   assert(agree(commands) > commands.length * 0.8);

@@ -44,6 +44,19 @@ leave_out(SPIRV-Tools-static spirv_fuzzer_)
 set_source_files_properties(${GPUC_SOURCES}/spirv-tools/source/opcode.cpp
   TARGET_DIRECTORY SPIRV-Tools-static PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# SPIRV-Tools 2025.1 holds every entry point to the rules for a mesh shader's indices, and so would
+# refuse a file that has a fragment shader too. This copy asks only those that use the indices.
+file(READ ${GPUC_SOURCES}/spirv-tools/source/val/validate_builtins.cpp text)
+set(line "uint64_t maxOutputPrimitives = _.GetOutputPrimitivesEXT(entry_point);")
+string(REPLACE "${line}" "${line}
+      bool is_used = false;
+      for (const auto& each : _.entry_point_descriptions(entry_point))
+        for (const uint32_t id : each.interfaces) is_used |= id == inst.id();
+      if (!is_used) continue;" text "${text}")
+file(CONFIGURE OUTPUT mended_builtins.cpp CONTENT "@text@" @ONLY)
+leave_out(SPIRV-Tools-static validate_builtins)
+target_sources(SPIRV-Tools-static PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/mended_builtins.cpp)
+
 # If backend/optimizer/module takes up one of these passes, the linker names what is missing.
 leave_out(SPIRV-Tools-opt
   amd_ analyze_live code_sink combine_ control_dep convert_to copy_prop dataflow dead_insert
