@@ -25,6 +25,7 @@ void BodyPart::solve() { walk_.agenda.run(); }
 TypeId BodyPart::structure(TypeId type, ast::ExprId of) {
   solve();
   if (inference_.is_unknown(type)) walk_.agenda.force(type);
+  if (inference_.is_unknown(type)) walk_.obligations.apply_default_of(type);
   if (body_.has_error && inference_.resolve(type) == ty::kError) return ty::kError;
   if (!inference_.is_unknown(type)) return inference_.shallow(type);
   if (!body_.has_error) {

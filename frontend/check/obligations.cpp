@@ -55,6 +55,16 @@ TypeId Obligations::instantiate(TypeId type, std::span<const TypeId> arguments, 
   return has_projection ? normalize(type, span) : type;
 }
 
+void Obligations::apply_default_of(TypeId type) {
+  const auto is_its = [&](const auto& each) {
+    return inference_.shallow(each.first) == inference_.shallow(type);
+  };
+  const auto found = std::ranges::find_if(defaults_, is_its);
+  if (found == defaults_.end()) return;
+  inference_.unify(type, normalize(found->second, tree_.span(body_.root)));
+  solve();
+}
+
 void Obligations::apply_defaults() {
   solve();
   for (const auto& [variable, usual] : std::exchange(defaults_, {})) {

@@ -33,6 +33,8 @@ class Obligations : BodyPart {
   /// A library function's parameter takes its default if nothing else decides it.
   void add_default(TypeId variable, TypeId usual) { defaults_.emplace_back(variable, usual); }
   void apply_defaults();
+  /// Applies the default of just this variable, if it has one, for code that must know it now.
+  void apply_default_of(TypeId type);
 
  private:
   TypeId normalize_projections(TypeId type, Span span);

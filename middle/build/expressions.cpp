@@ -85,7 +85,10 @@ Operand Body::writable(ExprId id) {
   const Operand place = out_.address(access(id), span);
   if (!out_.live()) return place;
   Function& function = build_.function;
-  if (function.places[function.root_of(place.place())].kind != Place::Kind::Constant) return place;
+  if (function.places[function.root_of(place.place())].kind != Place::Kind::Constant ||
+      types_.is_opaque(function.places[place.place()].type)) {
+    return place;
+  }
   const PlaceId copy = function.add_local({{}, function.places[place.place()].type, span});
   out_.store(copy, out_.read(place, span), span);
   return copy;

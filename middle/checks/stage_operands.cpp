@@ -170,6 +170,13 @@ class MeshOrderCheck {
   Store<FunctionId, Summary> summaries_;
 };
 
+bool names_ray_query(const Types& types) {
+  for (TypeId id(0); id.index < types.size(); ++id.index) {
+    if (types.has_role(id, StructRole::RayQuery)) return true;
+  }
+  return false;
+}
+
 void check_ray_queries(const Function& function, Context& cx) {
   const auto is_new = [&](Operand each) {
     return each.value() && is_call_of(function.insts[each.value()], Intrinsic::ray_query_new);
@@ -178,7 +185,10 @@ void check_ray_queries(const Function& function, Context& cx) {
     return cx.types.holds_role(type, StructRole::RayQuery);
   };
   const auto is_made_up = [&](Operand each) {
-    return each.constant() && holds_one(cx.constants[each.constant()].type);
+    const bool is_constant =
+        each.constant() || (each.place() && function.places[function.root_of(each.place())].kind ==
+                                                Place::Kind::Constant);
+    return is_constant && holds_one(function.type_of(each, cx.constants));
   };
   for (const BlockId block : function.blocks.ids()) {
     for (const ValueId value : function.insts_of(block)) {
@@ -210,8 +220,7 @@ void check_stage_operands(const Module& module, Context& cx) {
     for (const FunctionId id : module.callees_first) check.run(module.functions[id]);
   }
   if (any_entry("m")) MeshOrderCheck(module, cx).run();
-  const auto is_of_query = [](Intrinsic each) { return info(each).name.starts_with("ray_query"); };
-  if (std::ranges::none_of(module.intrinsics, is_of_query)) return;
+  if (!names_ray_query(cx.types)) return;
   for (const FunctionId id : module.callees_first) check_ray_queries(module.functions[id], cx);
 }
 
