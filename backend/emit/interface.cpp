@@ -87,6 +87,9 @@ void decorate_input_or_output(Emitter& emitter, const Global& global, Stage stag
     writer.decorate(id, spv::DecorationBuiltIn,
                     {kBuiltIns[static_cast<size_t>(*global.builtin)].spirv});
     emitter.needs.add(need_of(emitter, global, stage));
+    if (stage == Stage::Mesh && global.builtin == BuiltIn::primitive_shading_rate_khr) {
+      emitter.needs.add(Need::MeshShadingRate);
+    }
   } else {
     writer.decorate(id, spv::DecorationLocation, {global.location});
   }

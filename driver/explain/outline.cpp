@@ -111,7 +111,10 @@ class Outliner {
   }
 
   void write(const spirv::ExitNode& exit) {
-    add_branch(exit.from, std::string(describe(exit.kind)),
+    const spirv::Instruction& end = function_.blocks[exit.from].terminator();
+    add_branch(exit.from,
+               exit.kind == spirv::ExitKind::Kill ? spirv::describe_site(module_, end)
+                                                  : std::string(describe(exit.kind)),
                exit.target ? "to " + name(exit.target) : "");
   }
 

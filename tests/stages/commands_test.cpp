@@ -94,7 +94,7 @@ const Twins kTwins[] = {
      "`[u32; 8]` in A, and `[u32; 4]` in B"},
     {"mesh",
      R"(#extension GL_EXT_mesh_shader : require
-      layout(local_size_x = 1) in;
+      layout(local_size_x = 2) in;
       layout(triangles, max_vertices = 3, max_primitives = 1) out;
       layout(location = 0) perprimitiveEXT out vec3 colour[];
       void main() {
@@ -104,7 +104,7 @@ const Twins kTwins[] = {
         gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
       })",
      R"(
-      #[spirv(mesh_ext(threads(1), output_triangles_ext, output_vertices = 3, output_primitives_ext = 1))]
+      #[spirv(mesh_ext(threads(2), output_triangles_ext, output_vertices = 3, output_primitives_ext = 1))]
       pub fn main(#[spirv(position)] at: &mut [Vec4; 3], #[spirv(per_primitive_ext)] colour: &mut [Vec3; 1],
                   #[spirv(primitive_triangle_indices_ext)] indices: &mut [UVec3; 1]) {
           set_mesh_outputs_ext(3, 1);
@@ -113,8 +113,8 @@ const Twins kTwins[] = {
           indices[0] = uvec3(0, 1, 2);
       })",
      "set mesh outputs",
-     {"threads(1)", "threads(2)"},
-     "2x1x1 in A"},
+     {"threads(2)", "threads(4)"},
+     "4x1x1 in A"},
     {"rgen",
      R"(#extension GL_EXT_ray_tracing : require
       layout(binding = 0) uniform accelerationStructureEXT scene;
@@ -163,6 +163,10 @@ const Twins kTwins[] = {
      "an acceleration structure"},
 };
 
+std::string port_of(std::string_view extension) {
+  return std::string(std::ranges::find(kTwins, extension, &Twins::extension)->gpu);
+}
+
 TEST_CASE_FIXTURE(Workspace,
                   "compare checks what a stage declares, and never says that it behaves alike") {
   for (const Twins& twins : kTwins) {
@@ -183,6 +187,7 @@ TEST_CASE_FIXTURE(Workspace, "explain shows each stage, and run says why it cann
     INFO(twins.extension);
     write("shader.gpu", twins.gpu);
     check_report(gpuc("explain shader.gpu"), 0, {"shader `main`"});
+    if (twins.extension != "tese") check_report(gpuc("explain shader.gpu"), 0, {twins.row});
     const run::ProcessResult ran = gpuc("run shader.gpu");
     CHECK(ran.status == 1);
     CHECK_MESSAGE(
@@ -192,11 +197,30 @@ TEST_CASE_FIXTURE(Workspace, "explain shows each stage, and run says why it cann
   }
 }
 
+// A driver whose lanes run in step cannot show that these barriers are there.
+TEST_CASE("invocations that share outputs zero them, and wait, before any of them writes one") {
+  const auto check_order = [](std::string_view extension,
+                              const std::vector<std::string_view>& parts) {
+    const std::string dump = compile("shader.gpu", port_of(extension),
+                                     {.emit = Emit::Mir, .mir_pass = MirPass::DeadCode})
+                                 .text;
+    size_t at = 0;
+    for (const std::string_view part : parts) {
+      at = dump.find(part, at);
+      REQUIRE_MESSAGE(at != std::string::npos, part, " is missing from\n", dump);
+    }
+  };
+  check_order("tesc",
+              {"@moved[%", "Vec3(0.0", "@centre = ", "@outer = ", "patch_barrier", "@place"});
+  check_order("task", {"@ids[%", "] = 0", "workgroup_control_barrier", "] = 1"});
+  check_order("mesh", {"set_mesh_outputs", "Vec4(0.0", "Vec3(0.0", "workgroup_control_barrier",
+                       "Vec4(1.0"});
+}
+
 TEST_CASE("reflection gives each stage's modes, payloads and limits") {
   using Json = nlohmann::json;
   const auto reflect = [](std::string_view extension) {
-    const std::string_view source = std::ranges::find(kTwins, extension, &Twins::extension)->gpu;
-    return Json::parse(compile("shader.gpu", std::string(source), {.emit = Emit::Reflect}).text);
+    return Json::parse(compile("shader.gpu", port_of(extension), {.emit = Emit::Reflect}).text);
   };
   Json control = reflect("tesc");
   CHECK(control["features"] == Json{"tessellationShader"});

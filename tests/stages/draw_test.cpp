@@ -176,6 +176,59 @@ TEST_CASE("a task shader's payload reaches a mesh, and both start at zero") {
   });
 }
 
+TEST_CASE("one struct of varyings serves every stage that a vertex passes") {
+  const std::string varyings = R"(
+    #[derive(Clone, Copy)]
+    pub struct Vertex { #[spirv(position)] at: Vec4, #[spirv(flat)] trail: u32 }
+    fn corner(i: u32) -> Vertex {
+        Vertex { at: vec4((i & 1) as f32 * 4.0 - 1.0, (i & 2) as f32 * 2.0 - 1.0, 0.0, 1.0), trail: 1 }
+    }
+    fn mark(v: Vertex, digit: u32) -> Vertex { Vertex { trail: v.trail * 10 + digit, ..v } })";
+  const std::string classic = varyings + R"(
+    #[spirv(vertex)]
+    pub fn place(#[spirv(vertex_index)] i: u32, out: &mut Vertex) { *out = corner(i); }
+
+    pub struct Levels { #[spirv(tess_level_outer)] outer: [f32; 4], #[spirv(tess_level_inner)] inner: [f32; 2], digit: u32 }
+    #[spirv(tessellation_control)]
+    pub fn control(#[spirv(invocation_id)] i: usize, given: [Vertex; 3], out: &mut [Vertex; 3], #[spirv(patch)] levels: &mut Levels) {
+        out[i] = mark(given[i], 2);
+        if i == 0 { *levels = Levels { outer: [1.0; 4], inner: [1.0; 2], digit: 3 }; }
+    }
+
+    #[spirv(tessellation_evaluation(triangles))]
+    pub fn evaluate(#[spirv(tess_coord)] at: Vec3, given: [Vertex; 3], #[spirv(patch)] levels: Levels, out: &mut Vertex) {
+        *out = mark(given[(at.y + 2.0 * at.z) as usize], levels.digit);
+    }
+
+    #[spirv(geometry(triangles, output_triangle_strip, output_vertices = 3))]
+    pub fn pass(given: [Vertex; 3], out: &mut Vertex) {
+        for each in given { *out = mark(each, 4); emit_vertex(); }
+    }
+
+    #[spirv(fragment)]
+    pub fn paint(given: Vertex, out: &mut Vec4) { out.x = given.trail as f32; })";
+  const std::string mesh = varyings + R"(
+    pub struct Face { #[spirv(flat)] digit: u32 }
+    #[spirv(mesh_ext(threads(3), output_triangles_ext, output_vertices = 3, output_primitives_ext = 1))]
+    pub fn mesh(
+        #[spirv(local_invocation_index)] i: u32, out: &mut [Vertex; 3], #[spirv(per_primitive_ext)] faces: &mut [Face; 1],
+        #[spirv(primitive_triangle_indices_ext)] triangles: &mut [UVec3; 1],
+    ) {
+        set_mesh_outputs_ext(3, 1);
+        out[i as usize] = corner(i);
+        if i == 0 { (triangles[0], faces[0].digit) = (uvec3(0, 1, 2), 5); }
+    }
+
+    #[spirv(fragment)]
+    pub fn paint(given: Vertex, #[spirv(per_primitive_ext)] face: Face, out: &mut Vec4) {
+        out.x = mark(given, face.digit).trail as f32;
+    })";
+  in_both_builds([&](const CompileOptions& options) {
+    check_filled(draw(classic, options), {1234, 0, 0, 0});
+    check_filled(draw(mesh, options), {15, 0, 0, 0});
+  });
+}
+
 TEST_CASE("a fragment gets what a mesh shader gives its primitive") {
   const std::string source = R"(
     fn count() { set_mesh_outputs_ext(4, 2) }

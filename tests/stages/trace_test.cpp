@@ -171,7 +171,7 @@ TEST_CASE("a ray query tells all about its candidates and its hit") {
                 boxes.terminate();
             }
         }
-        out[2][2] = boxes.get_committed_intersection_type() as u32 as f32;
+        out[2][2] = (boxes.get_committed_intersection_type() == CommittedIntersection::Generated) as u32 as f32;
         out[2][3] = boxes.get_committed_intersection_t();
         out[2][4] = boxes.get_committed_intersection_shader_binding_table_record_offset() as f32;
         out[2][5] = boxes.get_ray_t_min();
@@ -183,7 +183,7 @@ TEST_CASE("a ray query tells all about its candidates and its hit") {
     const Words out = trace(source, options, 1, Words(48));
     for (const size_t row : {0, 12})
       check_floats(out, row, {2, 5, 1, 0, 1, 1, 0.25, 0, -1, 1, 1, -1});
-    check_floats(out, 24, {1, 1, 2, 1.25, 1, 0.5, 8, 10, 1});
+    check_floats(out, 24, {1, 1, 1, 1.25, 1, 0.5, 8, 10, 1});
   });
 }
 
