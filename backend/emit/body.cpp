@@ -90,6 +90,11 @@ Value Body::relax(Value result) {
 Value Body::op(spv::Op op, TypeId type, Values operands) {
   const SpvId result_type = declarations.type(type);
   const Value result{type, raw(op, result_type, {}, ids(operands))};
+  // Without the decoration, Mesa takes `x as f16 as f32` for `x`.
+  const bool rounds =
+      op == spv::OpFConvert &&
+      Types::bits(cx.types.scalar_of(type)) < Types::bits(cx.types.scalar_of(operands[0].type));
+  if (rounds) return keep_order(result);
   return is_float_arithmetic(op) ? relax(keep_order(result)) : result;
 }
 

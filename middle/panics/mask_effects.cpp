@@ -17,6 +17,7 @@
 #include "middle/analysis/prover.h"
 #include "middle/mir/editor.h"
 #include "middle/panics/exposure.h"
+#include "middle/panics/narrow_reads.h"
 #include "middle/panics/steps.h"
 
 namespace gpuc::mir {
@@ -145,7 +146,8 @@ class Masker {
         function_(masking.module.functions[id]),
         types_(masking.cx.types),
         hazards_(hazards),
-        editor_(function_, masking.cx) {}
+        editor_(function_, masking.cx),
+        narrow_reads_(function_, types_) {}
 
   void run() {
     for (const BlockId block : function_.blocks.ids()) {
@@ -153,6 +155,7 @@ class Masker {
       const std::vector<ValueId> insts = editor_.begin(block);
       for (const ValueId value : insts) rewrite(value);
       flush_stores();
+      narrow_reads_.forget_loads();
       if (is_exposed_) rewrite_exit(!insts.empty() && function_.insts[insts.back()].op == Op::Call);
       editor_.end();
     }
@@ -181,12 +184,18 @@ class Masker {
 
   void rewrite(ValueId value) {
     const Inst inst = function_.insts[value];
-    if (is_exposed_ && inst.type == ty::kUnit && needs_mask(value)) return stores_.push_back(value);
+    narrow_reads_.redirect_cast(value);
+    if (is_exposed_ && inst.type == ty::kUnit && needs_mask(value)) {
+      if (const ValueId load = narrow_reads_.redirect_store(value)) stores_.push_back(load);
+      narrow_reads_.forget_loads();
+      return stores_.push_back(value);
+    }
     const bool only_computes =
         inst.op == Op::Intrinsic
             ? info(inst.intrinsic).effect == Effect::Pure
             : inst.op != Op::Load && inst.op != Op::Store && inst.op != Op::Call;
     if (!only_computes) flush_stores();
+    if (!only_computes && inst.op != Op::Load && !is_check(inst)) narrow_reads_.forget_loads();
     if (inst.span) editor_.at = inst.span;
     if (is_check(inst)) {
       rewrite_check(value);
@@ -249,7 +258,11 @@ class Masker {
     const ValueId inner = function_.insts.add(inst);
     const BlockId merge = editor_.open_if(condition);
     editor_.keep(inner);
+    const TypeId wide = narrow_reads_.wide_type(inst);
+    const Operand widened = wide ? editor_.cast(inner, wide) : Operand();
     editor_.close_if(merge);
+    if (wide)
+      narrow_reads_.add(value, inner, editor_.add(Op::Phi, wide, {editor_.zero(wide), widened}));
     if (inst.type == ty::kUnit) return;
     const auto incoming = function_.operand_lists.add({editor_.zero(inst.type), inner});
     function_.insts[value] = {
@@ -394,6 +407,7 @@ class Masker {
   Types& types_;
   const Hazards& hazards_;
   Editor editor_;
+  NarrowReads narrow_reads_;
   bool is_exposed_ = false;
   std::vector<ValueId> stores_;
 };

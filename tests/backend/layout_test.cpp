@@ -201,10 +201,13 @@ TEST_CASE("a layout feature is asked for exactly when the validator needs it" *
       if (feature.get<std::string>().ends_with("Layout")) features.push_back(feature);
     }
     CAPTURE(text);
-    // SPIRV-Tools 2026.4 overlooks an array's stride that is no multiple of Vulkan's alignment.
+    // SPIRV-Tools 2026.4 overlooks an array's stride that is no multiple of Vulkan's alignment,
+    // and a field in the padding of a struct that holds a `DVec3`.
     if (needed != "scalarBlockLayout" && !features.empty() && features[0] == "scalarBlockLayout") {
       const std::vector<Diagnostic> diagnostics = compile("test.gpu", text).diagnostics;
-      CHECK(diagnostics.at(0).message.find("has a stride of") != std::string::npos);
+      const std::string& message = diagnostics.at(0).message;
+      CHECK((message.find("has a stride of") != std::string::npos ||
+             message.find("in the padding") != std::string::npos));
       continue;
     }
     CHECK((features.empty() ? "" : features[0].get<std::string>()) == needed);

@@ -56,6 +56,33 @@ TEST_CASE("loading, widening and storing narrow numbers needs only the storage f
   }
 }
 
+TEST_CASE("the checks of an index do not make a slice of narrow numbers need more") {
+  const std::string_view buffers = R"(
+      #[spirv(storage_buffer, descriptor_set = 0, binding = 1)] halves: &mut [f16],
+      #[spirv(storage_buffer, descriptor_set = 0, binding = 2)] bytes: &mut [I8Vec4])";
+  const std::string text = kernel(R"(
+      let (i, j) = (data[0] as usize, data[1] as usize);
+      data[2] = (halves[i] as f32 * bytes[j].as_vec4().element_sum()) as u32;
+      halves[j] = halves[i + 1];
+      bytes[i] = bytes[j];
+      halves[i] = halves[i + 4];
+      data[3] = 1;)",
+                                  buffers);
+  CHECK(features_of(text) == "storageBuffer16BitAccess storageBuffer8BitAccess");
+  // The copy keeps a NaN's bits, and the last read is out of range.
+  const run::Job job = compute_job({{0, 1, 0, 0}, {0x7d014000, 0}, {0, 0xff030201}});
+  const Words module = compile_gpu(text);
+  const run::Outputs outputs = run_on_device(module, job);
+  CHECK(outputs.buffers.at({0, 0}) == Words{0, 1, 10, 0});
+  CHECK(outputs.buffers.at({0, 1}) == Words{0x7d014000, 0});
+  CHECK(outputs.buffers.at({0, 2}) == Words{0xff030201, 0xff030201});
+
+  const Words swaps =
+      compile_gpu(kernel("halves.swap(data[0] as usize, data[1] as usize);", buffers));
+  on_both(swaps, job,
+          [](const run::Outputs& each) { CHECK(each.buffers.at({0, 1})[0] == 0x40007d01); });
+}
+
 TEST_CASE("computing with a narrow number needs the feature of that type alone") {
   const std::pair<const char*, const char*> cases[] = {
       {"n.byte += 1;", "shaderInt8"},
@@ -91,6 +118,7 @@ TEST_CASE("each kind of memory asks for what it does in GLSL") {
   const Words twin = compile_glsl(R"(#version 450
       #extension GL_EXT_shader_8bit_storage : require
       #extension GL_EXT_shader_16bit_storage : require
+      #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
       layout(binding = 0) uniform U { uint8_t a; float16_t b; } u;
       layout(push_constant) uniform P { uint8_t a; float16_t b; } p;
       layout(location = 0) in f16vec2 given;

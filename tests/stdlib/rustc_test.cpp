@@ -75,9 +75,11 @@ TEST_CASE("Rust computes what the tables of its numbers say" *
     suite.keeps = needs_no_crate;
     for (const Type type : suite.types) {
       if (!is_in_rust(type)) continue;
-      const size_t index = tables.size();
-      const std::vector<Inputs>& cases = tables.emplace_back(suite, cases_for(type)).second;
+      const std::vector<Inputs> cases = cases_for(type);
       const Statements body = statements_reading_input(suite, cases[0]);
+      if (body.words == 0) continue;
+      const size_t index = tables.size();
+      tables.emplace_back(suite, cases);
       functions += fmt::format(
           "fn f{}(input: &[u32], case: usize, out: &mut [u32]) {{\ntype T = {}; type S = "
           "{};\n{}}}\n",

@@ -88,6 +88,8 @@ void trait_methods(const Inputs& in, Table& table) {
   if (!in.type.is_float()) return;
   table.exact("(T::infinity(), T::neg_infinity())", {kInfinity, -kInfinity});
   table.exact("(T::nan(), T::neg_zero())", {kNan, -0.0L});
+  table.exact("(<T as Float>::min_value(), <T as Float>::max_value())",
+              {in.type.min(), in.type.max()});
   table.exact("T::epsilon()", in.type.epsilon());
   table.exact("T::min_positive_value()", in.type.least_normal());
   table.precise("a.inv()", 1 / a);
