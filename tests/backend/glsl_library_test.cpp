@@ -21,13 +21,13 @@ class Expectations {
     expected_.emplace_back(expression, value);
   }
 
-  void check() const {
+  void check(double tolerance = 1e-4) const {
     const Words module = compile_gpu(kernel("let one = lane + 1;\n" + body_));
     on_both(module, compute_job({Words(expected_.size())}), [&](const run::Outputs& out) {
       for (size_t i = 0; i < expected_.size(); ++i) {
         INFO(expected_[i].first);
         CHECK(as_float(out.buffers.at({})[i]) ==
-              doctest::Approx(expected_[i].second).epsilon(1e-4));
+              doctest::Approx(expected_[i].second).epsilon(tolerance));
       }
     });
   }
@@ -87,12 +87,14 @@ TEST_CASE("matrices of every shape") {
   }
 }
 
-TEST_CASE("GLSL's own functions of floats") {
+Expectations functions_of_floats(const std::vector<std::string>& types) {
   Expectations all;
-  for (const std::string type :
-       {"f32", "f64", "Vec2", "Vec3", "Vec3A", "Vec4", "DVec2", "DVec3", "DVec4"}) {
+  for (const std::string& type : types) {
     const bool is_vector = type[0] != 'f';
-    const std::string_view scalar = type == "f64" || type[0] == 'D' ? "f64" : "f32";
+    const std::string_view scalar = !is_vector       ? type.c_str()
+                                    : type[0] == 'D' ? "f64"
+                                    : type[0] == 'F' ? "f16"
+                                                     : "f32";
     all.add(fmt::format("let n = {}(one as {});", is_vector ? type + "::splat" : "", scalar));
     const auto expect = [&](std::string_view expression, double value) {
       all.expect(fmt::format("({}){}", expression, is_vector ? ".y" : ""), value);
@@ -107,7 +109,13 @@ TEST_CASE("GLSL's own functions of floats") {
     expect("n.to_degrees() + (n * 180.0).to_radians()", 180 / std::numbers::pi + std::numbers::pi);
     expect("n.atan2(n * -2.0)", std::atan2(1, -2));
   }
-  all.check();
+  return all;
+}
+
+TEST_CASE("GLSL's own functions of floats") {
+  functions_of_floats({"f32", "f64", "Vec2", "Vec3", "Vec3A", "Vec4", "DVec2", "DVec3", "DVec4"})
+      .check();
+  functions_of_floats({"f16", "F16Vec2", "F16Vec3", "F16Vec4"}).check(2e-3);
 }
 
 TEST_CASE("fields of bits") {
