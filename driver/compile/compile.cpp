@@ -29,6 +29,7 @@
 #include "middle/mir/verify.h"
 #include "middle/panics/panics.h"
 #include "middle/passes/passes.h"
+#include "middle/passes/widen_vectors.h"
 #include "middle/references/resolve.h"
 #include "middle/thir/dump.h"
 
@@ -255,6 +256,7 @@ class Pipeline {
   void make_ssa(mir::Function& function) {
     mir::split_locals(function, options_.optimize, cx_);
     mir::promote_locals(function, options_.debug_info, cx_);
+    mir::widen_vectors(function, cx_);
     if (!options_.optimize) return;
     mir::merge_locals(function);
     mir::select_variants(function, cx_);

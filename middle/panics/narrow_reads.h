@@ -9,7 +9,7 @@
 
 #include <map>
 
-#include "middle/mir/mir.h"
+#include "middle/passes/widen_vectors.h"
 
 namespace gpuc::mir {
 
@@ -19,11 +19,8 @@ class NarrowReads {
 
   /// The type at 32 bits of what the instruction reads, if that is narrow numbers.
   TypeId wide_type(const Inst& inst) const {
-    const TypeId scalar = types_.scalar_of(inst.type);
-    if (inst.op != Op::Load || !Types::is_narrow(scalar)) return {};
-    const Type type = types_[inst.type];
-    const TypeId wide = Types::widened(scalar);
-    return type.kind == TypeKind::Vector ? types_.vector(wide, type.count) : wide;
+    const bool is_narrow = inst.op == Op::Load && Types::is_narrow(types_.scalar_of(inst.type));
+    return is_narrow ? at_32_bits(inst.type, types_) : TypeId();
   }
 
   void add(ValueId phi, ValueId load, ValueId wide_phi) {

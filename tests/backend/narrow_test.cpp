@@ -49,6 +49,7 @@ TEST_CASE("loading, widening and storing narrow numbers needs only the storage f
         "n.signed = n.byte as i8; n.short = n.signed as u16; n.byte = n.half as u8;",
         "n.halves = (n.halves.as_vec4() * n.bytes.as_vec4()).as_f16vec4();",
         "n.half = n.halves.y; n.byte = (data[0] > 1) as u8;",
+        "let (h, b) = (n.halves, n.bytes); data[0] = (h.w as f32 * b.zy().x as f32) as u32;",
         "n.byte = 7; n.signed = -1; n.half = 0.5; n.bytes = I8Vec4::ZERO;",
         "if data[0] != 0 { n.half = f16::from_f32(n.half.to_f32().exp()); }"}) {
     CAPTURE(body);
@@ -62,7 +63,8 @@ TEST_CASE("the checks of an index do not make a slice of narrow numbers need mor
       #[spirv(storage_buffer, descriptor_set = 0, binding = 2)] bytes: &mut [I8Vec4])";
   const std::string text = kernel(R"(
       let (i, j) = (data[0] as usize, data[1] as usize);
-      data[2] = (halves[i] as f32 * bytes[j].as_vec4().element_sum()) as u32;
+      let four = bytes[j];
+      data[2] = (halves[i] as f32 * (four.zw().as_vec2().element_sum() + four.y as f32 + 1.0)) as u32;
       halves[j] = halves[i + 1];
       bytes[i] = bytes[j];
       halves[i] = halves[i + 4];
