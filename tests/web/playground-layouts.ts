@@ -82,7 +82,6 @@ export async function checkLayouts(visitor: Visitor, browser: BrowserName): Prom
       await page.setViewport(size);
       for (const pane of screen === "phone" ? panes : [""]) {
         if (pane !== "") await visitor.click(pane, "#pg-switch");
-        await page.evaluate(() => document.getAnimations().forEach((animation) => animation.finish()));
         const name = [browser, scene, screen, pane.toLowerCase()].filter((part) => part !== "").join("-");
         await page.screenshot({ path: path.join(folder, `${name}.png`) });
         const found = [...(await clipped(page)), ...(screen === "desktop" ? [] : await audit(page))];

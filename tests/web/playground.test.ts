@@ -86,7 +86,6 @@ for (const name of BROWSERS) {
       await visitor.sees(".cm-completionInfo", "<img src=x>");
       await visitor.click("Lanes");
       await visitor.write(shader("    data[i] = SEVEN;", "/// <img src=x> is text\nconst SEVEN: u32 = 7;\n"));
-      await visitor.page.hover("#pg-editor .cm-line:nth-child(2) .tok-type");
       const word = await visitor.page.$eval("#pg-editor .cm-line:nth-child(2) .tok-keyword", (each) => each.getBoundingClientRect().toJSON() as DOMRect);
       await visitor.page.mouse.move(word.right + 25, word.top + 8);
       await visitor.sees(".cm-tooltip-hover", "<img src=x> is text");

@@ -59,7 +59,9 @@ export class Visitor {
   /** Waits until the element is visible and shows the text. */
   async sees(selector: string, text: string): Promise<void> {
     const shows = (selector: string, text: string) =>
-      [...document.querySelectorAll(selector)].some((each) => each.checkVisibility() && each.textContent.includes(text));
+      [...document.querySelectorAll(selector)].some(
+        (each) => each.checkVisibility({ visibilityProperty: true }) && each.textContent.includes(text),
+      );
     try {
       await this.page.waitForFunction(shows, { polling: 50 }, selector, text);
     } catch (error) {
@@ -71,7 +73,7 @@ export class Visitor {
   async click(text: string, within = "body"): Promise<void> {
     const find = (text: string, within: string) =>
       [...document.querySelectorAll(`${within} :is(button, a, summary)`)].find(
-        (each) => each.checkVisibility() && each.textContent.trim().startsWith(text),
+        (each) => each.checkVisibility({ visibilityProperty: true }) && each.textContent.trim().startsWith(text),
       );
     const found = await this.page.waitForFunction(find, { polling: 50 }, text, within);
     await (found as unknown as { click(): Promise<void> }).click();

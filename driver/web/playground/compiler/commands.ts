@@ -23,6 +23,12 @@ const GLSL_EXTENSIONS: Partial<Record<string, string>> = {
   tessellation_evaluation: "tese",
   task: "task",
   mesh: "mesh",
+  ray_generation: "rgen",
+  intersection: "rint",
+  any_hit: "rahit",
+  closest_hit: "rchit",
+  miss: "rmiss",
+  callable: "rcall",
 };
 
 export function stageOf({ project, entry }: Subject): string {
