@@ -121,6 +121,20 @@ class Qualifiers {
     if (is_volatile || is_coherent) found[place_of(variable)].insert("`coherent`");
   }
 
+  /// Integers do not count, as glslang relaxes some built-ins that are small anyway.
+  bool is_relaxed(const Instruction& in) const {
+    const bool moves = in.opcode == spv::OpLoad || in.opcode == spv::OpStore;
+    const uint32_t value = in.opcode == spv::OpStore ? in.operand(1) : in.result;
+    const bool is_marked =
+        (in.result != 0 && has(value, spv::DecorationRelaxedPrecision)) ||
+        (moves && has(flow_.root_of(in.operand(0)), spv::DecorationRelaxedPrecision));
+    if (!is_marked || module.def(value).type == 0) return false;
+    const Instruction* type = &module.type_of(value);
+    while (type->opcode == spv::OpTypeVector || type->opcode == spv::OpTypeMatrix)
+      type = &module.def(type->operand(0));
+    return type->opcode == spv::OpTypeFloat;
+  }
+
   void read_instruction(const Instruction& in) {
     if (in.opcode == spv::OpLoad || in.opcode == spv::OpImageRead || is_store(in.opcode))
       read_access(in);
@@ -130,6 +144,7 @@ class Qualifiers {
     for (size_t at = 0; at < in.operands.size(); ++at) {
       if (in.is_id[at]) ++uses_[in.operands[at]];
     }
+    if (is_relaxed(in)) found["precision"].insert("relaxed precision");
     if (in.opcode == spv::OpReadClockKHR) {
       const bool is_device = module.constant(in.operand(0)) == spv::ScopeDevice;
       found["clock"].insert(is_device ? "the device's clock" : "the subgroup's clock");
@@ -243,9 +258,11 @@ class QualifierMatcher {
         const bool is_mode = place == "reconvergence";
         if (theirs.contains(name) || (is_mode && theirs.contains("maximal reconvergence")))
           continue;
-        only_in(side, place, name,
-                place == "interpolation" || place == "transform feedback" ||
-                    (is_lost && !(is_mode && is_portable_)));
+        const bool is_output = place == "interpolation" || place == "transform feedback";
+        // A port may be more precise than its original, but not less.
+        const bool is_worse =
+            place == "precision" ? !is_lost : is_lost && !(is_mode && is_portable_);
+        only_in(side, place, name, is_output || is_worse);
       }
     }
     for (const auto& [place, counts] : sides_[side].arithmetic) {

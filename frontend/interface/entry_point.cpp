@@ -329,7 +329,7 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
   }
   Slots slots(reader.cx);
   for (EntryParameter& parameter : parameters) {
-    if (parameter.fields != 0) continue;
+    if (parameter.fields != 0 || parameter.is_empty) continue;
     // With one missing, the locations in order are not those that the user meant.
     if (is_whole || parameter.global.location_count == 0 || parameter.has_location) {
       slots.claim(parameter);

@@ -35,6 +35,8 @@ struct EntryParameter {
   bool has_location = false;
   /// A group is followed by this many parameters or groups, which are its fields.
   uint32_t fields = 0;
+  /// It is a `PhantomData`, or a struct of which `cfg` has left nothing, and needs no global.
+  bool is_empty = false;
 };
 
 /// A parameter as it is written, or a field of a group that stands for one.

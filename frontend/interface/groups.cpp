@@ -64,9 +64,12 @@ class GroupReader {
 
   bool read(const WrittenParameter& written) {
     const TypeId record = record_in(written.type);
-    if (record && std::ranges::all_of(written.settings.all, suits_a_group) && is_group(record)) {
-      return read_group(written, record);
+    const bool may_be_group = record && std::ranges::all_of(written.settings.all, suits_a_group);
+    if (may_be_group && types_.is_empty(record)) {
+      list_.push_back({.is_empty = true});
+      return true;
     }
+    if (may_be_group && is_group(record)) return read_group(written, record);
     std::optional<EntryParameter> parameter = read_parameter(entry_, stage_, written);
     if (!parameter) return false;
     if (parameter->global.location_count != 0) {
@@ -213,6 +216,7 @@ class GroupReader {
 /// Takes one parameter from the front of the list, with all its fields.
 GlobalId add_global(std::span<const EntryParameter>& list, EntryPoint& entry, TypedProgram& typed) {
   const EntryParameter& parameter = std::exchange(list, list.subspan(1)).front();
+  if (parameter.is_empty) return {};
   Global global = parameter.global;
   for (uint32_t i = 0; i < parameter.fields; ++i) {
     global.members.push_back(add_global(list, entry, typed));

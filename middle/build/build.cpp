@@ -38,11 +38,16 @@ Operand place_of_global(Build& build, GlobalId id) {
 }
 
 /// What an entry point's parameter of this type is bound to: a global, a struct that is made of a
-/// group's globals, or a reference to either.
+/// group's globals, or a reference to either. A struct with nothing in it has no global.
 Operand global_argument(Build& build, TypeId type, GlobalId id, Span span) {
   const Types& types = build.cx.types;
-  const Global& global = build.module.globals[id];
   const bool is_reference = types.kind(type) == TypeKind::Reference;
+  if (!id) {
+    const ConstId nothing =
+        build.cx.constants.zero(is_reference ? types[type].element : type, types);
+    return is_reference ? build.out.borrow(nothing, type, span) : nothing;
+  }
+  const Global& global = build.module.globals[id];
   Operand source = place_of_global(build, id);
   if (!global.members.empty() && types.kind(global.type) == TypeKind::Struct &&
       (!is_reference || types.holds_reference(global.type))) {
@@ -60,16 +65,17 @@ Operand global_argument(Build& build, TypeId type, GlobalId id, Span span) {
 void bind_globals(Build& build, Body& body, const EntryPoint& entry) {
   const thir::Function& source = build.module.functions[entry.function];
   const bool interpolates =
+      entry.stage == Stage::Fragment &&
       std::ranges::any_of(build.module.functions, [](const thir::Function& each) {
         return each.intrinsic && is_interpolation(*each.intrinsic);
       });
   for (uint32_t i = 0; i < source.parameters.size(); ++i) {
     const thir::Pattern& pattern = source.patterns[source.parameters[i]];
     const GlobalId id = entry.parameters[i];
-    const Global& global = build.module.globals[id];
-    const bool may_be_interpolated = interpolates && global.storage == Storage::Input &&
-                                     global.builtin != BuiltIn::helper_invocation &&
-                                     !build.cx.types.holds_reference(pattern.type);
+    const bool may_be_interpolated =
+        interpolates && id && build.module.globals[id].storage == Storage::Input &&
+        build.module.globals[id].builtin != BuiltIn::helper_invocation &&
+        !build.cx.types.holds_reference(pattern.type);
     if (may_be_interpolated && body.bind_in_place(i, place_of_global(build, id))) continue;
     body.bind_parameter(i, global_argument(build, pattern.type, id, pattern.span));
   }

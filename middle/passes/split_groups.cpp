@@ -53,7 +53,7 @@ class GroupSplitter {
       return outer;
     }
     outer->group = module_.globals[outer->group].members[place.index];
-    return module_.globals[outer->group].members.empty() ? std::nullopt : outer;
+    return !outer->group || module_.globals[outer->group].members.empty() ? std::nullopt : outer;
   }
 
   void split_access(ValueId value) {
@@ -99,7 +99,14 @@ class GroupSplitter {
     const Place place = function_.places[id];
     const std::optional<Inside> outer = place.base ? inside(place.base) : std::nullopt;
     if (!outer || inside(id)) return;
-    PlaceId own = editor_.place_of(module_, module_.globals[outer->group].members[place.index]);
+    const GlobalId field = module_.globals[outer->group].members[place.index];
+    if (!field) {
+      // The field has nothing in it, so any variable of its type can stand for it.
+      const PlaceId spare = function_.add_local({{}, place.type, editor_.at});
+      function_.places[id] = function_.places[spare];
+      return;
+    }
+    PlaceId own = editor_.place_of(module_, field);
     for (const Place& step : outer->elements) {
       own = step.element ? editor_.element(own, step.element) : editor_.member(own, step.index);
     }

@@ -125,10 +125,12 @@ TEST_CASE("relaxed precision covers what it stands on, and nothing precise") {
 
 TEST_CASE("the clock does not go back, and a wait for it ends") {
   const Words module = compile_gpu(kernel(R"(
-      let start = read_clock_khr::<{ Scope::Subgroup as u32 }>();
-      while read_clock_khr::<{ Scope::Subgroup as u32 }>() - start < 5000 {}
-      let now = read_clock_uvec2_khr::<UVec2, { Scope::Subgroup as u32 }>();
-      data[0] = (((now.y as u64) << 32 | now.x as u64) >= start + 5000) as u32;)"));
+      let start = read_clock_khr::<{ Scope::Subgroup as u32 }>() as u32;
+      loop {
+          data[0] = read_clock_uvec2_khr::<UVec2, { Scope::Subgroup as u32 }>().x - start;
+          if data[0] >= 5000 { break; }
+      }
+      data[0] = (read_clock_khr::<{ Scope::Subgroup as u32 }>() as u32 - start >= data[0]) as u32;)"));
   check_buffer(module, {0}, {1});
 }
 

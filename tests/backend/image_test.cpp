@@ -115,6 +115,8 @@ std::vector<Probe> colour_probes(std::string_view sampler) {
        {3, 4, 2, 7}},
       {"image.fetch_with(ivec2(3, 1), sample_with::lod(1).offset(ivec2(-2, 3)))", {1, 4, 1, 0}},
       {"samples.fetch_with(IVec2::ZERO, sample_with::none().sample_index(1u32))", {0, 0, 0, 1}},
+      {"image.gather_with(@vec2(0.25, 0.5), 1, sample_with::none().offsets([IVec2::Y; 4]))",
+       {8, 8, 8, 8}},
       {"image.fetch(ivec2(5, 9))", {5, 9, 0, 0}},
       {"image.fetch_with_lod(uvec2(3, 1), 2)", {3, 1, 2, 0}},
       {"image.fetch_with(ivec2(3, 1), sample_with::lod(1))", {3, 1, 1, 0}},

@@ -39,7 +39,10 @@ TEST_CASE("each row of docs/from-glsl.md does what its GLSL does") {
     REQUIRE(!section.rows.empty());
     for (const RowTwins& twins : twins_of(section)) {
       if (section.title != "Barriers") {
-        check_report(compare_rows(twins), 0, {"result: no difference"});
+        const run::ProcessResult result = compare_rows(twins);
+        check_report(result, 0, {"result: no difference"});
+        // A port that loses this passes, with a note.
+        CHECK(result.output.find("relaxed precision") == std::string::npos);
         continue;
       }
       const auto barriers = barriers_in(compile_gpu(twins.gpu));
@@ -57,6 +60,7 @@ TEST_CASE("a wrong row of docs/from-glsl.md is found") {
        {"binding = 5, std140)] padded", "binding = 5)] padded"}},
       {"Vertex shaders", {"xfb_stride = 32)] moved", "xfb_stride = 16)] moved"}},
       {"Fragment shaders", {"#[spirv(centroid)] ", ""}},
+      {"Bits", {"`!n`", "`{ #[spirv(relaxed_precision)] let s = x * y; !n + (s - s) as u32 }`"}},
       {"Numbers", {"`x.fract_gl()`", "`x.fract()`"}},
       {"Sampling", {"sample_with::bias(x).offset(O)", "sample_with::bias(x)"}},
       {"Sampling", {"s.is_resident() as u32", "1"}},
@@ -69,6 +73,21 @@ TEST_CASE("a wrong row of docs/from-glsl.md is found") {
     REQUIRE(section != sections.end());
     check_report(compare_rows(twins_of(*section).at(0)), 1, {"result: the shaders differ"});
   }
+}
+
+TEST_CASE("one -D chooses the same variant of both sides") {
+  const Workspace here;
+  here.write("a.gpu", R"(#[spirv(fragment)] pub fn main(color: &mut f32) {
+      *color = if cfg!(BRIGHT) { 2.0 } else { 1.0 }; })");
+  here.write("a.frag", R"(#version 460
+      layout(location = 0) out float color;
+      void main() { color = 1;
+      #ifdef BRIGHT
+      color = 2;
+      #endif
+      })");
+  check_report(here.gpuc("compare a.gpu a.frag --runs 10 -D BRIGHT"), 0, {});
+  check_report(here.gpuc("compare a.gpu a.frag --runs 10 --cfg BRIGHT"), 1, {});
 }
 
 }  // namespace
