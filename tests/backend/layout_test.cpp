@@ -260,9 +260,13 @@ TEST_CASE("reflection lists what the host must bind") {
         {"name": "shade", "stage": "fragment", "maximal_reconvergence": false,
          "bindings": [
            {"name": "_image", "sampler": "_sampler", "type": "Image!(2D, type=f32, sampled)", "set": 0,
-            "binding": 0, "count": 1, "descriptor_type": "combined_image_sampler"},
+            "binding": 0, "count": 1, "descriptor_type": "combined_image_sampler",
+            "image": {"dimension": "2D", "format": null, "component_type": "f32", "sampled": true,
+              "arrayed": false, "multisampled": false, "depth": false}},
            {"name": "_many", "type": "Image!(2D, type=f32, sampled=false)", "set": 0, "binding": 1,
-            "count": null, "descriptor_type": "storage_image"}],
+            "count": null, "descriptor_type": "storage_image",
+            "image": {"dimension": "2D", "format": null, "component_type": "f32", "sampled": false,
+              "arrayed": false, "multisampled": false, "depth": false}}],
          "push_constants": [], "spec_constants": [], "workgroup_memory": [],
          "inputs": [{"name": "_at", "type": "Vec4", "builtin": "frag_coord"}],
          "outputs": [{"name": "_colour", "type": "Vec4", "location": 3}]}]})json"));

@@ -175,10 +175,11 @@ TEST_CASE("`OpUnreachable` is reported, by its place where there are no lines") 
 }
 
 TEST_CASE("what the simulator lacks is named, even if no lane would reach it") {
-  CHECK_THROWS_WITH(Simulation(glsl(R"(#extension GL_EXT_shader_realtime_clock : require
-                                       void main() { if (gl_WorkGroupID.x > 9) clockRealtime2x32EXT(); })"),
-                               run::Job()),
-                    Contains("test.comp:2: the simulator lacks OpReadClockKHR"));
+  CHECK_THROWS_WITH(
+      Simulation(glsl(R"(#extension GL_AMD_gcn_shader : require
+                                       void main() { if (gl_WorkGroupID.x > 9) cubeFaceIndexAMD(vec3(1)); })"),
+                 run::Job()),
+      Contains("test.comp:2: the simulator lacks instruction 1 of SPV_AMD_gcn_shader"));
   CHECK_THROWS_WITH(Simulation(glsl(R"(#extension GL_EXT_ray_query : require
                                        void main() { rayQueryEXT all[2];
                                                      rayQueryProceedEXT(all[1]); })"),
