@@ -30,7 +30,7 @@ set_target_properties(gpuc_optimizer_module PROPERTIES
 
 # MIR to SPIR-V.
 gpuc_library(gpuc_layout FOLDER layout gpuc_frontend gpuc_offsets gpuc_spirv_tools)
-gpuc_library(gpuc_emit FOLDER emit gpuc_middle gpuc_layout)
+gpuc_library(gpuc_emit FOLDER emit gpuc_middle gpuc_layout gpuc_spirv_read)
 gpuc_library(gpuc_optimizer FOLDER optimizer gpuc_spirv_tools)
 gpuc_library(gpuc_reflect FOLDER reflect gpuc_emit)
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/emit/addresses.h"
 #include "backend/emit/operators.h"
 
 namespace gpuc::backend {
@@ -61,9 +62,9 @@ class ArrayVariable {
   SpvId element_;
 };
 
-/// A loop that runs what `each(index)` emits, which must be no branch, `count > 0` times.
+/// A loop that runs what `each(index)` emits, which must be no branch, for each of an array's.
 template <class Each>
-void emit_counted_loop(Body& body, uint32_t count, Each each) {
+void emit_counted_loop(Body& body, TypeId array, Each each) {
   Section& code = body.code;
   const SpvId counter = body.variable(body.declarations.type(ty::kU32));
   const SpvId header = body.emitter.writer.fresh(3);
@@ -79,7 +80,8 @@ void emit_counted_loop(Body& body, uint32_t count, Each each) {
   code.add(spv::OpLabel, {step});
   const Value next = body.op(spv::OpIAdd, ty::kU32, {index, body.integer(ty::kU32, 1)});
   code.add(spv::OpStore, {counter, next.id});
-  const Value more = body.op(spv::OpULessThan, ty::kBool, {next, body.integer(ty::kU32, count)});
+  const Value count{ty::kU32, body.declarations.numbers(body.cx.types.arguments(array)[1])};
+  const Value more = body.op(spv::OpULessThan, ty::kBool, {next, count});
   code.add(spv::OpBranchConditional, {more.id, header, merge});
   code.add(spv::OpLabel, {merge});
 }
@@ -109,7 +111,7 @@ SpvId copy_elements(Body& body, SpvId value, Shape from, Shape to) {
   Declarations& declarations = body.declarations;
   const ArrayVariable source(body, from, value);
   const ArrayVariable copy(body, to);
-  emit_counted_loop(body, body.cx.types[from.type].count, [&](Value index) {
+  emit_counted_loop(body, from.type, [&](Value index) {
     const SpvId element = change_shape(body, source.load(index), declarations.member(from, 0),
                                        declarations.member(to, 0));
     body.code.add(spv::OpStore, {copy.pointer(index), element});
@@ -133,7 +135,7 @@ Value elements_equal(Body& body, Value left, Value right) {
   const ArrayVariable rights(body, {right.type}, right.id);
   const Value result{ty::kBool, body.variable(body.declarations.type(ty::kBool))};
   body.code.add(spv::OpStore, {result.id, body.declarations.constant(Constants::kTrue)});
-  emit_counted_loop(body, array.count, [&](Value index) {
+  emit_counted_loop(body, left.type, [&](Value index) {
     const Value one{array.element, lefts.load(index)};
     const Value same = whole_equal(body, one, {array.element, rights.load(index)});
     const Value so_far = body.op(spv::OpLoad, ty::kBool, {result});
@@ -141,6 +143,25 @@ Value elements_equal(Body& body, Value left, Value right) {
                   {result.id, body.op(spv::OpLogicalAnd, ty::kBool, {so_far, same}).id});
   });
   return body.op(spv::OpLoad, ty::kBool, {result});
+}
+
+/// No instruction can list the elements of an open array.
+Value fill(Body& body, TypeId type, Value member) {
+  const auto write = [&](Body& helper) {
+    const ArrayVariable array(helper, {type});
+    emit_counted_loop(helper, type, [&](Value index) {
+      helper.code.add(spv::OpStore, {array.pointer(index), helper.parameter(0)});
+    });
+    helper.code.add(spv::OpReturnValue,
+                    {helper.raw(spv::OpLoad, helper.declarations.type(type), {array.id})});
+  };
+  return {type, call_helper(body, Helper::Fill, body.declarations.type(type),
+                            {body.declarations.type(member.type)}, {body.id(member)}, write)};
+}
+
+/// The library's struct and the array in it are one type to SPIR-V.
+bool is_cooperative(const Body& body, TypeId type) {
+  return body.cx.types.has_role(type, StructRole::Matrix);
 }
 
 void write_select(Body& body) {
@@ -158,6 +179,7 @@ void write_select(Body& body) {
 }  // namespace
 
 Value construct(Body& body, TypeId type, Values members) {
+  if (is_cooperative(body, type)) return {type, body.id(members[0])};
   if (std::ranges::all_of(members, [](const Value& member) { return bool{member.constant}; })) {
     std::vector<ConstId> constants;
     for (const Value& member : members) constants.push_back(member.constant);
@@ -167,6 +189,8 @@ Value construct(Body& body, TypeId type, Values members) {
 }
 
 Value repeat(Body& body, TypeId type, Value member) {
+  if (is_share(body.cx.types, type)) return body.op(spv::OpCompositeConstruct, type, {member});
+  if (body.cx.types.open_length(type)) return fill(body, type, member);
   const uint32_t count = body.cx.types[type].count;
   if (count == 0) return construct(body, type, {});
   if (member.constant) return body.constant(body.cx.constants.repeat(type, member.constant));
@@ -176,11 +200,13 @@ Value repeat(Body& body, TypeId type, Value member) {
 Value extract(Body& body, Value aggregate, uint32_t index) {
   if (aggregate.constant) return body.constant(body.cx.constants.member(aggregate.constant, index));
   const TypeId type = body.cx.types.member(aggregate.type, index);
+  if (is_cooperative(body, aggregate.type)) return {type, aggregate.id};
   return {type, body.raw(spv::OpCompositeExtract, body.declarations.type(type), {aggregate.id},
                          MemberPath(body, aggregate.type, index).words())};
 }
 
 Value insert(Body& body, Value aggregate, uint32_t index, Value member) {
+  if (is_cooperative(body, aggregate.type)) return {aggregate.type, body.id(member)};
   const SpvId type = body.declarations.type(aggregate.type);
   return {aggregate.type,
           body.raw(spv::OpCompositeInsert, type, {body.id(member), body.id(aggregate)},
@@ -215,20 +241,24 @@ SpvId change_shape(Body& body, SpvId value, Shape from, Shape to) {
   const SpvId from_type = declarations.type(from);
   const SpvId to_type = declarations.type(to);
   if (from_type == to_type) return value;
+  if (declarations.is_pointer(from)) return from_pointer(body, value, from.type);
+  if (declarations.is_pointer(to)) return to_pointer(body, {from.type, value}, to_type);
   if (declarations.extent(from.type).has_chunks) {
     throw PastLimit{fmt::format(
         "an array of more than {} elements can be copied to or from a buffer only in a loop",
         kLongestArray)};
   }
+  const bool has_addresses = declarations.extent(from.type).has_addresses;
   const bool is_reordered =
-      declarations.layouts[from.layout ? from.layout : to.layout].is_reordered;
+      has_addresses || declarations.layouts[from.layout ? from.layout : to.layout].is_reordered;
   // Mesa 22 rejects an `OpCopyLogical` of a block that has no name.
   if (body.emitter.has_spirv_1_4() && !from.is_block && !to.is_block && !is_reordered) {
     return body.raw(spv::OpCopyLogical, to_type, {value});
   }
   if (is_small(body, from.type)) return copy_members(body, value, from, to);
   return call_helper(body, Helper::Copy, to_type, {from_type}, {value}, [&](Body& helper) {
-    const bool loops = is_array(body.cx.types.kind(from.type)) && !body.emitter.has_spirv_1_4();
+    const bool loops =
+        is_array(body.cx.types.kind(from.type)) && !body.emitter.has_spirv_1_4() && !has_addresses;
     const auto copy = loops ? copy_elements : copy_members;
     helper.code.add(spv::OpReturnValue, {copy(helper, helper.parameter(0), from, to)});
   });
@@ -237,6 +267,13 @@ SpvId change_shape(Body& body, SpvId value, Shape from, Shape to) {
 Value whole_equal(Body& body, Value left, Value right) {
   const TypeId type = left.type;
   if (!is_aggregate(body.cx.types, type)) return binary(body, BinaryOp::Eq, ty::kBool, left, right);
+  if (const TypeId matrix = matrix_in(body.cx.types, type)) {
+    body.emitter
+        .report(Code::invalid_operator,
+                fmt::format("`==` does not apply to `{}`", body.cx.types.name(matrix)))
+        .help("compare each lane's elements, and join the answers with `subgroup_all`");
+    return body.constant(Constants::kTrue);
+  }
   if (is_small(body, type)) return members_equal(body, left, right);
   const SpvId operand_type = body.declarations.type(type);
   const SpvId result_type = body.declarations.type(ty::kBool);
@@ -251,8 +288,9 @@ Value whole_equal(Body& body, Value left, Value right) {
 
 Value select(Body& body, Value condition, Value if_true, Value if_false) {
   const TypeId type = if_true.type;
-  // Before SPIR-V 1.4 it takes only scalars, and vectors with a mask.
-  if (!body.emitter.has_spirv_1_4()) {
+  // Before SPIR-V 1.4 it takes only scalars, and vectors with a mask. It never takes a cooperative
+  // matrix, so what is open goes the same way.
+  if (!body.emitter.has_spirv_1_4() || open_part(body.cx.types, type)) {
     if (is_aggregate(body.cx.types, type)) {
       const SpvId operand_type = body.declarations.type(type);
       const SpvId condition_type = body.declarations.type(ty::kBool);

@@ -120,7 +120,7 @@ SpvId call_helper(Body& caller, Helper kind, SpvId result_type, WordList paramet
   Emitter& emitter = caller.emitter;
   SpvId& function = emitter.helpers[{kind, result_type, *std::rbegin(parameter_types)}];
   if (function == 0) {
-    constexpr std::string_view kNames[] = {"copy", "equal", "select", "remainder"};
+    constexpr std::string_view kNames[] = {"copy", "equal", "select", "fill", "remainder"};
     function = emitter.writer.fresh();
     emitter.writer.name(function, fmt::format("gpuc.{}", kNames[static_cast<size_t>(kind)]));
     Body body(emitter, function, result_type, parameter_types, emitter.writer.fresh());

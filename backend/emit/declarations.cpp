@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/spirv/read/newer.h"
 #include "frontend/base/error.h"
 
 namespace gpuc::backend {
@@ -31,24 +32,30 @@ Extent Declarations::measure(TypeId type, uint32_t above) {
   if (known(type).extent.parts != 0) return known(type).extent;
 
   const Types& types = cx_.types;
-  Extent whole{0, 1, is_chunked({type})};
+  Extent whole{0, 1, is_chunked({type}), types.has_role(type, StructRole::Address)};
   const uint32_t levels = whole.has_chunks ? 2 : 1;
   const auto add = [&](TypeId member, uint64_t count) {
     const Extent part = measure(member, above + levels);
     whole.depth = std::max(whole.depth, part.depth + levels);
     whole.parts = std::min<uint64_t>(whole.parts + count * part.parts, kManyParts);
     whole.has_chunks |= part.has_chunks;
+    whole.has_addresses |= part.has_addresses;
   };
   if (is_struct(types.kind(type))) {
     for (uint32_t i = 0; i < types.member_count(type); ++i) add(types.member(type, i), 1);
   } else if (types[type].element && types.kind(type) != TypeKind::Vector) {
-    add(types[type].element, types[type].count);
+    add(types[type].element, types.open_length(type) ? kManyParts : types[type].count);
   }
   return known(type).extent = whole;
 }
 
 bool Declarations::is_wrapped(Shape shape) const {
-  return shape.is_block && !is_struct(cx_.types.kind(shape.type));
+  return shape.is_block && (!is_struct(cx_.types.kind(shape.type)) ||
+                            cx_.types.has_role(shape.type, StructRole::Address));
+}
+
+bool Declarations::is_pointer(Shape shape) const {
+  return shape.layout && !shape.is_block && cx_.types.has_role(shape.type, StructRole::Address);
 }
 
 bool Declarations::is_chunked(Shape shape) const {
@@ -67,7 +74,8 @@ Shape Declarations::member(Shape shape, uint32_t index) const {
 }
 
 uint32_t Declarations::position(Shape shape, uint32_t index) const {
-  const bool is_placed = shape.layout && is_struct(cx_.types.kind(shape.type));
+  const bool is_placed =
+      shape.layout && is_struct(cx_.types.kind(shape.type)) && !is_wrapped(shape);
   return is_placed ? layouts.member(shape.layout, index).position : index;
 }
 
@@ -89,10 +97,43 @@ SpvId Declarations::type(Shape shape) {
   if (!shape.layout || !(shape.is_block || is_struct(kind) || is_array(kind))) {
     return type(shape.type);
   }
+  if (is_pointer(shape)) {
+    return address(pointee(cx_.types.arguments(shape.type)[0], layouts[shape.layout].rules));
+  }
   const uint64_t key = uint64_t{shape.layout.index} << 1 | (shape.is_block ? 1 : 0);
   if (const auto found = laid_out_.find(key); found != laid_out_.end()) return found->second;
   const SpvId id = shape.is_block || is_struct(kind) ? declare_struct(shape) : declare_array(shape);
-  return laid_out_[key] = id;
+  // Through an address in it, the type may have been declared meanwhile.
+  return laid_out_.try_emplace(key, id).first->second;
+}
+
+Shape Declarations::pointee(TypeId type, Rules rules) {
+  return {type, layouts.of(type, rules == Rules::Rust ? rules : Rules::Std430), true};
+}
+
+SpvId Declarations::address(Shape pointee) {
+  constexpr spv::StorageClass kStorage = spv::StorageClassPhysicalStorageBuffer;
+  const auto [found, is_new] = addresses_.try_emplace(pointee.layout);
+  AddressEntry& entry = found->second;
+  if (is_new) {
+    needs_.add(Need::DeviceAddress);
+    entry.id = writer_.fresh();
+    const SpvId block = type(pointee);
+    writer_.declarations.add(spv::OpTypePointer, {entry.id, kStorage, block});
+  } else if (!entry.is_declared) {
+    writer_.declarations.add(spv::OpTypeForwardPointer, {entry.id, kStorage});
+  }
+  entry.is_declared = true;
+  return entry.id;
+}
+
+SpvId Declarations::matrix(TypeId share) {
+  needs_.add(Need::CooperativeMatrix);
+  // The library's arguments are the element, the use, the rows and the columns.
+  const std::span<const TypeId> in = formula_of(cx_.types, share).operands;
+  return writer_.intern(
+      spirv::kOpTypeCooperativeMatrix, 0,
+      {type(in[0]), u32(spv::ScopeSubgroup), numbers(in[2]), numbers(in[3]), numbers(in[1])});
 }
 
 SpvId Declarations::result_type(TypeId result) {
@@ -133,12 +174,18 @@ SpvId Declarations::declare(TypeId id) {
     case TypeKind::Enum: return declare_scalar(cx_.types.scalar_of(id));
     case TypeKind::Never: return type(ty::kUnit);
     case TypeKind::Tuple:
-    case TypeKind::Struct: return declare_struct({id});
+    case TypeKind::Struct:
+      return cx_.types.has_role(id, StructRole::Matrix) ? type(cx_.types.member(id, 0))
+                                                        : declare_struct({id});
     case TypeKind::Vector:
       return writer_.intern(spv::OpTypeVector, 0, {type(info.element), info.count});
     case TypeKind::Matrix:
       return writer_.intern(spv::OpTypeMatrix, 0, {type(info.element), info.count});
     case TypeKind::Array:
+      if (const TypeId length = cx_.types.open_length(id)) {
+        if (is_share(cx_.types, id)) return matrix(length);
+        return writer_.intern(spv::OpTypeArray, 0, {type(info.element), numbers(length)});
+      }
       if (is_chunked({id})) {
         return plain_array(plain_array(type(info.element), kChunk), (info.count - 1) / kChunk + 1);
       }
@@ -156,6 +203,7 @@ SpvId Declarations::declare(TypeId id) {
     case TypeKind::Hidden:
     case TypeKind::Variable:
     case TypeKind::Value:
+    case TypeKind::Formula:
     case TypeKind::Text:
     case TypeKind::Code:
     case TypeKind::Item:
@@ -248,7 +296,7 @@ void Declarations::decorate_member(SpvId id, uint32_t index, MemberLayout member
 }
 
 void Declarations::name_struct(SpvId id, Shape shape) {
-  if (cx_.types.kind(shape.type) != TypeKind::Struct) return;
+  if (cx_.types.kind(shape.type) != TypeKind::Struct || is_wrapped(shape)) return;
   const StructInfo& info = cx_.types.struct_info(shape.type);
   writer_.name(id, info.name);
   for (uint32_t i = 0; i < info.fields.size(); ++i) {
@@ -279,6 +327,12 @@ SpvId Declarations::declare_constant(ConstId id) {
   if (Types::is_scalar(value.type) || kind == TypeKind::Enum) {
     return writer_.intern(spv::OpConstant, of,
                           literal_words(cx_.types.scalar_of(value.type), value.bits));
+  }
+  if (cx_.types.has_role(value.type, StructRole::Matrix)) {
+    return constant(cx_.constants.member(id, 0));
+  }
+  if (is_share(cx_.types, value.type)) {
+    return writer_.intern(spv::OpConstantComposite, of, {constant(cx_.constants.member(id, 0))});
   }
   const uint32_t count = cx_.types.member_count(value.type);
   if (count == 0) return null(value.type);

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "backend/emit/spec_constants.h"
 #include "backend/emit/writer.h"
 #include "frontend/values/context.h"
 #include "middle/offsets/layout.h"
@@ -34,12 +35,17 @@ struct Extent {
   uint32_t depth = 0;
   uint32_t parts = 0;  ///< the nodes, with each element counted; it stops growing at some point
   bool has_chunks = false;
+  bool has_addresses = false;
 };
 
 class Declarations {
  public:
   Declarations(Context& cx, Writer& writer, Needs& needs)
-      : layouts(cx.types), cx_(cx), writer_(writer), needs_(needs) {}
+      : layouts(cx.types),
+        numbers(*this, writer, cx.types, cx.constants),
+        cx_(cx),
+        writer_(writer),
+        needs_(needs) {}
 
   SpvId type(TypeId type);
   SpvId type(Shape shape);
@@ -48,6 +54,13 @@ class Declarations {
   SpvId pointer(spv::StorageClass storage, SpvId pointee);
   /// Without a stride. A length of 0 is one that the host chooses.
   SpvId plain_array(SpvId element, uint32_t length);
+  /// The cooperative matrix whose lanes each hold `share` elements. That is the type of both the
+  /// library's struct and the array in it.
+  SpvId matrix(TypeId share);
+  /// The block that a device address of this type leads to, in a buffer that has these rules.
+  Shape pointee(TypeId type, Rules rules);
+  /// The pointer to such a block.
+  SpvId address(Shape pointee);
 
   SpvId constant(ConstId constant);
   SpvId u32(uint32_t value);
@@ -65,6 +78,8 @@ class Declarations {
   }
   bool is_wrapped(Shape shape) const;
   bool is_chunked(Shape shape) const;
+  /// Whether it is a device address in a buffer. Anywhere else that is a struct of two words.
+  bool is_pointer(Shape shape) const;
   /// Throws if the type nests too deeply. Once it has passed, recursion on the type is safe.
   Extent extent(TypeId type) { return measure(type, 0); }
 
@@ -75,6 +90,7 @@ class Declarations {
 
   Layouts layouts;
   bool has_narrow_types = false;
+  SpecConstants numbers;
 
  private:
   struct TypeEntry {
@@ -98,6 +114,12 @@ class Declarations {
   std::vector<TypeEntry> types_;
   std::unordered_map<uint64_t, SpvId> laid_out_;
   std::vector<SpvId> constants_;
+  /// A block may hold an address of its own type, whose pointer is then declared ahead of it.
+  struct AddressEntry {
+    SpvId id = 0;
+    bool is_declared = false;
+  };
+  std::unordered_map<LayoutId, AddressEntry> addresses_;
 };
 
 /// The words that stand for a number in an instruction. A narrow integer's sign fills its word.

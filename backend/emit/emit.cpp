@@ -6,6 +6,7 @@
 #include "backend/emit/emitter.h"
 #include "backend/emit/function.h"
 #include "backend/emit/interface.h"
+#include "backend/emit/memory_model.h"
 #include "backend/emit/narrow_needs.h"
 #include "backend/emit/stages.h"
 
@@ -19,6 +20,7 @@ void emit_module(Emitter& emitter) {
     if (!module.functions[id].blocks.empty()) emitter.functions[id] = emitter.writer.fresh();
   }
   if (emitter.options.debug_info) add_sources(emitter);
+  choose_memory_model(emitter);
   for (const EntryPoint& entry : module.entry_points) {
     emitter.has_graphics_stage |= entry.stage != Stage::Compute;
     require_stage(emitter, entry);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -42,7 +43,7 @@ struct Effects {
 };
 
 /// The functions that the emitter adds: for work on a whole aggregate, and for `%` of floats.
-enum class Helper : uint8_t { Copy, Equal, Select, Remainder };
+enum class Helper : uint8_t { Copy, Equal, Select, Fill, Remainder };
 
 struct Emitter {
   Emitter(const mir::Module& module, Context& cx, const EmitOptions& options)
@@ -79,6 +80,14 @@ struct Emitter {
   std::unordered_map<const SourceFile*, SpvId> file_names;
   uint32_t global_variable_count = 0;
   bool has_graphics_stage = false;
+  /// A constant has been made the built-in `WorkgroupSize`.
+  bool has_workgroup_size = false;
+  /// The module is under Vulkan's memory model, and not GLSL's: see memory_model.h.
+  bool has_memory_model = false;
+  /// These have been checked as the contents of a buffer, with the verdict.
+  std::map<TypeId, bool> pointees;
+  /// These blocks behind device addresses have been made coherent.
+  std::set<SpvId> coherent_blocks;
   /// Those of the function that is being emitted.
   Effects effects;
   /// The source of what is being emitted.

@@ -9,6 +9,7 @@
 #include "backend/emit/debug_info.h"
 #include "backend/emit/float_forms.h"
 #include "backend/emit/intrinsics.h"
+#include "backend/emit/matrices.h"
 #include "backend/emit/operators.h"
 #include "backend/emit/places.h"
 #include "backend/emit/stages.h"
@@ -144,6 +145,7 @@ class FunctionEmitter {
     }
     switch (inst.op) {
       case mir::Op::Store: store(body_, pointers_[0], in_[0]); return no_result(body_, ty::kUnit);
+      case mir::Op::Formula: return emit_formula(inst);
       case mir::Op::Unary: return unary(body_, inst.unary_op(), in_[0]);
       case mir::Op::Binary: return binary(body_, inst.binary_op(), inst.type, in_[0], in_[1]);
       case mir::Op::Cast: return cast(body_, inst.type, in_[0]);
@@ -177,6 +179,12 @@ class FunctionEmitter {
       return function_.messages[body_.cx.constants[number].bits];
     }
     return last_segment(emitter_.module.functions[inst.callee()].name);
+  }
+
+  Value emit_formula(const mir::Inst& inst) {
+    return formula_of(body_.cx.types, inst.formula()).op == FormulaOp::Share
+               ? share_length(body_, inst.formula(), inst.type)
+               : Value{inst.type, body_.declarations.numbers(inst.formula())};
   }
 
   Value emit_call(const mir::Inst& inst, std::span<const Operand> arguments) {

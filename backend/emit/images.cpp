@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/emit/aggregates.h"
+#include "backend/emit/memory_model.h"
 #include "backend/emit/operators.h"
 
 namespace gpuc::backend {
@@ -339,7 +340,12 @@ class ImageOperation {
     note_use();
     std::vector<uint32_t> operands = {load_image()};
     for (const Value& value : values_) operands.push_back(body_.id(value));
+    const size_t mask = operands.size();
     append_options(operands);
+    if (op_ == OpImageWrite || (op_ == OpImageRead && !reads_subpass())) {
+      add_texel_operands(body_.emitter, call_.places[0].global,
+                         op_ == OpImageRead ? Access::Read : Access::Write, mask, operands);
+    }
     if (op_ == OpImageWrite) {
       body_.code.add(op_, {}, operands);
       return no_result(body_, call_.result);

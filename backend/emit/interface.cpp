@@ -1,9 +1,13 @@
 #include "backend/emit/interface.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "backend/emit/addresses.h"
 #include "backend/emit/images.h"
 #include "backend/emit/stages.h"
+#include "backend/emit/workgroup_size.h"
 #include "backend/layout/check.h"
 #include "frontend/interface/stage_rules.h"
 
@@ -41,6 +45,7 @@ spv::StorageClass storage_class(Storage storage) {
     case Storage::HitAttribute: return spv::StorageClassHitAttributeKHR;
     case Storage::CallableData: return spv::StorageClassCallableDataKHR;
     case Storage::IncomingCallableData: return spv::StorageClassIncomingCallableDataKHR;
+    case Storage::Address:
     case Storage::SpecConstant: break;
   }
   return spv::StorageClassMax;
@@ -134,7 +139,9 @@ void decorate_descriptor(Emitter& emitter, const Global& global, const Variable&
   const Types& types = emitter.cx.types;
   writer.decorate(variable.id, spv::DecorationDescriptorSet, {global.descriptor_set});
   writer.decorate(variable.id, spv::DecorationBinding, {global.binding});
-  if (global.storage == Storage::StorageBuffer && !global.writable) {
+  if (global.aliased) writer.decorate(variable.id, spv::DecorationAliased);
+  // A driver takes memory that is `NonWritable` never to change.
+  if (global.storage == Storage::StorageBuffer && !global.writable && !global.has_writable_alias) {
     writer.decorate(variable.id, spv::DecorationNonWritable);
   }
   const TypeId type = variable.shape.type;
@@ -145,18 +152,10 @@ void decorate_descriptor(Emitter& emitter, const Global& global, const Variable&
 }
 
 SpvId declare_spec_constant(Emitter& emitter, const Global& global) {
-  Writer& writer = emitter.writer;
-  const SpvId type = emitter.declarations.type(global.type);
+  Types& types = emitter.cx.types;
   const uint64_t bits = global.spec_default ? emitter.cx.constants[global.spec_default].bits : 0;
-  const SpvId id = writer.fresh();
-  if (global.type == ty::kBool) {
-    writer.declarations.add(bits != 0 ? spv::OpSpecConstantTrue : spv::OpSpecConstantFalse,
-                            {type, id});
-  } else {
-    writer.declarations.add(spv::OpSpecConstant, {type, id}, literal_words(global.type, bits));
-  }
-  writer.decorate(id, spv::DecorationSpecId, {global.spec_id});
-  return id;
+  return emitter.declarations.numbers(
+      make_spec_constant(types, global.spec_id, global.name, types.value(global.type, bits)));
 }
 
 /// Nothing if Vulkan cannot have the global, which is then reported.
@@ -165,7 +164,8 @@ std::optional<Shape> shape_of(Emitter& emitter, const Global& global) {
   const TypeId type = descriptor_type(emitter.cx.types, global);
   declarations.extent(type);
   if (is_buffer(global.storage)) {
-    if (!check_buffer(global, declarations.layouts, emitter.cx, emitter.layout_features)) {
+    if (!check_buffer(global, declarations.layouts, emitter.cx, emitter.layout_features) ||
+        !check_pointees(emitter, global, type)) {
       return std::nullopt;
     }
     return Shape{type, declarations.layouts.of_buffer(global), true};
@@ -191,7 +191,9 @@ void declare_variable(Emitter& emitter, const Global& global, Variable& variable
   variable.id = add_global_variable(emitter, variable.storage, type);
   if (global.relaxed_precision)
     emitter.writer.decorate(variable.id, spv::DecorationRelaxedPrecision);
-  if (global.is_volatile) emitter.writer.decorate(variable.id, spv::DecorationVolatile);
+  if (global.is_volatile && !emitter.has_memory_model) {
+    emitter.writer.decorate(variable.id, spv::DecorationVolatile);
+  }
   if (global.storage == Storage::Input || global.storage == Storage::Output) {
     decorate_input_or_output(emitter, global, variable.entry->stage, variable.id);
   } else if (global.storage == Storage::StorageBuffer || global.storage == Storage::Uniform ||
@@ -206,7 +208,49 @@ bool must_be_coherent(const Global& global, const Variable& variable, const Effe
                               ? spv::MemorySemanticsUniformMemoryMask
                           : global.storage == Storage::Opaque ? spv::MemorySemanticsImageMemoryMask
                                                               : spv::MemorySemanticsMaskNone;
-  return global.coherent || (variable.is_written && (effects.ordered_memory & memory) != 0);
+  return global.coherent || ((variable.is_written || global.has_writable_alias) &&
+                             (effects.ordered_memory & memory) != 0);
+}
+
+bool has_written_alias(const Emitter& emitter, const Global& global, const EntryPoint& entry) {
+  return global.aliased && std::ranges::any_of(entry.globals, [&](GlobalId id) {
+           return emitter.module.globals[id].aliased && emitter.variables[id].is_written;
+         });
+}
+
+void add_store_need(Emitter& emitter, Stage stage) {
+  if (!is_among(stage, "vfgte")) return;
+  emitter.needs.add(stage == Stage::Fragment ? Need::FragmentStores : Need::VertexStores);
+}
+
+/// Addresses of different types may lead to the same memory, so a store by one counts for all.
+void decorate_addresses(Emitter& emitter, const EntryPoint& entry, const Effects& effects) {
+  std::vector<GlobalId> memory = entry.globals;
+  std::erase_if(
+      memory, [&](GlobalId id) { return emitter.module.globals[id].storage != Storage::Address; });
+  if (std::ranges::none_of(memory, [&](GlobalId id) { return emitter.variables[id].is_written; })) {
+    return;
+  }
+  add_store_need(emitter, entry.stage);
+  if (emitter.has_memory_model ||
+      (effects.ordered_memory & spv::MemorySemanticsUniformMemoryMask) == 0) {
+    return;
+  }
+  for (const GlobalId id : memory) make_coherent(emitter, emitter.variables[id].shape);
+}
+
+void add_float_modes(Emitter& emitter, const EntryPoint& entry) {
+  constexpr std::array<std::string_view, 5> kNames = {"DenormPreserve", "DenormFlushToZero",
+                                                      "SignedZeroInfNanPreserve", "RoundingModeRTE",
+                                                      "RoundingModeRTZ"};
+  for (const auto [control, bits] : entry.float_modes) {
+    const auto index = static_cast<uint32_t>(control);
+    emitter.writer.execution_modes.add(
+        spv::OpExecutionMode,
+        {emitter.functions[entry.function], spv::ExecutionModeDenormPreserve + index, bits});
+    emitter.needs.add(static_cast<Need>(static_cast<uint32_t>(Need::DenormPreserve) + index));
+    emitter.needs.add_limit(fmt::format("shader{}Float{}", kNames[index], bits), 1);
+  }
 }
 
 /// A device may form new subgroups when a shader calls another, and a hit shortens the ray.
@@ -218,27 +262,27 @@ bool changes_with_rays(const Global& global, Stage stage) {
 
 void decorate_by_use(Emitter& emitter, const Global& global, const Variable& variable,
                      const Effects& effects) {
-  if (must_be_coherent(global, variable, effects)) {
+  if (must_be_coherent(global, variable, effects) && !emitter.has_memory_model) {
     emitter.writer.decorate(variable.id, spv::DecorationCoherent);
   }
   const Types& types = emitter.cx.types;
   const Stage stage = variable.entry->stage;
   // Vulkan goes by the decorations, and not by the stores, to say which feature a stage needs.
   const bool may_write = global.storage == Storage::StorageBuffer
-                             ? global.writable
+                             ? global.writable || global.has_writable_alias
                              : global.storage == Storage::Opaque && variable.is_written;
-  if (may_write && is_among(stage, "vfgte")) {
-    emitter.needs.add(stage == Stage::Fragment ? Need::FragmentStores : Need::VertexStores);
-  }
+  if (may_write) add_store_need(emitter, stage);
   if (global.storage == Storage::Opaque && is_storage_image(types, variable.shape.type)) {
-    if (!variable.is_written) emitter.writer.decorate(variable.id, spv::DecorationNonWritable);
+    if (!variable.is_written && !has_written_alias(emitter, global, *variable.entry)) {
+      emitter.writer.decorate(variable.id, spv::DecorationNonWritable);
+    }
     if (!variable.is_read) emitter.writer.decorate(variable.id, spv::DecorationNonReadable);
   }
   if (changes_with_rays(global, stage))
     emitter.writer.decorate(variable.id, spv::DecorationVolatile);
   // Demotion changes it, and SPIR-V 1.6 wants that said.
   if (global.builtin == BuiltIn::helper_invocation &&
-      emitter.options.target >= TargetEnv::Vulkan13) {
+      emitter.options.target >= TargetEnv::Vulkan13 && !emitter.has_memory_model) {
     emitter.writer.decorate(variable.id, spv::DecorationVolatile);
   }
 }
@@ -253,8 +297,9 @@ void add_execution_modes(Emitter& emitter, const EntryPoint& entry, bool maximal
                                [&](GlobalId id) { return test(emitter.module.globals[id]); });
   };
   if (has([](const Global& each) { return each.feedback.has_value(); })) add(spv::ExecutionModeXfb);
-  if (has_workgroup(entry.stage)) add(spv::ExecutionModeLocalSize, entry.threads);
+  if (has_workgroup(entry.stage)) declare_workgroup_size(emitter, entry);
   add_primitive_modes(emitter, entry);
+  add_float_modes(emitter, entry);
   if (entry.stage == Stage::Fragment) {
     add(spv::ExecutionModeOriginUpperLeft);
     if (entry.early_fragment_tests) add(spv::ExecutionModeEarlyFragmentTests);
@@ -290,11 +335,7 @@ Value global_constant(Body& body, GlobalId id) {
   const Variable& variable = body.emitter.variables[id];
   if (global.storage == Storage::SpecConstant) return {global.type, variable.id};
   if (global.builtin != BuiltIn::workgroup_size) return {};
-  Constants& constants = body.cx.constants;
-  ConstId sizes[3];
-  const TypeId scalar = body.cx.types.scalar_of(global.type);
-  for (size_t i = 0; i < 3; ++i) sizes[i] = constants.scalar(scalar, variable.entry->threads[i]);
-  return body.constant(constants.aggregate(global.type, sizes));
+  return workgroup_size(body, *variable.entry, global.type);
 }
 
 void declare_globals(Emitter& emitter, const EntryPoint& entry) {
@@ -306,10 +347,12 @@ void declare_globals(Emitter& emitter, const EntryPoint& entry) {
     variable.entry = &entry;
     if (global.storage == Storage::SpecConstant) {
       variable.id = declare_spec_constant(emitter, global);
+    } else if (global.storage == Storage::Address) {
+      variable.shape = check_memory(emitter, global).value_or(Shape());
     } else if (global.builtin != BuiltIn::workgroup_size) {
       declare_variable(emitter, global, variable);
+      if (variable.id != 0) emitter.writer.name(variable.id, global.name);
     }
-    if (variable.id != 0) emitter.writer.name(variable.id, global.name);
   }
 }
 
@@ -339,6 +382,7 @@ void declare_entry_point(Emitter& emitter, const EntryPoint& entry, const Effect
       spv::OpEntryPoint,
       {kModels[static_cast<size_t>(entry.stage)], emitter.functions[entry.function]}, entry.name,
       listed);
+  decorate_addresses(emitter, entry, effects);
   add_execution_modes(emitter, entry, maximal_reconvergence);
   if (effects.has_subgroup_operation) emitter.needs.add_subgroup_stage(entry.stage);
   if (effects.has_quad_operation && !is_among(entry.stage, "cf")) {

@@ -6,6 +6,7 @@
 #include "backend/emit/checks.h"
 #include "backend/emit/float_bits.h"
 #include "backend/emit/images.h"
+#include "backend/emit/matrices.h"
 #include "backend/emit/narrow.h"
 #include "backend/emit/operators.h"
 #include "backend/emit/products.h"
@@ -148,6 +149,7 @@ Value emit_intrinsic(Body& body, IntrinsicCall call) {
   if (call.form == Form::Ray) return emit_ray_operation(body, call);
   if (call.form == Form::Check) return emit_check(body, call);
   if (call.form == Form::Print) return emit_print(body, call);
+  if (call.form == Form::Matrix) return emit_matrix(body, call);
   if (call.form == Form::Barrier) return emit_barrier(body, call);
   return call.form == Form::Atomic ? emit_atomic(body, call) : emit_image(body, call);
 }

@@ -12,7 +12,7 @@ enum class Form : uint8_t {
   Core, Glsl,
   Subgroup, Reduce, Inclusive, Exclusive, Clustered,
   Primitive, Ray,
-  Barrier, Atomic, Check, Print,
+  Barrier, Atomic, Check, Print, Matrix,
   Image, ImageBias, ImageLod, ImageGrad, ImageSample, ImageWith,
 };
 // clang-format on

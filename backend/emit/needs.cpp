@@ -4,6 +4,8 @@
 #include <optional>
 #include <spirv/unified1/spirv.hpp>
 
+#include "backend/spirv/read/newer.h"
+
 namespace gpuc::backend {
 namespace {
 
@@ -24,6 +26,14 @@ constexpr Extension kNonSemanticInfo{"SPV_KHR_non_semantic_info", "VK_KHR_shader
 constexpr Extension kUniformStandardLayout{"", "VK_KHR_uniform_buffer_standard_layout",
                                            TargetEnv::Vulkan12};
 constexpr Extension kScalarLayout{"", "VK_EXT_scalar_block_layout", TargetEnv::Vulkan12};
+constexpr Extension kFloatControls{"SPV_KHR_float_controls", "VK_KHR_shader_float_controls",
+                                   TargetEnv::Vulkan12};
+constexpr Extension kMaintenance4{"", "VK_KHR_maintenance4", TargetEnv::Vulkan13};
+constexpr Extension kDeviceAddress{"SPV_KHR_physical_storage_buffer",
+                                   "VK_KHR_buffer_device_address", TargetEnv::Vulkan12};
+constexpr Extension kMemoryModel{"SPV_KHR_vulkan_memory_model", "VK_KHR_vulkan_memory_model",
+                                 TargetEnv::Vulkan12};
+constexpr Extension kCooperativeMatrix{"SPV_KHR_cooperative_matrix", "VK_KHR_cooperative_matrix"};
 constexpr Extension kViewportIndexLayer{"SPV_EXT_shader_viewport_index_layer",
                                         "VK_EXT_shader_viewport_index_layer"};
 constexpr Extension kDemote{"SPV_EXT_demote_to_helper_invocation",
@@ -117,8 +127,10 @@ std::vector<std::string_view> Needs::subgroup_stages() const {
 }
 
 std::vector<uint32_t> Needs::capabilities() const {
-  return collect<uint32_t>(*this, spv::CapabilityMax,
-                           [](const NeedRow& row) { return uint32_t{row.capability}; });
+  return collect<uint32_t>(*this, spv::CapabilityMax, [](const NeedRow& row) {
+    return uint32_t{row.need == Need::CooperativeMatrix ? spirv::kCapabilityCooperativeMatrix
+                                                        : row.capability};
+  });
 }
 
 std::vector<std::string_view> Needs::spirv_extensions(TargetEnv target) const {

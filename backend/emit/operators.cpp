@@ -46,17 +46,6 @@ constexpr Opcodes kOpcodes[] = {
     {OpFOrdGreaterThanEqual, OpSGreaterThanEqual, OpUGreaterThanEqual, OpNop},
 };
 
-Op opcode(const Types& types, BinaryOp op, TypeId operand) {
-  const Opcodes& row = kOpcodes[static_cast<size_t>(op)];
-  const TypeId scalar = types.scalar_of(operand);
-  const Op found = scalar == ty::kBool        ? row.boolean
-                   : Types::is_float(scalar)  ? row.real
-                   : Types::is_signed(scalar) ? row.signed_integer
-                                              : row.unsigned_integer;
-  if (found != OpNop) return found;
-  throw InternalError(fmt::format("no `{}` for `{}`", spelling(op), types.name(operand)));
-}
-
 bool is_matrix(const Body& body, TypeId type) {
   return body.cx.types.kind(type) == TypeKind::Matrix;
 }
@@ -213,6 +202,17 @@ Value convert_integer(Body& body, TypeId result, Value operand) {
 }
 
 }  // namespace
+
+Op opcode(const Types& types, BinaryOp op, TypeId operand) {
+  const Opcodes& row = kOpcodes[static_cast<size_t>(op)];
+  const TypeId scalar = types.scalar_of(operand);
+  const Op found = scalar == ty::kBool        ? row.boolean
+                   : Types::is_float(scalar)  ? row.real
+                   : Types::is_signed(scalar) ? row.signed_integer
+                                              : row.unsigned_integer;
+  if (found != OpNop) return found;
+  throw InternalError(fmt::format("no `{}` for `{}`", spelling(op), types.name(operand)));
+}
 
 Value widen(Body& body, Value value, TypeId like) {
   if (body.width(like) == 1 || !Types::is_scalar(value.type)) return value;

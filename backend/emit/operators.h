@@ -6,6 +6,9 @@
 
 namespace gpuc::backend {
 
+/// The instruction that applies an operator to each component of such an operand.
+spv::Op opcode(const Types& types, BinaryOp op, TypeId operand);
+
 Value unary(Body& body, UnaryOp op, Value operand);
 Value binary(Body& body, BinaryOp op, TypeId result, Value left, Value right);
 /// A narrow number, or a vector of them, as the same at 32 bits. Any other value stays as it is.

@@ -2,11 +2,14 @@
 
 #include <utility>
 
+#include "backend/emit/addresses.h"
 #include "backend/emit/aggregates.h"
 #include "backend/emit/descriptor_index.h"
 #include "backend/emit/interface.h"
+#include "backend/emit/memory_model.h"
 #include "backend/emit/narrow.h"
 #include "backend/emit/stages.h"
+#include "middle/mir/addresses.h"
 
 namespace gpuc::backend {
 namespace {
@@ -31,7 +34,8 @@ SpvId load(Body& body, const Pointer& pointer) {
       return from_transform(body, matrix, pointer.shape.type).id;
     }
   }
-  const SpvId held = body.raw(spv::OpLoad, body.declarations.type(pointer.shape), {pointer.id});
+  const SpvId held = body.raw(spv::OpLoad, body.declarations.type(pointer.shape), {pointer.id},
+                              memory_operands(body.emitter, pointer, Access::Read));
   if (pointer.non_uniform && pointer.storage == spv::StorageClassUniformConstant) {
     body.emitter.writer.decorate(held, spv::DecorationNonUniform);
   }
@@ -43,7 +47,8 @@ void store(Body& body, const Pointer& pointer, Value value) {
   if (pointer.global) body.emitter.variables[pointer.global].is_written = true;
   SpvId held = body.id(storable(body, pointer.storage, value));
   if (pointer.shape.layout) held = change_shape(body, held, {pointer.shape.type}, pointer.shape);
-  body.code.add(spv::OpStore, {pointer.id, held});
+  body.code.add(spv::OpStore, {pointer.id, held},
+                memory_operands(body.emitter, pointer, Access::Write));
 }
 
 Places::Places(Body& body, const mir::Function& function,
@@ -79,6 +84,12 @@ Pointer Places::root(const mir::Place& place) {
   return {locals_[id], {local.type}};
 }
 
+Pointer Places::root(const mir::Address& address) {
+  const Variable& memory = body_.emitter.variables[address.global];
+  return {to_pointer(body_, value_of_(address.low), value_of_(address.high), memory.shape),
+          memory.shape, spv::StorageClassPhysicalStorageBuffer, address.global};
+}
+
 Value Places::index_of(const mir::Place& place) {
   return place.kind == Kind::Member ? body_.integer(ty::kU32, place.index)
                                     : value_of_(place.element);
@@ -99,17 +110,22 @@ Places::Path Places::walk(mir::PlaceId id) {
     return part.kind == Kind::Global &&
            is_descriptor_array(body_.cx.types, body_.emitter.module.globals[GlobalId(part.index)]);
   };
-  Path path = place.base ? walk(place.base) : Path{root(place)};
+  const auto address = mir::address_of(body_.emitter.module, function_, id);
+  const bool is_root = !place.base || (address && address->pointee == id);
+  Path path = !is_root ? walk(place.base) : Path{address ? root(*address) : root(place)};
   const auto enter = [&](uint32_t member) {
     path.parent = path.pointer.shape;
     path.pointer.shape = body_.declarations.member(path.parent, member);
   };
 
-  if (!place.base) {
+  if (is_root) {
     chain_.clear();
     if (is_descriptors(place)) return path;
   } else if (is_descriptors(function_.places[place.base])) {
     select_descriptor(path.pointer, place);
+  } else if (body_.cx.types.has_role(path.pointer.shape.type, StructRole::Matrix)) {
+    // The array in a cooperative matrix is the matrix itself.
+    enter(0);
   } else {
     const Shape outer = path.pointer.shape;
     if (outer.layout && body_.cx.types.is_empty(place.type)) {
@@ -177,11 +193,20 @@ Value Places::read_constant(mir::PlaceId id) {
 
 Value Places::read(mir::PlaceId place) {
   if (const Value known = read_constant(place); known.type) return known;
+  // An address in a buffer is one pointer, and has no members there.
+  for (mir::PlaceId outer = function_.places[place].base; outer;
+       outer = function_.places[outer].base) {
+    if (!body_.cx.types.has_role(function_.places[outer].type, StructRole::Address)) continue;
+    return extract(body_, read(function_.places[place].base), function_.places[place].index);
+  }
   const Pointer from = pointer(place);
   return {from.shape.type, load(body_, from)};
 }
 
 Value Places::length(mir::PlaceId place) {
+  if (const auto address = mir::address_of(body_.emitter.module, function_, place)) {
+    return value_of_(address->length);
+  }
   Path path = walk(place);
   if (!path.parent.is_block) {
     body_.emitter.report(Code::unsupported, "the length of an array of descriptors is not known")

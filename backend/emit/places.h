@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/emit/body.h"
+#include "middle/mir/addresses.h"
 
 namespace gpuc::backend {
 
@@ -48,6 +49,7 @@ class Places {
 
   Path walk(mir::PlaceId id);
   Pointer root(const mir::Place& place);
+  Pointer root(const mir::Address& address);
   Value index_of(const mir::Place& place);
   void select_descriptor(Pointer& pointer, const mir::Place& element);
   /// An acceleration structure that is known by its address is a value, with no storage class.

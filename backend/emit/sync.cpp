@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/emit/images.h"
+#include "backend/emit/memory_model.h"
 #include "backend/emit/operators.h"
 #include "frontend/base/error.h"
 
@@ -64,9 +65,9 @@ uint32_t memory_scope(Body& body, const IntrinsicCall& call, Value argument) {
   const bool may_lack_workgroup =
       body.emitter.has_graphics_stage && info(call.which).stages == Stages::Any;
   if (scope == ScopeQueueFamily || (scope == ScopeWorkgroup && may_lack_workgroup)) {
-    return ScopeDevice;
+    return scope_in_model(body.emitter, ScopeDevice);
   }
-  return scope;
+  return scope_in_model(body.emitter, scope);
 }
 
 /// The order of an access that only reads, or only writes.
@@ -191,7 +192,8 @@ Value emit_barrier(Body& body, const IntrinsicCall& call) {
   Order order(bits_of(body, memory[1]));
   // To name memory and no order can only mean to order that memory.
   if (order.is_relaxed() && order.memory != 0) order.acquire = order.release = true;
-  const uint32_t semantics = scope == ScopeInvocation ? 0 : order.bits(kVulkanMemory);
+  const uint32_t semantics =
+      scope == ScopeInvocation ? 0 : semantics_in_model(body.emitter, order.bits(kVulkanMemory));
   body.emitter.effects.ordered_memory |= semantics & kVulkanMemory;
 
   if (call.opcode == OpControlBarrier) {
@@ -225,7 +227,7 @@ Value emit_atomic(Body& body, const IntrinsicCall& call) {
   const uint32_t scope = memory_scope(body, call, call.values[values.size()]);
   const std::vector<uint32_t> semantics = atomic_semantics(body, call, call.values.last(orders));
   if (place.storage != StorageClassStorageBuffer && !is_of_workgroup(place) &&
-      place.storage != StorageClassImage) {
+      place.storage != StorageClassImage && place.storage != StorageClassPhysicalStorageBuffer) {
     return emit_unshared(body, call, values);
   }
   add_atomic_needs(body, call, place);
@@ -234,7 +236,8 @@ Value emit_atomic(Body& body, const IntrinsicCall& call) {
 
   std::vector<SpvId> operands = {place.id, body.declarations.u32(scope)};
   for (const uint32_t bits : semantics) {
-    operands.push_back(body.declarations.u32(scope == ScopeInvocation ? 0 : bits));
+    operands.push_back(body.declarations.u32(
+        scope == ScopeInvocation ? 0 : semantics_in_model(body.emitter, bits)));
   }
   for (const Value& value : values) operands.push_back(body.id(value));
   if (call.opcode != OpAtomicStore) {

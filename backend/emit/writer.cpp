@@ -141,7 +141,10 @@ std::vector<uint32_t> Writer::finish(TargetEnv target, const Needs& needs) const
   if (glsl_ != 0) preamble.add_with_string(spv::OpExtInstImport, {glsl_}, "GLSL.std.450");
   if (debug_printf_ != 0)
     preamble.add_with_string(spv::OpExtInstImport, {debug_printf_}, "NonSemantic.DebugPrintf");
-  preamble.add(spv::OpMemoryModel, {spv::AddressingModelLogical, spv::MemoryModelGLSL450});
+  preamble.add(spv::OpMemoryModel,
+               {needs.has(Need::DeviceAddress) ? spv::AddressingModelPhysicalStorageBuffer64
+                                               : spv::AddressingModelLogical,
+                needs.has(Need::MemoryModel) ? spv::MemoryModelVulkan : spv::MemoryModelGLSL450});
 
   const Section* const sections[] = {&preamble,     &entry_points, &execution_modes,
                                      &formats,      &sources,      &names_,

@@ -65,6 +65,10 @@ class ContentCheck {
         reject(site, type, "but a slice can only be the last part of its buffer");
       }
       visit(types[type].element, site, false, in_host_struct);
+    } else if (types.open_length(type) || types.has_role(type, StructRole::Matrix)) {
+      reject(site, type, "whose size is not known until a pipeline is made");
+    } else if (types.has_payloads(type)) {
+      reject(site, type, "an enum with fields, which cannot be in a buffer");
     } else if (kind == TypeKind::Never || kind == TypeKind::RuntimeArray || types.is_static(type)) {
       reject(site, type, "which cannot be in a buffer");
     } else if (types.is_empty(type) || (kind == TypeKind::Array && types.member_count(type) == 0)) {
@@ -169,6 +173,7 @@ class OffsetCheck {
 
   uint64_t alignment(const Layout& layout) const {
     if (!is_composite(layout)) return Types::bits(types_.scalar_of(layout.type)) / 8;
+    if (types_.has_role(layout.type, StructRole::Address)) return layout.base_align;
     return extended_ ? round_up(layout.base_align, 16) : layout.base_align;
   }
 

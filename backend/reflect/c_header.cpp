@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <unordered_map>
 
 #include "backend/reflect/c_names.h"
@@ -37,6 +38,8 @@ class HeaderWriter {
         if (is_buffer(module.globals[id].storage)) write_buffer(module.globals[id]);
       }
     }
+    write_pointees();
+    write_spec_constants(module);
     write_needs(needs, target);
     print("\nstatic const uint32_t {}[{}] = {{  // gpuc's --c-prefix renames it", array,
           words.size());
@@ -85,10 +88,41 @@ class HeaderWriter {
 
   void write_buffer(const Global& global) {
     const LayoutId layout = layouts_.of_buffer(global);
-    if (is_struct(types_.kind(layouts_[layout].type))) {
+    if (is_record(layouts_[layout].type)) {
       struct_name(layout);
     } else {
       write_alias(global.name, layout);
+    }
+  }
+
+  bool is_record(TypeId type) const {
+    return is_struct(types_.kind(type)) && !types_.has_role(type, StructRole::Address);
+  }
+
+  /// Writes the structs that device addresses lead to, each of which may lead to more.
+  void write_pointees() {
+    std::set<LayoutId> written;
+    while (!addresses_.empty()) {
+      const Layout address = layouts_[addresses_.back()];
+      addresses_.pop_back();
+      LayoutId id = layouts_.of(types_.arguments(address.type)[0],
+                                address.rules == Rules::Rust ? Rules::Rust : Rules::Std430);
+      while (layouts_[id].element) id = layouts_[id].element;
+      if (written.insert(id).second) declare(id, layouts_[id].size);
+    }
+  }
+
+  void write_spec_constants(const mir::Module& module) {
+    std::set<std::pair<std::string_view, uint32_t>> written;
+    for (const EntryPoint& entry : module.entry_points) {
+      for (const GlobalId id : entry.globals) {
+        const Global& global = module.globals[id];
+        if (global.storage != Storage::SpecConstant) continue;
+        if (written.empty()) print("\n// The `constantID` of each specialisation constant.\n");
+        if (!written.emplace(global.name, global.spec_id).second) continue;
+        print("#define {} {}u  // {}\n", claim(fmt::format("{}_id", global.name)), global.spec_id,
+              types_.name(global.type));
+      }
     }
   }
 
@@ -106,6 +140,10 @@ class HeaderWriter {
   /// A type that takes `size` bytes: a vector or scalar in an array is widened to the stride.
   Declarator declare(LayoutId id, uint64_t size) {
     const Layout layout = layouts_[id];
+    if (types_.has_role(layout.type, StructRole::Address)) {
+      addresses_.push_back(id);
+      return {"uint64_t", size > layout.size ? fmt::format("[{}]", size / layout.size) : ""};
+    }
     if (is_struct(types_.kind(layout.type))) return {"struct " + struct_name(id)};
     if (layout.element) {
       Declarator array = declare(layout.element, layout.stride);
@@ -187,6 +225,8 @@ class HeaderWriter {
   std::string prefix_;
   CNames names_;
   std::unordered_map<LayoutId, std::string> structs_;
+  /// Those whose pointees are still to be written.
+  std::vector<LayoutId> addresses_;
   std::string text_;
 };
 

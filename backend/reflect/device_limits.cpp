@@ -41,7 +41,8 @@ class SharedMemory {
       room.size = round_up(room.size, room.align);
     } else if (type.kind == TypeKind::Array || type.kind == TypeKind::Matrix) {
       room = room_for(type.element);
-      room.size = std::min(round_up(room.size, room.align) * type.count, kMostBytes);
+      room.size =
+          std::min(round_up(room.size, room.align) * default_length(types_, id), kMostBytes);
     } else {
       const uint64_t scalar = Types::bits(types_.scalar_of(id)) / 8;
       const uint32_t count = std::max(types_.member_count(id), 1U);
@@ -81,6 +82,7 @@ class EntryLimits {
       case Storage::IncomingRayPayload:
       case Storage::CallableData:
       case Storage::IncomingCallableData:
+      case Storage::Address:
       case Storage::SpecConstant: return;
     }
   }

@@ -49,6 +49,11 @@ class Reflector {
     Json json = {{"name", entry.name}, {"stage", name_of(entry.stage)}};
     if (has_workgroup(entry.stage)) json["workgroup_size"] = entry.threads;
     if (is_among(entry.stage, "gtem")) add_modes(entry, json);
+    if (entry.has_open_threads()) {
+      for (const TypeId size : entry.open_threads) {
+        json["workgroup_size_from"].push_back(size ? Json(types_.name(size)) : Json());
+      }
+    }
     json["maximal_reconvergence"] = maximal_reconvergence;
     json["bindings"] = bindings(entry);
     for (const char* list :
@@ -79,6 +84,7 @@ class Reflector {
         case Storage::IncomingCallableData: json["payloads"].push_back(payload(global)); break;
         case Storage::StorageBuffer:
         case Storage::Uniform:
+        case Storage::Address:
         case Storage::Opaque: break;
       }
     }
@@ -147,17 +153,33 @@ class Reflector {
     }
     Json list = Json::array();
     for (auto& [slot, sharing] : slots) {
-      if (types_.kind(descriptor_type(types_, *sharing[0])) == TypeKind::Sampler) {
-        std::ranges::reverse(sharing);
-      }
+      std::ranges::stable_partition(sharing,
+                                    [&](const Global* each) { return !is_sampler(*each); });
       Json json = binding(*sharing[0]);
-      if (sharing.size() > 1) {
+      for (const Global* other : std::span(sharing).subspan(1)) {
+        if (is_sampler(*other) == is_sampler(*sharing[0])) {
+          add_alias(json, binding(*other));
+          continue;
+        }
         json["descriptor_type"] = "combined_image_sampler";
-        json["sampler"] = sharing[1]->name;
+        json["sampler"] = other->name;
       }
       list.push_back(std::move(json));
     }
     return list;
+  }
+
+  bool is_sampler(const Global& global) const {
+    return types_.kind(descriptor_type(types_, global)) == TypeKind::Sampler;
+  }
+
+  /// The binding must serve all of its views.
+  static void add_alias(Json& json, Json alias) {
+    if (alias.value("writable", false)) json["writable"] = true;
+    if (!json["count"].is_null() && (alias["count"].is_null() || alias["count"] > json["count"])) {
+      json["count"] = alias["count"];
+    }
+    json["aliases"].push_back(std::move(alias));
   }
 
   Json binding(const Global& global) {
@@ -225,6 +247,8 @@ class Reflector {
     const TypeKind kind = types_.kind(layout.type);
     json["type"] = types_.name(layout.type);
     json["size"] = layout.size;
+    if (types_.has_role(layout.type, StructRole::Address))
+      return with_pointee(std::move(json), layout);
     if (kind == TypeKind::Matrix) json["matrix_stride"] = layout.stride;
     if (is_array(kind)) {
       json["length"] = length_of(layout.type);
@@ -240,11 +264,26 @@ class Reflector {
     return json;
   }
 
+  /// A type that leads back to itself is described where it is first met.
+  Json with_pointee(Json json, const Layout& address) {
+    const TypeId pointee = types_.arguments(address.type)[0];
+    if (std::ranges::count(followed_, pointee) != 0) {
+      json["pointee"] = {{"type", types_.name(pointee)}};
+      return json;
+    }
+    followed_.push_back(pointee);
+    const Rules rules = address.rules == Rules::Rust ? Rules::Rust : Rules::Std430;
+    json["pointee"] = with_layout(Json::object(), layouts_.of(pointee, rules));
+    followed_.pop_back();
+    return json;
+  }
+
   const mir::Module& module_;
   const Context& cx_;
   const Types& types_;
   Layouts layouts_;
   uint32_t members_ = 0;
+  std::vector<TypeId> followed_;
 };
 
 }  // namespace

@@ -117,6 +117,7 @@ class Pipeline {
     if (!cx_.diagnostics.has_errors()) mir::split_groups(module_, cx_);
     if (!goes_on_after(MirPass::References)) return;
     mir::check_stage_operands(module_, cx_);
+    mir::list_implicit_globals(module_, cx_);
     mir::check_divergence(module_, cx_);
     if (cx_.diagnostics.has_errors()) return;
     mir::prove_uniformity(module_, cx_);

@@ -6,6 +6,7 @@
 
 #include "driver/lsp/outline.h"
 #include "frontend/syntax/loop_head.h"
+#include "frontend/types/formula.h"
 
 namespace gpuc::lsp {
 namespace {
@@ -80,11 +81,24 @@ std::optional<Declaration> declaration_at(const Compilation& shader, uint32_t of
 
 std::string code_block(std::string_view text) { return fmt::format("```rust\n{}\n```", text); }
 
+std::string value_text(const Context& cx, ConstId value) {
+  if (!cx.constants.is_open(value) || !Types::is_scalar(cx.constants[value].type)) {
+    return cx.constants.text(value, cx.types);
+  }
+  const Formula formula = formula_of(cx.types, cx.constants.formula(value));
+  const std::string by_default = formula_text(cx.types, formula.by_default);
+  if (formula.op == FormulaOp::Constant) {
+    return fmt::format("{} // unless the host specialises id {}", by_default,
+                       cx.types.tag(formula.operands[0]));
+  }
+  return fmt::format("{} // by default {}", cx.constants.text(value, cx.types), by_default);
+}
+
 std::string declaration_text(const Compilation& shader, const Declaration& declaration) {
   std::string code = declaration.signature;
   for (const TypedProgram::Constant& constant : shader.typed.constants) {
     if (constant.item != declaration.item || !constant.value) continue;
-    code += " = " + shader.cx.constants.text(constant.value, shader.cx.types);
+    code += " = " + value_text(shader.cx, constant.value);
   }
   const bool has_members = declaration.kind == Kind::Struct || declaration.kind == Kind::Enum;
   if (has_members && !declaration.children.empty() && declaration.children[0].name == "0") {

@@ -7,6 +7,7 @@
 #include "frontend/base/error.h"
 #include "frontend/check/body.h"
 #include "frontend/check/impl_checks.h"
+#include "frontend/check/spec_constants.h"
 #include "frontend/check/written_bounds.h"
 #include "frontend/patterns/check_patterns.h"
 #include "frontend/types/rewrite.h"
@@ -239,6 +240,7 @@ ConstId Checker::constant_value(TypeId instance, Span use) {
     memo.value = constant_value(target, use);
   } else if (const Body* body = target ? constant_body(items.definition(target), use) : nullptr) {
     memo.value = evaluate(*body, cx.types.arguments(target));
+    memo.value = apply_spec_constant(*this, items.definition(target), memo.value);
     // A reference to an array may stand for one to a slice, with nothing to mark that.
     if (memo.value && cx.types.kind(cx.constants[memo.value].type) == TypeKind::Reference) {
       const TypeId declared = substitute(cx.types, items.type_of(items.definition(target), use),
@@ -295,7 +297,12 @@ ConstId Checker::attribute_constant(std::variant<FunctionId, TypeId> owner, ast:
   const auto* function = std::get_if<FunctionId>(&owner);
   const DefId def =
       function != nullptr ? checked[*function].def : items.definition(std::get<TypeId>(owner));
-  return evaluate_anonymous(items.constant_in_attribute(name), {}, items.environment(def), generic);
+  return attribute_constant(def, name, generic);
+}
+
+ConstId Checker::attribute_constant(DefId item, ast::Name name, TypeId* generic) {
+  return evaluate_anonymous(items.constant_in_attribute(name), {}, items.environment(item),
+                            generic);
 }
 
 }  // namespace gpuc::sema

@@ -74,6 +74,7 @@ class Checker final : public ConstantReader {
   /// `threads(WIDTH)`. See `ConstantSource`.
   ConstId attribute_constant(std::variant<FunctionId, TypeId> owner, ast::Name name,
                              TypeId* generic);
+  ConstId attribute_constant(DefId item, ast::Name name, TypeId* generic);
 
   // ---- For types with no parameter in them (targets.cpp) ----
 

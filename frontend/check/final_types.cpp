@@ -4,6 +4,7 @@
 
 #include "frontend/check/body.h"
 #include "frontend/typed/value_operators.h"
+#include "frontend/types/formula.h"
 
 namespace gpuc::sema {
 namespace {
@@ -207,6 +208,13 @@ class FinalTypes : BodyPart {
         .help("compare in a guard: `x if x == N`");
   }
 
+  void refuse_open(const ConstId* value, Span span) {
+    if (value == nullptr) return;
+    if (!cx_.constants.is_open(*value) && !open_part(types_, cx_.constants[*value].type)) return;
+    error(Code::not_specialisable, span, "a pattern cannot follow from a specialisation constant")
+        .help("compare in a guard: `x if x == N`");
+  }
+
   void check_pattern(ast::PatId id) {
     if (const auto value = tree_.as<ast::ValuePat>(id)) {
       const auto* constant = std::get_if<ConstId>(&body_[value->value].meaning);
@@ -217,7 +225,11 @@ class FinalTypes : BodyPart {
     } else if (const auto range = tree_.as<ast::RangePat>(id)) {
       refuse_generic(range->low);
       refuse_generic(range->high);
+      for (const ast::ExprId end : {range->low, range->high}) {
+        if (end) refuse_open(std::get_if<ConstId>(&body_[end].meaning), tree_.span(end));
+      }
     }
+    refuse_open(std::get_if<ConstId>(&body_[id].meaning), tree_.span(id));
     // A variant's name that is not imported would declare a variable, and match everything.
     const auto binding = tree_.as<ast::BindingPat>(id);
     const DefId owner = items_.definition(body_[id].type);

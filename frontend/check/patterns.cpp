@@ -328,7 +328,7 @@ bool Patterns::check_arity(Span span, Record record, uint32_t written, bool has_
       inference_.unify(length, types_.value(ty::kUsize, written));
     type = inference_.resolve(type);
     if (type == ty::kError) return false;
-    if (types_.is_abstract(types_.arguments(type)[1])) {
+    if (types_.is_abstract(types_.arguments(type)[1]) || types_.open_length(type)) {
       error(Code::invalid_pattern, span,
             "an array can be taken apart only if its length is a known number");
       return false;

@@ -8,6 +8,7 @@
 #include "frontend/check/field_placement.h"
 #include "frontend/resolve/prelude.h"
 #include "frontend/traits/unmet_bound.h"
+#include "frontend/types/formula.h"
 #include "frontend/types/rewrite.h"
 #include "frontend/values/fold.h"
 
@@ -123,6 +124,7 @@ bool Validity::validate_compound(TypeId type, Span use) {
   const Demand demand(items_.depth, use, cx_.diagnostics);
   if (!demand) return false;
   facts_[type].progress = Progress::UnderWay;
+  ++under_way_;
   TypeFacts facts = examine(type, use);
   const auto refuse = [&](std::string limit) {
     const DefId def = declaration_of(type);
@@ -142,7 +144,25 @@ bool Validity::validate_compound(TypeId type, Span use) {
   }
   facts.progress = Progress::Done;
   facts_[type] = facts;
-  return facts.is_valid;
+  if (under_way_ == 1 && !validate_pointees()) facts_[type].is_valid = false;
+  --under_way_;
+  return facts_[type].is_valid;
+}
+
+bool Validity::validate_pointees() {
+  bool are_valid = true;
+  while (!pointees_.empty()) {
+    const auto [pointee, use] = pointees_.back();
+    pointees_.pop_back();
+    if (cx_.types.depth(pointee) > limits::kNesting) {
+      cx_.diagnostics.report(Code::limit_exceeded, use,
+                             "the types behind this one's device addresses never end");
+      pointees_.clear();
+      return false;
+    }
+    are_valid &= validate(pointee, use);
+  }
+  return are_valid;
 }
 
 bool Validity::validate_value(TypeId type, Span use) {
@@ -183,8 +203,9 @@ Validity::TypeFacts Validity::examine(TypeId type, Span use) {
     add_part(facts, type, info.element, use,
              info.kind == TypeKind::Reference || info.kind == TypeKind::RuntimeArray);
     facts.is_unsized = is_list;
-    facts.scalars *= std::max(info.count, 1U);
-    if (info.kind == TypeKind::Array && info.count == 0 &&
+    const uint32_t length = default_length(cx_.types, type);
+    facts.scalars *= std::max(length, 1U);
+    if (info.kind == TypeKind::Array && length == 0 &&
         !cx_.types.is_abstract(cx_.types.arguments(type)[1])) {
       cx_.diagnostics.report(Code::unsupported, use, "arrays of no elements are not supported")
           .note("SPIR-V has no such type");
@@ -238,11 +259,9 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
   for (const ast::Attr& repr : arguments_of(tree_, tree_[def.item].attrs, "repr")) {
     if (attribute_name(tree_, repr) == "packed") packed = repr.span;
   }
-  if (const auto role = def.entry ? tree_.find(tree_[def.item].attrs, "role") : std::nullopt) {
-    const std::string_view name = tree_[tree_[role->arguments][0].name];
-    cx_.types.struct_info(type).role = name == "uninit"      ? StructRole::Uninit
-                                       : name == "ray_query" ? StructRole::RayQuery
-                                                             : StructRole::Descriptor;
+  cx_.types.struct_info(type).role = items_.role_of(id);
+  if (cx_.types.has_role(type, StructRole::Address)) {
+    pointees_.emplace_back(cx_.types.arguments(type)[0], use);
   }
   for (uint32_t i = 0; i < written.size(); ++i) {
     const ast::FieldDecl field = written[i];
@@ -374,6 +393,11 @@ bool Validity::read_variants(TypeId type) {
       const ConstId given = items_.constants.read_constant(
           variant.discriminant, repr, items_.environment(declaration_of(type)));
       is_valid &= static_cast<bool>(given);
+      if (cx_.constants.is_open(given)) {
+        cx_.diagnostics.report(Code::not_specialisable, tree_.span(variant.discriminant),
+                               "a discriminant cannot follow from a specialisation constant");
+        is_valid = false;
+      }
       if (given) next = cx_.constants.integer(given);
     }
     const auto [first, is_new] = taken.try_emplace(next, variant.name.span);

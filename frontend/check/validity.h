@@ -63,6 +63,7 @@ class Validity {
   /// The struct or enum that declares the type, if any.
   DefId declaration_of(TypeId type) const;
   bool validate_compound(TypeId type, Span use);
+  bool validate_pointees();
   TypeFacts examine(TypeId type, Span use);
   void add_part(TypeFacts& whole, TypeId outer, TypeId part, Span span, bool may_be_unsized);
   TypeFacts read_fields(TypeId type, Span use);
@@ -84,6 +85,9 @@ class Validity {
   /// The position of each field, by its struct and its name.
   std::unordered_map<uint64_t, uint32_t> fields_;
   std::unordered_set<DefId> unsuited_;
+  /// The types behind device addresses wait until no other is under way, as they may hold that one.
+  std::vector<std::pair<TypeId, Span>> pointees_;
+  uint32_t under_way_ = 0;
 };
 
 }  // namespace gpuc::sema

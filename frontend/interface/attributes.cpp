@@ -6,7 +6,7 @@
 
 #include "frontend/base/path_name.h"
 #include "frontend/base/suggest.h"
-#include "frontend/values/fold.h"
+#include "frontend/values/formulas.h"
 
 namespace gpuc {
 namespace {
@@ -22,10 +22,12 @@ enum class Home : uint8_t {
   Stage,
   Type,
   Field,
+  ParameterOrConst,
   Parameter
 };
-/// `name`, `name = value`, `name(arguments)`, the first or the last, or one of the first two.
-enum class Form : uint8_t { Flag, Value, Arguments, Any, FlagOrValue };
+/// `name`, `name = value`, `name(arguments)`, the first or the last, or one of the first two. A
+/// word that takes `Widths` has any of the three forms, and may be repeated.
+enum class Form : uint8_t { Flag, Value, Arguments, Any, FlagOrValue, Widths };
 
 struct KnownWord {
   std::string_view name;
@@ -94,6 +96,7 @@ bool belongs(Home home, Place place) {
     case Home::Field: return place == Place::Field;
     case Home::Stage: return place == Place::Stage;
     case Home::Type: return place == Place::Type;
+    case Home::ParameterOrConst: return belongs(Home::Parameter, place) || place == Place::Const;
     case Home::Parameter: break;
   }
   return place == Place::Parameter || place == Place::Field;
@@ -109,6 +112,7 @@ std::string_view describe(Home home) {
       "between the parentheses of a stage, as in `compute(threads(64))`",
       "on a struct",
       "on a field of a struct",
+      "on a `const`, or on a parameter of an entry point",
       "on a parameter of an entry point"};
   return kHomes[static_cast<size_t>(home)];
 }
@@ -119,6 +123,7 @@ bool has_value(const ast::Attr& attr) {
 
 bool has_form(const ast::Attr& attr, Form form) {
   if (form == Form::FlagOrValue) return !attr.has_parentheses;
+  if (form == Form::Widths) return true;
   if (has_value(attr)) return form == Form::Value;
   return form == Form::Any || form == (attr.has_parentheses ? Form::Arguments : Form::Flag);
 }
@@ -239,7 +244,8 @@ void AttributeReader::read_word(const ast::Attr& attr, Place place, Settings& se
         .report(Code::invalid_attribute, attr.span,
                 fmt::format("`{}` is not written this way", known->name))
         .help(fmt::format("write it as `{}`", example(*known)));
-  } else if (const Setting* earlier = settings.find(known->word)) {
+  } else if (const Setting* earlier = settings.find(known->word);
+             earlier != nullptr && known->form != Form::Widths) {
     report_conflict(earlier->span(), attr.span);
   } else {
     settings.all.push_back({known->word, known->builtin, &attr});
@@ -307,16 +313,46 @@ ConstId AttributeReader::literal(const ast::Attr& attr, TypeId type) {
   return boolean != nullptr && type == ty::kBool ? Constants::boolean(boolean->value) : ConstId();
 }
 
+ast::Name AttributeReader::named_constant(const ast::Attr& attr) {
+  if (const auto* word = std::get_if<ast::Word>(&attr.value)) return {word->text, attr.value_span};
+  return has_value(attr) || attr.has_parentheses ? ast::Name() : attr.name;
+}
+
 ConstId AttributeReader::value(const ast::Attr& attr, TypeId type, AttributeOwner owner,
                                TypeId* generic) {
-  ast::Name name;
-  if (const auto* word = std::get_if<ast::Word>(&attr.value)) name = {word->text, attr.value_span};
-  if (!has_value(attr) && !attr.has_parentheses) name = attr.name;
+  const ast::Name name = named_constant(attr);
+  const ConstId named = name ? constants_(owner, name, generic) : ConstId();
+  if (name && !named) return {};
+  if (!cx_.constants.is_open(named)) return convert(attr, named, type);
+  cx_.diagnostics
+      .report(Code::not_specialisable, name.span,
+              fmt::format("the host can specialise `{}`, but not this attribute", program_[name]))
+      .note("of the attributes, only `threads` can follow a specialisation constant");
+  return {};
+}
 
+ConstId AttributeReader::size(const ast::Attr& attr, FunctionId function) {
+  const ast::Name name = named_constant(attr);
+  const ConstId named = name ? constants_(function, name, nullptr) : ConstId();
+  if (name && !named) return {};
+  if (!cx_.constants.is_open(named) || !Types::is_integer(cx_.constants[named].type)) {
+    return convert(attr, named, ty::kU32);
+  }
+  Formulas formulas(cx_.types, cx_.constants);
+  if (!convert(attr, formulas.by_default(named), ty::kU32)) return {};
+  if (!cx_.types.holds(formulas.argument(named), kFloatValues)) {
+    return formulas.cast(named, ty::kU32);
+  }
+  cx_.diagnostics
+      .report(Code::not_specialisable, name.span,
+              "a workgroup's size cannot follow from a specialised float")
+      .note("SPIR-V works it out from integers and `bool`s alone");
+  return {};
+}
+
+ConstId AttributeReader::convert(const ast::Attr& attr, ConstId named, TypeId type) {
   ConstId result = literal(attr, type);
-  if (name) {
-    const ConstId named = constants_(owner, name, generic);
-    if (!named) return {};
+  if (named) {
     const auto [named_type, bits, members] = cx_.constants[named];
     if (named_type == type) result = named;
     // Any integer that fits will do, so that one `usize` can be a size here and an array's length.

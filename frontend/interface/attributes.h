@@ -52,6 +52,7 @@ class AttributeReader {
     Field,  ///< of a struct, which takes the attributes of a parameter too
     Stage,  ///< between the parentheses of `compute(..)`
     Type,   ///< a struct or an enum
+    Const,
     Other,
   };
 
@@ -73,6 +74,9 @@ class AttributeReader {
   std::optional<uint32_t> number(const ast::Attr& attr, AttributeOwner owner,
                                  TypeId* generic = nullptr);
 
+  /// As `number`, but it gives a `u32` that may be open.
+  ConstId size(const ast::Attr& attr, FunctionId function);
+
   /// The one of these that was given, if any. A second is reported.
   const Setting* one_of(const Settings& settings, std::initializer_list<Word> words);
   void report_conflict(Span first, Span second);
@@ -84,6 +88,10 @@ class AttributeReader {
   void check_other(const ast::Attr& attr, Place place);
   void report_unknown_word(const ast::Attr& attr, Place place);
   ConstId literal(const ast::Attr& attr, TypeId type);
+  /// The name of the constant that `attr` has for a value, if it has one.
+  static ast::Name named_constant(const ast::Attr& attr);
+  /// `named` is the value of that constant.
+  ConstId convert(const ast::Attr& attr, ConstId named, TypeId type);
 
   const ast::Program& program_;
   const ConstantSource& constants_;

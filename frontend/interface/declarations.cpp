@@ -17,11 +17,6 @@ namespace {
 
 using Place = AttributeReader::Place;
 
-/// The file that was given decides, for its modules too.
-Convention convention_of(const SourceMap& sources) {
-  return is_rust(sources.files().front().path()) ? Convention::RustGpu : Convention::Glsl;
-}
-
 class Declarations {
  public:
   Declarations(const ast::Program& program, TypedProgram& typed, const ConstantSource& constants,
@@ -94,8 +89,8 @@ void Declarations::read_item(ast::ItemId id) {
     const bool is_type = std::holds_alternative<ast::Struct>(item.kind) ||
                          std::holds_alternative<ast::Enum>(item.kind);
     attributes_.expect_helpers_of(item.attrs);
-    attributes_.read(item.attrs, is_type ? Place::Type : Place::Other,
-                     scope_of(item.attrs, item.span));
+    const Place place = std::holds_alternative<ast::Const>(item.kind) ? Place::Const : Place::Other;
+    attributes_.read(item.attrs, is_type ? Place::Type : place, scope_of(item.attrs, item.span));
   }
   if (const auto* module = std::get_if<ast::Module>(&item.kind)) {
     read_module(item, *module);
@@ -255,6 +250,10 @@ std::optional<Unroll> Declarations::read_unroll(const Setting& setting, Function
 }
 
 }  // namespace
+
+Convention convention_of(const SourceMap& sources) {
+  return is_rust(sources.files().front().path()) ? Convention::RustGpu : Convention::Glsl;
+}
 
 void check_declarations(const ast::Program& program, TypedProgram& typed,
                         const ConstantSource& constants, Context& cx) {

@@ -6,8 +6,11 @@
 #include <algorithm>
 #include <map>
 
+#include "frontend/interface/aliases.h"
+#include "frontend/interface/float_modes.h"
 #include "frontend/interface/groups.h"
 #include "frontend/interface/stage_rules.h"
+#include "frontend/types/formula.h"
 
 namespace gpuc {
 namespace {
@@ -25,7 +28,14 @@ void read_threads(const EntryReader& reader, const ast::Attr& threads, EntryPoin
   }
   uint64_t total = 1;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    entry.threads[axis] = reader.attributes.number(sizes[axis], reader.id).value_or(1);
+    const Constants& constants = reader.cx.constants;
+    if (const ConstId size = reader.attributes.size(sizes[axis], reader.id);
+        constants.is_open(size)) {
+      entry.open_threads[axis] = constants.formula(size);
+      entry.threads[axis] = default_bits(reader.cx.types, constants.formula(size));
+    } else if (size) {
+      entry.threads[axis] = constants[size].bits;
+    }
     if (entry.threads[axis] == 0) {
       diagnostics.report(Code::invalid_attribute, sizes[axis].span,
                          "a workgroup's size must be at least 1 each way");
@@ -52,7 +62,8 @@ void read_name(const EntryReader& reader, const ast::Attr& attr, EntryPoint& ent
 void read_modes(const EntryReader& reader, const Setting& stage, EntryPoint& entry) {
   Diagnostics& diagnostics = reader.cx.diagnostics;
   const uint32_t errors = diagnostics.error_count();
-  const Settings modes = reader.attributes.read_stage(*stage.written);
+  Settings modes = reader.attributes.read_stage(*stage.written);
+  take_float_modes(reader, modes, entry);
   const bool lacks_threads = has_workgroup(entry.stage) && !modes.find(Word::threads);
   if (lacks_threads && diagnostics.error_count() == errors) {
     diagnostics
@@ -191,6 +202,7 @@ void Slots::claim(EntryParameter& parameter) {
              fmt::format("the one `{}` of an entry point", rule.name));
       }
       break;
+    case Storage::Address:
     case Storage::Workgroup: break;
   }
 }
@@ -277,6 +289,8 @@ bool Slots::combine(const Global& a, const Global& b) const {
 void Slots::claim_binding(const Global& global) {
   const Slot slot{Kind::Binding, global.descriptor_set, global.binding};
   const auto owner = owners_.find(slot);
+  const bool are_aliased = owner != owners_.end() && owner->second->aliased && global.aliased;
+  if (are_aliased && take_one_descriptor(cx_.types, *owner->second, global)) return;
   const bool pairs = owner != owners_.end() &&
                      (combine(*owner->second, global) || combine(global, *owner->second));
   // The second of a pair takes a slot of its own, so that a third finds that one taken.
@@ -284,7 +298,9 @@ void Slots::claim_binding(const Global& global) {
   const std::string what =
       fmt::format("binding {} of descriptor set {}", global.binding, global.descriptor_set);
   if (Diagnostic* error = take(pairs ? second : slot, global, what)) {
-    error->note("only a sampled image and its sampler may share a binding");
+    error->note(are_aliased ? "a binding has one type of descriptor, and these need two"
+                            : "only a sampled image and its sampler may share a binding, or else "
+                              "buffers or images that are all marked `aliased`");
   }
 }
 
@@ -327,6 +343,7 @@ void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProg
     is_whole &= read_parameter_or_group(reader, entry.stage, written[i],
                                         reader.function.parameters[i], parameters);
   }
+  note_writable_aliases(reader.cx.types, parameters);
   Slots slots(reader.cx);
   for (EntryParameter& parameter : parameters) {
     if (parameter.fields != 0 || parameter.is_empty) continue;

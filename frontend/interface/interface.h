@@ -26,7 +26,8 @@ enum class Storage : uint8_t {
   PushConstant,
   Workgroup,
   SpecConstant,
-  Opaque,  ///< images, samplers and acceleration structures
+  Address,  ///< all that device addresses of one type lead to: see middle/mir/addresses.h
+  Opaque,   ///< images, samplers and acceleration structures
   ShaderRecord,
   // The rest pass between the shaders of one pipeline, and have no layout.
   TaskPayload,
@@ -74,6 +75,9 @@ struct Global {
   std::optional<BuiltIn> builtin;
   uint32_t descriptor_set = 0;
   uint32_t binding = 0;
+  bool aliased = false;
+  /// It is `aliased`, and so is something else of its entry point's that may be written.
+  bool has_writable_alias = false;
   uint32_t input_attachment_index = 0;
   /// The first location of an input or output that is no built-in, and how many it takes.
   uint32_t location = 0;
@@ -111,6 +115,20 @@ enum class Mode : uint8_t {
 #undef GPUC_MODE
 };
 
+/// These are in the order of SPIR-V's execution modes and capabilities.
+enum class FloatControl : uint8_t {
+  DenormPreserve,
+  DenormFlushToZero,
+  SignedZeroInfNanPreserve,
+  RoundingModeRTE,
+  RoundingModeRTZ,
+};
+
+struct FloatMode {
+  FloatControl control;
+  uint32_t bits;
+};
+
 enum class DepthMode : uint8_t { Any, Greater, Less, Unchanged };
 
 struct EntryPoint {
@@ -124,7 +142,11 @@ struct EntryPoint {
   /// shared with another entry point.
   std::vector<GlobalId> globals;
   /// A tessellation control shader has one for each vertex of its patch.
+  /// An axis that has a `Formula` in `open_threads` has only its default here.
   std::array<uint32_t, 3> threads = {1, 1, 1};
+  std::array<TypeId, 3> open_threads = {};
+  bool has_open_threads() const { return open_threads != std::array<TypeId, 3>{}; }
+  std::vector<FloatMode> float_modes = {};
   std::vector<Mode> modes;
   /// Each of these three is 0 where the stage lacks it.
   uint32_t output_vertices = 0;

@@ -6,6 +6,7 @@
 
 #include "frontend/interface/entry_point.h"
 #include "frontend/interface/stage_rules.h"
+#include "frontend/types/formula.h"
 
 namespace gpuc {
 namespace {
@@ -144,6 +145,7 @@ struct Contents {
 std::string_view home_of(Word word) {
   switch (word) {
     case Word::descriptor_set:
+    case Word::aliased:
     case Word::binding: return "a buffer, an image or a sampler";
     case Word::input_attachment_index: return "a subpass image";
     case Word::std140:
@@ -180,6 +182,7 @@ class ParameterReader {
   bool choose_storage();
   bool check_settings_apply();
   bool check_has_layout();
+  bool check_open_parts();
   bool applies(Word word) const;
   bool read_arrayed();
   bool read_builtin();
@@ -243,7 +246,7 @@ std::optional<EntryParameter> ParameterReader::read() {
   const TypeId element = types_[global_.type].element;
   if (global_.type == ty::kError || element == ty::kError) return std::nullopt;
   if (!choose_storage() || !is_clean() || !check_settings_apply()) return std::nullopt;
-  if (!check_has_layout()) return std::nullopt;
+  if (!check_has_layout() || !check_open_parts()) return std::nullopt;
   const StageStorage* of_stage = find_stage_storage(global_.storage);
   if (of_stage != nullptr && !check_stage_has(*of_stage)) return std::nullopt;
 
@@ -261,6 +264,7 @@ std::optional<EntryParameter> ParameterReader::read() {
   if (const Setting* rules = entry_.attributes.one_of(settings_, {Word::std140, Word::std430})) {
     global_.packing = rules->word == Word::std140 ? BlockPacking::Std140 : BlockPacking::Std430;
   }
+  global_.aliased = has(Word::aliased);
   entry_.attributes.one_of(settings_, {Word::flat, Word::no_perspective});
   entry_.attributes.one_of(settings_, {Word::centroid, Word::sample});
 
@@ -282,6 +286,7 @@ std::optional<EntryParameter> ParameterReader::read() {
     case Storage::IncomingCallableData: is_read = read_payload(); break;
     case Storage::Workgroup: is_read = read_workgroup(); break;
     case Storage::SpecConstant: is_read = read_spec_constant(); break;
+    case Storage::Address: break;
     case Storage::Opaque: is_read = read_opaque(); break;
   }
   return is_read && is_clean() ? std::optional(result_) : std::nullopt;
@@ -345,6 +350,7 @@ bool ParameterReader::applies(Word word) const {
   const Storage storage = global_.storage;
   switch (word) {
     case Word::descriptor_set:
+    case Word::aliased:
     case Word::binding:
       return storage == Storage::StorageBuffer || storage == Storage::Uniform ||
              storage == Storage::Opaque;
@@ -429,6 +435,24 @@ bool ParameterReader::read_arrayed() {
                   global_.per_primitive ? "primitive" : "vertex"),
       fmt::format("make it an array, `[{}; N]`{}", type_name(),
                   may_be_patch ? ", or give the patch one value with `#[spirv(patch)]`" : ""));
+}
+
+bool ParameterReader::check_open_parts() {
+  if (const TypeId matrix = matrix_in(types_, global_.type)) {
+    return fail_type(fmt::format("`{}` is shared out among lanes, so only a variable can hold it",
+                                 types_.name(matrix)),
+                     "take an array of its elements, and use `load` and `store`");
+  }
+  const TypeId open = open_part(types_, global_.type);
+  if (!open || global_.storage == Storage::Workgroup) return true;
+  return fail(Code::not_specialisable, type_span_,
+              fmt::format("the host can specialise the length of `{}`, which only workgroup memory "
+                          "and variables allow",
+                          types_.name(open)),
+              global_.storage == Storage::Opaque ? "use a `RuntimeArray`"
+              : global_.storage == Storage::StorageBuffer
+                  ? "use a slice, `[T]`"
+                  : "give it the largest length that it needs");
 }
 
 bool ParameterReader::read_builtin() {

@@ -27,6 +27,9 @@ struct TypedProgram : CheckedProgram {
 /// Whether a function's attributes make it an entry point of a stage that .gpu leaves out.
 bool has_lacking_stage(List<ast::Attr> attrs, const ast::Program& program);
 
+/// The file that was given decides, for its modules too.
+Convention convention_of(const SourceMap& sources);
+
 /// The value of the constant that an attribute of a user's function or struct names, as in
 /// `threads(WIDTH)`. The name may be a path, `sizes::WIDTH`. It is none after an error.
 /// If `generic` is given, an integer that differs between instances is no error, and is put there.

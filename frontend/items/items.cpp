@@ -10,6 +10,7 @@
 #include "frontend/base/limits.h"
 #include "frontend/base/path_name.h"
 #include "frontend/items/type_reader.h"
+#include "frontend/types/formula.h"
 #include "frontend/types/rewrite.h"
 
 namespace gpuc::sema {
@@ -231,6 +232,11 @@ const std::vector<TypeId>& Items::fields(DefId id) {
       types.push_back(
           TypeReader(*this, environment(def.parent ? def.parent : id)).read(field.type));
     }
+    // The library cannot write the length of a lane's share of a cooperative matrix.
+    if (role_of(id) == StructRole::Matrix) {
+      types[0] =
+          cx.types.array(cx.types[types[0]].element, make_share(cx.types, generics(id).identity));
+    }
     return types;
   });
 }
@@ -243,6 +249,17 @@ ast::ExprId Items::constant_in_attribute(ast::Name name) {
     rest.remove_prefix(std::min(end + 2, rest.size()));
   }
   return program.exprs.add({name.span, ast::Path{program.pool<ast::Segment>().add(segments)}});
+}
+
+StructRole Items::role_of(DefId id) const {
+  const Def& def = names[id];
+  const auto role = def.entry ? tree.find(tree[def.item].attrs, "role") : std::nullopt;
+  if (!role) return StructRole::None;
+  const std::string_view name = tree[tree[role->arguments][0].name];
+  if (name == "address") return StructRole::Address;
+  if (name == "matrix") return StructRole::Matrix;
+  if (name == "ray_query") return StructRole::RayQuery;
+  return name == "uninit" ? StructRole::Uninit : StructRole::Descriptor;
 }
 
 TypeId Items::tag_of(DefId enumeration) {

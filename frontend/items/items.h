@@ -106,6 +106,7 @@ class Items {
   /// These two serve a struct or a variant.
   ast::Struct record(DefId id) const;
   const std::vector<TypeId>& fields(DefId id);
+  StructRole role_of(DefId id) const;
   /// The type that tells an enum's variants apart: the enum itself, unless it has fields.
   TypeId tag_of(DefId enumeration);
   /// The trait that an `impl` is of, with its arguments. An inherent one has none.

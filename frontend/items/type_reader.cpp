@@ -5,6 +5,7 @@
 #include "frontend/base/limits.h"
 #include "frontend/items/image_type.h"
 #include "frontend/types/rewrite.h"
+#include "frontend/values/formulas.h"
 
 namespace gpuc::sema {
 namespace {
@@ -362,7 +363,13 @@ TypeId TypeReader::read_value(ast::ExprId value, TypeId type) {
   }
   if (parameter == nullptr || !parameter->value_type) {
     const ConstId constant = items_.constants.read_constant(value, type, environment_);
-    return constant ? types_.value(type, items_.cx.constants[constant].bits) : ty::kError;
+    if (!constant) return ty::kError;
+    const TypeId number = Formulas(types_, items_.cx.constants).argument(constant);
+    if (!types_.holds(number, kFloatValues)) return number;
+    error(Code::not_specialisable, tree_.span(value),
+          "a length or a generic argument cannot follow from a specialised float")
+        .note("SPIR-V works these out from integers and `bool`s alone");
+    return ty::kError;
   }
   names_.record({name.span, parameter->written.name.span, {}, parameter->value_type});
   if (parameter->value_type == type) return parameter->type;

@@ -39,7 +39,7 @@ class TypeReader {
   /// Adds a segment's arguments for the parameters of `id` that `arguments` has none for yet.
   void read_arguments(DefId id, const ast::Segment& segment, Omitted omitted,
                       std::vector<TypeId>& arguments);
-  /// A `Value`, or the `const` parameter that the expression names.
+  /// A `Value`, a `Formula`, or the `const` parameter that the expression names.
   TypeId read_value(ast::ExprId value, TypeId type);
   /// The default of a parameter, given the arguments before it, if it has one.
   TypeId read_default(const GenericParameter& parameter, std::span<const TypeId> arguments);

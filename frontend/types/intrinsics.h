@@ -79,6 +79,16 @@ constexpr bool is_interpolation(Intrinsic which) {
   return Intrinsic::interpolate_at_centroid <= which && which <= Intrinsic::interpolate_at_offset;
 }
 
+/// Whether it works on a cooperative matrix, and so needs every lane of its subgroup.
+constexpr bool is_matrix_operation(const IntrinsicInfo& intrinsic) {
+  return &info(Intrinsic::matrix_load) <= &intrinsic &&
+         &intrinsic <= &info(Intrinsic::matrix_convert);
+}
+
+constexpr bool may_write(Intrinsic which) {
+  return info(which).effect == Effect::Write || which == Intrinsic::matrix_store;
+}
+
 constexpr bool is_subgroup_operation(Effect effect) {
   return Effect::SubgroupUniform <= effect && effect <= Effect::SubgroupVarying;
 }

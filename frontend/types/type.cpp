@@ -6,6 +6,7 @@
 #include <array>
 
 #include "frontend/base/hash.h"
+#include "frontend/types/formula.h"
 
 namespace gpuc {
 namespace {
@@ -66,11 +67,14 @@ TypeId Types::intern(Type type, uint64_t tag, std::span<const TypeId> arguments,
     const Parts& known = parts_[id];
     return types_[id].kind == type.kind && types_[id].is_mutable == type.is_mutable &&
            known.tag == tag && std::ranges::equal(known.arguments, arguments) &&
-           (type.kind != TypeKind::Parameter || known.name == name);
+           ((type.kind != TypeKind::Parameter && type.kind != TypeKind::Formula) ||
+            known.name == name);
   };
   return index_.intern(hash, is_it, [&] {
     Parts parts{tag, 0, name, {arguments.begin(), arguments.end()}};
     type.contents = own_contents(type.kind);
+    if (type.kind == TypeKind::Value && is_float(arguments[0])) type.contents |= kFloatValues;
+    has_formulas_ |= type.kind == TypeKind::Formula;
     for (const TypeId argument : arguments) {
       type.contents |= types_[argument].contents;
       parts.depth = std::max(parts.depth, parts_[argument].depth + 1);
@@ -347,6 +351,7 @@ void Types::append_name(std::string& out, TypeId id) const {
     case TypeKind::Text: out += "str"; break;
     case TypeKind::Variable: out += kVariableNames[tag(id)]; break;
     case TypeKind::Value: out += value_name(arguments(id)[0], tag(id)); break;
+    case TypeKind::Formula: out += formula_text(*this, id); break;
     case TypeKind::Image: out += image_name(image_info(id)); break;
     case TypeKind::Sampler: out += "Sampler"; break;
     case TypeKind::AccelerationStructure: out += "AccelerationStructure"; break;

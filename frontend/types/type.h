@@ -54,6 +54,7 @@ enum class TypeKind : uint8_t {
   Hidden,      ///< what a function's result `impl Trait` stands for
   Variable,    ///< the one numbered `count` in the body that is being checked
   Value,       ///< the argument for a `const` parameter: its tag is its bits
+  Formula,     ///< such an argument that is not known until a pipeline is made: see formula.h
   Item,        ///< a function, a constant or a trait, with its generic arguments
   Code,        ///< the body of a closure, whose argument is the `Item` that it stands in
   Text,        ///< a string, which is its name, as the argument of the library's `Message`
@@ -66,6 +67,8 @@ inline constexpr Contents kProjections = 2;
 inline constexpr Contents kHiddenTypes = 4;
 inline constexpr Contents kVariables = 8;
 inline constexpr Contents kErrors = 16;
+/// A `Value` that is a float, as only the operand of a `Formula` can be.
+inline constexpr Contents kFloatValues = 32;
 
 /// A literal's type is a variable that only an integer or only a float can replace.
 enum class VariableKind : uint8_t { Any, Integer, Float };
@@ -75,8 +78,8 @@ struct Type {
   bool is_mutable = false;  ///< of a reference
   Contents contents = 0;
   TypeId element;
-  /// The length, or 0 if that is generic; or for a struct, enum or image, where the table keeps the
-  /// rest.
+  /// The length, or 0 if that is generic or a `Formula`; or for a struct, enum or image, where the
+  /// table keeps the rest.
   uint32_t count = 0;
   bool operator==(const Type&) const = default;
 };
@@ -104,6 +107,8 @@ enum class StructRole : uint8_t {
   Uninit,      ///< Its memory is not zeroed.
   Descriptor,  ///< It is a whole buffer, so an array of them is an array of descriptors.
   RayQuery,    ///< It is SPIR-V's object, which lives in a variable and is never copied.
+  Address,     ///< It is a device address of its generic argument, and in a buffer a pointer.
+  Matrix,      ///< It is a cooperative matrix, whose one field is the lane's share of the elements.
 };
 
 /// Where an enum with fields keeps those of one variant.
@@ -229,7 +234,7 @@ class Types {
   /// later.
   TypeId declared(TypeKind kind, uint32_t tag, std::string_view name, Span span,
                   std::span<const TypeId> arguments);
-  /// A `Projection`, a `Hidden` type, an `Item` or a `Code`.
+  /// A `Projection`, a `Hidden` type, a `Formula`, an `Item` or a `Code`.
   TypeId named(TypeKind kind, uint32_t tag, std::string_view name,
                std::span<const TypeId> arguments);
   TypeId parameter(uint32_t index, std::string_view name);
@@ -335,6 +340,14 @@ class Types {
   bool has_role(TypeId id, StructRole role) const {
     return kind(id) == TypeKind::Struct && struct_info(id).role == role;
   }
+  /// Whether any `Formula` has been made. Most shaders have none, and are spared each search.
+  bool has_formulas() const { return has_formulas_; }
+  /// The length of an array, if that is a `Formula`. Such an array is *open*.
+  TypeId open_length(TypeId id) const {
+    const bool is_open =
+        has_formulas_ && kind(id) == TypeKind::Array && kind(arguments(id)[1]) == TypeKind::Formula;
+    return is_open ? arguments(id)[1] : TypeId();
+  }
   /// Whether it is a struct or a tuple with no scalar in it, as `PhantomData` and `()` are.
   bool is_empty(TypeId id) const;
   /// An image or a sampler, or an array of them: it lives in a descriptor and is never copied.
@@ -381,6 +394,7 @@ class Types {
   std::vector<StructInfo> structs_;
   std::vector<EnumInfo> enums_;
   std::vector<ImageInfo> images_;
+  bool has_formulas_ = false;
 };
 
 }  // namespace gpuc

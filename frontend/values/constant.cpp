@@ -40,8 +40,29 @@ ConstId Constants::intern(TypeId type, uint64_t bits, std::span<const ConstId> m
     return known.type == type && known.bits == bits &&
            std::ranges::equal(members_[known.members], members);
   };
-  return index_.intern(hash, is_it,
-                       [&] { return constants_.add({type, bits, members_.add(members)}); });
+  return index_.intern(hash, is_it, [&] {
+    const bool holds_open = std::ranges::any_of(members, [&](ConstId id) { return is_open(id); });
+    const ConstId id = constants_.add({type, bits, members_.add(members)});
+    if (holds_open) mark_open(id);
+    return id;
+  });
+}
+
+void Constants::mark_open(ConstId id) {
+  if (id.index >= is_open_.size()) is_open_.resize(id.index + 1);
+  is_open_[id.index] = true;
+}
+
+ConstId Constants::open_scalar(TypeId type, TypeId formula) {
+  const ConstId mark = intern(formula, 0, {});
+  mark_open(mark);
+  return repeat(type, mark);
+}
+
+bool Constants::is_all_zero(ConstId id) const {
+  return constants_[id].bits == 0 && !is_open(id) &&
+         std::ranges::all_of(members_[constants_[id].members],
+                             [&](ConstId member) { return is_all_zero(member); });
 }
 
 ConstId Constants::scalar(TypeId type, uint64_t bits) {
@@ -71,7 +92,9 @@ ConstId Constants::zero(TypeId type, const Types& types, bool is_unused) {
   }
   if (Types::is_scalar(type) || shape.kind == TypeKind::Enum) return scalar(type, 0);
   is_unused |= types.has_payloads(type);
-  if (shape.element && shape.count != 0) return repeat(type, zero(shape.element, types, is_unused));
+  if (shape.element && (shape.count != 0 || types.open_length(type))) {
+    return repeat(type, zero(shape.element, types, is_unused));
+  }
   std::vector<ConstId> members(types.member_count(type));
   for (uint32_t i = 0; i < members.size(); ++i) {
     members[i] = zero(types.member(type, i), types, is_unused);
@@ -94,6 +117,12 @@ double Constants::real(ConstId id) const {
 std::string Constants::text(ConstId id, const Types& types) const {
   const auto [type, bits, members] = constants_[id];
   const TypeKind kind = types.kind(type);
+  if (is_open(id) && (Types::is_scalar(type) || kind == TypeKind::Enum)) {
+    return types.name(formula(id));
+  }
+  if (const TypeId length = types.open_length(type)) {
+    return fmt::format("[{}; {}]", text(member(id, 0), types), types.name(length));
+  }
   if (type == ty::kBool) return bits != 0 ? "true" : "false";
   if (Types::is_signed(type)) return std::to_string(integer(id));
   if (Types::is_float(type)) {
@@ -109,7 +138,7 @@ std::string Constants::text(ConstId id, const Types& types) const {
     if (variant == info.variants.end()) return std::to_string(bits);
     return fmt::format("{}::{}", info.name, variant->name);
   }
-  if (types.has_payloads(type)) {
+  if (types.has_payloads(type) && !is_open(member(id, 0))) {
     const Constant tag = constants_[member(id, 0)];
     return types.variant_text(type, types.variant_of(tag.type, tag.bits),
                               [&](uint32_t index) { return text(member(id, index), types); });

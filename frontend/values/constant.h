@@ -15,7 +15,8 @@ struct Constant {
   TypeId type;
   /// A scalar's or an enum's bits, with zeros above its width.
   uint64_t bits = 0;
-  /// An aggregate's members; or just one, if they are all the same and so of one type.
+  /// An aggregate's members; or just one, if they are all the same and so of one type. A scalar
+  /// that the host can specialise has no bits, and one member, whose type is its `Formula`.
   List<ConstId> members;
 };
 
@@ -33,6 +34,7 @@ class Constants {
   ConstId aggregate(TypeId type, std::span<const ConstId> members);
   /// A vector or an array, not empty, with one value throughout.
   ConstId repeat(TypeId type, ConstId member) { return aggregate(type, {&member, 1}); }
+  ConstId open_scalar(TypeId type, TypeId formula);
   /// A variant or a unit struct, for other generic arguments.
   ConstId with_type(ConstId id, TypeId type) { return intern(type, constants_[id].bits, {}); }
   /// The value whose numbers are all 0, and whose references name nothing.
@@ -48,6 +50,12 @@ class Constants {
     const auto members = members_[constants_[id].members];
     return members[members.size() == 1 ? 0 : index];
   }
+  /// Whether the host can specialise any scalar in it. No such constant is an operand in MIR.
+  bool is_open(ConstId id) const { return id.index < is_open_.size() && is_open_[id.index]; }
+  /// The formula of an open scalar.
+  TypeId formula(ConstId id) const { return constants_[member(id, 0)].type; }
+  /// Whether each scalar in it is sure to be 0.
+  bool is_all_zero(ConstId id) const;
   /// Of an integer, with its sign extended if it has one.
   int64_t integer(ConstId id) const;
   double real(ConstId id) const;
@@ -57,11 +65,14 @@ class Constants {
 
  private:
   ConstId zero(TypeId type, const Types& types, bool is_unused);
+  void mark_open(ConstId id);
   ConstId intern(TypeId type, uint64_t bits, std::span<const ConstId> members);
 
   Store<ConstId, Constant> constants_;
   ListPool<ConstId> members_;
   HashIndex<ConstId> index_;
+  /// It ends at the last constant that is open.
+  std::vector<bool> is_open_;
 };
 
 }  // namespace gpuc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/types/formula.h"
 #include "middle/analysis/counter.h"
 #include "middle/analysis/invocation.h"
 
@@ -208,11 +209,20 @@ bool Overwriting::covers_output(GlobalId global) const {
   return true;
 }
 
+/// Whether the place is `array[id]`, where the array has one element for each value of the id.
+bool Overwriting::is_own_element(PlaceId id, Terms& terms) const {
+  const Place& place = function_.places[id];
+  if (!place.element || function_.places[place.base].base) return false;
+  return end_of_local_id(module_, entry_, terms, terms.of(entry_.function, place.element)) ==
+         terms.length(entry_.function, place.base);
+}
+
 bool Overwriting::covers_workgroup_variable(GlobalId global) {
   const Store<FunctionId, bool> reading = readers(global);
   if (!reading[entry_.function]) return true;
   const uint64_t scalars = scalars_in(cx_.types, module_.globals[global].type);
-  if (scalars > kMostCoveredScalars) return false;
+  const bool is_open = bool(open_part(cx_.types, module_.globals[global].type));
+  if (scalars > kMostCoveredScalars && !is_open) return false;
 
   // Each barrier before the first read, with the number of stores before it.
   std::vector<std::pair<BlockId, size_t>> barriers;
@@ -239,6 +249,14 @@ bool Overwriting::covers_workgroup_variable(GlobalId global) {
         read_in, [&](BlockId block) { return dominance.dominates(barrier.first, block); });
   });
   if (barriers.empty()) return false;
+  if (is_open) {
+    Terms terms(module_, cx_);
+    return std::ranges::any_of(std::span(stores).first(barriers.back().second),
+                               [&](const auto& store) {
+                                 return dominance.dominates(store.first, barriers.back().first) &&
+                                        is_own_element(store.second, terms);
+                               });
+  }
   Cover cover(*this, dominance, barriers.back().first, scalars);
   for (const auto& [block, place] : std::span(stores).first(barriers.back().second))
     cover.add(block, place);

@@ -20,6 +20,7 @@ class Overwriting {
  private:
   class Cover;
 
+  bool is_own_element(PlaceId id, Terms& terms) const;
   /// For each function, whether it reads the global or calls one that does.
   Store<FunctionId, bool> readers(GlobalId global) const;
   bool reads(const Function& function, ValueId value, GlobalId global,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "middle/analysis/invocation.h"
+
 namespace gpuc::mir {
 namespace {
 
@@ -188,6 +190,12 @@ Interval Prover::range_by_form(TermId id, Point at) {
       const Interval source = part(0);
       return source.low == all.low ? all : Interval{0, std::max(-source.low, source.high)};
     }
+    case Term::Kind::Chosen: {
+      const auto is_a_size = [&](const EntryPoint& entry) {
+        return std::ranges::count(entry.open_threads, TypeId(term.detail)) != 0;
+      };
+      return std::ranges::all_of(module_.entry_points, is_a_size) ? Interval{1, all.high} : all;
+    }
     case Term::Kind::Value: return range_of_sources(id);
     case Term::Kind::Global:
     case Term::Kind::Member:
@@ -216,11 +224,14 @@ Interval Prover::range_of_input(TermId id) {
   const GlobalId global(whole.detail);
   const std::optional<BuiltIn> builtin = module_.globals[global].builtin;
   if (!builtin) return all;
-  const auto& threads = entry_of_[global]->threads;
-  const Wide invocations = Wide{threads[0]} * threads[1] * threads[2];
+  const EntryPoint& entry = *entry_of_[global];
+  const auto threads = [&](size_t axis) {
+    return entry.open_threads[axis] ? Interval{1, all.high} : Interval::just(entry.threads[axis]);
+  };
+  const Wide invocations = entry.has_open_threads() ? all.high : invocation_count(entry);
   switch (*builtin) {
-    case BuiltIn::local_invocation_id: return {0, threads[term.detail] - 1};
-    case BuiltIn::workgroup_size: return Interval::just(threads[term.detail]);
+    case BuiltIn::local_invocation_id: return {0, threads(term.detail).high - 1};
+    case BuiltIn::workgroup_size: return threads(term.detail);
     case BuiltIn::local_invocation_index:
     case BuiltIn::subgroup_id: return {0, invocations - 1};
     case BuiltIn::num_subgroups: return {1, invocations};
@@ -363,6 +374,12 @@ bool Prover::at_most_by_form(TermId lesser, Wide gap, TermId greater, Point at) 
       bound.is(BinaryOp::Sub) && !Types::is_signed(bound.type) &&
       at_most(lesser, gap + range(bound.parts[1], at).high, bound.parts[0], at)) {
     return true;
+  }
+  for (const EntryPoint& entry : module_.entry_points) {
+    if (!entry.has_open_threads()) continue;
+    if (const TermId end = end_of_local_id(module_, entry, terms, lesser)) {
+      return at_most(end, gap - 1, greater, at);
+    }
   }
   if (term.kind == Term::Kind::Min) return through(0) || through(1);
   if (term.kind == Term::Kind::Max) return through(0) && through(1);

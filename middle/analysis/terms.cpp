@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "frontend/base/hash.h"
+#include "frontend/types/formula.h"
 #include "frontend/values/fold.h"
+#include "middle/mir/addresses.h"
 
 namespace gpuc::mir {
 namespace {
@@ -33,7 +35,7 @@ std::optional<BinaryOp> comparison_of(Intrinsic which) {
 
 bool is_read_only(const Global& global) {
   return !global.writable && global.storage != Storage::Workgroup && !global.coherent &&
-         global.builtin != BuiltIn::helper_invocation;
+         !global.has_writable_alias && global.builtin != BuiltIn::helper_invocation;
 }
 
 Terms::Terms(const Module& module, const Context& cx)
@@ -133,9 +135,39 @@ TermId Terms::of_place(FunctionId function, PlaceId id, uint32_t depth) {
   return intern({Term::Kind::Element, place.type, 0, {base, of(function, place.element, depth)}});
 }
 
+TermId Terms::formula(TypeId id) {
+  const TypeId type = scalar_type_of(cx_.types, id);
+  if (cx_.types.kind(id) == TypeKind::Value) return number(type, cx_.types.tag(id));
+  if (const auto known = formulas_.find(id); known != formulas_.end()) return known->second;
+  const auto [op, detail, by_default, operands] = formula_of(cx_.types, id);
+  std::array<TermId, 3> parts;
+  for (size_t i = 0; op > FormulaOp::Share && i < operands.size(); ++i) {
+    parts[i] = formula(operands[i]);
+  }
+  TermId& term = formulas_[id];
+  switch (op) {
+    case FormulaOp::Constant:
+    case FormulaOp::Share:
+    case FormulaOp::Intrinsic: return term = intern({Term::Kind::Chosen, type, id.index});
+    case FormulaOp::Unary:
+      return term = static_cast<UnaryOp>(detail) == UnaryOp::Not
+                        ? intern({Term::Kind::Not, type, 0, parts})
+                        : binary(BinaryOp::Sub, type, number(type, 0), parts[0]);
+    case FormulaOp::Binary:
+      return term = binary(static_cast<BinaryOp>(detail), type, parts[0], parts[1]);
+    case FormulaOp::Cast: return term = intern({Term::Kind::Cast, type, 0, parts});
+    case FormulaOp::Select: break;
+  }
+  return term = intern({Term::Kind::Select, type, 0, parts});
+}
+
 TermId Terms::length(FunctionId function, PlaceId place) {
-  const Type sequence = cx_.types[module_.functions[function].places[place].type];
-  if (sequence.kind != TypeKind::Slice) return number(ty::kU32, sequence.count);
+  const TypeId type = module_.functions[function].places[place].type;
+  if (const TypeId open = cx_.types.open_length(type)) return formula(open);
+  if (cx_.types.kind(type) != TypeKind::Slice) return number(ty::kU32, cx_.types[type].count);
+  if (const auto address = address_of(module_, module_.functions[function], place)) {
+    return of(function, address->length);
+  }
   return intern({Term::Kind::Length, ty::kU32, 0, {of_place(function, place, 0)}});
 }
 
@@ -176,6 +208,7 @@ TermId Terms::compute(FunctionId id, ValueId value, std::optional<uint32_t> comp
   const Function& function = module_.functions[id];
   const Inst& inst = function.insts[value];
   const auto operands = function.operands_of(value);
+  if (inst.op == Op::Formula) return formula(inst.formula());
   if (inst.op == Op::Extract && !component) {
     return member(of(id, operands[0], depth), inst.detail, depth);
   }

@@ -22,19 +22,20 @@ using TermId = Id<struct TermTag>;
 
 struct Term {
   enum class Kind : uint8_t {
-    Number,     ///< a scalar constant, whose bits are `detail`
-    Table,      ///< an aggregate constant, whose id is `detail`
-    Value,      ///< the value `detail` of `function`
-    Global,     ///< the global `detail`; only read-only memory is ever looked into
-    Member,     ///< (aggregate): its member `detail`
-    Element,    ///< (aggregate, index)
-    Length,     ///< (slice)
-    Not,        ///< (operand)
-    Binary,     ///< (left, right), by the operator `detail`
-    Cast,       ///< (operand)
-    Select,     ///< (condition, if true, if false)
-    Min,        ///< (left, right)
-    Max,        ///< (left, right)
+    Number,   ///< a scalar constant, whose bits are `detail`
+    Table,    ///< an aggregate constant, whose id is `detail`
+    Value,    ///< the value `detail` of `function`
+    Global,   ///< the global `detail`; only read-only memory is ever looked into
+    Chosen,   ///< the `Formula` `detail`, which the host or the device chooses: it has no operator
+    Member,   ///< (aggregate): its member `detail`
+    Element,  ///< (aggregate, index)
+    Length,   ///< (slice)
+    Not,      ///< (operand)
+    Binary,   ///< (left, right), by the operator `detail`
+    Cast,     ///< (operand)
+    Select,   ///< (condition, if true, if false)
+    Min,      ///< (left, right)
+    Max,      ///< (left, right)
     Intrinsic,  ///< (operand): another pure intrinsic, which is `detail`
   };
   Kind kind;
@@ -58,6 +59,8 @@ class Terms {
   TermId member(TermId aggregate, uint32_t index) { return member(aggregate, index, 0); }
   TermId number(TypeId type, uint64_t bits);
   TermId binary(BinaryOp op, TypeId result, TermId left, TermId right);
+  /// The term of a `Value` or a `Formula`.
+  TermId formula(TypeId number);
   /// The length of the array, vector, matrix or slice at a place.
   TermId length(FunctionId function, PlaceId place);
 
@@ -105,6 +108,7 @@ class Terms {
   Store<FunctionId, Tables> tables_;
   /// By the aggregate in the high half, and the index in the low.
   std::unordered_map<uint64_t, TermId> members_;
+  std::unordered_map<TypeId, TermId> formulas_;
 };
 
 /// Whether every read of one place in the global gives an invocation the same value.

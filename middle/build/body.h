@@ -125,6 +125,7 @@ class Body {
   Operand lower_precise(const thir::Block& node);
   Operand lower_relaxed(const thir::Block& node);
   Operand inline_call(FunctionId callee, size_t first_argument, Span span, Consumer* consumer);
+  Operand at_address(std::span<const Operand> indices, TypeId reference, Span span);
   Span at(Span span) const { return inlined_.span ? inlined_.span : span; }
   Span at(thir::ExprId id) const { return at(source_.exprs[id].span); }
   /// The current code is the user's and may run, so what is plainly wrong in it is reported.

@@ -14,7 +14,7 @@ void Body::check_index(Operand base, Operand index, Span span) {
   const Type sequence = types_[build_.function.type_of(base, build_.cx.constants)];
   // A shader cannot learn how many descriptors there are.
   if (sequence.kind == TypeKind::RuntimeArray) return;
-  const Operand length = sequence.kind == TypeKind::Slice
+  const Operand length = sequence.kind == TypeKind::Slice || sequence.kind == TypeKind::Array
                              ? out_.intrinsic(Intrinsic::len, id_, {&base, 1}, ty::kUsize, span)
                              : build_.cx.constants.scalar(ty::kUsize, sequence.count);
   const Operand is_in_range = out_.binary(BinaryOp::Lt, index, length, ty::kBool, span);

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "frontend/types/formula.h"
+
 namespace gpuc::mir {
 namespace {
 
@@ -13,6 +15,7 @@ class ConstantBorrower {
   /// Lays out each slice in the value, once.
   void gather(ConstId value, TypeId type) {
     if (!has_referents(value, type)) return;
+    if (types_.open_length(type)) return gather(constants_.member(value, 0), types_[type].element);
     if (types_.kind(type) != TypeKind::Reference) {
       for (uint32_t i = 0; i < types_.member_count(type); ++i) {
         gather(constants_.member(value, i), types_.member(type, i));
@@ -22,14 +25,20 @@ class ConstantBorrower {
     const ConstId referent = constants_.member(value, 0);
     const Type list = types_[constants_[referent].type];
     gather(referent, constants_[referent].type);
-    if (types_.kind(types_[type].element) != TypeKind::Slice) return;
+    if (!is_in_table(referent, type)) return;
     std::vector<ConstId>& table = tables_[list.element];
     if (!starts_.try_emplace(referent, table.size()).second) return;
     for (uint32_t i = 0; i < list.count; ++i) table.push_back(constants_.member(referent, i));
   }
 
   Operand write(ConstId value, TypeId type) {
-    if (!has_referents(value, type)) return value;
+    if (!has_referents(value, type) && !is_open(value, type)) return value;
+    if (Types::is_scalar(type) || types_.kind(type) == TypeKind::Enum) {
+      return out_.number(constants_.formula(value), type, span_);
+    }
+    if (types_.open_length(type)) {
+      return out_.repeat(write(constants_.member(value, 0), types_[type].element), type, span_);
+    }
     if (types_.kind(type) == TypeKind::Reference) return borrow(constants_.member(value, 0), type);
     std::vector<Operand> members(types_.member_count(type));
     for (uint32_t i = 0; i < members.size(); ++i) {
@@ -43,11 +52,19 @@ class ConstantBorrower {
     return !constants_[value].members.empty() && types_.holds_reference(type);
   }
 
+  bool is_open(ConstId value, TypeId type) const {
+    return constants_.is_open(value) || (open_part(types_, type) && !constants_.is_all_zero(value));
+  }
+
+  bool is_in_table(ConstId referent, TypeId reference) const {
+    return types_.kind(types_[reference].element) == TypeKind::Slice &&
+           !types_.open_length(constants_[referent].type);
+  }
+
   Operand borrow(ConstId referent, TypeId reference) {
     const TypeId type = constants_[referent].type;
     const Type list = types_[type];
-    if (types_.kind(types_[reference].element) != TypeKind::Slice ||
-        tables_.at(list.element).size() == list.count) {
+    if (!is_in_table(referent, reference) || tables_.at(list.element).size() == list.count) {
       return out_.borrow(write(referent, type), reference, span_);
     }
     if (!places_.contains(list.element)) {
@@ -75,8 +92,8 @@ class ConstantBorrower {
 
 }  // namespace
 
-Operand borrow_referents(ConstId value, TypeId type, Span span, Writer& out, Context& cx) {
-  if (!cx.types.holds_reference(type)) return value;
+Operand write_constant(ConstId value, TypeId type, Span span, Writer& out, Context& cx) {
+  if (!cx.types.holds_reference(type) && !cx.types.has_formulas()) return value;
   ConstantBorrower borrower(span, out, cx);
   borrower.gather(value, type);
   return borrower.write(value, type);

@@ -9,6 +9,7 @@
 
 namespace gpuc::mir {
 
-Operand borrow_referents(ConstId value, TypeId type, Span span, Writer& out, Context& cx);
+/// Nor is a MIR constant open, so each such part becomes an instruction too.
+Operand write_constant(ConstId value, TypeId type, Span span, Writer& out, Context& cx);
 
 }  // namespace gpuc::mir

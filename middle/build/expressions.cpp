@@ -3,6 +3,7 @@
 #include "middle/build/constants.h"
 #include "middle/build/overflow.h"
 #include "middle/build/overlap.h"
+#include "middle/mir/addresses.h"
 
 namespace gpuc::mir {
 
@@ -109,7 +110,8 @@ size_t Body::push_values(List<ExprId> list) {
 }
 
 Operand Body::lower(const thir::Literal& node, TypeId type, Span span) {
-  return type <= ty::kUnit ? node.value : borrow_referents(node.value, type, span, out_, build_.cx);
+  if (type <= ty::kUnit && !build_.cx.constants.is_open(node.value)) return node.value;
+  return write_constant(node.value, type, span, out_, build_.cx);
 }
 
 Operand Body::lower(const thir::Use& node, TypeId, Span) { return variables_[node.variable]; }
@@ -184,6 +186,18 @@ Operand Body::inline_call(FunctionId callee, size_t first_argument, Span span, C
   return out_.recover(result, held_as(body.source_.result, types_));
 }
 
+Operand Body::at_address(std::span<const Operand> indices, TypeId reference, Span span) {
+  const auto& globals = build_.module.globals;
+  const auto memory = std::ranges::find_if(globals, [&](const Global& each) {
+    return each.storage == Storage::Address &&
+           pointee_of(types_, each) == types_[reference].element;
+  });
+  Operand place = build_.function.places.add(
+      {Place::Kind::Global, memory->type, {}, static_cast<uint32_t>(memory - globals.begin())});
+  for (const Operand index : indices) place = out_.element(place, index, span);
+  return out_.borrow(place, reference, span);
+}
+
 Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
   const thir::Function& callee = build_.module.functions[node.function];
   if (callee.intrinsic == Intrinsic::check_overflow) return Constants::kUnit;
@@ -209,6 +223,8 @@ Operand Body::lower(const thir::Call& node, TypeId type, Span span) {
              callee.intrinsic == Intrinsic::yield_and_resume) {
     yield(operands[first], callee.intrinsic == Intrinsic::yield_and_resume, span);
     result = Constants::kUnit;
+  } else if (callee.intrinsic == Intrinsic::at_address) {
+    result = at_address(std::span(operands).subspan(first), type, span);
   } else if (callee.intrinsic) {
     // An instruction works on a place, but `select` takes any value.
     if (callee.intrinsic != Intrinsic::select) {

@@ -99,6 +99,7 @@ void PanicMessage::add_variants(Operand source, TypeId type) {
 void PanicMessage::add_members(Operand source, TypeId type) {
   const Types& types = cx_.types;
   const TypeKind kind = types.kind(type);
+  if (types.open_length(type)) return add_text("[..]");
   const uint32_t count = types.member_count(type);
   const bool is_named = kind == TypeKind::Struct && count != 0 && types.member_name(type, 0) != "0";
   if (kind != TypeKind::Tuple && kind != TypeKind::Array) add_text(types.name(type));

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "frontend/base/limits.h"
+#include "frontend/types/formula.h"
 #include "frontend/values/fold.h"
 #include "middle/mir/graph.h"
 
@@ -181,6 +182,44 @@ Operand Writer::parameter(uint32_t index, TypeId type, Span span) {
   return emit(Op::Parameter, type, span, {}, index);
 }
 
+Operand Writer::number(TypeId number, TypeId type, Span span) {
+  if (!live()) return kDummy;
+  if (cx_.types.kind(number) == TypeKind::Value) {
+    return cx_.constants.scalar(type, cx_.types.tag(number));
+  }
+  if (!cx_.types.holds(number, kFloatValues) ||
+      formula_of(cx_.types, number).op <= FormulaOp::Share) {
+    return emit(Op::Formula, type, span, {}, number.index);
+  }
+  std::unordered_map<TypeId, Operand> done;
+  return cast(compute(number, span, done), type, span);
+}
+
+Operand Writer::compute(TypeId formula, Span span, std::unordered_map<TypeId, Operand>& done) {
+  const TypeId type = scalar_type_of(cx_.types, formula);
+  if (cx_.types.kind(formula) == TypeKind::Value || !cx_.types.holds(formula, kFloatValues)) {
+    return number(formula, type, span);
+  }
+  if (const auto known = done.find(formula); known != done.end()) return known->second;
+  const auto [op, detail, by_default, operands] = formula_of(cx_.types, formula);
+  if (op <= FormulaOp::Share) return number(formula, type, span);
+  std::vector<Operand> in;
+  for (const TypeId operand : operands) in.push_back(compute(operand, span, done));
+  Operand& result = done[formula];
+  switch (op) {
+    case FormulaOp::Constant:
+    case FormulaOp::Share: break;
+    case FormulaOp::Unary: result = emit(Op::Unary, type, span, in, detail); break;
+    case FormulaOp::Binary: result = emit(Op::Binary, type, span, in, detail); break;
+    case FormulaOp::Cast: result = emit(Op::Cast, type, span, in); break;
+    case FormulaOp::Select: result = emit(Op::Select, type, span, in); break;
+    case FormulaOp::Intrinsic:
+      result = intrinsic(static_cast<Intrinsic>(detail), FunctionId(0), in, type, span);
+      break;
+  }
+  return result;
+}
+
 Operand Writer::unary(UnaryOp op, Operand operand, TypeId type, Span span) {
   if (!live()) return kDummy;
   if (operand.constant()) return Folder{cx_.types, cx_.constants}.unary(op, operand.constant());
@@ -239,7 +278,14 @@ Operand Writer::construct(std::span<const Operand> members, TypeId type, Span sp
 }
 
 Operand Writer::repeat(Operand member, TypeId type, Span span) {
-  if (!live() || cx_.types.member_count(type) == 0) return construct({}, type, span);
+  if (live() && cx_.types.open_length(type)) {
+    // SPIR-V's one constant of an open length is that of zeros.
+    const bool is_zero = member.constant() && cx_.constants.is_all_zero(member.constant()) &&
+                         !is_share(cx_.types, type);
+    if (!is_zero) return emit(Op::Repeat, type, span, {member});
+  } else if (!live() || cx_.types.member_count(type) == 0) {
+    return construct({}, type, span);
+  }
   if (member.constant()) return cx_.constants.repeat(type, member.constant());
   return emit(Op::Repeat, type, span, {member});
 }
@@ -286,8 +332,10 @@ Operand Writer::intrinsic(Intrinsic which, FunctionId written, std::span<const O
     function_.has_checks = true;
   }
   if (which == Intrinsic::len) {
-    const Type sequence = cx_.types[type_of(arguments[0])];
-    if (sequence.kind == TypeKind::Array) return cx_.constants.scalar(type, sequence.count);
+    const TypeId sequence = type_of(arguments[0]);
+    if (cx_.types.kind(sequence) == TypeKind::Array) {
+      return number(cx_.types.arguments(sequence)[1], type, span);
+    }
     return emit(Op::Length, type, span, arguments);
   }
   if (info(which).effect == Effect::Pure && all_constant(arguments)) {
@@ -313,7 +361,8 @@ Operand Writer::member(Operand base, uint32_t index, Span span) {
 Operand Writer::element(Operand base, Operand index, Span span) {
   if (!live()) return kDummy;
   const Type sequence = cx_.types[type_of(base)];
-  const bool sized = sequence.kind != TypeKind::Slice && sequence.kind != TypeKind::RuntimeArray;
+  const bool sized = sequence.kind != TypeKind::Slice && sequence.kind != TypeKind::RuntimeArray &&
+                     !cx_.types.open_length(type_of(base));
   if (sized && index.constant()) {
     const uint64_t at = cx_.constants[index.constant()].bits;
     if (at < sequence.count) return member(base, at, span);

@@ -46,6 +46,8 @@ class Writer {
 
   Operand undefined(TypeId type, Span span);
   Operand parameter(uint32_t index, TypeId type, Span span);
+  /// The value of a `Value` or a `Formula`.
+  Operand number(TypeId number, TypeId type, Span span);
   Operand unary(UnaryOp op, Operand operand, TypeId type, Span span);
   Operand binary(BinaryOp op, Operand left, Operand right, TypeId type, Span span);
   /// `&` or `|` of two `bool`s.
@@ -83,6 +85,8 @@ class Writer {
                uint32_t detail = 0);
   ValueId emit(Op op, TypeId type, Span span, std::initializer_list<Operand> operands,
                uint32_t detail = 0);
+  /// SPIR-V's constants have no arithmetic on floats, so that is left to instructions.
+  Operand compute(TypeId formula, Span span, std::unordered_map<TypeId, Operand>& done);
   void append(BlockId block);
   void drop_unused_borrows();
   bool all_constant(std::span<const Operand> operands);

@@ -11,6 +11,7 @@ namespace gpuc::mir {
 namespace {
 
 Code code_for(Group group) {
+  if (group == Group::Subgroup) return Code::divergent_matrix_op;
   return group == Group::Workgroup ? Code::divergent_barrier : Code::divergent_derivative;
 }
 
@@ -85,6 +86,17 @@ void report(const Finding& finding, std::optional<uint32_t> absent, Stage stage,
   }
 }
 
+void report_matrix(const Finding& finding, const VariationAnalysis& analysis,
+                   const Reach& needs_all, Context& cx) {
+  Diagnostic& warning =
+      cx.diagnostics.report(Code::divergent_matrix_op, finding.site.span,
+                            "only some lanes of the subgroup may reach this use of a matrix");
+  warning.here("each lane holds a share of it, so all of them must take part");
+  show_chain(analysis.chain(finding.cause), Group::Subgroup, cx.sources, warning);
+  needs_all.show_chain(finding.site, warning);
+  warning.help("choose by `subgroup_id`, or pass the condition through `subgroup_all`");
+}
+
 void check_arrivals(const Module& module, std::string_view stages, Group group,
                     const Reach::Wanted& wanted, Context& cx) {
   const auto is_allowed = [&](Span span) {
@@ -94,7 +106,10 @@ void check_arrivals(const Module& module, std::string_view stages, Group group,
   std::optional<SettledConditions> settled;
   for (const EntryPoint& entry : module.entry_points) {
     if (!is_among(entry.stage, stages)) continue;
-    if (group == Group::Workgroup && entry.threads == std::array<uint32_t, 3>{1, 1, 1}) continue;
+    if (group == Group::Workgroup && entry.threads == std::array<uint32_t, 3>{1, 1, 1} &&
+        !entry.has_open_threads()) {
+      continue;
+    }
     if (!needs_all) needs_all.emplace(module, wanted, is_allowed);
     if (!needs_all->in(entry.function)) continue;
     if (VariationAnalysis(module, cx, entry, {group}, *needs_all).run().empty()) continue;
@@ -105,6 +120,10 @@ void check_arrivals(const Module& module, std::string_view stages, Group group,
     VariationAnalysis analysis(module, cx, entry, {.group = group, .is_settled = is_settled},
                                *needs_all);
     for (const Finding& finding : analysis.run()) {
+      if (group == Group::Subgroup) {
+        report_matrix(finding, analysis, *needs_all, cx);
+        continue;
+      }
       const auto absent = group == Group::Workgroup
                               ? settled->sure_to_miss(entry, finding.site.span)
                               : std::nullopt;
@@ -136,6 +155,7 @@ void check_ballot_masks(const Module& module, Context& cx) {
 
 void check_divergence(const Module& module, Context& cx) {
   check_ballot_masks(module, cx);
+  check_arrivals(module, letters_of(Stages::Compute), Group::Subgroup, is_matrix_operation, cx);
   check_arrivals(
       module, letters_of(Stages::WorkgroupOrPatch), Group::Workgroup,
       [](const IntrinsicInfo& each) { return each.effect == Effect::Barrier; }, cx);

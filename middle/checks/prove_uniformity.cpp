@@ -18,15 +18,16 @@ namespace {
 Store<GlobalId, bool> changing_globals(const Module& module) {
   Store<GlobalId, bool> changing;
   for (const Global& global : module.globals) {
-    changing.add(global.storage == Storage::Workgroup || global.coherent);
+    changing.add(global.storage == Storage::Workgroup || global.storage == Storage::Address ||
+                 global.coherent || global.has_writable_alias);
   }
   for (const FunctionId id : module.callees_first) {
     const Function& function = module.functions[id];
     for (const Block& block : function.blocks) {
       for (const ValueId value : function.inst_lists[block.insts]) {
         const Inst& inst = function.insts[value];
-        const bool writes = inst.op == Op::Store || (inst.op == Op::Intrinsic &&
-                                                     info(inst.intrinsic).effect == Effect::Write);
+        const bool writes =
+            inst.op == Op::Store || (inst.op == Op::Intrinsic && may_write(inst.intrinsic));
         const auto operands = function.operands_of(value);
         if (!writes || operands.empty() || !operands[0].place()) continue;
         const Place& root = function.places[function.root_of(operands[0].place())];

@@ -1,5 +1,7 @@
 #include "middle/checks/uniformity_rules.h"
 
+#include "middle/mir/addresses.h"
+
 namespace gpuc::mir {
 namespace {
 
@@ -24,7 +26,7 @@ bool is_same_builtin(BuiltIn builtin, const EntryPoint& entry, Group group,
     return group == Group::Workgroup;
   }
   if (builtin == BuiltIn::global_invocation_id || builtin == BuiltIn::local_invocation_id) {
-    return component && entry.threads[*component] == 1;
+    return component && entry.threads[*component] == 1 && !entry.open_threads[*component];
   }
   if (builtin == BuiltIn::front_facing || builtin == BuiltIn::primitive_id ||
       builtin == BuiltIn::layer || builtin == BuiltIn::viewport_index) {
@@ -60,7 +62,9 @@ bool keeps_a_common_value(Intrinsic which) {
 
 bool wants_uniform_index(const Module& module, const Types& types, const Function& function,
                          PlaceId place) {
-  if (!function.places[place].element.value()) return false;
+  if (!function.places[place].element.value() || is_behind_address(module, function, place)) {
+    return false;
+  }
   const TypeId array = function.places[function.places[place].base].type;
   if (types.kind(array) == TypeKind::RuntimeArray || types.is_opaque(array)) return true;
   return types.kind(array) == TypeKind::Array && is_in_push_constants(module, function, place);

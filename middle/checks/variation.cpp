@@ -526,6 +526,7 @@ class VariationAnalysis::FunctionRun {
       case Op::Call: return call(inst, operands, out);
       case Op::Intrinsic: return out.push_back(cause_of_intrinsic(inst, operands, of_all()));
       case Op::Undefined:
+      case Op::Formula:
       case Op::Borrow:
       case Op::Length:
       case Op::Insert:

@@ -2,6 +2,7 @@
 
 #include "frontend/base/limits.h"
 #include "middle/eval/machine.h"
+#include "middle/eval/open_machine.h"
 
 namespace gpuc::thir {
 namespace {
@@ -22,7 +23,10 @@ ConstId ConstantEvaluator::evaluate(const Body& body, std::span<const TypeId> ar
   // With no steps left, an earlier constant has been reported for using them up.
   if (steps_left_ < 0 && cx_.diagnostics.is_past_limit()) return {};
   const Function constant = instances_.of_constant(body, arguments);
-  return constant.body ? Machine(instances_, steps_left_, cx_).run(constant) : ConstId();
+  if (!constant.body) return {};
+  Machine machine(instances_, steps_left_, cx_);
+  const ConstId value = machine.run(constant);
+  return machine.met_formula() ? OpenMachine(instances_, steps_left_, constant, cx_).run() : value;
 }
 
 }  // namespace gpuc::thir

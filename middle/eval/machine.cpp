@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/base/limits.h"
+#include "frontend/types/formula.h"
 #include "frontend/values/fold.h"
 #include "frontend/values/mathematics.h"
 
@@ -21,16 +22,6 @@ constexpr uint32_t kCallDepth = 128;
 /// An operation on aggregates, or an intrinsic, interns its operands and takes this many steps.
 constexpr size_t kStepsOfFolding = 40;
 
-bool overflows(BinaryOp op, TypeId type, TypeId right_type, Cell left, Cell right) {
-  if (op > BinaryOp::Mul && !is_shift(op)) return false;
-  const scalar::Wide a = scalar::value_of(type, left);
-  const scalar::Wide b = scalar::value_of(right_type, right);
-  if (is_shift(op)) return b < 0 || b >= Types::bits(type);
-  scalar::Wide exact = op == BinaryOp::Add ? a + b : a - b;
-  if (op == BinaryOp::Mul && __builtin_mul_overflow(a, b, &exact)) return true;
-  return exact < scalar::min_of(type) || exact > scalar::max_of(type);
-}
-
 std::string wrapping_help(BinaryOp op) {
   const std::string_view name = op == BinaryOp::Add   ? "add"
                                 : op == BinaryOp::Sub ? "sub"
@@ -42,7 +33,46 @@ std::string wrapping_help(BinaryOp op) {
 
 }  // namespace
 
+bool overflows(BinaryOp op, TypeId type, TypeId right_type, Cell left, Cell right) {
+  if (op > BinaryOp::Mul && !is_shift(op)) return false;
+  const scalar::Wide a = scalar::value_of(type, left);
+  const scalar::Wide b = scalar::value_of(right_type, right);
+  if (is_shift(op)) return b < 0 || b >= Types::bits(type);
+  scalar::Wide exact = op == BinaryOp::Add ? a + b : a - b;
+  if (op == BinaryOp::Mul && __builtin_mul_overflow(a, b, &exact)) return true;
+  return exact < scalar::min_of(type) || exact > scalar::max_of(type);
+}
+
+bool Machine::can_run(const Function& function) {
+  if (!cx_.types.has_formulas() || without_formulas_.contains(&function)) return true;
+  const auto is_open = [&](const Expr& expr) {
+    const auto* literal = std::get_if<Literal>(&expr.node);
+    return (literal != nullptr && cx_.constants.is_open(literal->value)) ||
+           open_part(cx_.types, expr.type);
+  };
+  if (std::ranges::any_of(function.exprs, is_open)) {
+    met_formula_ = failed_ = true;
+    return false;
+  }
+  without_formulas_.insert(&function);
+  return true;
+}
+
+ConstId Machine::call(const Function& constant, Span span, const Function& callee,
+                      std::span<const ConstId> arguments) {
+  Frame frame{.function = &constant};
+  frame_ = &frame;
+  whole_ = constant.span;
+  const bool returns =
+      std::ranges::all_of(arguments, [&](ConstId argument) { return push(argument); }) &&
+      (callee.intrinsic ? call_intrinsic(span, callee) : enter(span, callee, 0, nullptr));
+  const ConstId value = returns && !failed_ ? pop_constant(callee.result) : ConstId();
+  frame_ = nullptr;
+  return failed_ ? ConstId() : value;
+}
+
 ConstId Machine::run(const Function& constant) {
+  if (!can_run(constant)) return {};
   Frame frame{.function = &constant};
   frame_ = &frame;
   whole_ = constant.span;
@@ -485,6 +515,7 @@ bool Machine::eval_call(const Expr& expr, const Call& call, Consumer* consumer) 
 }
 
 bool Machine::enter(Span span, const Function& function, size_t arguments, Consumer* consumer) {
+  if (!can_run(function)) return false;
   if (frame_->calls == kCallDepth) {
     return fail(Code::limit_exceeded, span,
                 fmt::format("calls in a constant are nested more than {} deep", kCallDepth));

@@ -4,12 +4,16 @@
 
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "middle/eval/cells.h"
 #include "middle/instantiate/instances.h"
 
 namespace gpuc::thir {
+
+/// Whether the exact result of an operator on two integers does not fit the type of the left one.
+bool overflows(BinaryOp op, TypeId type, TypeId right_type, Cell left, Cell right);
 
 /// Each `eval` pushes its expression's cells on the stack and returns true; or returns false when
 /// control leaves the expression, by a jump or an error, and `exit_` then says where it is going.
@@ -24,8 +28,12 @@ class Machine {
                  [this](TypeId type, const Cell* cells) { return intern_referent(type, cells); }}) {
   }
 
-  /// Gives none after an error.
+  /// These give none after an error, or if `met_formula()`. Both report at `constant`.
   ConstId run(const Function& constant);
+  ConstId call(const Function& constant, Span span, const Function& callee,
+               std::span<const ConstId> arguments);
+  /// Whether it stopped, with no error, at code that has an open constant or an open array.
+  bool met_formula() const { return met_formula_; }
 
  private:
   /// An index into `memory_`, or with `kShared` set, into `shared_`.
@@ -136,6 +144,7 @@ class Machine {
   bool eval_swizzle(const Expr& expr, const Swizzle& swizzle);
   bool eval_call(const Expr& expr, const Call& call, Consumer* consumer);
   bool enter(Span span, const Function& function, size_t arguments, Consumer* consumer);
+  bool can_run(const Function& function);
   bool call_intrinsic(Span span, const Function& function);
 
   // panics.cpp
@@ -184,6 +193,8 @@ class Machine {
   uint32_t depth_ = 0;
   Exit exit_;
   bool failed_ = false;
+  bool met_formula_ = false;
+  std::unordered_set<const Function*> without_formulas_;
 };
 
 }  // namespace gpuc::thir

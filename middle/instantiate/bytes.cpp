@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/base/limits.h"
+#include "frontend/types/formula.h"
 #include "middle/offsets/layout.h"
 
 namespace gpuc::thir {
@@ -62,6 +63,7 @@ class ByteFunction {
 
   /// Reports a type that has no plain bytes.
   bool has_bytes(TypeId type);
+  bool has_known_size(TypeId type);
   bool is_small(TypeId type);
   LayoutId layout_of(TypeId type) { return layouts_.of(type, Rules::Rust); }
   uint64_t size_of(TypeId type) { return layouts_[layout_of(type)].size; }
@@ -95,6 +97,13 @@ class ByteFunction {
 ExprId ByteFunction::write(Intrinsic which, std::span<const TypeId> arguments) {
   const TypeId type = arguments[0];
   if (!has_bytes(type)) return {};
+  if (which != Intrinsic::zeroed && !has_known_size(type)) return {};
+  if (which == Intrinsic::stride_of) {
+    const bool is_rust = convention_of(checker_.cx.sources) == Convention::RustGpu;
+    Layouts in_buffer(types_);
+    const LayoutId list = in_buffer.of(types_.slice(type), is_rust ? Rules::Rust : Rules::Std430);
+    return number(ty::kUsize, in_buffer[list].stride);
+  }
   if (which == Intrinsic::size_of) return number(ty::kUsize, size_of(type));
   if (which == Intrinsic::align_of) return number(ty::kUsize, layouts_[layout_of(type)].align);
   if (which == Intrinsic::zeroed) return zero(type);
@@ -124,6 +133,17 @@ bool ByteFunction::has_bytes(TypeId type) {
     error.note("only numbers, and the types that are made of them, have a size")
         .help("in place of a reference, convert the value that it refers to");
   }
+  return false;
+}
+
+bool ByteFunction::has_known_size(TypeId type) {
+  const TypeId open = open_part(types_, type);
+  if (!open) return true;
+  checker_.cx.diagnostics
+      .report(
+          Code::not_specialisable, out_.span,
+          fmt::format("the size of `{}` is not known until a pipeline is made", types_.name(open)))
+      .help("multiply its length by the size of an element");
   return false;
 }
 
@@ -163,7 +183,7 @@ ExprId ByteFunction::zero(TypeId type) {
 }
 
 ExprId ByteFunction::transmute(TypeId from, TypeId to, bool may_shrink) {
-  if (!has_bytes(to)) return {};
+  if (!has_bytes(to) || !has_known_size(to)) return {};
   if (from == to) return parameter(0);
   if (may_shrink ? size_of(from) < size_of(to) : size_of(from) != size_of(to)) {
     checker_.cx.diagnostics

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "frontend/base/limits.h"
 #include "frontend/types/rewrite.h"
+#include "frontend/values/formulas.h"
 #include "middle/instantiate/closure_calls.h"
 #include "middle/instantiate/structural.h"
 #include "middle/instantiate/written_bodies.h"
@@ -13,6 +15,28 @@
 namespace gpuc::thir {
 
 using sema::DefId;
+
+namespace {
+
+/// Gives each type that a device address is followed to its global: see middle/mir/addresses.h.
+void add_address_globals(Module& module, Context& cx) {
+  std::set<TypeId> known;
+  for (const Function& function : module.functions) {
+    if (function.intrinsic != Intrinsic::at_address) continue;
+    const TypeId pointee = cx.types[function.result].element;
+    if (!pointee || !known.insert(pointee).second) continue;
+    Types& types = cx.types;
+    module.globals.add(
+        {.name = "memory",
+         .span = {},
+         .type = types.runtime_array(types.runtime_array(types.runtime_array(pointee))),
+         .storage = Storage::Address,
+         .convention = convention_of(cx.sources),
+         .writable = true});
+  }
+}
+
+}  // namespace
 
 const Function& Instances::operator[](FunctionId id) {
   if (!instances_[id.index].is_made) make(id);
@@ -62,6 +86,7 @@ Module Instances::into_module(const std::function<void(FunctionId)>& done_with) 
       done_with(written[id.index]);
     }
   }
+  add_address_globals(module, cx_);
   return module;
 }
 
@@ -202,9 +227,16 @@ Function Instances::make_written(FunctionId id) {
     if (!fill_in(code, {}, id)) function.body = {};
   }
   for (const TypeId argument : arguments) {
-    if (!function.intrinsic || cx_.types.kind(argument) != TypeKind::Value) continue;
-    function.constant_arguments.push_back(
-        cx_.constants.scalar(cx_.types.arguments(argument)[0], cx_.types.tag(argument)));
+    const TypeKind kind = cx_.types.kind(argument);
+    if (!function.intrinsic || (kind != TypeKind::Value && kind != TypeKind::Formula)) continue;
+    function.constant_arguments.push_back(value_of(argument, {}, {}));
+    if (kind == TypeKind::Value) continue;
+    cx_.diagnostics.report(
+        Code::not_specialisable, instance.call,
+        fmt::format("the host can specialise `{}`, but Vulkan needs this argument as a number",
+                    cx_.types.name(argument)));
+    function.constant_arguments.back() =
+        Formulas(cx_.types, cx_.constants).by_default(function.constant_arguments.back());
   }
   return std::move(function);
 }
@@ -265,6 +297,12 @@ bool Instances::substitute_types(Function& function, std::span<const TypeId> arg
   return is_valid;
 }
 
+ConstId Instances::value_of(TypeId item, TypeId type, Span use) {
+  if (cx_.types.kind(item) == TypeKind::Item) return checker_.constant_value(item, use);
+  return Formulas(cx_.types, cx_.constants)
+      .constant(type ? type : scalar_type_of(cx_.types, item), item);
+}
+
 bool Instances::fill_in(Template& code, std::span<const TypeId> arguments, FunctionId id) {
   if (code.is_abstract && !substitute_types(code.function, arguments)) return false;
   if (code.is_abstract && !fill_in_unroll_counts(code.function, arguments)) return false;
@@ -277,9 +315,7 @@ bool Instances::fill_in(Template& code, std::span<const TypeId> arguments, Funct
       continue;
     }
     if (use.kind == Template::Use::Kind::Constant) {
-      const ConstId value = cx_.types.kind(item) == TypeKind::Value
-                                ? cx_.constants.scalar(expr.type, cx_.types.tag(item))
-                                : checker_.constant_value(item, expr.span);
+      const ConstId value = value_of(item, expr.type, expr.span);
       if (!value || cx_.constants[value].type != expr.type) return false;
       expr.node = Literal{value};
       continue;
@@ -299,11 +335,15 @@ bool Instances::fill_in_unroll_counts(Function& function, std::span<const TypeId
     Unroll& unroll = scope.merge->unroll;
     const TypeId item = concrete(unroll.generic, arguments, unroll.span);
     if (cx_.types.holds(item, kErrors)) return false;
-    const ConstId value =
-        cx_.types.kind(item) == TypeKind::Value
-            ? cx_.constants.scalar(cx_.types.arguments(item)[0], cx_.types.tag(item))
-            : checker_.constant_value(item, unroll.span);
+    const ConstId value = value_of(item, {}, unroll.span);
     if (!value) return false;
+    if (cx_.constants.is_open(value)) {
+      cx_.diagnostics
+          .report(Code::not_specialisable, unroll.span,
+                  "the count of `unroll` cannot follow from a specialisation constant")
+          .help("write `unroll` without a count");
+      return false;
+    }
     const int64_t count = cx_.constants.integer(value);
     if (count < 1 || count > UINT32_MAX) {
       cx_.diagnostics.report(

@@ -56,6 +56,8 @@ class Instances {
   Function make_closure(FunctionId id);
   /// Puts the arguments into a template and binds its uses. It is false after an error.
   bool fill_in(Template& code, std::span<const TypeId> arguments, FunctionId id);
+  /// `item` is a constant's `Item`, or a `Value` or `Formula` that is to have `type`, if given.
+  ConstId value_of(TypeId item, TypeId type, Span use);
   bool fill_in_unroll_counts(Function& function, std::span<const TypeId> arguments);
   bool substitute_types(Function& function, std::span<const TypeId> arguments);
   TypeId concrete(TypeId type, std::span<const TypeId> arguments, Span use);

@@ -157,7 +157,12 @@ class Dumper {
       case Op::Cast: return fmt::format("{} as {}", arg(0), cx_.types.name(inst.type));
       case Op::Select: return fmt::format("select({})", all());
       case Op::Construct: return fmt::format("{{ {} }}", all());
-      case Op::Repeat: return fmt::format("[{}; {}]", arg(0), cx_.types.member_count(inst.type));
+      case Op::Formula: return "const " + cx_.types.name(inst.formula());
+      case Op::Repeat:
+        if (const TypeId length = cx_.types.open_length(inst.type)) {
+          return fmt::format("[{}; {}]", arg(0), cx_.types.name(length));
+        }
+        return fmt::format("[{}; {}]", arg(0), cx_.types.member_count(inst.type));
       case Op::Extract: return arg(0) + part();
       case Op::Insert: return fmt::format("{} with {} = {}", arg(0), part(), arg(1));
       case Op::Swizzle: {

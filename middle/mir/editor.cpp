@@ -64,6 +64,11 @@ ValueId Editor::intrinsic(Intrinsic which, FunctionId named, TypeId type,
   return value;
 }
 
+Operand Editor::value_of(ConstId number) {
+  if (!cx_.constants.is_open(number)) return number;
+  return add(Op::Formula, cx_.constants[number].type, {}, cx_.constants.formula(number).index);
+}
+
 PlaceId Editor::place_of(const Module& module, GlobalId global) {
   return function_.places.add({Place::Kind::Global, module.globals[global].type, {}, global.index});
 }

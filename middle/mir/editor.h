@@ -42,6 +42,8 @@ class Editor {
   Operand number(uint64_t value, TypeId type = ty::kU32) {
     return cx_.constants.scalar(type, value);
   }
+  /// An integer that may be open.
+  Operand value_of(ConstId number);
   /// The value whose bits are all 0.
   ConstId zero(TypeId type) { return cx_.constants.zero(type, cx_.types); }
   /// A `return` with any value.

@@ -87,6 +87,7 @@ struct Parameter {
 enum class Op : uint8_t {
   Parameter,  ///< the value of parameter `detail`
   Undefined,  ///< any value: it reaches no use
+  Formula,    ///< the value of `formula()`: a specialisation constant, or integers made from some
   Borrow,     ///< (place): a reference to it; only until references are resolved
   Load,       ///< (place)
   Store,      ///< (place, value)
@@ -121,6 +122,7 @@ struct Inst {
   UnaryOp unary_op() const { return static_cast<UnaryOp>(detail); }
   BinaryOp binary_op() const { return static_cast<BinaryOp>(detail); }
   FunctionId callee() const { return FunctionId(detail); }
+  TypeId formula() const { return TypeId(detail); }
 };
 
 inline bool is_check(const Inst& inst) {

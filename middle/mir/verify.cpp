@@ -222,6 +222,7 @@ class Verifier {
       case Op::Binary:
       case Op::Cast:
       case Op::Swizzle: return all([](uint32_t, Operand each) { return !each.place(); });
+      case Op::Formula: return cx_.types.kind(inst.formula()) == TypeKind::Formula;
       case Op::Undefined:
       case Op::Intrinsic: return true;
     }

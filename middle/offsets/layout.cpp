@@ -30,6 +30,7 @@ bool is_repr_c(const Types& types, TypeId type) {
 }
 
 bool is_descriptor_array(const Types& types, const Global& global) {
+  if (global.storage == Storage::Address) return false;
   const TypeKind kind = types.kind(global.type);
   return kind == TypeKind::RuntimeArray || (global.storage == Storage::Opaque && is_array(kind));
 }
@@ -159,8 +160,11 @@ void Layouts::lay_out_struct(Layout& layout) {
   }
   layout.size = placed.end;
   layout.niche = placed.niche;
-  if (layout.rules == Rules::Std140 && layout.stored_members != 0)
+  // A device address lies as a 64-bit number does.
+  if (layout.rules == Rules::Std140 && layout.stored_members != 0 &&
+      !types_.has_role(layout.type, StructRole::Address)) {
     layout.align = round_up(layout.align, 16);
+  }
   layout.size = round_up(layout.size, layout.align);
   layout.members = members_.add(members);
 }

@@ -25,7 +25,7 @@ namespace {
 constexpr Wide kShortLoop = 4096;
 
 /// Who leaves a loop.
-enum class Leavers : uint8_t { Nobody, Panicked, Doomed, DoomedOrLost };
+enum class Leavers : uint8_t { Nobody, Panicked, Subgroups, Doomed, DoomedOrLost };
 
 struct BlockPlan {
   Leavers leavers = Leavers::Nobody;
@@ -51,6 +51,7 @@ class LoopPlanner {
         terms_(module, cx),
         barriers_(module, is_workgroup_barrier),
         convergent_(module, looks_at_other_lanes),
+        matrices_(module, is_matrix_operation),
         may_wait_for_ever_(module.functions.size(), false) {}
 
   /// To be called for callees first.
@@ -173,7 +174,7 @@ class LoopPlanner {
     } else if (can_skip) {
       before.skips_loop = true;
     } else {
-      plan_way_out(header, Leavers::Panicked);
+      plan_way_out(header, holds(header, matrices_) ? Leavers::Subgroups : Leavers::Panicked);
     }
   }
 
@@ -232,6 +233,7 @@ class LoopPlanner {
   Terms terms_;
   const Reach barriers_;
   const Reach convergent_;
+  const Reach matrices_;
   Store<FunctionId, bool> may_wait_for_ever_;
   FunctionId id_;
   const Function* function_ = nullptr;
@@ -300,6 +302,13 @@ class LoopRewriter {
   /// as having panicked.
   Operand leaves(Leavers leavers) {
     if (leavers == Leavers::Panicked) return editor_.negate(load(Flag::Alive));
+    if (leavers == Leavers::Subgroups) {
+      // A cooperative matrix needs all of its lanes, so they leave together.
+      const Operand all =
+          editor_.intrinsic(Intrinsic::subgroup_all, id_, ty::kBool, {load(Flag::Alive)});
+      editor_.store(flags_.place(id_, Flag::Alive), all);
+      return editor_.negate(all);
+    }
     const Operand doomed = give_up_if_doomed();
     return leavers == Leavers::Doomed ? doomed
                                       : editor_.binary(BinaryOp::BitOr, doomed, load(Flag::Lost));

@@ -4,6 +4,7 @@
 //     an index into an array                  is clamped
 //     a read of a slice, which may be empty   is skipped if it is out of range, and gives 0
 //     a divisor                               is 1 where the division is undefined
+//     a load or a store of a cooperative matrix   is skipped by its whole subgroup
 //     the end of a fragment shader            discards the fragment
 //     the end of an any hit shader            ignores the intersection
 //     a vertex, a ray or a ray query          is skipped, and gives 0
@@ -15,6 +16,7 @@
 #include <set>
 
 #include "middle/analysis/prover.h"
+#include "middle/mir/addresses.h"
 #include "middle/mir/editor.h"
 #include "middle/panics/exposure.h"
 #include "middle/panics/narrow_reads.h"
@@ -45,11 +47,16 @@ bool is_pipeline_operation(const Inst& inst) {
 /// Whether the instruction changes memory that outlives the invocation or that others read.
 bool writes_shared_memory(const Function& function, ValueId value) {
   const Inst& inst = function.insts[value];
-  const bool is_update = inst.op == Op::Intrinsic && info(inst.intrinsic).effect == Effect::Write &&
+  const bool is_update = inst.op == Op::Intrinsic && may_write(inst.intrinsic) &&
                          inst.intrinsic != Intrinsic::atomic_load;
   if ((inst.op != Op::Store && !is_update) || inst.operands.empty()) return false;
   const PlaceId place = function.operands_of(value)[0].place();
   return place && function.places[function.root_of(place)].kind == Place::Kind::Global;
+}
+
+bool moves_matrix(const Inst& inst) {
+  return inst.op == Op::Intrinsic &&
+         (inst.intrinsic == Intrinsic::matrix_load || inst.intrinsic == Intrinsic::matrix_store);
 }
 
 class HazardSearch {
@@ -78,7 +85,7 @@ class HazardSearch {
         !is_safe_divisor(operands[1], at)) {
       hazards.divisions.insert(value);
     }
-    if (writes_shared_memory(function, value)) return;
+    if (writes_shared_memory(function, value) || moves_matrix(function.insts[value])) return;
     for (const Operand operand : operands) {
       for (PlaceId id = operand.place(); id; id = function.places[id].base) {
         if (function.places[id].element && !is_in_range(function, function.places[id], at)) {
@@ -90,7 +97,9 @@ class HazardSearch {
 
   bool is_in_range(const Function& function, const Place& place, Point at) {
     if (cx_.types.kind(function.places[place.base].type) == TypeKind::RuntimeArray) {
-      return bool(place.element.constant());
+      if (!is_behind_address(module_, function, place.base)) return bool(place.element.constant());
+      // The last step of a device address stands for all three.
+      return cx_.types.kind(place.type) == TypeKind::RuntimeArray;
     }
     Terms& terms = prover_.terms;
     const TermId index = terms.of(at.function, place.element);
@@ -185,7 +194,7 @@ class Masker {
   void rewrite(ValueId value) {
     const Inst inst = function_.insts[value];
     narrow_reads_.redirect_cast(value);
-    if (is_exposed_ && inst.type == ty::kUnit && needs_mask(value)) {
+    if (is_exposed_ && inst.type == ty::kUnit && needs_mask(value) && !moves_matrix(inst)) {
       if (const ValueId load = narrow_reads_.redirect_store(value)) stores_.push_back(load);
       narrow_reads_.forget_loads();
       return stores_.push_back(value);
@@ -201,6 +210,8 @@ class Masker {
       rewrite_check(value);
     } else if (!is_exposed_) {
       editor_.keep(value);
+    } else if (moves_matrix(inst)) {
+      keep_if(editor_.intrinsic(Intrinsic::subgroup_all, id_, ty::kBool, {alive()}), value);
     } else if (needs_mask(value)) {
       keep_if(alive(), value);
     } else if (inst.op == Op::Intrinsic && inst.intrinsic == Intrinsic::workgroup_control_barrier) {
@@ -295,21 +306,35 @@ class Masker {
     if (hazards_.elements.contains(id)) {
       const Type sequence = types_[function_.places[place.base].type];
       const TypeId index = function_.type_of(place.element, in_.cx.constants);
-      if (sequence.kind == TypeKind::Slice) {
+      const auto address = address_of(in_.module, function_, place.base);
+      if (sequence.kind == TypeKind::Slice && address) {
+        condition = both(condition, editor_.binary(BinaryOp::Lt, place.element, address->length));
+      } else if (sequence.kind == TypeKind::Slice) {
         // The length of a buffer among descriptors is read through its descriptor.
         const ValueId length = function_.add(Op::Length, index, editor_.at, {place.base});
         keep_if(condition, length);
         condition = editor_.binary(BinaryOp::Lt, place.element, length);
       } else if (sequence.kind != TypeKind::RuntimeArray) {
-        const Operand last = editor_.number(sequence.count - 1, index);
+        const Operand last = last_index(function_.places[place.base].type, index);
         place.element = editor_.intrinsic(Intrinsic::u_min, id_, index, {place.element, last});
       } else if (can_skip) {
         condition = both(condition, alive());
+      } else if (const auto own = address_of(in_.module, function_, id)) {
+        // An address that a panic kept from being read is null.
+        const Operand bits = editor_.binary(BinaryOp::BitOr, own->high, own->low);
+        condition = both(condition, editor_.binary(BinaryOp::Ne, bits, editor_.number(0, index)));
       }
     }
     return place.base == before.base && place.element == before.element
                ? id
                : function_.places.add(place);
+  }
+
+  Operand last_index(TypeId array, TypeId index) {
+    const TypeId open = types_.open_length(array);
+    if (!open) return editor_.number(types_[array].count - 1, index);
+    const Operand length = editor_.add(Op::Formula, index, {}, open.index);
+    return editor_.binary(BinaryOp::Sub, length, editor_.number(1, index));
   }
 
   void mend_divisor(ValueId value) {

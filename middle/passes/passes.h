@@ -22,6 +22,10 @@ void complete_stages(Module& module, Context& cx);
 /// The functions that the entry point reaches, its own among them.
 std::vector<FunctionId> functions_of(const Module& module, const EntryPoint& entry);
 
+/// Adds to each entry point the globals that it uses and that are no parameters: its `const`s that
+/// the host can specialise, and the memory behind its device addresses. Reports ids that clash.
+void list_implicit_globals(Module& module, Context& cx);
+
 /// Extends `#[spirv(precise)]` to all that feeds what it marks, and to the functions that it calls.
 void spread_precision(Module& module);
 

@@ -233,8 +233,16 @@ class Promotion {
     if (inst.op == Op::Extract)
       return function_.known_member(operands[0], inst.detail, cx_.constants);
     if (inst.op == Op::Length) {
-      const Type sequence = cx_.types[function_.places[operands[0].place()].type];
-      if (sequence.kind == TypeKind::Array) return cx_.constants.scalar(inst.type, sequence.count);
+      const TypeId list = function_.places[operands[0].place()].type;
+      if (const TypeId length = cx_.types.open_length(list)) {
+        function_.insts[value] = {.op = Op::Formula,
+                                  .detail = length.index,
+                                  .type = inst.type,
+                                  .span = inst.span,
+                                  .operands = {}};
+      } else if (cx_.types.kind(list) == TypeKind::Array) {
+        return cx_.constants.scalar(inst.type, cx_.types[list].count);
+      }
     }
     if (inst.op != Op::Load && inst.op != Op::Store) return {};
     const LocalId local = function_.local_of(operands[0].place());

@@ -18,6 +18,7 @@ bool must_stay(const Function& function, ValueId value, const Types& types) {
              Types::is_integer(types.scalar_of(inst.type));
     case Op::Parameter:
     case Op::Undefined:
+    case Op::Formula:
     case Op::Borrow:
     case Op::Length:
     case Op::Unary:

@@ -7,7 +7,7 @@
 // `set_mesh_outputs_ext` has counted them, so they are set after that.
 #include <algorithm>
 
-#include "middle/analysis/invocation.h"
+#include "frontend/values/formulas.h"
 #include "middle/analysis/overwritten.h"
 #include "middle/mir/editor.h"
 #include "middle/passes/passes.h"
@@ -22,7 +22,8 @@ class Prologue {
         entry_(entry),
         function_(module.functions[function]),
         cx_(cx),
-        editor_(function_, cx) {}
+        editor_(function_, cx),
+        formulas_(cx.types, cx.constants) {}
 
   void write(std::span<const GlobalId> globals, std::span<const GlobalId> of_mesh) {
     for (const BlockId block : function_.blocks.ids()) {
@@ -51,7 +52,7 @@ class Prologue {
       editor_.at = global.span;
       if (global.storage == Storage::Workgroup || global.storage == Storage::TaskPayload) {
         Path path;
-        clear(id, global.type, path, 1);
+        clear(id, global.type, path, word(1));
       } else if (entry_.stage == Stage::TessellationControl) {
         set_in_patch(id);
       } else {
@@ -64,7 +65,7 @@ class Prologue {
 
   /// Ends a piece of shared work, if any was begun.
   void wait_for_all() {
-    if (!std::exchange(index_, {}) || invocation_count(entry_) == 1) return;
+    if (!std::exchange(index_, {}) || threads() == word(1)) return;
     // SPIR-V's numbers for a workgroup, and for acquiring and releasing its memory.
     const Operand workgroup = editor_.number(2);
     const Intrinsic barrier = entry_.stage == Stage::TessellationControl
@@ -108,7 +109,7 @@ class Prologue {
       if (std::ranges::none_of(outputs, is_counted)) continue;
       const Operand count = function_.operands_of(counts)[of_primitives ? 1 : 0];
       const uint32_t most = of_primitives ? entry_.output_primitives : entry_.output_vertices;
-      share(count, most, [&](Operand index) {
+      share(count, word(most), [&](Operand index) {
         for (const GlobalId id : outputs) {
           if (is_counted(id)) set_element(id, index);
         }
@@ -119,17 +120,18 @@ class Prologue {
 
   /// Has some invocation do the work for each number below `count`, which is at most `most`.
   template <class Work>
-  void share(Operand count, uint32_t most, Work work) {
+  void share(Operand count, ConstId most, Work work) {
     const Operand index = own_index();
-    const uint32_t threads = invocation_count(entry_);
-    if (count == editor_.number(threads)) return work(index);
-    if (most <= threads) {
+    const ConstId all = threads();
+    if (count == all) return work(index);
+    if (most == word(1) || most == all ||
+        formulas_.binary(BinaryOp::Lt, most, all) == Constants::kTrue) {
       const BlockId merge = editor_.open_if(editor_.binary(BinaryOp::Lt, index, count));
       work(index);
       return editor_.close_if(merge);
     }
     has_loop_ = true;
-    const Editor::Loop loop = editor_.open_loop(index, count, editor_.number(threads));
+    const Editor::Loop loop = editor_.open_loop(index, count, editor_.value_of(all));
     work(loop.counter);
     editor_.close_loop(loop);
   }
@@ -168,38 +170,68 @@ class Prologue {
     return true;
   }
 
-  /// Zeroes the `count` parts of a variable that the path leads to.
-  void clear(GlobalId global, TypeId type, Path& path, uint64_t count) {
-    if (is_one_piece(type)) return clear_pieces(global, path, std::min<uint64_t>(count, INT32_MAX));
-    const Type shape = cx_.types[type];
+  ConstId word(uint32_t value) { return cx_.constants.scalar(ty::kU32, value); }
+  ConstId length_of(TypeId array) {
+    return formulas_.constant(ty::kU32, cx_.types.arguments(array)[1]);
+  }
+
+  ConstId threads() {
+    ConstId all = word(1);
+    for (size_t axis = 0; axis < entry_.threads.size(); ++axis) {
+      const TypeId open = entry_.open_threads[axis];
+      all =
+          formulas_.binary(BinaryOp::Mul, all,
+                           open ? formulas_.constant(ty::kU32, open) : word(entry_.threads[axis]));
+    }
+    return all;
+  }
+
+  /// Zeroes the `count` parts of a variable that the path leads to. A count may be open.
+  void clear(GlobalId global, TypeId type, Path& path, ConstId count) {
+    if (is_one_piece(type)) return clear_pieces(global, path, count);
     if (cx_.types.has_role(type, StructRole::Uninit)) return;
-    const bool is_array = shape.kind == TypeKind::Array;
+    const bool is_array = cx_.types.kind(type) == TypeKind::Array;
+    if (is_array) count = formulas_.binary(BinaryOp::Mul, count, length_of(type));
     for (uint32_t i = 0; i < (is_array ? 1 : cx_.types.member_count(type)); ++i) {
       path.push_back(is_array ? std::nullopt : std::optional(i));
-      clear(global, cx_.types.member(type, i), path, is_array ? count * shape.count : count);
+      clear(global, cx_.types.member(type, i), path, count);
       path.pop_back();
     }
   }
 
-  void clear_pieces(GlobalId global, const Path& path, uint32_t count) {
-    share(editor_.number(count), count,
-          [&](Operand number) { clear_piece(global, path, number, count); });
+  void clear_pieces(GlobalId global, const Path& path, ConstId count) {
+    if (count == threads()) return clear_piece(global, path, own_index());
+    share(editor_.value_of(count), count,
+          [&](Operand number) { clear_piece(global, path, number); });
+  }
+
+  /// How many parts the rest of a path leads to, from a value of this type.
+  ConstId count_parts(TypeId type, std::span<const std::optional<uint32_t>> rest) {
+    ConstId count = word(1);
+    for (const std::optional<uint32_t> field : rest) {
+      if (!field) count = formulas_.binary(BinaryOp::Mul, count, length_of(type));
+      type = cx_.types.member(type, field.value_or(0));
+    }
+    return count;
   }
 
   /// `number` counts through all the arrays on the path, the last of them fastest.
-  void clear_piece(GlobalId global, const Path& path, Operand number, uint32_t count) {
+  void clear_piece(GlobalId global, const Path& path, Operand number) {
     PlaceId place = editor_.place_of(module_, global);
-    for (const std::optional<uint32_t> field : path) {
-      if (field) {
-        place = editor_.member(place, *field);
+    for (size_t step = 0; step < path.size(); ++step) {
+      if (path[step]) {
+        place = editor_.member(place, *path[step]);
         continue;
       }
-      count /= std::max(cx_.types[function_.places[place].type].count, 1U);
-      const bool is_last = count <= 1;
-      place = editor_.element(
-          place, is_last ? number : editor_.binary(BinaryOp::Div, number, editor_.number(count)));
-      number = is_last ? editor_.number(0)
-                       : editor_.binary(BinaryOp::Rem, number, editor_.number(count));
+      const ConstId in_each = count_parts(cx_.types[function_.places[place].type].element,
+                                          std::span(path).subspan(step + 1));
+      if (in_each == word(1)) {
+        place = editor_.element(place, std::exchange(number, word(0)));
+        continue;
+      }
+      const Operand count = editor_.value_of(in_each);
+      place = editor_.element(place, editor_.binary(BinaryOp::Div, number, count));
+      number = editor_.binary(BinaryOp::Rem, number, count);
     }
     editor_.store(place, editor_.zero(function_.places[place].type));
   }
@@ -209,6 +241,7 @@ class Prologue {
   Function& function_;
   Context& cx_;
   Editor editor_;
+  Formulas formulas_;
   Operand index_;
   bool has_loop_ = false;
 };

@@ -53,7 +53,9 @@ class PackedTypes {
     if (type.kind == TypeKind::Reference) {
       return width_of(id) == 1 ? ty::kUsize : types_.tuple(std::vector(width_of(id), ty::kUsize));
     }
-    if (type.kind == TypeKind::Array) return types_.array((*this)(type.element), type.count);
+    if (type.kind == TypeKind::Array) {
+      return types_.array((*this)(type.element), types_.arguments(id)[1]);
+    }
     if (type.kind == TypeKind::Slice) return types_.slice((*this)(type.element));
     std::vector<TypeId> members(types_.member_count(id));
     for (uint32_t i = 0; i < members.size(); ++i) members[i] = (*this)(types_.member(id, i));

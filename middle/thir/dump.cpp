@@ -249,7 +249,7 @@ void Printer::expression(ExprId id) {
                  [&](const Repeat& e) {
                    write("[");
                    expression(e.value);
-                   write(fmt::format("; {}]", cx_.types[expr.type].count));
+                   write(fmt::format("; {}]", cx_.types.name(cx_.types.arguments(expr.type)[1])));
                  },
                  [&](const Swizzle& e) {
                    suffix(e.vector, ".");

@@ -162,7 +162,8 @@ void ForLoop::evaluate_collection() {
     const auto arguments = [&] { return in_.out_.expr_lists.add({read(collection_)}); };
     high_ = keep("length",
                  in_.add_use(ty::kUsize, span_, type, Template::Use::Kind::Length, arguments));
-  } else if (const TypeId length = cx_.types.arguments(items)[1]; cx_.types.is_abstract(length)) {
+  } else if (const TypeId length = cx_.types.arguments(items)[1];
+             cx_.types.kind(length) != TypeKind::Value) {
     high_ = keep("length", in_.generic_constant(ty::kUsize, span_, length));
   } else {
     high_ = number(ty::kUsize, cx_.types[items].count);
@@ -395,7 +396,9 @@ scalar::Wide ForLoop::value_of(Term constant) const {
 /// Evaluates an expression once, before the loop. It must be the newest node.
 Term ForLoop::keep(std::string_view name, ExprId value) {
   const auto* literal = std::get_if<Literal>(&in_.out_.exprs[value].node);
-  if (literal == nullptr) return {{}, in_.declare(name, value)};
+  if (literal == nullptr || cx_.constants.is_open(literal->value)) {
+    return {{}, in_.declare(name, value)};
+  }
   const Term term{literal->value, {}};
   in_.out_.exprs.resize(value.index);
   return term;

@@ -38,6 +38,7 @@ TEST_CASE("each row of docs/from-glsl.md does what its GLSL does") {
     INFO(section.title);
     REQUIRE(!section.rows.empty());
     for (const RowTwins& twins : twins_of(section)) {
+      if (!can_build_matrices_in(twins.glsl, section.title)) continue;
       if (section.title != "Barriers") {
         const run::ProcessResult result = compare_rows(twins);
         check_report(result, 0, {"result: no difference"});
@@ -65,6 +66,7 @@ TEST_CASE("a wrong row of docs/from-glsl.md is found") {
       {"Sampling", {"sample_with::bias(x).offset(O)", "sample_with::bias(x)"}},
       {"Sampling", {"s.is_resident() as u32", "1"}},
       {"Storage images", {"atomic_compare_exchange(p, n, k)", "atomic_compare_exchange(p, k, n)"}},
+      {"Device addresses", {"node.add(1)", "node.add(0)"}},
   };
   for (const auto& [title, edit] : spoiled) {
     INFO(edit.to);

@@ -390,6 +390,73 @@ RowTwins barrier_twins(const GlslSection& section) {
   return twins;
 }
 
+/// Each row is a statement, and `k` is written out after it.
+RowTwins address_twins(const GlslSection& section) {
+  RowTwins twins{"comp", R"(#version 460
+#extension GL_ARB_gpu_shader_int64 : require
+#extension GL_EXT_buffer_reference2 : require
+layout(buffer_reference, buffer_reference_align = 4) buffer Node { uint key; uint value; };
+layout(buffer_reference, buffer_reference_align = 4) buffer List { uint items[]; };
+layout(push_constant) uniform Push { Node node; List list; };
+layout(binding = 0) buffer Data { uint data[]; };
+void main() { const uint n = 4; uint k = data[0];
+)",
+                 R"(pub struct Node { key: u32, value: u32 }
+pub struct Push { node: DevicePtr<Node>, list: DevicePtr<[u32]> }
+#[spirv(compute(threads(1)))]
+pub fn main(#[spirv(push_constant)] push: &Push,
+            #[spirv(storage_buffer, descriptor_set = 0, binding = 0)] data: &mut [u32]) {
+let (node, list, n, mut k) = (push.node, push.list, 4u32, data[0]);
+)",
+                 "--groups 1"};
+  int at = 0;
+  for_each_spelling(section, [&](const std::string& glsl, const std::string& gpu) {
+    twins.glsl += fmt::format("{} data[{}] = k;\n", glsl, at);
+    twins.gpu += fmt::format("{} data[{}] = k;\n", gpu, at++);
+  });
+  twins.glsl += "}\n";
+  twins.gpu += "}\n";
+  return twins;
+}
+
+/// Each row is a statement, and `c` is written out after it.
+RowTwins matrix_twins(const GlslSection& section) {
+  RowTwins twins{"comp", R"(#version 460
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#define Sums coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator>
+#define Factor(use) coopmat<float16_t, gl_ScopeSubgroup, 8, 8, use>
+layout(local_size_x = 8) in;
+layout(binding = 0) readonly buffer Source { float source[256]; };
+layout(binding = 1) buffer Target { float target[64]; };
+layout(binding = 2) buffer Steps { float steps[1024]; };
+void main() {
+Factor(gl_MatrixUseA) a = Factor(gl_MatrixUseA)(2.0);
+Factor(gl_MatrixUseB) b = Factor(gl_MatrixUseB)(3.0);
+Sums c;
+)",
+                 R"(type Sums = CooperativeMatrix<f32, MATRIX_ACCUMULATOR, 8, 8>;
+#[spirv(compute(threads(8)))]
+pub fn main(#[spirv(storage_buffer, descriptor_set = 0, binding = 0)] source: &[f32; 256],
+            #[spirv(storage_buffer, descriptor_set = 0, binding = 1)] target: &mut [f32; 64],
+            #[spirv(storage_buffer, descriptor_set = 0, binding = 2)] steps: &mut [f32; 1024]) {
+let a = CooperativeMatrix::<f16, MATRIX_A, 8, 8>::splat(2.0);
+let b = CooperativeMatrix::<f16, MATRIX_B, 8, 8>::splat(3.0);
+let mut c;
+)",
+                 "--groups 1 --subgroup-size 8"};
+  int at = 0;
+  for_each_spelling(section, [&](const std::string& glsl, const std::string& gpu) {
+    twins.glsl += fmt::format("{} coopMatStore(c, steps, {}, 8, 0);\n", glsl, at);
+    twins.gpu += fmt::format("{} c.store(&mut steps[{}..], ROW_MAJOR, 8);\n", gpu, at);
+    at += 64;
+  });
+  twins.glsl += "}\n";
+  twins.gpu += "}\n";
+  return twins;
+}
+
 std::vector<std::string> code_in(const std::string& cell) {
   std::istringstream text(cell);
   std::vector<std::string> pieces;
@@ -424,6 +491,8 @@ std::vector<RowTwins> twins_of(const GlslSection& section) {
   if (title.ends_with("compute shaders")) return {declaration_twins(section, kComputeRows)};
   if (title == "Vertex shaders") return {declaration_twins(section, kVertexRows)};
   if (title == "Fragment shaders") return {declaration_twins(section, kFragmentRows)};
+  if (title == "Device addresses") return {address_twins(section)};
+  if (title == "Cooperative matrices") return {matrix_twins(section)};
   if (title == "Barriers") return {barrier_twins(section)};
   return {code_twins(section,
                      title == "Sampling" || title == "Storage images" || title == "Fragments")};

@@ -28,9 +28,10 @@ constexpr std::string_view kMathFiles[] = {
     "slices",      "subslices",     "ranges",      "iterators", "sources",   "adaptors",
     "operators",   "values",        "traits",      "num_traits"};
 constexpr std::string_view kDeviceFiles[] = {
-    "oblongs",       "glsl",   "subgroup",   "sync",        "uninit",
-    "buffers",       "clock",  "fragment",   "image",       "image_operands",
-    "image_atomics", "sparse", "primitives", "ray_tracing", "ray_queries"};
+    "oblongs",     "glsl",           "subgroup",           "sync",   "uninit",
+    "buffers",     "addresses",      "cooperative_matrix", "clock",  "fragment",
+    "image",       "image_operands", "image_atomics",      "sparse", "primitives",
+    "ray_tracing", "ray_queries"};
 
 constexpr std::string_view kPreface = R"(# The standard library
 

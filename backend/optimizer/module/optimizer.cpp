@@ -30,10 +30,23 @@ void inline_calls(Optimizer& optimizer) {
       .RegisterPass(CreateEliminateDeadFunctionsPass());
 }
 
-void promote_variables(Optimizer& optimizer) {
-  optimizer.RegisterPass(CreateScalarReplacementPass())
-      .RegisterPass(CreateLocalAccessChainConvertPass())
-      .RegisterPass(CreateLocalSingleBlockLoadStoreElimPass())
+/// Whether the host or the device chooses how many elements some type has.
+bool has_open_length(std::span<const uint32_t> words) {
+  constexpr uint32_t kCooperativeMatrixType = 4456;
+  std::unordered_set<uint32_t> open;
+  bool found = false;
+  for_each_instruction(words, [&](spv::Op op, std::span<const uint32_t> inst) {
+    if (op == spv::OpSpecConstant || op == spv::OpSpecConstantOp) open.insert(inst[2]);
+    found |= op == kCooperativeMatrixType || (op == spv::OpTypeArray && open.contains(inst[3]));
+  });
+  return found;
+}
+
+void promote_variables(Optimizer& optimizer, std::span<const uint32_t> words) {
+  optimizer.RegisterPass(CreateScalarReplacementPass());
+  // An index that becomes a literal must be in range for every length, even where it never runs.
+  if (!has_open_length(words)) optimizer.RegisterPass(CreateLocalAccessChainConvertPass());
+  optimizer.RegisterPass(CreateLocalSingleBlockLoadStoreElimPass())
       .RegisterPass(CreateLocalSingleStoreElimPass());
 }
 
@@ -68,12 +81,12 @@ class Passes {
     simplify_after([&](Optimizer& optimizer) {
       if (job_.strip_names) optimizer.RegisterPass(CreateStripDebugInfoPass());
       if (job_.inline_calls) inline_calls(optimizer);
-      promote_variables(optimizer);
+      promote_variables(optimizer, job_.words);
     });
     simplify_after([&](Optimizer& optimizer) {
       remove_dead_code(optimizer);
       // Indices that have become constants free more variables.
-      promote_variables(optimizer);
+      promote_variables(optimizer, job_.words);
       optimizer.RegisterPass(CreateVectorDCEPass()).RegisterPass(CreateIfConversionPass());
     });
     job_.words = after([&](Optimizer& optimizer) {

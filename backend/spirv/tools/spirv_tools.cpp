@@ -70,6 +70,15 @@ bool tools_know_maximal_reconvergence() {
   }
 }
 
+bool tools_know_cooperative_matrices() {
+  try {
+    assemble("", "OpCapability CooperativeMatrixKHR", TargetEnv::Vulkan12);
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
 std::optional<std::string> validate(std::span<const uint32_t> words, TargetEnv env,
                                     LayoutFeatures features) {
   const std::unique_ptr<spv_validator_options_t, Destroy<spvValidatorOptionsDestroy>> options(
@@ -79,6 +88,8 @@ std::optional<std::string> validate(std::span<const uint32_t> words, TargetEnv e
   spvValidatorOptionsSetUniformBufferStandardLayout(options.get(),
                                                     features.uniform_buffer_standard_layout);
   spvValidatorOptionsSetScalarBlockLayout(options.get(), features.scalar_block_layout);
+  // Before Vulkan 1.3 this takes `maintenance4`, which the module's needs then name.
+  spvValidatorOptionsSetAllowLocalSizeId(options.get(), true);
   std::vector<uint32_t> known;
   if (const auto modes = find_modes(words, kMaximallyReconvergesMode);
       !modes.empty() && !tools_know_maximal_reconvergence()) {

@@ -22,6 +22,7 @@ struct LayoutFeatures {
 TargetEnv nearest_known(TargetEnv env);
 /// It lacks SPV_KHR_maximal_reconvergence too, so it validates a module as if without that.
 bool tools_know_maximal_reconvergence();
+bool tools_know_cooperative_matrices();
 /// A copy of the same length in which a mode that every version knows stands for that extension's.
 std::vector<uint32_t> for_any_parser(std::span<const uint32_t> words);
 /// Undoes `for_any_parser` in a module of our own making.

@@ -75,6 +75,14 @@ bool have_maximal_reconvergence_for(std::string_view part) {
   return have_maximal_reconvergence();
 }
 
+bool can_build_matrices_in(std::string_view text, std::string_view part) {
+  const bool has_matrix = text.find("CooperativeMatrix") != std::string_view::npos ||
+                          text.find("coopmat") != std::string_view::npos;
+  if (!has_matrix || spirv::tools_know_cooperative_matrices()) return true;
+  skip(fmt::format("{} needs a SPIRV-Tools that knows cooperative matrices", part));
+  return false;
+}
+
 void unless_lacking(std::string_view part, const std::function<void()>& work) {
   try {
     work();

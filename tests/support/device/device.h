@@ -41,6 +41,9 @@ uint32_t device_lanes();
 bool have_maximal_reconvergence();
 /// The same for a part of a test, which is skipped under the name `part` if they do not.
 bool have_maximal_reconvergence_for(std::string_view part);
+/// Whether the tools know the cooperative matrices in a shader's text, or it has none. If not, a
+/// part of the test is skipped under the name `part`.
+bool can_build_matrices_in(std::string_view text, std::string_view part);
 
 /// Does the work, which is skipped under the name `part` if the device lacks what it needs.
 void unless_lacking(std::string_view part, const std::function<void()>& work);
