@@ -67,6 +67,7 @@ TEST_CASE_FIXTURE(Workspace, "each example passes against its twin") {
   for (const char* stage : {".comp", ".vert", ".frag"}) {
     for (const fs::path& twin : files_under("examples", stage)) {
       if (twin.parent_path().filename() != "examples") continue;
+      if (!can_build_matrices_in(read_file(twin), twin.filename().string())) continue;
       if (read_file(twin).find("maximally_reconverges") != std::string::npos &&
           !have_maximal_reconvergence_for(twin.filename().string())) {
         continue;

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <random>
 
+#include "backend/spirv/tools/spirv_tools.h"
+#include "frontend/values/half.h"
 #include "tests/support/device/device.h"
 #include "tests/support/paths.h"
 
@@ -24,7 +26,7 @@ void check_example(const std::string& name, run::Job job, const Answer& answer) 
     CAPTURE(file);
     const Words module = compile_file(source_dir() / "examples" / file);
     job.subgroup_size = 0;
-    check_outputs(run_on_device(module, job));
+    unless_lacking(file, [&] { check_outputs(run_on_device(module, job)); });
     for (job.subgroup_size = 4; job.subgroup_size <= 128; job.subgroup_size *= 2) {
       CAPTURE(job.subgroup_size);
       check_outputs(run_in_simulator(module, job));
@@ -44,6 +46,30 @@ run::Job job_of(const std::vector<Words>& buffers, run::Extent groups, Words pus
   job.groups = groups;
   job.push_constants = std::move(push_constants);
   return job;
+}
+
+/// The product of row-major matrices, where `a` has `inner` columns.
+Words product(const Words& a, const Words& b, size_t inner) {
+  const size_t columns = b.size() / inner;
+  Words c(a.size() / inner * columns);
+  for (size_t at = 0; at < c.size(); ++at) {
+    for (size_t k = 0; k < inner; ++k)
+      c[at] += a[at / columns * inner + k] * b[k * columns + at % columns];
+  }
+  return c;
+}
+
+Words floats(Words numbers) {
+  for (uint32_t& word : numbers) word = bits(static_cast<float>(word));
+  return numbers;
+}
+
+Words halves(const Words& numbers) {
+  Words pairs(numbers.size() / 2);
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    pairs[i / 2] |= uint32_t{half_bits(numbers[i])} << (i % 2 * 16);
+  }
+  return pairs;
 }
 
 }  // namespace
@@ -122,19 +148,22 @@ TEST_CASE("matrix_product multiplies") {
   // Small whole numbers, so that every sum is exact in any order.
   const Words a = random_words(kRows * kInner, 20);
   const Words b = random_words(kInner * kColumns, 20);
-  Words c(kRows * kColumns);
-  for (size_t at = 0; at < c.size(); ++at) {
-    for (size_t k = 0; k < kInner; ++k) {
-      c[at] += a[at / kColumns * kInner + k] * b[k * kColumns + at % kColumns];
-    }
-  }
-  const auto floats = [](Words words) {
-    for (uint32_t& word : words) word = bits(static_cast<float>(word));
-    return words;
-  };
+  const Words c = product(a, b, kInner);
   check_example("matrix_product",
                 job_of({floats(a), floats(b), Words(c.size())}, {3, 2, 1}, {kInner}),
                 {{2, floats(c)}});
+}
+
+TEST_CASE("cooperative_product multiplies" *
+          doctest::skip(!spirv::tools_know_cooperative_matrices())) {
+  constexpr uint32_t kRows = 40, kInner = 24, kColumns = 56;
+  const Words a = random_words(kRows * kInner, 20);
+  const Words b = random_words(kInner * kColumns, 20);
+  const Words c = product(a, b, kInner);
+  check_example(
+      "cooperative_product",
+      job_of({halves(a), halves(b), Words(c.size())}, {2, 1, 1}, {kRows, kInner, kColumns}),
+      {{2, floats(c)}});
 }
 
 }  // namespace gpuc::test

@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <map>
 
+#include "backend/spirv/tools/spirv_tools.h"
 #include "tests/explain/program.h"
+#include "tests/support/ledger.h"
 
 namespace gpuc::test {
 namespace {
@@ -168,6 +170,10 @@ TEST_CASE("each example has its variables at every step") {
   size_t count = 0;
   for (const auto& file : std::filesystem::directory_iterator(source_dir() / "examples")) {
     if (file.path().extension() != ".gpu") continue;
+    if (file.path().stem() == "cooperative_product" &&
+        !has_or_skips(spirv::tools_know_cooperative_matrices(), "a newer SPIRV-Tools")) {
+      continue;
+    }
     INFO(file.path().string());
     const nlohmann::json view = explained({file.path(), "--steps", "100"})["view"];
     const bool has_faulted = view["remark"].get<std::string>().starts_with("the run stopped");

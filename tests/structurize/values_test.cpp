@@ -145,6 +145,7 @@ TEST_CASE("the examples, from both compilers, get back as many loops as they had
       if (path.string().find("examples/lessons/") != std::string::npos ||
           (needs_extension && !have_maximal_reconvergence_for(path.filename().string())))
         continue;
+      if (!can_build_matrices_in(read_file(path), path.filename().string())) continue;
       CAPTURE(path.string());
       const Words original = compile_file(path);
       CHECK(count(read(rebuilt(original).words), spv::OpLoopMerge) ==
