@@ -18,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// These packages are the standard library, wherever a manifest says that they are.
-constexpr std::string_view kBuiltIn[] = {"spirv_std", "glam", "num_traits", "libm", "bytemuck"};
+constexpr std::string_view kBuiltIn[] = {"spirv_std", "glam",     "num_traits",
+                                         "libm",      "bytemuck", "half"};
 
 std::string as_identifier(std::string name) {
   std::ranges::replace(name, '-', '_');

@@ -60,6 +60,7 @@ struct Words {
 constexpr Words kMissingFeatures[] = {
     {"128-bit numbers", " u128 i128 f128 to_u128 to_i128 from_u128 from_i128 "},
     {"the parts of a float as integers", " integer_decode "},
+    {"floats of other formats", " bf16 "},
     {"strings and characters", " str String char from_str_radix FromStrRadixErr "},
     {"types on the heap",
      " Vec Box Rc Arc alloc collect to_vec sort sort_by sort_by_key concat partition unzip "},
