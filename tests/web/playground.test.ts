@@ -192,6 +192,13 @@ for (const name of BROWSERS) {
       await visitor.sees("#pg-output", "data = [7, 7,");
     });
 
+    test("a view that would hold up the page waits to be asked", async () => {
+      const lines = Array.from({ length: 700 }, (_, at) => `    data[i] += ${at};`);
+      await visitor.open({ source: shader(lines.join("\n")), view: "stages" });
+      await visitor.click("Draw it");
+      await visitor.sees("#pg-views", "+= 699");
+    });
+
     test("after a crash the text stays, and the compiler and the language server come back", async () => {
       await visitor.open({ source: DOUBLE });
       await visitor.sees("#pg-views", "data[i] *= 2");
@@ -242,6 +249,10 @@ for (const name of BROWSERS) {
       await visitor.sees("#pg-progress", "0 of");
 
       await visitor.click("Open the exercise");
+      // The language server reads the checks too, so the one problem is the planted one.
+      await visitor.write(`${read("../../examples/lessons/exercises/1-lanes.gpu")}const A: u32 = planted;\n`);
+      await visitor.sees("#pg-problems", "planted");
+      assert.equal((await visitor.page.$$("#pg-problems li")).length, 1);
       const solution = read("../../examples/lessons/solutions/1-lanes.gpu");
       const answers = [
         [solution.replace(/let everyone = .*;/, "let everyone = 8;"), "Not yet"],

@@ -1,6 +1,6 @@
 // What the site's build reads from the repository: examples, lessons and their checks.
 
-import type { Project } from "./state/project.ts";
+import { type Project, baseName } from "./state/project.ts";
 
 export interface Example {
   about: string;
@@ -39,3 +39,11 @@ export interface Page {
 declare const GPUC_CONTENT: Content;
 
 export const content = GPUC_CONTENT;
+
+/** The files that an exercise or a solution names as its module `checks`, with the helpers that this names. */
+export function checksOf({ file }: Project): Record<string, string> {
+  const own = file.replace(/^(exercises|solutions)\//, "checks/");
+  if (own === file || !Object.hasOwn(content.checks, own)) return {};
+  const isNeeded = (path: string) => path === own || content.checks[own].includes(`"${baseName(path)}"`);
+  return Object.fromEntries(Object.entries(content.checks).filter(([path]) => isNeeded(path)));
+}

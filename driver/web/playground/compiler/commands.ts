@@ -1,7 +1,7 @@
 // A project as the command lines of gpuc. Everything that the playground shows is one's output.
 
 import type { Files } from "../../engine/api.ts";
-import { content } from "../content.ts";
+import { checksOf } from "../content.ts";
 import { type Project, exerciseOf, languageOf } from "../state/project.ts";
 import type { Command } from "./compiler.ts";
 import { type EntryPoint, inputsOf, threadsOf, valueOf, workgroupOf } from "./inputs.ts";
@@ -39,11 +39,9 @@ export function stageOf({ project, entry }: Subject): string {
 export const glslFileOf = (subject: Subject) => `original.${GLSL_EXTENSIONS[stageOf(subject)] ?? "comp"}`;
 
 function command(name: CommandName, project: Project, args: string[], more: Files = {}): Command {
-  // An exercise names its checks as `../checks/ID.gpu`.
-  const checks = project.file.includes("/") ? content.checks : {};
   return {
     args: [name, project.file, ...args, ...optionsFor(name, project.options)],
-    files: { ...checks, ...more, [project.file]: project.source },
+    files: { ...checksOf(project), ...more, [project.file]: project.source },
   };
 }
 

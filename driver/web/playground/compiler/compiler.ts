@@ -5,7 +5,7 @@ import type { Files, RunResult } from "../../engine/api.ts";
 import type { Reply, Request } from "./messages.ts";
 
 /** A request that is no longer wanted may go on this long, since a new worker costs more. */
-const GRACE_MS = 1000;
+const GRACE_MS = 2000;
 
 export interface Command {
   args: string[];

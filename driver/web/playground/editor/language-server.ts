@@ -21,6 +21,8 @@ const CAPABILITIES: lsp.ClientCapabilities = {
 /** A word that is still being typed should not flash an error at each key. */
 const DELAY_MS = 300;
 
+const uriOf = (file: string) => `file://${FOLDER}/${file}`;
+
 function spanOf(doc: Text, { start, end }: lsp.Range): { from: number; to: number } {
   const offset = ({ line, character }: lsp.Position) => {
     const row = doc.line(Math.min(line + 1, doc.lines));
@@ -46,6 +48,7 @@ export class LanguageServer {
   readonly #client: LSPClient;
   readonly #compiler: Compiler;
   readonly #published = new Map<string, lsp.Diagnostic[]>();
+  #modules: Record<string, string> = {};
   /** It is aborted when the server is lost, so that no later one gets what was meant for it. */
   #connection = new AbortController();
 
@@ -69,13 +72,24 @@ export class LanguageServer {
     this.#connect();
   }
 
-  /** What an editor of this file needs. */
-  extension(file: string): Extension {
+  /** Gives what an editor of this file needs. The server has no disk, so it is also sent the file's modules. */
+  open(file: string, modules: Record<string, string>): Extension {
+    for (const path of Object.keys(this.#modules)) this.#client.didClose(uriOf(path));
+    this.#modules = modules;
+    this.#sendModules();
     return [
-      this.#client.plugin(`file://${FOLDER}/${file}`, "gpu"),
+      this.#client.plugin(uriOf(file), "gpu"),
       linter((view) => this.#diagnose(view), { delay: DELAY_MS }),
       keymap.of(lintKeymap),
     ];
+  }
+
+  #sendModules(): void {
+    for (const [path, text] of Object.entries(this.#modules)) {
+      this.#client.notification<lsp.DidOpenTextDocumentParams>("textDocument/didOpen", {
+        textDocument: { uri: uriOf(path), languageId: "gpu", version: 0, text },
+      });
+    }
   }
 
   #connect(): void {
@@ -95,6 +109,7 @@ export class LanguageServer {
       subscribe: (handler) => (receive = handler),
       unsubscribe: () => undefined,
     });
+    this.#sendModules();
   }
 
   async #diagnose(view: EditorView): Promise<Diagnostic[]> {
@@ -106,13 +121,15 @@ export class LanguageServer {
       this.#published.clear();
       this.#connect();
     }
+    const { signal } = this.#connection;
     // The server publishes the diagnostics of a change before it answers the next request.
     const actions = await this.#client.request<lsp.CodeActionParams, lsp.CodeAction[] | null>("textDocument/codeAction", {
       textDocument: { uri },
       range: { start: { line: 0, character: 0 }, end: { line: doc.lines, character: 0 } },
       context: { diagnostics: [] },
     });
-    if (this.#connection.signal.aborted) return [];
+    // What a lost server published is out of date. Its successor is asked, if it has one yet.
+    if (signal.aborted) return this.#connection.signal.aborted ? [] : this.#diagnose(view);
     return (this.#published.get(uri) ?? []).map((each) => ({
       ...spanOf(doc, each.range),
       severity: each.severity === 1 ? "error" : "warning",

@@ -19,10 +19,25 @@ interface Shown {
   lines: number[];
 }
 
+/** The page cannot take a key while it draws, so it draws more rows than this only when asked. */
+const MOST_ROWS = 6000;
+
+/** The rows of text that a view draws, counting those in its graphs. */
+function rowsOf(name: Name, { stages, broken, view, forgotten }: Explanation): number {
+  if (name === "stages") return stages.reduce((sum, { rows }) => sum + rows.length, 0);
+  const figures = name === "problems" ? broken : [...(view?.figures ?? []), ...(name === "forgotten" ? (forgotten?.view.figures ?? []) : [])];
+  return figures.reduce((sum, { svg }) => sum + svg.split("<text").length, name === "lanes" ? (view?.outline.length ?? 0) : 0);
+}
+
 class Explained {
   readonly #app: App;
   readonly #views = byId("pg-views");
   readonly #trouble = byId("pg-trouble");
+  readonly #large = h(
+    "div",
+    { hidden: true },
+    h("p", { className: "pg-row" }, "This view is large, and may take some seconds to draw.", button("Draw it", () => this.#show(true))),
+  );
   /** A view is kept while another is seen, so that it keeps its step, zoom and scrolling. */
   readonly #shown = new Map<Name, Shown>();
   #data: Explanation | undefined;
@@ -53,7 +68,7 @@ class Explained {
     this.#shown.clear();
     this.#data = undefined;
     this.#showsMended = false;
-    fill(this.#views);
+    fill(this.#views, this.#large);
     this.#tell(h("p", { className: "pg-soft" }, this.#hasLoaded ? "Compiling…" : "Loading the compiler…"));
     this.#showChoice(undefined);
   }
@@ -86,12 +101,14 @@ class Explained {
     return view === "stages" || view === "forgotten" ? view : undefined;
   }
 
-  #show(): void {
+  #show(isAsked = false): void {
     const name = this.#wanted();
     const data = this.#data;
+    const isHeld = !isAsked && !!name && !!data && this.#shown.get(name)?.data !== data && rowsOf(name, data) > MOST_ROWS;
     this.#showChoice(name);
-    for (const [each, { element }] of this.#shown) element.hidden = each !== name;
-    if (!name || !data) return this.#app.editor.mark([], false);
+    this.#large.hidden = !isHeld;
+    for (const [each, { element }] of this.#shown) element.hidden = isHeld || each !== name;
+    if (!name || !data || isHeld) return this.#app.editor.mark([], false);
     const shown = this.#shown.get(name) ?? this.#mount(name, data);
     if (shown.data !== data) shown.mounted.update((shown.data = data));
     this.#app.editor.mark(this.#views.inert ? [] : shown.lines, false);

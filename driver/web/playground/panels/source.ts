@@ -2,7 +2,7 @@
 
 import type { App } from "../app.ts";
 import { isCompiled } from "../compiler/commands.ts";
-import { content } from "../content.ts";
+import { checksOf, content } from "../content.ts";
 import { byId } from "../dom.ts";
 import type { LanguageServer } from "../editor/language-server.ts";
 import { exerciseOf, languageOf } from "../state/project.ts";
@@ -27,7 +27,7 @@ export function startSource({ session, editor }: App, server: LanguageServer): v
   session.listen(({ opened, has }) => {
     const { project } = session;
     if (opened) {
-      const more = isCompiled(project) ? [server.extension(project.file), followProblems(editor)] : [];
+      const more = isCompiled(project) ? [server.open(project.file, checksOf(project)), followProblems(editor)] : [];
       editor.open(project.source, languageOf(project.file), more);
       showProblems(editor);
       byId("pg-check").hidden = byId("pg-restart").hidden = !original();
