@@ -55,6 +55,8 @@ export class Lanes {
     const { root, options, signal } = context;
     this.context = context;
     this.at = options.step ?? 0;
+    /** This is the step that the reader went to, which shorter data for a while does not change. */
+    this.wanted = this.at;
     this.graphs = new Graphs("Control flow graph", signal);
     this.timeline = new Timeline(signal);
     this.buttons = {
@@ -124,7 +126,7 @@ export class Lanes {
     const { first, back, play, next, last, operation } = this.buttons;
     for (const control of [first, back, play, next, last, this.slider]) control.disabled = steps.length === 0;
     operation.disabled = steps.every((step) => step.operations.length === 0);
-    this.show(this.at, false);
+    this.show(this.wanted, false);
   }
 
   /** @param {number[]} lines */
@@ -247,8 +249,9 @@ export class Lanes {
     const { view, steps, context, graphs } = this;
     if (!view) return;
     this.at = Math.max(Math.min(wanted, steps.length - 1), 0);
+    if (reveals) this.wanted = this.at;
     const step = steps.at(this.at);
-    context.options.onStep?.(this.at);
+    if (reveals) context.options.onStep?.(this.wanted);
     this.slider.value = String(this.at);
     this.position.textContent = step ? `step ${this.at + 1} of ${steps.length}` : "no steps";
     this.slider.ariaValueText = this.position.textContent;

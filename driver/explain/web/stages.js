@@ -30,7 +30,10 @@ class Stage extends Pane {
   /** @param {HTMLElement[]} rows */
   show(rows) {
     const active = this.rows.findIndex((row) => row.id === this.activeId);
-    for (const row of rows) row.role = "option";
+    for (const row of rows) {
+      row.role = "option";
+      if (row.textContent.trim() === "") row.ariaLabel = "blank";
+    }
     this.rows = rows;
     showRows(this.scroll, rows);
     this.activate(rows[active]);

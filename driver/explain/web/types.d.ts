@@ -154,7 +154,7 @@ export interface Options {
    * reader made has `reveal` set, so that a host does not scroll while the reader types.
    */
   onLines?: (places: Place[], cause: "step" | "pointer" | "choice", reveal: boolean) => void;
-  /** "lanes" starts at this step, counted from 0, and tells `onStep` of each that it shows. */
+  /** "lanes" starts at this step, counted from 0, and tells `onStep` of each that the reader goes to. */
   step?: number;
   onStep?: (step: number) => void;
   /** The keys of "lanes" work while the focus is in this, which by default is the view itself. */
