@@ -252,9 +252,10 @@ LaneValues record_values(const spirv::Module& shown, const Timeline& timeline,
   }
   std::vector<sim::TraceStep> steps;
   try {
-    // The twin may take more steps, as below.
+    // The twin may take more steps, as below. What a panic leaves unset is undefined only there.
     steps = sim::simulate(twin, job_for(twin, experiment),
-                          {.allowed = {Code::data_race},
+                          {.stop_at_undefined = false,
+                           .allowed = {Code::data_race},
                            .trace_limit = static_cast<uint32_t>(2 * timeline.steps.size() + 100),
                            .tracing = {.subgroup = options.subgroup, .values = follower.ids()},
                            .threads = 1})
@@ -264,7 +265,7 @@ LaneValues record_values(const spirv::Module& shown, const Timeline& timeline,
   }
   auto other = steps.begin();
   for (const sim::TraceStep& step : timeline.steps) {
-    if (other == steps.end() || !are_alike(shown, step, twin, *other)) break;
+    if (step.was_stopped || other == steps.end() || !are_alike(shown, step, twin, *other)) break;
     // The twin also works out the variables that nothing uses, which may take a call of a helper.
     while (
         other != steps.end() && !other->was_stopped &&

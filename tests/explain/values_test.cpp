@@ -75,6 +75,7 @@ TEST_CASE("values are written as their types in the source") {
     let _pair = (lane == 2, (), glam::vec2(lane as f32, -0.25));
     let _rest = lane as f32 % 1.5;
     let _constant = 7;
+    let _narrow = (-(lane as i8), 250 + lane as u8, (lane as f32 / 4.0) as f16, 0.5f64);
     let _long = [lane; 40];
     data[0] = 1;)",
                                                         R"(
@@ -86,6 +87,7 @@ enum Shape { Dot, Ball(f32), Box { w: u32, h: i32 } }
   CHECK(story_of(view, "_found") == "None|Some(21474836480)|None|None");
   CHECK(story_of(view, "_pair").ends_with("|(true, (), (2, -0.25))|(false, (), (3, -0.25))"));
   CHECK(story_of(view, "_rest") == "0|1|0.5|0");
+  CHECK(story_of(view, "_narrow").ends_with("|(-3, 253, 0.75, 0.5)"));
   CHECK(story_of(view, "_constant") == "7|7|7|7");
   CHECK(story_of(view, "_long").ends_with("3, 3, …]"));
 }
@@ -164,6 +166,12 @@ TEST_CASE("the step that faults has no values") {
     if lane > 0 { data[far as usize] = 1; })"))})["view"];
   CHECK(view["steps"].size() == 2);
   CHECK(view["known"] == 1);
+}
+
+TEST_CASE("a variable that a panic leaves unset does not end the values") {
+  const nlohmann::json view =
+      explained({source_dir() / "tests/cases/panics/macros_are_no_exits.gpu"})["view"];
+  CHECK(history_of(view, "sum").back().ends_with("|30|30|30"));
 }
 
 TEST_CASE("each example has its variables at every step") {

@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { after, afterEach, before, describe } from "node:test";
 import { pathToFileURL } from "node:url";
-import { BROWSERS, SCREENS, launch, newPage } from "../web/browsers.ts";
-import type { Browser, BrowserName, KeyInput, Page } from "../web/browsers.ts";
+import { SCREENS } from "../web/browsers.ts";
+import type { BrowserName, KeyInput, Page } from "../web/browsers.ts";
 
 export const OUT = "build/page";
 export const LESSONS = "examples/lessons";
@@ -40,8 +39,6 @@ const pages = new Map<string, string>();
 
 export class Reader {
   page!: Page;
-  /** These are the errors of the page's script, and anything that it tried to load. */
-  readonly troubles: string[] = [];
 
   constructor(readonly browser: BrowserName) {}
 
@@ -54,7 +51,7 @@ export class Reader {
 
   /** Opens the page that `explain` writes for these arguments. */
   async open(args: string[], screen?: keyof typeof SCREENS) {
-    const path = pages.get(args.join()) ?? `${OUT}/${process.pid}-${pages.size}.html`;
+    const path = pages.get(args.join()) ?? `${OUT}/${pages.size}.html`;
     if (!pages.has(args.join())) explain(...args, "-o", path);
     pages.set(args.join(), path);
     await this.visit(path, screen);
@@ -136,27 +133,5 @@ export class Reader {
 
   screenshot(name: string) {
     return this.page.screenshot({ path: `${OUT}/${name}-${this.browser}.png` });
-  }
-}
-
-/** Declares the tests once for each browser. Each fails if its page reports an error or loads anything. */
-export function inEachBrowser(declare: (reader: Reader) => void) {
-  for (const name of BROWSERS) {
-    describe(name, () => {
-      const reader = new Reader(name);
-      let browser: Browser;
-      before(async () => {
-        browser = await launch(name);
-        reader.page = await newPage(browser);
-        reader.page.on("pageerror", (error) => reader.troubles.push(String(error)));
-        reader.page.on("console", (message) => reader.troubles.push(message.text()));
-        reader.page.on("request", (request) => {
-          if (!request.isNavigationRequest() && !request.url().startsWith("data:")) reader.troubles.push(request.url());
-        });
-      });
-      afterEach(() => assert.deepEqual(reader.troubles.splice(0), []));
-      after(() => browser.close());
-      declare(reader);
-    });
   }
 }

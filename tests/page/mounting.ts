@@ -6,7 +6,8 @@ import type { Explanation, Mounted, Options, Place } from "../../driver/explain/
 import type { mount } from "../../driver/explain/web/views.js";
 import { build } from "../../driver/web/test-tools.ts";
 import { clipped } from "../web/browsers.ts";
-import { LESSONS, WATERFALL, explain, inEachBrowser, outFile } from "./reader.ts";
+import { LESSONS, WATERFALL, explain, outFile } from "./reader.ts";
+import type { Reader } from "./reader.ts";
 
 /** These are the host's own globals. */
 declare const views: { mount: typeof mount };
@@ -31,7 +32,7 @@ const FIRST = dataOf(WATERFALL);
 const EDITED = dataOf(outFile("5_waterfall.gpu", `// A new line.\n${readFileSync(WATERFALL, "utf8").replace("1u32", "10u32")}`));
 const SHORT = dataOf(`${LESSONS}/2_selection.spvasm`);
 
-inEachBrowser((reader) => {
+export function testMounting(reader: Reader) {
   const update = (data: Explanation) => reader.page.evaluate((data) => host.view.update(data), data);
   const lastTold = () => reader.page.evaluate(() => host.told.at(-1));
 
@@ -89,4 +90,4 @@ inEachBrowser((reader) => {
     await update(SHORT);
     assert.deepEqual(await reader.texts(".title"), ["Mended"]);
   });
-});
+}

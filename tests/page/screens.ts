@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { audit, clipped } from "../web/browsers.ts";
-import { LESSONS, inEachBrowser, shader } from "./reader.ts";
+import { LESSONS, shader } from "./reader.ts";
+import type { Reader } from "./reader.ts";
 
 const REJECTED = `${LESSONS}/4_early_exit.gpu`;
 const OPERATIONS = "\n    let part = subgroup_exclusive_f_add(lane as f32 / 10.0);\n    data[lane as usize] = part as u32;";
@@ -16,7 +17,7 @@ function contrast(colours: string[]) {
   return light / dark;
 }
 
-inEachBrowser((reader) => {
+export function testScreens(reader: Reader) {
   for (const screen of ["desktop", "projector", "phone"] as const) {
     test(`on a ${screen}, nothing is cut off or inaccessible, in light and dark`, async () => {
       for (const [name, file] of Object.entries({ rejected: REJECTED, invalid: `${LESSONS}/2_selection.spvasm` })) {
@@ -83,4 +84,4 @@ inEachBrowser((reader) => {
     for (const pair of pairs) assert.ok(contrast(pair) >= 3, pair.join(" on "));
     await reader.screenshot("wide-dark");
   });
-});
+}
