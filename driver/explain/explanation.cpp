@@ -46,7 +46,8 @@ enum class Merges : uint8_t { AsWritten, Mended, Guessed };
 LaneValues values_in(const View& view, Merges merges, const Subject& subject,
                      const Experiment& experiment, const TimelineOptions& options) {
   const auto record = [&](const spirv::Module& twin, std::span<const Variable> variables) {
-    return record_values(view.module, view.timeline, twin, variables, experiment, options);
+    return record_values(view.module, view.timeline, twin, variables, subject.source, experiment,
+                         options);
   };
   if (!subject.has_source_variables) {
     const std::string_view prefix = subject.language == run::Language::Glsl ? "" : "%";

@@ -237,7 +237,8 @@ bool are_alike(const spirv::Module& shown, const sim::TraceStep& step, const spi
 
 LaneValues record_values(const spirv::Module& shown, const Timeline& timeline,
                          const spirv::Module& twin, std::span<const Variable> variables,
-                         const Experiment& experiment, const TimelineOptions& options) {
+                         const Source& source, const Experiment& experiment,
+                         const TimelineOptions& options) {
   LaneValues values;
   if (timeline.steps.empty()) return values;
   std::set<std::string> functions;
@@ -266,6 +267,7 @@ LaneValues record_values(const spirv::Module& shown, const Timeline& timeline,
   auto other = steps.begin();
   for (const sim::TraceStep& step : timeline.steps) {
     if (step.was_stopped || other == steps.end() || !are_alike(shown, step, twin, *other)) break;
+    const spirv::InstructionId first = other->first;
     // The twin also works out the variables that nothing uses, which may take a call of a helper.
     while (
         other != steps.end() && !other->was_stopped &&
@@ -274,8 +276,10 @@ LaneValues record_values(const spirv::Module& shown, const Timeline& timeline,
       follower.take(*other++);
     }
     if (other == steps.end() || other->was_stopped) break;
-    follower.take(*other++);
-    values.steps.push_back(follower.changes());
+    follower.take(*other);
+    other->first = first;
+    values.steps.push_back(
+        {follower.changes(), source.telling_lines(twin, instructions_of(twin, *other++))});
   }
   return values;
 }

@@ -21,15 +21,22 @@ struct LaneValues {
     std::vector<std::string> lanes;
   };
 
+  struct Step {
+    std::vector<Change> changes;
+    /// Unlike the module that is shown, the twin has code for a line such as `let mut n = 0;`.
+    std::vector<LineId> lines;
+  };
+
   std::vector<Row> rows;
-  /// These are the changes of each step, for as many steps as they are known.
-  std::vector<std::vector<Change>> steps;
+  /// There are only as many as the values are known for.
+  std::vector<Step> steps;
 };
 
 /// Runs `twin`, which has the variables, and reads their values for as long as it goes the way that
 /// `timeline` took through `shown`. The two modules may be the same.
 LaneValues record_values(const spirv::Module& shown, const Timeline& timeline,
                          const spirv::Module& twin, std::span<const Variable> variables,
-                         const Experiment& experiment, const TimelineOptions& options);
+                         const Source& source, const Experiment& experiment,
+                         const TimelineOptions& options);
 
 }  // namespace gpuc::explain

@@ -116,17 +116,19 @@ class DataWriter {
       return json::array({change.row, change.lanes});
     };
     const size_t at = &step - view.timeline.steps.data();
+    LaneValues::Step known =
+        at < view.values.steps.size() ? view.values.steps[at] : LaneValues::Step();
+    if (known.lines.empty())
+      known.lines = source_.telling_lines(view.module, instructions_of(view.module, step));
     return {
         {"block", step.block},
         {"depth", step.call_depth},
         {"resumes", resumes(view.module, step)},
-        {"lines", array_of(source_.telling_lines(view.module, instructions_of(view.module, step)),
-                           line_json)},
+        {"lines", array_of(known.lines, line_json)},
         {"lanes", lane_symbols(step)},
         {"places", array_of(step.lanes, [](const sim::TracedLane& lane) { return lane.block; })},
         {"operations", array_of(step.operations, operation_json)},
-        {"values", at < view.values.steps.size() ? array_of(view.values.steps[at], change_json)
-                                                 : json::array()}};
+        {"values", array_of(known.changes, change_json)}};
   }
 
   json view(const View& view, const std::vector<Figure>& figures) const {

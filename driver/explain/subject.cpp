@@ -243,6 +243,7 @@ bool load_gpu(Subject& subject, const std::string& path, const run::LoadOptions&
   subject.has_source_variables = !options.optimize;
   if (wants_variables && subject.has_source_variables)
     subject.twin = twin_of_source(path, text, run::compile_options(options), line_of);
+  if (subject.twin) subject.twin->module = names.renamed(subject.twin->module);
   return true;
 }
 

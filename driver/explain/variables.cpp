@@ -123,7 +123,9 @@ SpirvShape shape_of(const spirv::Module& module, const spirv::Instruction& type,
     shape.count = type.opcode == spv::OpTypeArray ? module.constant(type.operand(1)).value_or(0)
                                                   : type.operand(1);
     shape.parts.push_back(shape_of(module, module.def(type.operand(0)), room));
-    shape.name = fmt::format("[{}; {}]", shape.parts[0].name, shape.count);
+    shape.name = type.opcode == spv::OpTypeArray
+                     ? fmt::format("[{}; {}]", shape.parts[0].name, shape.count)
+                     : fmt::format("{}x{}", shape.parts[0].name, shape.count);
   } else {
     const char letter = type.opcode == spv::OpTypeFloat ? 'f' : type.operand(1) != 0 ? 'i' : 'u';
     shape.name =

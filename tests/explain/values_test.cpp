@@ -50,6 +50,8 @@ TEST_CASE("a variable is shown in the lanes that have it, for as long as they do
     }
     let total = total + 1000;
     data[lane as usize] = total;)"));
+  // The module has no code for the first two lines of the body, but the step sets their variables.
+  CHECK(view["steps"][0]["lines"] == nlohmann::json{2, 3});
   CHECK(story_of(view, "lane") == "0|1|2|3");
   CHECK(story_of(view, "turn") == "0|0|0|0  0|1|1|1  0|1|2|2  0|1|2|3");
   CHECK(story_of(view, "gain") == "|10|20|30  |||  ||21|31  |||  |||32  |||");
