@@ -17,6 +17,8 @@ const OPTIONS: Partial<Record<string, string>> = {
   compaction: "--push u32:3 --buffer 0:1=zeros:128 --buffer 0:2=zeros:1",
   histogram: "--buffer 0:0=random:512 --buffer 0:1=zeros:128",
   matrix_product: "--push u32:3 --buffer 0:0=f32:1,2,3,4,5,6 --buffer 0:1=f32:1,0,0,1,1,1 --buffer 0:2=zeros:4",
+  cooperative_product:
+    "--push u32:8,8,8 --buffer 0:0=f16:random:64:0..2:seed=1 --buffer 0:1=f16:random:64:0..2:seed=2 --buffer 0:2=zeros:64",
   lit_mesh:
     `--entry main_fs --buffer 0:0=${IDENTITY},0,0,2,0.15,-0.3,-0.3,0.5,0 --texture 0:1=${CHEQUERS} ` +
     "--input 0=f32:-1,-1,0,1,-1,0,-1,1,0 --input 1=f32:0,0,1 --input 2=f32:0,0,3,0,0,3",

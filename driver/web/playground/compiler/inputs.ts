@@ -37,6 +37,8 @@ export interface Input {
 
 /** These are the numbers of `gpuc explain`, so the lanes do what the course says. */
 const NUMBERS = [3, 1, 2, 1, 3, 4, 1, 2];
+/** An array of descriptors has a field for each of its first few. */
+const MOST_DESCRIPTORS = 8;
 const MOST_LISTED = 256;
 const MOST_ELEMENTS = 1 << 16;
 
@@ -90,16 +92,18 @@ function scalarOf(type: string): string | undefined {
 export function inputsOf(entry: EntryPoint, project: Project): Input[] {
   const { filler, subgroupSize } = project;
   const invocations = entry.workgroup_size ? threadsOf(entry) * groupsOf(project) : subgroupSize;
-  const elements = Math.min(Math.max(invocations, 1), MOST_ELEMENTS);
+  const elements = Math.min(Math.max(invocations, NUMBERS.length), MOST_ELEMENTS);
   const inputs: Input[] = [];
   for (const each of entry.bindings) {
-    const { name, type, descriptor_type: kind } = each;
-    const place = `${each.set}:${each.binding}`;
-    if (each.count !== 1 || kind === "sampler") continue;
-    if (kind === "storage_buffer" || kind === "uniform_buffer") {
-      inputs.push({ key: `--buffer ${place}`, name, type, filling: fillingOf(each, elements, filler) });
-    } else if (kind.includes("image")) {
-      inputs.push({ key: `--texture ${place}`, name, type: "image", hint: "such as 2x1:f32:1,0,0,1,0,0,1,1" });
+    const { type, count, descriptor_type: kind } = each;
+    for (let at = 0; at < Math.min(count ?? MOST_DESCRIPTORS, MOST_DESCRIPTORS); at++) {
+      const index = count === 1 ? "" : `[${at}]`;
+      const [name, place] = [each.name + index, `${each.set}:${each.binding}${index}`];
+      if (kind === "storage_buffer" || kind === "uniform_buffer") {
+        inputs.push({ key: `--buffer ${place}`, name, type, filling: fillingOf(each, elements, filler) });
+      } else if (kind.includes("image")) {
+        inputs.push({ key: `--texture ${place}`, name, type: "image", hint: "such as 2x1:f32:1,0,0,1,0,0,1,1" });
+      }
     }
   }
   for (const each of entry.push_constants) {
