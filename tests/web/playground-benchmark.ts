@@ -29,7 +29,9 @@ function timeNextKey(): void {
 
 const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
-const files = readdirSync(LESSONS, { recursive: true, encoding: "utf8" }).filter((file) => /^(exercises\/)?[\w-]+\.gpu$/.test(file));
+const files = readdirSync(LESSONS, { recursive: true, encoding: "utf8" }).filter((file) =>
+  /^(exercises\/)?[\w-]+\.gpu$/.test(file),
+);
 const server = await serve(BUILT);
 for (const name of BROWSERS) {
   const browser = await launch(name);

@@ -49,7 +49,10 @@ describe("a link", () => {
     const link = sample("link-1.txt");
     for (let at = LINK_PREFIX.length; at < link.length - 1; at += 7) {
       await assert.rejects(readLink(link.slice(0, at)), /damaged/);
-      await assert.rejects(readLink(link.slice(0, at) + (link[at] === "A" ? "B" : "A") + link.slice(at + 1)), /damaged/);
+      await assert.rejects(
+        readLink(link.slice(0, at) + (link[at] === "A" ? "B" : "A") + link.slice(at + 1)),
+        /damaged/,
+      );
     }
     await assert.rejects(readLink(`${LINK_PREFIX}%%%`), /damaged/);
   });
@@ -61,7 +64,8 @@ describe("a link", () => {
   });
 
   test("says what is wrong with its contents", async () => {
-    const refused = (fields: object, why: RegExp) => assert.rejects(readLink(linkTo({ format: 1, source: "", ...fields })), why);
+    const refused = (fields: object, why: RegExp) =>
+      assert.rejects(readLink(linkTo({ format: 1, source: "", ...fields })), why);
     await refused({ format: 2 }, /later release/);
     await refused({ source: 3 }, /no shader/);
     await refused({ file: "../other.gpu" }, /“file”/);
@@ -95,15 +99,29 @@ class Memory implements Store {
 
 function newTab(shared: Memory, mayDiscard = false) {
   const own = new Memory();
-  const saved = new Saved(() => shared, () => own);
+  const saved = new Saved(
+    () => shared,
+    () => own,
+  );
   const session = new Session(saved, saved.list().at(0) ?? { project: newProject({}) }, () => mayDiscard);
-  return { saved, session, sources: () => saved.list().map(({ project }) => project.source).sort() };
+  return {
+    saved,
+    session,
+    sources: () =>
+      saved
+        .list()
+        .map(({ project }) => project.source)
+        .sort(),
+  };
 }
 
 describe("saved work", () => {
   test("of format 1 opens", () => {
     const { saved } = newTab(new Memory(JSON.parse(sample("storage-1.json")) as Record<string, string>));
-    assert.deepEqual(saved.list().map(({ project }) => project), [SAMPLE]);
+    assert.deepEqual(
+      saved.list().map(({ project }) => project),
+      [SAMPLE],
+    );
     assert.deepEqual([...saved.passed()], ["1-lanes"]);
   });
 

@@ -14,7 +14,10 @@ const read = (file: string) => readFileSync(new URL(file, import.meta.url), "utf
 const DOUBLE = shader("    data[i] *= 2;");
 const DOUBLE_GLSL = read("../../driver/web/playground/shaders/blank.comp");
 /** With so many steps allowed, only the page can end it. */
-const ENDLESS = { source: shader("    while data[i] != 0 {\n        data[i] = data[i] * 5 | 1;\n    }"), options: "--max-steps 1000000000000" };
+const ENDLESS = {
+  source: shader("    while data[i] != 0 {\n        data[i] = data[i] * 5 | 1;\n    }"),
+  options: "--max-steps 1000000000000",
+};
 
 /** Keeps what the page saves as a file, by the file's name. */
 async function downloaded(visitor: Visitor, name: string): Promise<Buffer> {
@@ -28,7 +31,8 @@ async function downloaded(visitor: Visitor, name: string): Promise<Buffer> {
   });
   await visitor.click(name, "dialog");
   await visitor.page.waitForFunction((name) => name in window, { polling: 50 }, name);
-  const bytes = (name: string) => (window as unknown as Record<string, Blob>)[name].arrayBuffer().then((data) => [...new Uint8Array(data)]);
+  const bytes = (name: string) =>
+    (window as unknown as Record<string, Blob>)[name].arrayBuffer().then((data) => [...new Uint8Array(data)]);
   return Buffer.from(await visitor.page.evaluate(bytes, name));
 }
 
@@ -53,9 +57,17 @@ for (const name of BROWSERS) {
 
     test("the first view takes under 3 MB, and no tool that it does not need", async () => {
       await visitor.sees("#pg-views", "BroadcastFirst");
-      assert.deepEqual(server.requests.filter((file) => !file.startsWith("/site/")), []);
-      assert.deepEqual(server.requests.filter((file) => file.endsWith(".wasm")), ["/site/engine/gpuc.wasm"]);
-      const sizes = server.requests.map((file) => gzipSync(readFileSync(path.join(BUILT, file.replace(/\/$/, "/index.html")))).length);
+      assert.deepEqual(
+        server.requests.filter((file) => !file.startsWith("/site/")),
+        [],
+      );
+      assert.deepEqual(
+        server.requests.filter((file) => file.endsWith(".wasm")),
+        ["/site/engine/gpuc.wasm"],
+      );
+      const sizes = server.requests.map(
+        (file) => gzipSync(readFileSync(path.join(BUILT, file.replace(/\/$/, "/index.html")))).length,
+      );
       assert.ok(sizes.reduce((a, b) => a + b) < 3_000_000, `the files take ${sizes.join(" + ")} bytes`);
     });
 
@@ -78,7 +90,9 @@ for (const name of BROWSERS) {
       await visitor.sees("#pg-editor", "#[spirv(maximal_reconvergence)]");
       await visitor.page.waitForSelector("#pg-problems", { hidden: true });
 
-      await visitor.open({ source: `${shader("    data[i] = SEVEN;", "/// <img src=x> *is* text\nconst SEVEN: u32 = 7;\n")}fn f() -> u32 { ` });
+      await visitor.open({
+        source: `${shader("    data[i] = SEVEN;", "/// <img src=x> *is* text\nconst SEVEN: u32 = 7;\n")}fn f() -> u32 { `,
+      });
       await visitor.page.focus("#pg-editor .cm-content");
       await visitor.press("Control", "End");
       await visitor.page.keyboard.type("SEV");
@@ -86,7 +100,10 @@ for (const name of BROWSERS) {
       await visitor.sees(".cm-completionInfo", "<img src=x>");
       await visitor.click("Lanes");
       await visitor.write(shader("    data[i] = SEVEN;", "/// <img src=x> is text\nconst SEVEN: u32 = 7;\n"));
-      const word = await visitor.page.$eval("#pg-editor .cm-line:nth-child(2) .tok-keyword", (each) => each.getBoundingClientRect().toJSON() as DOMRect);
+      const word = await visitor.page.$eval(
+        "#pg-editor .cm-line:nth-child(2) .tok-keyword",
+        (each) => each.getBoundingClientRect().toJSON() as DOMRect,
+      );
       await visitor.page.mouse.move(word.right + 25, word.top + 8);
       await visitor.sees(".cm-tooltip-hover", "<img src=x> is text");
     });
@@ -125,7 +142,8 @@ for (const name of BROWSERS) {
     });
 
     test("a fragment shader has its picture", async () => {
-      const source = "#[spirv(fragment)]\npub fn main(uv: Vec2, color: &mut Vec4) {\n    *color = vec4(uv.x.round(), 0.0, 1.0, 1.0);\n}\n";
+      const source =
+        "#[spirv(fragment)]\npub fn main(uv: Vec2, color: &mut Vec4) {\n    *color = vec4(uv.x.round(), 0.0, 1.0, 1.0);\n}\n";
       await visitor.open({ source, view: "output", inputs: { "--size": "2x1" } });
       await visitor.page.waitForSelector(".pg-picture");
       const pixels = await visitor.page.$eval("img.pg-picture", async (picture) => {

@@ -65,7 +65,9 @@ export class Visitor {
     try {
       await this.page.waitForFunction(shows, { polling: 50 }, selector, text);
     } catch (error) {
-      throw new Error(`${selector} does not show “${text}”. The page has:\n${await this.text("body")}`, { cause: error });
+      throw new Error(`${selector} does not show “${text}”. The page has:\n${await this.text("body")}`, {
+        cause: error,
+      });
     }
   }
 

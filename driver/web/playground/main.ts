@@ -25,7 +25,10 @@ import { Session } from "./state/session.ts";
 const QUICK_SECONDS = 15;
 const PATIENT_SECONDS = 120;
 
-const saved = new Saved(() => localStorage, () => sessionStorage);
+const saved = new Saved(
+  () => localStorage,
+  () => sessionStorage,
+);
 const first = saved.recall() ?? saved.list().at(0) ?? { project: content.welcome };
 const session = new Session(saved, first, () => confirm("Your changes could not be saved. Discard them?"));
 const quick = new Compiler(QUICK_SECONDS);

@@ -16,7 +16,8 @@ const escape = (text: string) => text.replace(/[&<>"]/g, (char) => `&#${char.cha
 function highlighted(text: string, language: Language | undefined): string {
   if (!language) return escape(text);
   let html = "";
-  const put = (part: string, classes: string) => (html += classes ? `<span class="${classes}">${escape(part)}</span>` : escape(part));
+  const put = (part: string, classes: string) =>
+    (html += classes ? `<span class="${classes}">${escape(part)}</span>` : escape(part));
   highlightCode(text, GRAMMARS[language].parser.parse(text), highlighter, put, () => (html += "\n"));
   return html;
 }
@@ -60,7 +61,10 @@ class PageWriter {
   /** The site's own name is the only heading of the first level. */
   #heading({ depth, text }: Tokens.Heading, html: string): string {
     if (depth === 1) this.page.title = text.replaceAll("`", "");
-    const id = text.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-");
+    const id = text
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
     return `<h${depth + 1} id="pg-at-${id}">${html}</h${depth + 1}>`;
   }
 
@@ -85,7 +89,11 @@ class PageWriter {
 
   #code({ text, lang = "" }: Tokens.Code): string {
     const [language, file] = lang.split(" ");
-    if (language === "console") return text.split(/\n(?=\$ )/).map((run) => this.#command(run)).join("");
+    if (language === "console")
+      return text
+        .split(/\n(?=\$ )/)
+        .map((run) => this.#command(run))
+        .join("");
     // Offline, this command grades the exercise. Here the editor has a button for that.
     const exercise = /^gpuc test (\S*\/exercises\/\S+)$/.exec(text);
     const answer = exercise && projectOfFile(exercise[1]);

@@ -3,7 +3,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { splitOptions, unknownOptions } from "../compiler/options.ts";
-import { type Project, SUBGROUP_SIZES, type View, baseName, isInputKey, isShaderFile, newProject, stemOf } from "../state/project.ts";
+import {
+  type Project,
+  SUBGROUP_SIZES,
+  type View,
+  baseName,
+  isInputKey,
+  isShaderFile,
+  newProject,
+  stemOf,
+} from "../state/project.ts";
 
 export const ROOT = path.resolve(import.meta.dirname, "../../../..");
 
@@ -18,7 +27,11 @@ export function projectOfFile(file: string): Project | undefined {
   const twins = ["comp", "frag"].map((extension) => file.replace(/\.gpu$/, `.${extension}`));
   const twin = twins.find((each) => each !== file && existsSync(path.join(ROOT, each)));
   return newProject({
-    title: kind ? `${kind} ${stemOf(file).replace(/^0-(.*)/, "($1)").replace(/^(\d+)-.*/, "$1")}` : baseName(file),
+    title: kind
+      ? `${kind} ${stemOf(file)
+          .replace(/^0-(.*)/, "($1)")
+          .replace(/^(\d+)-.*/, "$1")}`
+      : baseName(file),
     file: kind ? `${folder}/${baseName(file)}` : baseName(file),
     source: read(file),
     glsl: twin ? read(twin) : "",
@@ -45,7 +58,8 @@ function applyOption(project: Project, [name, ...values]: string[]): void {
   else if (name === "--subgroup") project.subgroup = Number(place);
   else if (name === "--subgroup-size" && SUBGROUP_SIZES.includes(Number(place))) project.subgroupSize = Number(place);
   else if (isInputKey(name)) project.inputs[name] = place;
-  else if (isInputKey(`${name} ${place}`) && /^[\d:]+$/.test(place)) project.inputs[`${name} ${place}`] = rest.join("=");
+  else if (isInputKey(`${name} ${place}`) && /^[\d:]+$/.test(place))
+    project.inputs[`${name} ${place}`] = rest.join("=");
   else if (!PASSED_OVER.includes(name)) project.options = [project.options, name, ...values].join(" ").trim();
 }
 

@@ -13,7 +13,10 @@ const HERE = "driver/web/playground";
 
 function filesIn(folder: string, extension: string): string[] {
   const names = readdirSync(path.join(ROOT, folder), { recursive: true, encoding: "utf8" });
-  return names.filter((name) => name.endsWith(extension)).map((name) => name.replaceAll(path.sep, "/")).sort();
+  return names
+    .filter((name) => name.endsWith(extension))
+    .map((name) => name.replaceAll(path.sep, "/"))
+    .sort();
 }
 
 function ownShader(name: string, title: string): Project {
@@ -41,7 +44,11 @@ export async function buildSite(site: string): Promise<void> {
   const titles = writePages(site, pages);
   const lessons = linkedRows("docs/course/README.md").map(({ href, text }): Lesson => {
     const id = href.replace(/\.md$/, "");
-    return { id, title: titles.get(`course/${id}`) ?? text, exercise: projectOfFile(`examples/lessons/exercises/${id}.gpu`) };
+    return {
+      id,
+      title: titles.get(`course/${id}`) ?? text,
+      exercise: projectOfFile(`examples/lessons/exercises/${id}.gpu`),
+    };
   });
   const checks = filesIn("examples/lessons/checks", ".gpu").map((name) => `checks/${name}`);
   const content: Content = {

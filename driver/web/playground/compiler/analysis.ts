@@ -34,7 +34,8 @@ export class Analysis {
     this.#compiler = compiler;
     session.listen(({ opened, has }) => {
       if (opened) this.entries = [];
-      if (has("source", "entry", "inputs", "filler", "options", "subgroupSize", "workgroup", "subgroup")) this.restart(opened);
+      if (has("source", "entry", "inputs", "filler", "options", "subgroupSize", "workgroup", "subgroup"))
+        this.restart(opened);
     });
   }
 
@@ -70,7 +71,9 @@ export class Analysis {
       const run = (command: Command) => this.#compiler.run(command, signal);
       const reflection = isCompiled(project) ? await run(reflect(project)) : undefined;
       const isKnown = reflection?.status === 0;
-      reflected(isKnown ? (JSON.parse(reflection.stdout) as { entry_points: EntryPoint[] }).entry_points : this.entries);
+      reflected(
+        isKnown ? (JSON.parse(reflection.stdout) as { entry_points: EntryPoint[] }).entry_points : this.entries,
+      );
       const result = await run(explain(this.subject, AS_DATA));
       // A shader that only the early-exit rule rejects has views but no reflection, so its inputs may
       // have changed unseen. Then the old ones are refused, with no diagnostic.

@@ -62,7 +62,8 @@ export class Compiler {
         watch = window.setInterval(() => {
           const spent = performance.now() - start;
           if (signal?.aborted && spent > GRACE_MS) end("It was stopped.");
-          else if (spent > this.#seconds * 1000) end(`It was stopped after ${this.#seconds} seconds. Does a loop never end?`);
+          else if (spent > this.#seconds * 1000)
+            end(`It was stopped after ${this.#seconds} seconds. Does a loop never end?`);
         }, 100);
       };
       worker.onerror = (event) => end(`The compiler stopped: ${event.message || "it could not be loaded"}.`);

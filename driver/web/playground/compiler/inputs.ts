@@ -116,7 +116,13 @@ export function inputsOf(entry: EntryPoint, project: Project): Input[] {
     if (location === undefined) continue;
     const isVertex = entry.stage === "vertex";
     const filling = isVertex && filler === "numbers" ? vertexFilling(type, subgroupSize) : undefined;
-    inputs.push({ key: `--input ${location}`, name, type, filling, hint: isVertex ? "zeros" : "from 0 to 1 across the pixels" });
+    inputs.push({
+      key: `--input ${location}`,
+      name,
+      type,
+      filling,
+      hint: isVertex ? "zeros" : "from 0 to 1 across the pixels",
+    });
   }
   return inputs;
 }

@@ -6,6 +6,4 @@ export type Request = { kind: "run"; args: string[]; files: Files } | { kind: "l
 
 export type Reply =
   /** The engine is loaded, and has begun the request. */
-  | { kind: "started" }
-  | { kind: "done"; value: RunResult | string[] }
-  | { kind: "failed"; reason: string };
+  { kind: "started" } | { kind: "done"; value: RunResult | string[] } | { kind: "failed"; reason: string };

@@ -13,7 +13,9 @@ async function answer(request: Request): Promise<void> {
   try {
     const engine = await loading;
     reply({ kind: "started" });
-    const value = await (request.kind === "run" ? engine.run(request.args, request.files) : engine.lsp(request.message));
+    const value = await (request.kind === "run"
+      ? engine.run(request.args, request.files)
+      : engine.lsp(request.message));
     reply({ kind: "done", value });
   } catch (error) {
     reply({ kind: "failed", reason: error instanceof Error ? error.message : String(error) });

@@ -17,7 +17,12 @@ const markedLines = StateField.define({
   create: () => Decoration.none,
   update(marks, { changes, effects, newDoc }) {
     const lines = effects.find((effect) => effect.is(markLines))?.value;
-    return lines ? Decoration.set(lines.map((line) => MARK.range(newDoc.line(line).from)), true) : marks.map(changes);
+    return lines
+      ? Decoration.set(
+          lines.map((line) => MARK.range(newDoc.line(line).from)),
+          true,
+        )
+      : marks.map(changes);
   },
   provide: (field) => EditorView.decorations.from(field),
 });
@@ -25,7 +30,7 @@ const markedLines = StateField.define({
 /** A line that wraps goes on to the right of where it began, so the nesting stays readable. */
 const hangingIndents = EditorView.decorations.of((view) => {
   const marks = [];
-  for (let at = view.viewport.from; at <= view.viewport.to; ) {
+  for (let at = view.viewport.from; at <= view.viewport.to;) {
     const line = view.state.doc.lineAt(at);
     const hang = Math.min(line.text.search(/[^ ]|$/), 24) + 2;
     marks.push(Decoration.line({ attributes: { style: `--hang: ${hang}ch` } }).range(line.from));

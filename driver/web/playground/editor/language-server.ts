@@ -123,11 +123,14 @@ export class LanguageServer {
     }
     const { signal } = this.#connection;
     // The server publishes the diagnostics of a change before it answers the next request.
-    const actions = await this.#client.request<lsp.CodeActionParams, lsp.CodeAction[] | null>("textDocument/codeAction", {
-      textDocument: { uri },
-      range: { start: { line: 0, character: 0 }, end: { line: doc.lines, character: 0 } },
-      context: { diagnostics: [] },
-    });
+    const actions = await this.#client.request<lsp.CodeActionParams, lsp.CodeAction[] | null>(
+      "textDocument/codeAction",
+      {
+        textDocument: { uri },
+        range: { start: { line: 0, character: 0 }, end: { line: doc.lines, character: 0 } },
+        context: { diagnostics: [] },
+      },
+    );
     // What a lost server published is out of date. Its successor is asked, if it has one yet.
     if (signal.aborted) return this.#connection.signal.aborted ? [] : this.#diagnose(view);
     return (this.#published.get(uri) ?? []).map((each) => ({

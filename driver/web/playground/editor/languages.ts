@@ -30,7 +30,9 @@ const glsl = clike({
   ),
   blockKeywords: words("do else for if struct switch while"),
   types: (word: string) =>
-    /^(void|bool|u?int|float|double|[bdiu]?vec[234]|d?mat[234](x[234])?|[iu]?(sampler|image|texture)([123]D|Cube)\w*)$/.test(word),
+    /^(void|bool|u?int|float|double|[bdiu]?vec[234]|d?mat[234](x[234])?|[iu]?(sampler|image|texture)([123]D|Cube)\w*)$/.test(
+      word,
+    ),
   atoms: words("true false"),
   hooks: {
     "#": (stream: StringStream) => {

@@ -25,8 +25,12 @@ export function startCompare({ session, analysis, patient }: App): () => void {
   };
 
   function start(): void {
-    if (session.project.glsl.trim() === "") return invite("Write or paste a GLSL shader above, and then press Compare.");
-    fill(report, busy("Comparing…", () => invite("The comparison was stopped.")));
+    if (session.project.glsl.trim() === "")
+      return invite("Write or paste a GLSL shader above, and then press Compare.");
+    fill(
+      report,
+      busy("Comparing…", () => invite("The comparison was stopped.")),
+    );
     latest.start(
       async (signal) => {
         const result = await patient.run(compare(analysis.subject), signal);

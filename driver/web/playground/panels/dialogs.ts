@@ -23,7 +23,12 @@ function showDialog(title: string, ...children: Children): void {
 }
 
 function card(title: string, about: string, onclick: () => void): HTMLElement {
-  return h("button", { type: "button", className: "pg-card", onclick }, h("b", {}, title), h("span", { className: "pg-soft" }, about));
+  return h(
+    "button",
+    { type: "button", className: "pg-card", onclick },
+    h("b", {}, title),
+    h("span", { className: "pg-soft" }, about),
+  );
 }
 
 const cards = (...children: Children) => h("div", { className: "pg-cards" }, ...children);
@@ -35,7 +40,10 @@ function open({ session }: App, { project, slot }: Draft): void {
 }
 
 function showExamples(app: App): void {
-  const examples = [{ project: content.welcome, about: "lanes that part and meet again: the shader of the first visit" }, ...content.examples];
+  const examples = [
+    { project: content.welcome, about: "lanes that part and meet again: the shader of the first visit" },
+    ...content.examples,
+  ];
   showDialog(
     "Examples",
     h("p", { className: "pg-soft" }, "What you have changed stays in My work."),
@@ -44,7 +52,10 @@ function showExamples(app: App): void {
 }
 
 async function readShader(file: File): Promise<Project> {
-  const name = file.name.replace(/[^\w.-]/g, "_").replace(/^\W/, "_").replace(/\.\w+$/, (end) => end.toLowerCase());
+  const name = file.name
+    .replace(/[^\w.-]/g, "_")
+    .replace(/^\W/, "_")
+    .replace(/\.\w+$/, (end) => end.toLowerCase());
   if (!isShaderFile(name)) throw new Error(`${file.name} is no .gpu, .rs, .spvasm, .comp, .vert or .frag file.`);
   if (file.size > MOST_BYTES) throw new Error(`${file.name} is larger than ${MOST_BYTES / 1e6} MB.`);
   return newProject({ title: stemOf(name), file: name, source: (await file.text()).replace(/\r\n?/g, "\n") });
@@ -56,8 +67,16 @@ function workRow(app: App, work: Work): HTMLElement {
   const when = new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
   const row = h("li");
   const showKept = () => {
-    const remove = h("button", { type: "button", "aria-label": `Delete ${project.title}`, onclick: showDeleted }, "Delete");
-    fill(row, card(project.title, `${baseName(project.file)}, ${when}${isOpen ? ", open now" : ""}`, () => open(app, work)), remove);
+    const remove = h(
+      "button",
+      { type: "button", "aria-label": `Delete ${project.title}`, onclick: showDeleted },
+      "Delete",
+    );
+    fill(
+      row,
+      card(project.title, `${baseName(project.file)}, ${when}${isOpen ? ", open now" : ""}`, () => open(app, work)),
+      remove,
+    );
   };
   const showDeleted = () => {
     app.saved.remove(work);
@@ -96,7 +115,13 @@ function showWork(app: App): void {
   showList();
   showDialog(
     "My work",
-    h("p", { className: "pg-row" }, button("New shader", () => open(app, { project: content.blank }), "pg-primary"), button("Open a file…", () => chooser.click()), chooser),
+    h(
+      "p",
+      { className: "pg-row" },
+      button("New shader", () => open(app, { project: content.blank }), "pg-primary"),
+      button("Open a file…", () => chooser.click()),
+      chooser,
+    ),
     trouble,
     h("label", { className: "pg-row" }, "Name of the open shader", name),
     h("p", { className: "pg-soft" }, "Whatever you change is saved here as you type, in this browser only."),
@@ -111,7 +136,13 @@ async function showLink({ session }: App): Promise<void> {
   } catch (error) {
     return showDialog("Share", verdict("bad", `No link can be made. ${messageOf(error)} Download the source instead.`));
   }
-  const field = h("input", { id: "pg-link", value: link, readOnly: true, "aria-label": "Link", onfocus: () => field.select() });
+  const field = h("input", {
+    id: "pg-link",
+    value: link,
+    readOnly: true,
+    "aria-label": "Link",
+    onfocus: () => field.select(),
+  });
   const status = h("p", { role: "status", className: "pg-soft" });
   const copy = async () => {
     try {
@@ -125,8 +156,17 @@ async function showLink({ session }: App): Promise<void> {
   };
   showDialog(
     "Share",
-    h("p", {}, "This link holds the shader, its GLSL, the inputs and the step that you are looking at. Nothing is uploaded."),
-    h("p", { className: "pg-row" }, field, button("Copy", () => void copy(), "pg-primary")),
+    h(
+      "p",
+      {},
+      "This link holds the shader, its GLSL, the inputs and the step that you are looking at. Nothing is uploaded.",
+    ),
+    h(
+      "p",
+      { className: "pg-row" },
+      field,
+      button("Copy", () => void copy(), "pg-primary"),
+    ),
     status,
   );
 }
@@ -146,11 +186,16 @@ function showDownloads({ analysis, quick }: App): void {
     const write = async () => {
       fill(status, "Compiling…");
       const result = await quick.run(command(name));
-      if (result.status !== 0) return fill(status, verdict("bad", `${name} could not be made.`), terminal(result.stderr));
+      if (result.status !== 0)
+        return fill(status, verdict("bad", `${name} could not be made.`), terminal(result.stderr));
       saveFile(name, result.files[name] as Uint8Array<ArrayBuffer>);
       fill(status);
     };
-    return card(name, about, () => void write().catch((error: unknown) => fill(status, verdict("bad", messageOf(error)))));
+    return card(
+      name,
+      about,
+      () => void write().catch((error: unknown) => fill(status, verdict("bad", messageOf(error)))),
+    );
   };
   const text = (name: string, about: string, data: string) => card(name, about, () => saveFile(name, data));
   showDialog(

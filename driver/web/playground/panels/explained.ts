@@ -25,8 +25,14 @@ const MOST_ROWS = 6000;
 /** The rows of text that a view draws, counting those in its graphs. */
 function rowsOf(name: Name, { stages, broken, view, forgotten }: Explanation): number {
   if (name === "stages") return stages.reduce((sum, { rows }) => sum + rows.length, 0);
-  const figures = name === "problems" ? broken : [...(view?.figures ?? []), ...(name === "forgotten" ? (forgotten?.view.figures ?? []) : [])];
-  return figures.reduce((sum, { svg }) => sum + svg.split("<text").length, name === "lanes" ? (view?.outline.length ?? 0) : 0);
+  const figures =
+    name === "problems"
+      ? broken
+      : [...(view?.figures ?? []), ...(name === "forgotten" ? (forgotten?.view.figures ?? []) : [])];
+  return figures.reduce(
+    (sum, { svg }) => sum + svg.split("<text").length,
+    name === "lanes" ? (view?.outline.length ?? 0) : 0,
+  );
 }
 
 class Explained {
@@ -36,7 +42,12 @@ class Explained {
   readonly #large = h(
     "div",
     { hidden: true },
-    h("p", { className: "pg-row" }, "This view is large, and may take some seconds to draw.", button("Draw it", () => this.#show(true))),
+    h(
+      "p",
+      { className: "pg-row" },
+      "This view is large, and may take some seconds to draw.",
+      button("Draw it", () => this.#show(true)),
+    ),
   );
   /** A view is kept while another is seen, so that it keeps its step, zoom and scrolling. */
   readonly #shown = new Map<Name, Shown>();
@@ -104,7 +115,8 @@ class Explained {
   #show(isAsked = false): void {
     const name = this.#wanted();
     const data = this.#data;
-    const isHeld = !isAsked && !!name && !!data && this.#shown.get(name)?.data !== data && rowsOf(name, data) > MOST_ROWS;
+    const isHeld =
+      !isAsked && !!name && !!data && this.#shown.get(name)?.data !== data && rowsOf(name, data) > MOST_ROWS;
     this.#showChoice(name);
     this.#large.hidden = !isHeld;
     for (const [each, { element }] of this.#shown) element.hidden = isHeld || each !== name;
@@ -116,9 +128,12 @@ class Explained {
 
   #showChoice(name: Name | undefined): void {
     const bar = byId("pg-mended");
-    bar.hidden = this.#data?.status !== "not structured" || !this.#data.view || (name !== "lanes" && name !== "problems");
+    bar.hidden =
+      this.#data?.status !== "not structured" || !this.#data.view || (name !== "lanes" && name !== "problems");
     const [text, toggle] = [bar.children[0], byId("pg-mended-toggle")];
-    text.textContent = this.#showsMended ? "These are the lanes of the mended module." : "The module breaks a rule of SPIR-V.";
+    text.textContent = this.#showsMended
+      ? "These are the lanes of the mended module."
+      : "The module breaks a rule of SPIR-V.";
     toggle.textContent = this.#showsMended ? "Show the faults" : "Show it mended";
     toggle.onclick = () => {
       this.#showsMended = !this.#showsMended;
@@ -131,7 +146,9 @@ class Explained {
     const element = this.#views.appendChild(h("div"));
     const state = { lines: [] as number[] };
     const onLines = (places: Place[], cause: string, reveal: boolean) => {
-      const lines = places.filter(({ file }) => baseName(file) === baseName(session.project.file)).map(({ line }) => line);
+      const lines = places
+        .filter(({ file }) => baseName(file) === baseName(session.project.file))
+        .map(({ line }) => line);
       if (cause !== "pointer") state.lines = lines;
       if (!element.hidden) editor.mark(lines.length > 0 ? lines : state.lines, reveal);
     };

@@ -25,7 +25,12 @@ function labelled(label: string | Node, control: HTMLElement, className = ""): H
   return h("label", { className }, h("span", {}, label), control);
 }
 
-function choice(label: string, options: string[][], get: (subject: Subject) => string, set: (value: string) => void): Field {
+function choice(
+  label: string,
+  options: string[][],
+  get: (subject: Subject) => string,
+  set: (value: string) => void,
+): Field {
   const select = h("select", { name: label }, ...options.map(([value, text]) => h("option", { value }, text ?? value)));
   select.onchange = () => set(select.value);
   return { element: labelled(label, select), show: (subject) => (select.value = get(subject)) };
@@ -46,10 +51,19 @@ function typed(name: string, get: (subject: Subject) => string, set: (value: str
   return { input, show };
 }
 
-function count(label: string, last: (subject: Subject) => number, get: (subject: Subject) => number, set: (value: number) => void): Field {
-  const { input, show } = typed(label, (subject) => String(get(subject)), () => {
-    if (input.value !== "" && input.checkValidity()) set(input.valueAsNumber);
-  });
+function count(
+  label: string,
+  last: (subject: Subject) => number,
+  get: (subject: Subject) => number,
+  set: (value: number) => void,
+): Field {
+  const { input, show } = typed(
+    label,
+    (subject) => String(get(subject)),
+    () => {
+      if (input.value !== "" && input.checkValidity()) set(input.valueAsNumber);
+    },
+  );
   Object.assign(input, { type: "number", min: "0", onblur: () => (input.value ||= "0") });
   const element = labelled(label, input);
   return {
@@ -87,11 +101,15 @@ class Form {
   #update = (fields: Partial<Project>) => this.#app.session.update(fields);
 
   #value(key: string) {
-    return typed(key, ({ project }) => project.inputs[key] ?? "", (value) => {
-      const inputs = { ...this.#app.session.project.inputs, [key]: value };
-      if (value.trim() === "") delete inputs[key];
-      this.#update({ inputs });
-    });
+    return typed(
+      key,
+      ({ project }) => project.inputs[key] ?? "",
+      (value) => {
+        const inputs = { ...this.#app.session.project.inputs, [key]: value };
+        if (value.trim() === "") delete inputs[key];
+        this.#update({ inputs });
+      },
+    );
   }
 
   #input({ key, name, type }: Input): Field {
@@ -120,10 +138,14 @@ class Form {
   #workgroupSize(entry: string): Field {
     const { view } = this.#app.editor;
     const place = () => threadsIn(view.state.doc.toString(), entry);
-    const { input, show } = typed("threads", () => view.state.sliceDoc(place()?.from ?? 0, place()?.to ?? 0), (insert) => {
-      const range = place();
-      if (range && /^[\w, ]+$/.test(insert)) view.dispatch({ changes: { ...range, insert } });
-    });
+    const { input, show } = typed(
+      "threads",
+      () => view.state.sliceDoc(place()?.from ?? 0, place()?.to ?? 0),
+      (insert) => {
+        const range = place();
+        if (range && /^[\w, ]+$/.test(insert)) view.dispatch({ changes: { ...range, insert } });
+      },
+    );
     return { element: labelled("Workgroup size", input), show };
   }
 
@@ -137,37 +159,76 @@ class Form {
       entry?.workgroup_size ? Math.ceil(threadsOf(entry) / project.subgroupSize) - 1 : 1_000_000;
     const fields = [
       names.length > 1 &&
-        choice("Entry point", names, (now) => now.entry?.name ?? "", (name) => this.#update({ entry: name, step: 0 })),
-      choice("Subgroup size", sizes, (now) => String(now.project.subgroupSize), (size) => this.#update({ subgroupSize: Number(size) })),
+        choice(
+          "Entry point",
+          names,
+          (now) => now.entry?.name ?? "",
+          (name) => this.#update({ entry: name, step: 0 }),
+        ),
+      choice(
+        "Subgroup size",
+        sizes,
+        (now) => String(now.project.subgroupSize),
+        (size) => this.#update({ subgroupSize: Number(size) }),
+      ),
       entry && stage === "compute" && threadsIn(project.source, entry.name) && this.#workgroupSize(entry.name),
       stage === "compute" && this.#setting("Workgroups", "--groups", "1"),
       stage === "vertex" && this.#setting("Vertices", "--vertices", "a subgroup"),
       stage === "fragment" && this.#setting("Picture size", "--size", PICTURE_SIZE),
-      entry && stage === "compute" &&
-        count("Follow workgroup", (now) => groupsOf(now.project) - 1, (now) => workgroupOf(now.project), (workgroup) => this.#update({ workgroup })),
+      entry &&
+        stage === "compute" &&
+        count(
+          "Follow workgroup",
+          (now) => groupsOf(now.project) - 1,
+          (now) => workgroupOf(now.project),
+          (workgroup) => this.#update({ workgroup }),
+        ),
       stage !== "fragment" &&
-        count("Follow subgroup", lastSubgroup, (now) => Math.min(now.project.subgroup, lastSubgroup(now)), (subgroup) => this.#update({ subgroup })),
+        count(
+          "Follow subgroup",
+          lastSubgroup,
+          (now) => Math.min(now.project.subgroup, lastSubgroup(now)),
+          (subgroup) => this.#update({ subgroup }),
+        ),
     ];
     return fields.filter((field) => typeof field === "object");
   }
 
   #options(): Field[] {
     const flags = FLAGS.map(([flag, label]) =>
-      tick(label, ({ project }) => hasFlag(project.options, flag), (isOn) => {
-        this.#update({ options: withFlag(this.#app.session.project.options, flag, isOn) });
-      }),
+      tick(
+        label,
+        ({ project }) => hasFlag(project.options, flag),
+        (isOn) => {
+          this.#update({ options: withFlag(this.#app.session.project.options, flag, isOn) });
+        },
+      ),
     );
-    const zeros = tick("Empty inputs hold zeros", ({ project }) => project.filler === "zeros", (isOn) => {
-      this.#update({ filler: isOn ? "zeros" : "numbers" });
-    });
-    const { input, show } = typed("options", ({ project }) => project.options, (options) => this.#update({ options }));
+    const zeros = tick(
+      "Empty inputs hold zeros",
+      ({ project }) => project.filler === "zeros",
+      (isOn) => {
+        this.#update({ filler: isOn ? "zeros" : "numbers" });
+      },
+    );
+    const { input, show } = typed(
+      "options",
+      ({ project }) => project.options,
+      (options) => this.#update({ options }),
+    );
     input.placeholder = "such as --reconvergence portable";
     const warning = h("p", { role: "status", className: "pg-bad pg-wide" });
     const warn = ({ project }: Subject) => {
       const unknown = unknownOptions(project.options);
-      warning.textContent = unknown.length > 0 ? `The playground does not take ${unknown.join(", ")}. Help lists its options.` : "";
+      warning.textContent =
+        unknown.length > 0 ? `The playground does not take ${unknown.join(", ")}. Help lists its options.` : "";
     };
-    return [...flags, zeros, { element: labelled("Options", input, "pg-wide"), show }, { element: warning, show: warn }];
+    return [
+      ...flags,
+      zeros,
+      { element: labelled("Options", input, "pg-wide"), show },
+      { element: warning, show: warn },
+    ];
   }
 }
 
@@ -175,7 +236,9 @@ class Form {
 function inputsFor({ entry, project }: Subject, known: Input[]): Input[] {
   if (entry) return inputsOf(entry, project);
   const keys = new Set([...known.map(({ key }) => key), ...Object.keys(project.inputs)]);
-  return [...keys].filter((key) => key.includes(" ") || key === "--push").map((key) => ({ key, name: key.slice(2), type: "" }));
+  return [...keys]
+    .filter((key) => key.includes(" ") || key === "--push")
+    .map((key) => ({ key, name: key.slice(2), type: "" }));
 }
 
 export function startFields(app: App): void {
@@ -189,7 +252,12 @@ export function startFields(app: App): void {
     const { subject } = analysis;
     inputs = inputsFor(subject, inputs);
     const names = analysis.entries.map(({ name }) => name);
-    const wanted = JSON.stringify([names, subject.entry?.name, stageOf(subject), inputs.map(({ key, name, type }) => [key, name, type])]);
+    const wanted = JSON.stringify([
+      names,
+      subject.entry?.name,
+      stageOf(subject),
+      inputs.map(({ key, name, type }) => [key, name, type]),
+    ]);
     if (wanted !== shape) {
       shape = wanted;
       const container = byId("pg-fields");

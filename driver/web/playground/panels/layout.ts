@@ -28,12 +28,26 @@ export function showPane(pane: Pane): void {
 
 export function notify(text: string): void {
   const notice = byId("pg-notice");
-  fill(notice, h("p", {}, text), button("Dismiss", () => fill(notice)));
+  fill(
+    notice,
+    h("p", {}, text),
+    button("Dismiss", () => fill(notice)),
+  );
 }
 
 function startTabs(session: Session): void {
   const tabs = VIEWS.map((view) =>
-    h("button", { type: "button", id: `pg-tab-${view}`, role: "tab", "aria-controls": "pg-panel", onclick: () => session.update({ view }) }, TABS[view].label),
+    h(
+      "button",
+      {
+        type: "button",
+        id: `pg-tab-${view}`,
+        role: "tab",
+        "aria-controls": "pg-panel",
+        onclick: () => session.update({ view }),
+      },
+      TABS[view].label,
+    ),
   );
   const list = byId("pg-tabs");
   fill(list, ...tabs);
@@ -69,7 +83,8 @@ function startSplit(bar: HTMLElement, pane: HTMLElement): void {
     bar.setPointerCapture(event.pointerId);
   };
   bar.onpointermove = (event) => {
-    if (bar.hasPointerCapture(event.pointerId)) resize((100 * (event.clientX - pane.getBoundingClientRect().left)) / innerWidth);
+    if (bar.hasPointerCapture(event.pointerId))
+      resize((100 * (event.clientX - pane.getBoundingClientRect().left)) / innerWidth);
   };
   bar.onkeydown = ({ key }) => {
     if (key === "ArrowLeft" || key === "ArrowRight") resize(share() + (key === "ArrowLeft" ? -2 : 2));
@@ -78,7 +93,8 @@ function startSplit(bar: HTMLElement, pane: HTMLElement): void {
 
 function startTheme(): void {
   const { style } = document.documentElement;
-  const isDark = () => style.colorScheme === "dark" || (style.colorScheme === "" && matchMedia("(prefers-color-scheme: dark)").matches);
+  const isDark = () =>
+    style.colorScheme === "dark" || (style.colorScheme === "" && matchMedia("(prefers-color-scheme: dark)").matches);
   byId("pg-theme").onclick = () => {
     style.colorScheme = isDark() ? "light" : "dark";
     try {

@@ -63,7 +63,8 @@ export function startOutput({ session, analysis, patient }: App): void {
       isDue = false;
       latest.cancel();
       fill(status);
-      if (opened || session.project.view !== "output") fill(body, h("p", { className: "pg-soft" }, "There is no output yet."));
+      if (opened || session.project.view !== "output")
+        fill(body, h("p", { className: "pg-soft" }, "There is no output yet."));
     },
     reflected() {
       isDue = true;

@@ -15,7 +15,11 @@ function row(editor: Editor, problem: Diagnostic, from: number, to: number): HTM
     forEachDiagnostic(view.state, (each, start, end) => each === problem && editor.select(start, end));
   };
   const fixes = (problem.actions ?? []).map((fix) =>
-    h("button", { type: "button", className: "pg-fix", onclick: () => fix.apply(view, from, to) }, ...prose(`Fix: ${fix.name}`)),
+    h(
+      "button",
+      { type: "button", className: "pg-fix", onclick: () => fix.apply(view, from, to) },
+      ...prose(`Fix: ${fix.name}`),
+    ),
   );
   return h(
     "li",

@@ -52,7 +52,8 @@ export class Reader {
     if (!page || session.project.page !== name) return;
     document.getElementById(`pg-at-${heading}`)?.scrollIntoView();
     const isAboutIt = page.projects.some(({ file }) => file === session.project.file);
-    if (isNew && page.shader !== undefined && !isAboutIt && session.project.source === before) this.#open(page.projects[page.shader]);
+    if (isNew && page.shader !== undefined && !isAboutIt && session.project.source === before)
+      this.#open(page.projects[page.shader]);
   }
 
   showProgress(): void {
@@ -91,7 +92,11 @@ export class Reader {
     const page = await fetchPage(name).catch((error: Error) => error);
     if (this.#app.session.project.page !== name) return undefined;
     if (page instanceof Error) {
-      fill(this.#article, verdict("bad", page.message), button("Try again", () => void this.#load(name)));
+      fill(
+        this.#article,
+        verdict("bad", page.message),
+        button("Try again", () => void this.#load(name)),
+      );
       return undefined;
     }
     this.#article.innerHTML = page.html;

@@ -40,8 +40,12 @@ export function startSource({ session, editor }: App, server: LanguageServer): v
     saving = session.saving;
     byId("pg-saving").textContent = WORDS[saving];
     byId("pg-saving").className = saving === "failed" ? "pg-bad" : "pg-soft";
-    if (saving === "copied") notify("Another tab has changed this shader, so this one is now saved as a copy. Both are in My work.");
-    if (saving === "failed") notify("This browser will not save your work: its storage is full or turned off. Download the source, or delete something in My work.");
+    if (saving === "copied")
+      notify("Another tab has changed this shader, so this one is now saved as a copy. Both are in My work.");
+    if (saving === "failed")
+      notify(
+        "This browser will not save your work: its storage is full or turned off. Download the source, or delete something in My work.",
+      );
   });
 
   addEventListener("beforeunload", (event) => {

@@ -24,7 +24,9 @@ function readLines({ stdout, stderr }: RunResult): { outcomes: Outcome[]; diagno
   const outcomes: Outcome[] = [];
   let diagnostics = "";
   for (const line of `${stderr}\n${stdout}`.split("\n").filter((each) => each !== "")) {
-    const data = line.startsWith("{") ? (JSON.parse(line) as Outcome & { type?: string; rendered?: string }) : undefined;
+    const data = line.startsWith("{")
+      ? (JSON.parse(line) as Outcome & { type?: string; rendered?: string })
+      : undefined;
     if (data?.type === "test") outcomes.push(data);
     else if (data?.type === undefined) diagnostics += `${data?.rendered ?? line}\n`;
   }
@@ -64,16 +66,27 @@ export function startTests({ session, patient }: App, onPassed: (lesson: string)
     const failed = ran.filter(({ event }) => event === "failed").length;
     let summary: (HTMLElement | undefined)[];
     if (failed > 0) {
-      summary = [verdict("bad", `${exercise ? "Not yet: " : ""}${failed} of ${plural(ran.length, exercise ? "check" : "test")} failed.`)];
+      summary = [
+        verdict(
+          "bad",
+          `${exercise ? "Not yet: " : ""}${failed} of ${plural(ran.length, exercise ? "check" : "test")} failed.`,
+        ),
+      ];
     } else if (result.status !== 0) {
       summary = [verdict("bad", "Nothing could be run.")];
     } else if (exercise === undefined) {
-      summary = [ran.length > 0 ? verdict("good", `${plural(ran.length, "test")} passed.`) : verdict("unsure", "The shader has no #[test] function.")];
+      summary = [
+        ran.length > 0
+          ? verdict("good", `${plural(ran.length, "test")} passed.`)
+          : verdict("unsure", "The shader has no #[test] function."),
+      ];
     } else if (ran.some(({ name }) => name.startsWith("checks::"))) {
       summary = [verdict("good", "Your answer passes every check."), nextLesson(exercise)];
       onPassed(exercise);
     } else {
-      summary = [verdict("unsure", "The checks did not run. Keep the lines at the end of the exercise, which name them.")];
+      summary = [
+        verdict("unsure", "The checks did not run. Keep the lines at the end of the exercise, which name them."),
+      ];
     }
     fill(report, ...summary, terminal(diagnostics), h("ul", { className: "pg-outcomes" }, ...outcomes.map(row)));
   }
