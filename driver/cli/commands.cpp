@@ -9,6 +9,7 @@
 #include "driver/compare/command.h"
 #include "driver/explain/commands.h"
 #include "driver/run/command.h"
+#include "driver/stats/command.h"
 #include "driver/test/command.h"
 
 namespace gpuc::cli {
@@ -20,6 +21,7 @@ std::span<const CommandEntry> commands() {
       {"run", "Run a shader in the simulator or on a Vulkan device", run::run_command},
       {"test", "Run a shader's #[test] functions", unit::test_command},
       {"compare", "Show where two shaders differ", compare::compare_command},
+      {"stats", "Show what a GPU's compiler makes of a shader", stats::stats_command},
       {"explain", "Show a shader's control flow, and what its lanes do", explain::explain_command},
       {"structurize", "Give SPIR-V the merges that Vulkan requires", explain::structurize_command},
       {"manual", "Write the man page, or completions for a shell", manual_command},

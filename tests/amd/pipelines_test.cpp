@@ -30,7 +30,7 @@ size_t build_compute_pipelines(const std::string& path, const std::string& text,
       if (entry.model != spv::ExecutionModelGLCompute) continue;
       unless_lacking(path, [&] {
         const run::Job job{.entry = std::string(entry.name)};
-        CHECK(amd_compiler().compile(module, job).at(run::Stage::Compute).at("Instructions") > 0);
+        CHECK(amd_compiler().compile(module, job).at("Instructions") > 0);
         ++built;
       });
     }
@@ -58,9 +58,8 @@ TEST_CASE("AMD's compiler builds every example" * doctest::skip(!have_amd_compil
     if (text.find("#[spirv(fragment") == std::string::npos) continue;
     INFO(path.string());
     const spirv::Module module = read_module(compile_gpu(text, {}, path));
-    const vulkan::Statistics statistics = amd_compiler().compile(vulkan::Draw{module, module});
-    CHECK(statistics.at(run::Stage::Vertex).at("Instructions") > 0);
-    CHECK(statistics.at(run::Stage::Fragment).at("Instructions") > 0);
+    for (const spirv::EntryPoint& entry : module.entry_points)
+      CHECK(amd_compiler().compile(module, {std::string(entry.name)}).at("Instructions") > 0);
     ++draws;
   }
   CHECK(computes > 0);

@@ -229,19 +229,21 @@ Outputs Device::draw(const Draw& draw, const Job& job) {
   });
 }
 
-Statistics Device::compile(const spirv::Module& module, const Job& job) {
-  const Shader shader(module, job.entry, job, Stage::Compute);
-  return reporting_failures(name(), [&] {
-    return Pipeline(*context_, {&shader}, job, {.keeps_statistics = true}).statistics();
-  });
-}
+bool Device::tells_statistics() const { return context_->has("pipelineExecutableInfo"); }
 
-Statistics Device::compile(const Draw& draw, const Job& job) {
-  const Shader vertex(draw.vertex, draw.vertex_entry, job, Stage::Vertex);
-  const Shader fragment(draw.fragment, draw.fragment_entry, job, Stage::Fragment);
-  return reporting_failures(name(), [&] {
-    return Pipeline(*context_, {&vertex, &fragment}, job, {draw.depth_test, true}).statistics();
-  });
+Statistics Device::compile(const spirv::Module& module, const Job& job) {
+  const Shader shader(module, job.entry, job);
+  const Stage stage = shader.entry.stage;
+  const auto measure = [&](const std::vector<const Shader*>& shaders) {
+    return reporting_failures(name(), [&] {
+      return Pipeline(*context_, shaders, job, {.keeps_statistics = true}).statistics(stage);
+    });
+  };
+  if (stage == Stage::Compute) return measure({&shader});
+  const auto make_helper = stage == Stage::Vertex ? consuming_shader : feeding_shader;
+  const spirv::Module helper = spirv::Module::read("a helper", make_helper(shader.entry));
+  const Shader other(helper, "", {});
+  return stage == Stage::Vertex ? measure({&shader, &other}) : measure({&other, &shader});
 }
 
 }  // namespace gpuc::vulkan

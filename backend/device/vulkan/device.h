@@ -27,8 +27,8 @@ struct Lack : Failure {
 /// wrong. Most programs do without, and so get other code from the driver's compiler.
 enum class Robustness : uint8_t { On, Off };
 
-/// What a driver's compiler tells of its code for each stage, under the driver's own names.
-using Statistics = std::map<run::Stage, std::map<std::string, uint64_t>>;
+/// What a driver's compiler tells of its code for one stage, under the driver's own names.
+using Statistics = std::map<std::string, uint64_t>;
 
 struct SubgroupSizes {
   uint32_t least;
@@ -76,10 +76,11 @@ class Device {
   /// stages. In the result, a pixel that nothing covered is 0 and counts as killed.
   run::Outputs draw(const Draw& draw, const run::Job& job);
 
-  /// These build the pipeline of a compute job or of a draw and run nothing, so the job needs no
-  /// buffers or images, and the device no memory.
+  /// Whether `compile` can work.
+  bool tells_statistics() const;
+  /// Builds a pipeline for the job's entry point and runs nothing, so the job needs no buffers or
+  /// images, and the device no memory.
   Statistics compile(const spirv::Module& module, const run::Job& job = {});
-  Statistics compile(const Draw& draw, const run::Job& job = {});
 
  private:
   /// Whether the driver would end the module's loops early, if they were long.

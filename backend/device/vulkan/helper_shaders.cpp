@@ -95,6 +95,12 @@ PlaneShader::Corners corners(float first, float below, float right) {
   return std::bit_cast<PlaneShader::Corners>(std::array{first, below, right});
 }
 
+/// It has a `{0}` for the variable.
+std::string place_decorations(const run::Varying& varying) {
+  return fmt::format("OpDecorate {{0}} Location {}\nOpDecorate {{0}} Component {}\n",
+                     varying.location, varying.component);
+}
+
 }  // namespace
 
 Words plane_shader(const run::Interface& fragment, const run::Job& job) {
@@ -116,11 +122,71 @@ Words plane_shader(const run::Interface& fragment, const run::Job& job) {
                                : corners(origin, origin + 2 * job.height * plane.per_y[c],
                                          origin + 2 * job.width * plane.per_x[c]));
     }
-    shader.add_output(fmt::format("OpDecorate {{0}} Location {}\nOpDecorate {{0}} Component {}\n",
-                                  input.location, input.component),
-                      input.scalar.number, components);
+    shader.add_output(place_decorations(input), input.scalar.number, components);
   }
   return shader.finish();
+}
+
+Words feeding_shader(const run::Interface& fragment) {
+  PlaneShader shader;
+  float next = 0;
+  const auto unlike_others = [&](uint32_t count) {
+    std::vector<PlaneShader::Corners> components(count);
+    for (PlaneShader::Corners& each : components) {
+      each = corners(next + 1, next + 2, next + 3);
+      next += 3;
+    }
+    return components;
+  };
+  shader.add_output("OpDecorate {0} BuiltIn Position\n", run::Number::Float, unlike_others(4));
+  for (const run::Varying& input : fragment.inputs)
+    shader.add_output(place_decorations(input), input.scalar.number, unlike_others(input.count));
+  return shader.finish();
+}
+
+Words consuming_shader(const run::Interface& vertex) {
+  std::string interface;
+  std::string decorations;
+  std::string globals;
+  std::string code;
+  size_t sums = 0;
+  for (const run::Varying& output : vertex.outputs) {
+    const std::string name = fmt::format("%in{}_{}", output.location, output.component);
+    const std::string type = fmt::format("%{}{}", scalar_type(output.scalar.number), output.count);
+    interface += " " + name;
+    decorations += fmt::format(fmt::runtime(place_decorations(output)), name);
+    if (output.scalar.number != run::Number::Float)
+      decorations += fmt::format("OpDecorate {} Flat\n", name);
+    globals +=
+        fmt::format("{0}p = OpTypePointer Input {1}\n{0} = OpVariable {0}p Input\n", name, type);
+    code += fmt::format("{0}value = OpLoad {1} {0}\n{0}bits = OpBitcast %uint{2} {0}value\n", name,
+                        type, output.count);
+    for (uint32_t c = 0; c < output.count; ++c, ++sums) {
+      code += output.count == 1
+                  ? fmt::format("%part{} = OpCopyObject %uint1 {}bits\n", sums, name)
+                  : fmt::format("%part{} = OpCompositeExtract %uint1 {}bits {}\n", sums, name, c);
+      code += fmt::format("%sum{0} = OpBitwiseXor %uint1 %sum{1} %part{1}\n", sums + 1, sums);
+    }
+  }
+  const std::string text = fmt::format(R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Fragment %main "main" %out{}
+    OpExecutionMode %main OriginUpperLeft
+    OpDecorate %out Location 0
+    {}{}
+    %output = OpTypePointer Output %uint1
+    %out = OpVariable %output Output
+    %sum0 = OpConstant %uint1 0
+    {}
+    %main = OpFunction %void None %function
+    %start = OpLabel
+    {}
+    OpStore %out %sum{}
+    OpReturn
+    OpFunctionEnd)",
+                                       interface, decorations, kCommonTypes, globals, code, sums);
+  return spirv::assemble("consuming shader", text, TargetEnv::Vulkan11);
 }
 
 Words empty_shader() {

@@ -4,9 +4,10 @@
 
 #include <csignal>
 #include <cstring>
+#include <functional>
 #include <type_traits>
 
-#include "backend/device/vulkan/device.h"
+#include "backend/device/vulkan/amd.h"
 #include "frontend/base/apart.h"
 
 namespace gpuc::vulkan {
@@ -19,6 +20,9 @@ struct Report {
   std::string failure;
   run::Outputs outputs;
   std::vector<double> times;
+  Statistics statistics;
+  SubgroupSizes sizes = {};
+  bool has_maximal_reconvergence = false;
 };
 
 /// Turns a report into bytes, or back if `kReads`, so that the two ways cannot disagree.
@@ -29,7 +33,8 @@ class Wire {
     auto& [buffers, images, locations, built_ins, unwritten_locations, unwritten_built_ins, killed,
            messages] = report.outputs;
     pass_each(report.device, report.driver, report.failure, buffers, images, locations, built_ins,
-              unwritten_locations, unwritten_built_ins, killed, messages, report.times);
+              unwritten_locations, unwritten_built_ins, killed, messages, report.times,
+              report.statistics, report.sizes, report.has_maximal_reconvergence);
   }
 
   std::string bytes;
@@ -88,8 +93,10 @@ class Wire {
   size_t read_ = 0;
 };
 
-void run_and_tell(std::string_view choice, const spirv::Module& module, const run::Job& job,
-                  bool is_timed, const Say& say) {
+using Opener = std::function<std::unique_ptr<Device>()>;
+using DeviceWork = std::function<void(Device&, Report&)>;
+
+void work_and_tell(const Opener& open, const DeviceWork& work, const Say& say) {
   Report report;
   const auto tell = [&] {
     Wire<false> wire;
@@ -97,11 +104,10 @@ void run_and_tell(std::string_view choice, const spirv::Module& module, const ru
     say(wire.bytes);
   };
   try {
-    Device device(choice);
-    report = {device.name(), device.driver()};
+    const std::unique_ptr<Device> device = open();
+    report = {device->name(), device->driver()};
     tell();
-    report.outputs = device.run(module, job);
-    if (is_timed) report.times = device.time_afresh(module, job);
+    work(*device, report);
   } catch (const std::bad_alloc&) {
     report.failure = "out of memory";
   } catch (const std::exception& error) {
@@ -110,12 +116,8 @@ void run_and_tell(std::string_view choice, const spirv::Module& module, const ru
   tell();
 }
 
-}  // namespace
-
-IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
-                         double seconds, bool is_timed) {
-  Apart child =
-      run_apart([&](const Say& say) { run_and_tell(choice, module, job, is_timed, say); }, seconds);
+Report work_apart(const Opener& open, const DeviceWork& work, double seconds) {
+  Apart child = run_apart([&](const Say& say) { work_and_tell(open, work, say); }, seconds);
   Report report;
   if (!child.said.empty()) {
     Wire<true> wire;
@@ -123,8 +125,7 @@ IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, c
     wire.pass(report);
   }
   if (!report.failure.empty()) throw Failure(report.failure);
-  if (child.is_finished)
-    return {std::move(report.device), std::move(report.outputs), std::move(report.times)};
+  if (child.is_finished) return report;
 
   const std::string who =
       report.device.empty()
@@ -137,20 +138,67 @@ IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, c
                             child.signal == 0 ? "" : fmt::format(": {}", strsignal(child.signal))));
 }
 
-SubgroupSizes subgroup_sizes_isolated(std::string_view choice, run::Stage stage, double seconds) {
-  const auto ask = [&](const Say& say) {
-    try {
-      const SubgroupSizes sizes = Device(choice).subgroup_sizes(stage);
-      say(std::to_string(sizes.least));
-      say(std::to_string(sizes.most));
-    } catch (const std::exception& error) {
-      say(error.what());
-    }
+Opener device_opener(std::string_view choice) {
+  return [choice] { return std::make_unique<Device>(choice); };
+}
+
+Opener compiler_opener(std::string_view choice) {
+  return [choice] {
+    return is_amd_chip(choice) ? open_amd_compiler(choice)
+                               : std::make_unique<Device>(choice, Robustness::Off);
   };
-  const std::vector<std::string> said = run_apart(ask, seconds).said;
-  if (said.size() != 2)
-    throw Failure(said.empty() ? "a Vulkan driver failed as it was opened" : said[0]);
-  return {static_cast<uint32_t>(std::stoul(said[0])), static_cast<uint32_t>(std::stoul(said[1]))};
+}
+
+DriverCompiler ask_compiler(std::string_view choice, double seconds) {
+  const auto ask = [](Device& device, Report& report) {
+    if (!device.tells_statistics()) {
+      throw Failure(fmt::format(
+          "the Vulkan device `{}` tells nothing of its code: it lacks "
+          "VK_KHR_pipeline_executable_properties. `--gpu {}` is AMD's compiler, and needs no GPU",
+          device.name(), kDefaultAmdChip));
+    }
+    report.has_maximal_reconvergence = device.supports("SPV_KHR_maximal_reconvergence");
+  };
+  Report report = work_apart(compiler_opener(choice), ask, seconds);
+  return {std::string(choice),
+          is_amd_chip(choice) ? fmt::format("AMD {}", choice) : std::move(report.device),
+          std::move(report.driver), report.has_maximal_reconvergence};
+}
+
+}  // namespace
+
+IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
+                         double seconds, bool is_timed) {
+  const auto run = [&](Device& device, Report& report) {
+    report.outputs = device.run(module, job);
+    if (is_timed) report.times = device.time_afresh(module, job);
+  };
+  Report report = work_apart(device_opener(choice), run, seconds);
+  return {std::move(report.device), std::move(report.outputs), std::move(report.times)};
+}
+
+DriverCompiler find_compiler_isolated(std::string_view choice, double seconds) {
+  try {
+    return ask_compiler(choice, seconds);
+  } catch (const Failure&) {
+    if (!choice.empty()) throw;
+  }
+  return ask_compiler(kDefaultAmdChip, seconds);
+}
+
+Statistics compile_isolated(const DriverCompiler& compiler, const spirv::Module& module,
+                            const run::Job& job, double seconds) {
+  const auto compile = [&](Device& device, Report& report) {
+    report.statistics = device.compile(module, job);
+  };
+  return work_apart(compiler_opener(compiler.choice), compile, seconds).statistics;
+}
+
+SubgroupSizes subgroup_sizes_isolated(std::string_view choice, run::Stage stage, double seconds) {
+  const auto ask = [&](Device& device, Report& report) {
+    report.sizes = device.subgroup_sizes(stage);
+  };
+  return work_apart(device_opener(choice), ask, seconds).sizes;
 }
 
 }  // namespace gpuc::vulkan

@@ -23,6 +23,21 @@ struct IsolatedRun {
 IsolatedRun run_isolated(std::string_view choice, const spirv::Module& module, const run::Job& job,
                          double seconds, bool is_timed = false);
 
+/// A driver that can tell of the code that it makes.
+struct DriverCompiler {
+  /// A choice of `Device`, or the name of one of AMD's chips.
+  std::string choice;
+  std::string device;
+  std::string driver;
+  bool has_maximal_reconvergence = false;
+};
+
+/// With no choice, it is the best device if that tells, and otherwise AMD's compiler. Throws a
+/// `Failure` if there is none.
+DriverCompiler find_compiler_isolated(std::string_view choice, double seconds);
+Statistics compile_isolated(const DriverCompiler& compiler, const spirv::Module& module,
+                            const run::Job& job, double seconds);
+
 /// The lanes that a job may ask of `Device(choice)`. Throws a `Failure` if it cannot be opened.
 SubgroupSizes subgroup_sizes_isolated(std::string_view choice, run::Stage stage, double seconds);
 

@@ -375,18 +375,19 @@ void Pipeline::make_graphics(std::span<const vk::PipelineShaderStageCreateInfo> 
                                                             .renderPass = *pass});
 }
 
-Statistics Pipeline::statistics() const {
+// A driver may make several programs of a stage, as for each width of subgroup. The first counts.
+Statistics Pipeline::statistics(run::Stage stage) const {
   Statistics found;
   const auto executables =
       context_.device.getPipelineExecutablePropertiesKHR({.pipeline = *handle});
-  for (uint32_t index = 0; index < executables.size(); ++index) {
-    for (const run::Stage stage : {run::Stage::Compute, run::Stage::Vertex, run::Stage::Fragment}) {
-      if (!(executables[index].stages & stage_bit(stage))) continue;
-      for (const auto& statistic : context_.device.getPipelineExecutableStatisticsKHR(
-               {.pipeline = *handle, .executableIndex = index})) {
-        if (statistic.format != vk::PipelineExecutableStatisticFormatKHR::eUint64) continue;
-        found[stage].emplace(statistic.name.data(), statistic.value.u64);
-      }
+  for (uint32_t index = 0; index < executables.size() && found.empty(); ++index) {
+    if (!(executables[index].stages & stage_bit(stage))) continue;
+    found.emplace("Subgroup size", executables[index].subgroupSize);
+    for (const auto& statistic : context_.device.getPipelineExecutableStatisticsKHR(
+             {.pipeline = *handle, .executableIndex = index})) {
+      using enum vk::PipelineExecutableStatisticFormatKHR;
+      if (statistic.format == eUint64 || (statistic.format == eInt64 && statistic.value.i64 >= 0))
+        found.emplace(statistic.name.data(), statistic.value.u64);
     }
   }
   return found;

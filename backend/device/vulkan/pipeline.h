@@ -48,7 +48,7 @@ class Pipeline {
            PipelineOptions options = {});
 
   /// It needs `keeps_statistics`.
-  Statistics statistics() const;
+  Statistics statistics(run::Stage stage) const;
 
   struct Binding {
     const run::Resource* resource;

@@ -17,6 +17,12 @@ IsolatedRun run_isolated(std::string_view, const spirv::Module&, const run::Job&
   refuse();
 }
 
+DriverCompiler find_compiler_isolated(std::string_view, double) { refuse(); }
+
+Statistics compile_isolated(const DriverCompiler&, const spirv::Module&, const run::Job&, double) {
+  refuse();
+}
+
 SubgroupSizes subgroup_sizes_isolated(std::string_view, run::Stage, double) { refuse(); }
 
 }  // namespace gpuc::vulkan

@@ -1,5 +1,4 @@
-// AMD's compiler, from Mesa's RADV, as a device without hardware. It runs nothing, but it is a real
-// GPU's compiler, and says how many instructions it made.
+// AMD's compiler, opened once for all the tests of a suite.
 #pragma once
 
 #include "backend/device/vulkan/device.h"
