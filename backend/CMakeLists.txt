@@ -39,6 +39,8 @@ gpuc_library(gpuc_job FOLDER device/job gpuc_spirv_interface)
 gpuc_library(gpuc_sim FOLDER device/sim gpuc_job)
 gpuc_library(gpuc_vulkan FOLDER device/vulkan gpuc_job gpuc_spirv_structurize)
 
+# Its vectors are only ever passed to functions that are inlined.
+target_compile_options(gpuc_sim PRIVATE -Wno-psabi)
 add_dependencies(gpuc_optimizer gpuc_optimizer_module)
 target_link_libraries(gpuc_reflect PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(gpuc_job SYSTEM PRIVATE ${GPUC_VULKAN_INCLUDE})

@@ -38,8 +38,9 @@ using Regs = List<Reg>;
 inline constexpr uint32_t kDescriptorsInBinding = 1 << 16;
 
 /// Computes one scalar for every lane, active or not, so it must be safe on any bits. A 64-bit
-/// scalar is two inputs, or two results, with the low word first.
-using Kernel = void (*)(uint32_t* results, const uint32_t* const* inputs, uint32_t lanes);
+/// scalar is two inputs, or two results, with the low word first. `inputs` count from `registers`.
+using Kernel = void (*)(uint32_t* results, const uint32_t* registers, const Reg* inputs,
+                        uint32_t lanes);
 inline constexpr uint32_t kMaxKernelInputs = 6;
 
 struct Compute {

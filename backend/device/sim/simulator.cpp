@@ -5,6 +5,7 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <ranges>
 
 #include "backend/device/job/printing.h"
 #include "backend/device/sim/decode/decoder.h"
@@ -81,10 +82,16 @@ class Dispatch {
     // Neighbours stay on one thread, as they write neighbouring words.
     const uint64_t batch = std::max<uint64_t>(left / (threads * 16), 1);
     run_.resources.begin_claims();
-    workers_[0].claim_histories();
+    workers_[0].begin_sharing();
     while (workers_.size() < threads) add_worker();
     for (size_t i = 1; i < threads; ++i) workers_[i].is_tracing = false;
     run_on_threads(threads, [&](uint32_t i) { take_batches(workers_[i], batch); });
+    try {
+      for (Worker& worker : workers_ | std::views::drop(1)) workers_[0].tallies.add(worker.tallies);
+      workers_[0].tallies.apply();
+    } catch (const Collision&) {
+      is_abandoned_ = true;
+    }
   }
 
   void take_batches(Worker& worker, uint64_t batch) {

@@ -115,6 +115,14 @@ Scalar either(Builder& builder, Scalar a, Scalar b) {
 Scalar divide(Builder& builder, spv::Op opcode, Scalar a, Scalar b) {
   builder.fault_if(builder.apply(kEqual, {b, builder.integer(0, b.format)}),
                    FaultCode::division_by_zero);
+  // No processor divides a vector of integers, but any shifts one.
+  if (const uint64_t divisor = builder.known(b).value_or(0); std::has_single_bit(divisor)) {
+    if (opcode == spv::OpUDiv)
+      return builder.apply(kShiftRight, {a, builder.integer(std::countr_zero(divisor), b.format)});
+    if (opcode == spv::OpUMod)
+      return builder.apply(*integer_operation(spv::OpBitwiseAnd),
+                           {a, builder.integer(divisor - 1, b.format)});
+  }
   if (opcode == spv::OpUDiv) return builder.apply(uints(kQuotient), {a, b});
   if (opcode == spv::OpUMod) return builder.apply(uints(kRemainder), {a, b});
 

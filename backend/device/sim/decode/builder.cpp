@@ -1,5 +1,6 @@
 #include "backend/device/sim/decode/builder.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
@@ -94,16 +95,15 @@ std::optional<uint64_t> Builder::known(Scalar scalar) const {
 
 std::optional<Scalar> Builder::fold(const Compute& step) {
   constexpr uint32_t kLanes = 4;
-  std::array<std::array<uint32_t, kLanes>, kMaxKernelInputs> inputs{};
-  std::array<const uint32_t*, kMaxKernelInputs> pointers{};
-  for (uint32_t i = 0; i < step.input_words; ++i) {
+  constexpr std::array<Reg, kMaxKernelInputs> kInOrder = {0, 1, 2, 3, 4, 5};
+  std::array<uint32_t, kMaxKernelInputs * size_t{kLanes}> registers{};
+  for (size_t i = 0; i < step.input_words; ++i) {
     const auto bits = known(step.inputs[i]);
     if (!bits) return std::nullopt;
-    inputs[i].fill(*bits);
-    pointers[i] = inputs[i].data();
+    std::fill_n(&registers[i * kLanes], kLanes, *bits);
   }
   std::array<uint32_t, 2 * size_t{kLanes}> results{};
-  step.kernel(results.data(), pointers.data(), kLanes);
+  step.kernel(results.data(), registers.data(), kInOrder.data(), kLanes);
   return integer(results[0] | uint64_t{results[kLanes]} << 32,
                  step.result_words == 2 ? Format::Wide : Format::Word);
 }
@@ -116,7 +116,7 @@ Scalar Builder::compute(const Operation& operation, std::span<const Scalar> argu
     const spv::Op opcode = code_.module->instructions[cursor.instruction.index].opcode;
     lacks("this " + spirv::opcode_name(opcode) + " on 64 bits");
   }
-  Compute step{.kernel = sized.kernel, .result_words = sized.result_words};
+  Compute step{.kernel = sized.fastest(), .result_words = sized.result_words};
   for (const Scalar& argument : arguments) {
     step.inputs.at(step.input_words++) = argument.low;
     if (is_wide) step.inputs.at(step.input_words++) = argument.high;

@@ -11,12 +11,22 @@
 #include <type_traits>
 
 #include "backend/device/sim/code.h"
+#include "backend/device/sim/lane_loops.h"
 
 namespace gpuc::sim {
 
 struct SizedKernel {
   Kernel kernel = nullptr;
   uint8_t result_words = 0;
+  /// It gives the same results. There are too many kernels to choose among them all at start-up.
+  Kernel with_avx2 = nullptr;
+
+  Kernel fastest() const {
+#if GPUC_HAS_AVX2_FORMS
+    if (with_avx2 != nullptr && __builtin_cpu_supports("x86-64-v3")) return with_avx2;
+#endif
+    return kernel;
+  }
 };
 
 struct Operation {
@@ -54,17 +64,17 @@ auto call(const Inputs& inputs, size_t lane) {
   }
 }
 
-/// The lanes come in fours, and saying so spares the vectorised loop a scalar tail.
+/// `count` is `lanes`, written as the multiple that it is, which spares the loop a scalar tail.
 template <class T, class F>
-void run(uint32_t* __restrict results, const uint32_t* const* pointers, uint32_t lanes) {
-  const Inputs inputs = {pointers[0], pointers[1], pointers[2],
-                         pointers[3], pointers[4], pointers[5]};
-  const size_t count = size_t{lanes / 4} * 4;
+[[gnu::always_inline]] inline void compute(uint32_t* results, const uint32_t* registers,
+                                           const Reg* regs, uint32_t lanes, size_t count) {
+  const auto row = [&](size_t i) { return registers + size_t{regs[i]} * lanes; };
+  const Inputs inputs = {row(0), row(1), row(2), row(3), row(4), row(5)};
   for (size_t lane = 0; lane < count; ++lane) {
     const auto result = call<T, F>(inputs, lane);
     if constexpr (sizeof(result) == 8) {
       results[lane] = static_cast<uint32_t>(std::bit_cast<uint64_t>(result));
-      results[count + lane] = std::bit_cast<uint64_t>(result) >> 32;
+      results[lanes + lane] = std::bit_cast<uint64_t>(result) >> 32;
     } else if constexpr (sizeof(result) == 4) {
       results[lane] = std::bit_cast<uint32_t>(result);
     } else {
@@ -74,8 +84,29 @@ void run(uint32_t* __restrict results, const uint32_t* const* pointers, uint32_t
 }
 
 template <class T, class F>
+[[gnu::noinline]] void run(uint32_t* __restrict results, const uint32_t* registers,
+                           const Reg* inputs, uint32_t lanes) {
+  compute<T, F>(results, registers, inputs, lanes, size_t{lanes / 4} * 4);
+}
+
+#if GPUC_HAS_AVX2_FORMS
+template <class T, class F>
+[[gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt")]] void run_with_avx2(uint32_t* __restrict results,
+                                                                     const uint32_t* registers,
+                                                                     const Reg* inputs,
+                                                                     uint32_t lanes) {
+  if (lanes < 8) return run<T, F>(results, registers, inputs, lanes);
+  compute<T, F>(results, registers, inputs, lanes, size_t{lanes / 8} * 8);
+}
+#endif
+
+template <class T, class F>
 constexpr SizedKernel make() {
-  return {run<T, F>, sizeof(call<T, F>({}, 0)) == 8 ? 2 : 1};
+  SizedKernel sized{run<T, F>, sizeof(call<T, F>({}, 0)) == 8 ? 2 : 1};
+#if GPUC_HAS_AVX2_FORMS
+  if constexpr (sizeof(T) == 4) sized.with_avx2 = run_with_avx2<T, F>;
+#endif
+  return sized;
 }
 
 template <class T, class F>

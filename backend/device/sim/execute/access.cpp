@@ -105,7 +105,7 @@ std::byte* reach(Subgroup& subgroup, uint32_t lane, Place place, const Touch& to
 InstructionId undefined_by(Place place, uint32_t bytes) {
   const Resource& memory = *place.memory;
   if (!memory.writers.empty()) return memory.writers[place.offset / 4].undefined_by;
-  if (memory.causes.empty()) return {};
+  if (memory.undefined_grains == 0) return {};
   for (const size_t grain : memory.grains(place.offset, bytes)) {
     if (memory.causes[grain]) return memory.causes[grain];
   }
@@ -126,7 +126,7 @@ void note_written(Subgroup& subgroup, uint32_t lane, Place place, uint32_t bytes
                   InstructionId cause) {
   Resource& memory = *place.memory;
   if (!memory.causes.empty()) {
-    for (const size_t grain : memory.grains(place.offset, bytes)) memory.causes[grain] = cause;
+    for (const size_t grain : memory.grains(place.offset, bytes)) memory.set_cause(grain, cause);
     return;
   }
   if (cause) subgroup.report_output(cause, lane, "is stored");

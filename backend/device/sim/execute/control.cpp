@@ -15,7 +15,7 @@ namespace gpuc::sim {
 constexpr uint64_t kStepsPerPause = 4096;
 constexpr uint32_t kIdleReadsToYield = 32;
 
-/// Runs one segment with some lanes, and sends them on.
+/// Runs one segment, and sends its lanes on.
 class Control {
  public:
   Control(Subgroup& subgroup, SegmentId id)
@@ -24,28 +24,51 @@ class Control {
         id_(id),
         segment_(subgroup.code.segments[id]) {}
 
-  /// Says whether the lanes have come to a workgroup barrier.
-  bool run(LaneMask lanes) {
-    subgroup_.activate(lanes);
+  /// The active lanes run it. The result is the segment to which those that are then active go
+  /// straight on, with no frame. It is none if the top frame is to run next.
+  [[gnu::always_inline]] SegmentId run() {
     account();
     if (Watcher* watcher = subgroup_.worker.run.options.watcher) {
       watcher->run_steps(subgroup_, id_);
     } else {
-      for (const Step& step : segment_.steps) run_step(subgroup_, step);
+      for (const Step& step : segment_.steps) run_often(step);
     }
     if (subgroup_.worker.traced != nullptr) trace_end_of_segment(subgroup_);
     subgroup_.instruction = segment_.last;
     if (segment_.continuing) {
       begin_iteration();
     } else if (segment_.merge) {
-      frames_.push_back({LaneState::WaitingAtMerge, segment_.merge, true});
+      open(LaneState::WaitingAtMerge, segment_.merge);
     }
-    std::visit([this](const auto& exit) { leave(exit); }, segment_.exit);
-    return std::holds_alternative<Barrier>(segment_.exit);
+    if (const auto* jump = std::get_if<Jump>(&segment_.exit))
+      return cross(jump->edge, subgroup_.active);
+    if (const auto* branch = std::get_if<Branch>(&segment_.exit)) return decide(*branch);
+    leave_by_any_exit();
+    return {};
   }
 
  private:
-  void account() {
+  /// The commonest steps and exits are inlined into the loop that runs them.
+  [[gnu::always_inline]] void run_often(const Step& step) {
+    subgroup_.instruction = step.instruction;
+    if (const auto* compute = std::get_if<Compute>(&step.action)) {
+      execute(subgroup_, *compute);
+    } else if (const auto* index = std::get_if<Index>(&step.action)) {
+      execute(subgroup_, *index);
+    } else if (const auto* load = std::get_if<LoadValue>(&step.action)) {
+      execute(subgroup_, *load);
+    } else if (const auto* copy = std::get_if<Copy>(&step.action)) {
+      execute(subgroup_, *copy);
+    } else {
+      run_step(subgroup_, step);
+    }
+  }
+
+  [[gnu::noinline]] void leave_by_any_exit() {
+    std::visit([this](const auto& exit) { leave(exit); }, segment_.exit);
+  }
+
+  [[gnu::always_inline]] void account() {
     Worker& worker = subgroup_.worker;
     worker.ran[id_] = 1;
     worker.lane_instructions +=
@@ -67,7 +90,7 @@ class Control {
   }
 
   /// The innermost frame of the present function at which lanes gather for this segment.
-  Frame* open_frame(SegmentId segment) {
+  [[gnu::always_inline]] Frame* open_frame(SegmentId segment) {
     for (Frame& frame : frames_ | std::views::reverse) {
       if (frame.state == LaneState::WaitingAfterCall) break;
       if (frame.is_open && frame.segment == segment) return &frame;
@@ -75,47 +98,67 @@ class Control {
     return nullptr;
   }
 
-  void begin_iteration() {
+  /// The frame is made in its place, as copying a fresh one would stall the processor.
+  [[gnu::always_inline]] Frame& add_frame(LaneState state, SegmentId segment) {
+    Frame& frame = frames_.emplace_back();
+    frame.state = state;
+    frame.segment = segment;
+    return frame;
+  }
+  [[gnu::always_inline]] void open(LaneState state, SegmentId segment) {
+    add_frame(state, segment).is_open = true;
+  }
+
+  [[gnu::always_inline]] void begin_iteration() {
     Frame* merge = open_frame(segment_.merge);
     if (merge == nullptr) {
-      frames_.push_back(
-          {LaneState::WaitingAtMerge, segment_.merge, true, segment_.merge_instruction});
+      open(LaneState::WaitingAtMerge, segment_.merge);
       merge = &frames_.back();
+      merge->loop = segment_.merge_instruction;
       merge->began = subgroup_.steps_;
     }
     ++merge->iterations;
     if (subgroup_.code.segments[segment_.continuing].label != segment_.label) {
-      frames_.push_back({LaneState::WaitingAtContinue, segment_.continuing, true});
+      open(LaneState::WaitingAtContinue, segment_.continuing);
     }
   }
 
   void push(SegmentId segment, LaneMask lanes) {
-    frames_.push_back({.state = LaneState::Pending, .segment = segment, .lanes = lanes});
+    add_frame(LaneState::Pending, segment).lanes = lanes;
   }
 
-  void follow(const Edge& edge, LaneMask lanes) {
-    if (lanes == 0) return;
+  /// The lanes take an edge. The result is its target, or none if they wait there.
+  [[gnu::always_inline]] SegmentId cross(const Edge& edge, LaneMask lanes) {
     if (!edge.phis.to.empty()) {
       subgroup_.activate(lanes);
       execute(subgroup_, edge.save);
       execute(subgroup_, edge.phis);
     }
     const bool may_wait = subgroup_.code.segments[edge.target].is_meeting_place;
-    if (Frame* frame = may_wait ? open_frame(edge.target) : nullptr) {
-      frame->lanes |= lanes;
-    } else {
-      push(edge.target, lanes);
-    }
+    Frame* frame = may_wait ? open_frame(edge.target) : nullptr;
+    if (frame == nullptr) return edge.target;
+    frame->lanes |= lanes;
+    return {};
   }
 
-  void leave(const Jump& exit) { follow(exit.edge, subgroup_.active); }
+  [[gnu::always_inline]] void follow(const Edge& edge, LaneMask lanes) {
+    if (const SegmentId target = cross(edge, lanes)) push(target, lanes);
+  }
 
-  void leave(const Branch& exit) {
+  [[gnu::always_inline]] SegmentId decide(const Branch& exit) {
     subgroup_.use(exit.condition, "decides a branch");
     const LaneMask taken = subgroup_.where(exit.condition);
+    if (taken == 0 || taken == subgroup_.active)
+      return cross(taken == 0 ? exit.if_false : exit.if_true, subgroup_.active);
     follow(exit.if_false, subgroup_.active & ~taken);
-    follow(exit.if_true, taken);
+    const SegmentId next = cross(exit.if_true, taken);
+    if (next) subgroup_.activate(taken);
+    return next;
   }
+
+  // `run` takes these two itself.
+  void leave(const Jump& /*exit*/) {}
+  void leave(const Branch& /*exit*/) {}
 
   void leave(const Switch& exit) {
     const std::array<Reg, 2> selector = {exit.selector, exit.selector_high};
@@ -210,7 +253,7 @@ void Subgroup::start() {
   next_pause_ = kStepsPerPause;
   idle_reads = 0;
   std::ranges::fill(output_writers, InstructionId());
-  frames = {{.state = LaneState::Pending, .segment = kPrologue, .lanes = present}};
+  frames.assign(1, {.state = LaneState::Pending, .segment = kPrologue, .lanes = present});
 }
 
 void Subgroup::stop_in_loop(size_t frame, std::string message) {
@@ -237,15 +280,31 @@ bool Subgroup::pause() {
   return std::exchange(idle_reads, 0) >= kIdleReadsToYield;
 }
 
-void Subgroup::resume() {
+GPUC_VECTOR_CLONES void Subgroup::resume() {
   is_yielding = false;
-  while (!frames.empty()) {
-    const SegmentId segment = frames.back().segment;
-    const LaneMask lanes = frames.back().lanes;
-    frames.pop_back();
-    if (lanes == 0) continue;
-    const bool is_at_barrier = Control(*this, segment).run(lanes);
-    if (worker.loops.is_watching()) worker.loops.observe(*this, code.segments[segment], lanes);
+  SegmentId next;
+  while (next || !frames.empty()) {
+    if (!next) {
+      const Frame& top = frames.back();
+      if (top.lanes != 0) {
+        next = top.segment;
+        activate(top.lanes);
+      }
+      frames.pop_back();
+      continue;
+    }
+    const Segment& segment = code.segments[next];
+    const bool is_watched = worker.loops.is_watching();
+    const LaneMask lanes = is_watched ? active : 0;
+    next = Control(*this, next).run();
+    const bool is_at_barrier = std::holds_alternative<Barrier>(segment.exit);
+    if (!is_at_barrier && !is_watched && steps_ < next_pause_) continue;
+
+    if (next) {
+      frames.push_back(
+          {.state = LaneState::Pending, .segment = std::exchange(next, {}), .lanes = active});
+    }
+    if (is_watched) worker.loops.observe(*this, segment, lanes);
     const bool yields = steps_ >= next_pause_ && !frames.empty() && pause();
     is_yielding = yields && !is_at_barrier;
     if (yields || is_at_barrier) return;

@@ -1,61 +1,13 @@
 // Steps in which a lane looks at others: subgroup operations and derivatives.
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <limits>
-#include <type_traits>
 
+#include "backend/device/sim/execute/combine.h"
 #include "backend/device/sim/execute/subgroup.h"
 #include "backend/device/sim/execute/worker.h"
 
 namespace gpuc::sim {
 namespace {
-
-template <class Bits>
-using FloatOf = std::conditional_t<sizeof(Bits) == 8, double, float>;
-
-template <class Bits>
-Bits combine_bits(Combiner combiner, Bits a, Bits b) {
-  using Signed = std::make_signed_t<Bits>;
-  const auto x = std::bit_cast<FloatOf<Bits>>(a);
-  const auto y = std::bit_cast<FloatOf<Bits>>(b);
-  switch (combiner) {
-    case Combiner::IAdd: return a + b;
-    case Combiner::ISub: return a - b;
-    case Combiner::IMul: return a * b;
-    case Combiner::UMin: return std::min(a, b);
-    case Combiner::UMax: return std::max(a, b);
-    case Combiner::SMin: return std::min<Signed>(a, b);
-    case Combiner::SMax: return std::max<Signed>(a, b);
-    case Combiner::FAdd: return std::bit_cast<Bits>(x + y);
-    case Combiner::FMul: return std::bit_cast<Bits>(x * y);
-    case Combiner::FMin: return y < x || std::isnan(x) ? b : a;
-    case Combiner::FMax: return y > x || std::isnan(x) ? b : a;
-    case Combiner::And: return a & b;
-    case Combiner::Or: return a | b;
-    case Combiner::Xor: return a ^ b;
-    case Combiner::Replace: break;
-  }
-  return b;
-}
-
-template <class Bits>
-Bits identity(Combiner combiner) {
-  using Float = FloatOf<Bits>;
-  constexpr Float kInfinity = std::numeric_limits<Float>::infinity();
-  constexpr Bits kOnes = ~Bits{0};
-  switch (combiner) {
-    case Combiner::IMul: return 1;
-    case Combiner::UMin:
-    case Combiner::And: return kOnes;
-    case Combiner::SMin: return kOnes >> 1;
-    case Combiner::SMax: return ~(kOnes >> 1);
-    case Combiner::FMul: return std::bit_cast<Bits>(Float{1});
-    case Combiner::FMin: return std::bit_cast<Bits>(kInfinity);
-    case Combiner::FMax: return std::bit_cast<Bits>(-kInfinity);
-    default: return 0;
-  }
-}
 
 class GroupStep {
  public:
@@ -67,7 +19,7 @@ class GroupStep {
         cluster_(step.cluster == 0 ? subgroup.size : std::min(step.cluster, subgroup.size)),
         scalar_words_(step.is_wide ? 2 : 1) {}
 
-  void run() {
+  [[gnu::always_inline]] void run() {
     subgroup_.define(step_.result, step_.result_words);
     switch (step_.opcode) {
       case spv::OpGroupNonUniformAll: return vote(subgroup_.where(value_[0]) == active_ ? 1 : 0);
@@ -75,10 +27,11 @@ class GroupStep {
       case spv::OpGroupNonUniformAllEqual: return vote(all_equal() ? 1 : 0);
       case spv::OpGroupNonUniformBallot: return vote(subgroup_.where(value_[0]));
       case spv::OpGroupNonUniformIAdd: return reduce();
-      case spv::OpGroupNonUniformElect:
+      case spv::OpGroupNonUniformElect: return elect();
+      case spv::OpGroupNonUniformBroadcastFirst: return broadcast_first();
+      case spv::OpGroupNonUniformBallotBitCount: return count_bits();
       case spv::OpGroupNonUniformInverseBallot:
       case spv::OpGroupNonUniformBallotBitExtract:
-      case spv::OpGroupNonUniformBallotBitCount:
       case spv::OpGroupNonUniformBallotFindLSB:
       case spv::OpGroupNonUniformBallotFindMSB: return answer_each();
       default: return move();
@@ -90,18 +43,59 @@ class GroupStep {
     subgroup_.undefine(step_.result, step_.result_words, lane, cause);
   }
 
-  /// Gives every lane one answer, which depends on the values of all.
-  void vote(LaneMask answer) {
+  /// The active lanes in which any word of these is undefined.
+  LaneMask unknown_in(std::span<const Reg> regs) const {
     LaneMask unknown = 0;
-    for (const Reg reg : value_) unknown |= subgroup_.undefined(reg) & active_;
-    const InstructionId cause =
-        unknown != 0 ? subgroup_.cause(value_, first_lane(unknown)) : InstructionId();
-    for (const uint32_t lane : EachLane{active_}) {
-      for (uint32_t i = 0; i < step_.result_words; ++i) {
-        subgroup_[step_.result + i][lane] = mask_word(answer, i);
-      }
-      if (cause) undefine(lane, cause);
+    for (const Reg reg : regs) unknown |= subgroup_.undefined(reg);
+    return unknown & active_;
+  }
+
+  /// Gives every lane one answer, which depends on the values of all.
+  [[gnu::always_inline]] void vote(LaneMask answer) {
+    for (uint32_t i = 0; i < step_.result_words; ++i)
+      subgroup_.broadcast(step_.result + i, mask_word(answer, i));
+    const LaneMask unknown = unknown_in(value_);
+    if (unknown == 0) return;
+    const InstructionId cause = subgroup_.cause(value_, first_lane(unknown));
+    for (const uint32_t lane : EachLane{active_}) undefine(lane, cause);
+  }
+
+  [[gnu::always_inline]] void elect() {
+    subgroup_.broadcast(step_.result, 0);
+    subgroup_[step_.result][first_lane(active_)] = 1;
+  }
+
+  [[gnu::always_inline]] void broadcast_first() {
+    const uint32_t first = first_lane(active_);
+    for (uint32_t i = 0; i < value_.size(); ++i) {
+      subgroup_.broadcast(step_.result + i, subgroup_[value_[i]][first]);
+      const InstructionId cause = subgroup_.cause(value_[i], first);
+      for (const uint32_t lane : EachLane{cause ? active_ : 0})
+        subgroup_.undefine(step_.result + i, lane, cause);
     }
+  }
+
+  /// A word of the ballot at a time, so that all lanes count at once.
+  [[gnu::always_inline]] void count_bits() {
+    const uint32_t size = subgroup_.size;
+    const spv::GroupOperation span = step_.span;
+    subgroup_.fill(step_.result, [&](size_t at) GPUC_INLINE {
+      const Eight own = lane_bits(at);
+      const Eight in_own_word =
+          span == spv::GroupOperationExclusiveScan ? own - 1 : (own - 1) | own;
+      Eight count = {};
+      for (uint32_t word = 0; word < (is_scan() ? at / 32 + 1 : (size + 31) / 32); ++word) {
+        Eight bits = eight_at(subgroup_[value_[word]] + at) & mask_word(lanes_below(size), word);
+        if (is_scan() && word == at / 32) bits &= in_own_word;
+        bits -= bits >> 1 & 0x5555'5555;
+        bits = (bits & 0x3333'3333) + (bits >> 2 & 0x3333'3333);
+        count += ((bits + (bits >> 4)) & 0x0F0F'0F0F) * 0x0101'0101 >> 24;
+      }
+      return count;
+    });
+    if (step_.result_words == 2) subgroup_.broadcast(step_.result + 1, 0);
+    for (const uint32_t lane : EachLane{unknown_in(value_)})
+      undefine(lane, subgroup_.cause(value_, lane));
   }
 
   bool equal(uint64_t a, uint64_t b) const {
@@ -122,36 +116,65 @@ class GroupStep {
     return true;
   }
 
-  void reduce() {
+  [[gnu::always_inline]] void reduce() {
     for (uint32_t at = 0; at < value_.size(); at += scalar_words_) {
       for (uint32_t first = 0; first < subgroup_.size; first += cluster_) {
-        reduce(active_ & lanes_below(cluster_) << first, at);
+        const LaneMask lanes = active_ & lanes_below(cluster_) << first;
+        if (lanes == 0) continue;
+        if (step_.is_wide) {
+          reduce<uint64_t>(lanes, at);
+        } else {
+          reduce<uint32_t>(lanes, at);
+        }
+        if (unknown_in(value_) != 0) spread_causes(lanes, at);
       }
     }
   }
 
+  bool is_scan() const {
+    return step_.span == spv::GroupOperationExclusiveScan ||
+           step_.span == spv::GroupOperationInclusiveScan;
+  }
+
   /// Joins from the lowest lane up, which fixes how floats round.
-  void reduce(LaneMask lanes, uint32_t at) {
-    const std::span<const Reg> scalar = value_.subspan(at, scalar_words_);
-    uint64_t total =
-        step_.is_wide ? identity<uint64_t>(step_.combiner) : identity<uint32_t>(step_.combiner);
-    InstructionId cause;
-    const auto give = [&](uint32_t lane) {
-      subgroup_.set_bits(step_.result + at, scalar_words_, lane, total);
-      if (cause) subgroup_.undefine(step_.result + at, scalar_words_, lane, cause);
+  template <class Bits>
+  [[gnu::always_inline]] void reduce(LaneMask lanes, uint32_t at) {
+    const size_t size = subgroup_.size;
+    const uint32_t* low = subgroup_[value_[at]];
+    const uint32_t* high = subgroup_[value_[at + scalar_words_ - 1]];
+    uint32_t* results = subgroup_[step_.result + at];
+    const auto read = [=](uint32_t lane) {
+      return static_cast<Bits>(uint64_t{high[lane]} << 32 | low[lane]);
     };
-    const uint32_t lowest = first_lane(lanes);
-    for (const uint32_t lane : EachLane{lanes}) {
-      if (step_.span == spv::GroupOperationExclusiveScan) give(lane);
-      const uint64_t bits = subgroup_.bits(scalar, lane);
-      total = lane == lowest ? bits : combine(step_.combiner, step_.is_wide, total, bits);
-      if (!cause) cause = subgroup_.cause(scalar, lane);
-      if (step_.span == spv::GroupOperationInclusiveScan) give(lane);
+    const auto give = [=](uint32_t lane, uint64_t bits) {
+      results[lane] = static_cast<uint32_t>(bits);
+      if constexpr (sizeof(Bits) == 8) results[size + lane] = bits >> 32;
+    };
+    const Combiner combiner = step_.combiner;
+    const bool is_exclusive = step_.span == spv::GroupOperationExclusiveScan;
+    Bits total = read(first_lane(lanes));
+    give(first_lane(lanes), is_exclusive ? identity_of<Bits>(combiner) : total);
+    for (const uint32_t lane : EachLane{lanes & (lanes - 1)}) {
+      const Bits before = total;
+      total =
+          combiner == Combiner::IAdd ? total + read(lane) : combine(combiner, total, read(lane));
+      give(lane, is_exclusive ? before : total);
     }
-    if (step_.span == spv::GroupOperationReduce ||
-        step_.span == spv::GroupOperationClusteredReduce) {
-      for (const uint32_t lane : EachLane{lanes}) give(lane);
-    }
+    if (is_scan()) return;
+    if (sizeof(Bits) == 4 && lanes == active_) return subgroup_.broadcast(step_.result + at, total);
+    for (const uint32_t lane : EachLane{lanes}) give(lane, total);
+  }
+
+  /// A lane's result is undefined if any value that went into it is.
+  void spread_causes(LaneMask lanes, uint32_t at) {
+    const std::span<const Reg> scalar = value_.subspan(at, scalar_words_);
+    const LaneMask unknown = unknown_in(scalar) & lanes;
+    if (unknown == 0) return;
+    const uint32_t first = first_lane(unknown);
+    if (is_scan())
+      lanes &= ~lanes_below(step_.span == spv::GroupOperationExclusiveScan ? first + 1 : first);
+    for (const uint32_t lane : EachLane{lanes})
+      subgroup_.undefine(step_.result + at, scalar_words_, lane, subgroup_.cause(scalar, first));
   }
 
   LaneMask ballot_of(uint32_t lane) {
@@ -164,18 +187,13 @@ class GroupStep {
 
   /// Nothing if the answer is undefined.
   std::optional<uint32_t> answer(uint32_t lane) {
-    LaneMask ballot = ballot_of(lane);
+    const LaneMask ballot = ballot_of(lane);
     const uint32_t bit = subgroup_[step_.argument][lane];
     switch (step_.opcode) {
-      case spv::OpGroupNonUniformElect: return lane == first_lane(active_) ? 1 : 0;
       case spv::OpGroupNonUniformInverseBallot: return has_lane(ballot, lane) ? 1 : 0;
       case spv::OpGroupNonUniformBallotBitExtract:
         if (bit >= subgroup_.size) return std::nullopt;
         return has_lane(ballot, bit) ? 1 : 0;
-      case spv::OpGroupNonUniformBallotBitCount:
-        if (step_.span == spv::GroupOperationInclusiveScan) ballot &= lanes_below(lane + 1);
-        if (step_.span == spv::GroupOperationExclusiveScan) ballot &= lanes_below(lane);
-        return count_lanes(ballot);
       default:
         if (ballot == 0) return std::nullopt;
         return step_.opcode == spv::OpGroupNonUniformBallotFindLSB ? first_lane(ballot)
@@ -198,7 +216,6 @@ class GroupStep {
   uint64_t source_of(uint64_t lane) {
     const uint64_t argument = subgroup_[step_.argument][lane];
     switch (step_.opcode) {
-      case spv::OpGroupNonUniformBroadcastFirst: return first_lane(active_);
       case spv::OpGroupNonUniformShuffleXor: return lane ^ argument;
       case spv::OpGroupNonUniformShuffleUp: return lane - argument;
       case spv::OpGroupNonUniformShuffleDown: return lane + argument;
@@ -236,11 +253,7 @@ class GroupStep {
 
 }  // namespace
 
-uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b) {
-  return is_wide ? combine_bits<uint64_t>(combiner, a, b) : combine_bits<uint32_t>(combiner, a, b);
-}
-
-void execute(Subgroup& subgroup, const GroupOperation& step) {
+GPUC_VECTOR_CLONES void execute(Subgroup& subgroup, const GroupOperation& step) {
   GroupStep(subgroup, step).run();
   if (subgroup.worker.traced != nullptr) trace_operation(subgroup, step);
 }

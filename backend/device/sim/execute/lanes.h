@@ -48,21 +48,22 @@ inline uint32_t mask_word(LaneMask mask, uint32_t index) {
 /// would cost as much as the work of most lanes.
 class EachLane {
  public:
-  explicit EachLane(LaneMask lanes) : rest_(static_cast<uint64_t>(lanes)), upper_(lanes >> 64) {
+  [[gnu::always_inline]] explicit EachLane(LaneMask lanes)
+      : rest_(static_cast<uint64_t>(lanes)), upper_(lanes >> 64) {
     refill();
   }
 
-  EachLane begin() const { return *this; }
+  [[gnu::always_inline]] EachLane begin() const { return *this; }
   static std::default_sentinel_t end() { return {}; }
   uint32_t operator*() const { return base_ + std::countr_zero(rest_); }
-  void operator++() {
+  [[gnu::always_inline]] void operator++() {
     rest_ &= rest_ - 1;
     refill();
   }
   bool operator==(std::default_sentinel_t) const { return rest_ == 0; }
 
  private:
-  void refill() {
+  [[gnu::always_inline]] void refill() {
     if (rest_ != 0) [[likely]]
       return;
     rest_ = std::exchange(upper_, 0);

@@ -1,33 +1,21 @@
-// Loads, stores and atomics, a lane at a time from the lowest up.
+// Loads, stores and atomics, a lane at a time from the lowest up, where block_access.h does not
+// take them whole.
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <optional>
 
 #include "backend/device/sim/execute/access.h"
+#include "backend/device/sim/execute/block_access.h"
+#include "backend/device/sim/execute/combine.h"
 #include "backend/device/sim/execute/subgroup.h"
 #include "backend/device/sim/execute/worker.h"
 
 namespace gpuc::sim {
 namespace {
 
-/// The register's word, if all active lanes agree on it.
-std::optional<uint32_t> uniform_word(Subgroup& subgroup, Reg reg) {
-  const uint32_t* words = subgroup[reg];
-  const uint32_t first = words[first_lane(subgroup.active)];
-  // Mostly the other lanes agree too, and this loop is vectorised.
-  uint32_t differences = 0;
-  for (size_t lane = 0; lane < size_t{subgroup.size / 4} * 4; ++lane)
-    differences |= words[lane] ^ first;
-  if (differences == 0) return first;
-  for (const uint32_t lane : EachLane{subgroup.active}) {
-    if (words[lane] != first) return std::nullopt;
-  }
-  return first;
-}
-
 void copy_from_registers(Subgroup& subgroup, const LoadValue& step, uint32_t count) {
-  if (const auto first = uniform_word(subgroup, step.address.offset)) {
+  if (const auto first = subgroup.uniform_word(step.address.offset)) {
     for (uint32_t i = 0; i < count; ++i) subgroup.copy(step.result + i, *first + i);
     return;
   }
@@ -47,7 +35,7 @@ void store_registers(Subgroup& subgroup, const StoreValue& step) {
   const LaneMask lost = subgroup.lost_lanes(step.address.offset);
   subgroup.report_lost(step.address.offset, lost);
   const std::span<const Reg> value = subgroup[step.value];
-  if (const auto first = uniform_word(subgroup, step.address.offset); first && lost == 0) {
+  if (const auto first = subgroup.uniform_word(step.address.offset); first && lost == 0) {
     for (uint32_t i = 0; i < value.size(); ++i) subgroup.copy(*first + i, value[i]);
     return;
   }
@@ -84,11 +72,11 @@ void load_outputs(Subgroup& subgroup, const LoadValue& step, uint32_t count) {
 
 /// `Unit` is the unsigned integer that memory has for each register.
 template <class Unit>
-void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first, LaneMask lanes) {
+void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first) {
   uint32_t* const results = subgroup[first];
   const size_t size = subgroup.size;
   const Touch touch{piece.bytes()};
-  for (const uint32_t lane : EachLane{lanes}) {
+  for (const uint32_t lane : EachLane{subgroup.active}) {
     Place place = locate(lane);
     place.offset += piece.offset;
     const std::byte* bytes = reach(subgroup, lane, place, touch);
@@ -106,43 +94,29 @@ void load_piece(Subgroup& subgroup, Locator& locate, Piece piece, Reg first, Lan
   }
 }
 
-void load_lanes(Subgroup& subgroup, const LoadValue& step, Locator& locate, LaneMask lanes) {
+void load_memory(Subgroup& subgroup, const LoadValue& step) {
+  Locator locate(subgroup, step.address, true);
   Reg next = step.result;
   for (const Piece& piece : subgroup.code.pieces[step.pieces]) {
     const auto load = piece.unit == 4   ? load_piece<uint32_t>
                       : piece.unit == 2 ? load_piece<uint16_t>
                                         : load_piece<uint8_t>;
-    load(subgroup, locate, piece, next, lanes);
+    load(subgroup, locate, piece, next);
     next += piece.words;
   }
 }
 
-/// Whether every active lane has the same address, and a defined one.
-bool is_one_place(Subgroup& subgroup, const Address& address) {
-  return ((subgroup.undefined(address.offset) | subgroup.undefined(address.descriptor)) &
-          subgroup.active) == 0 &&
-         uniform_word(subgroup, address.offset) && uniform_word(subgroup, address.descriptor);
-}
-
-void broadcast(Subgroup& subgroup, Reg reg, uint32_t word) {
-  std::fill_n(subgroup.scratch.begin(), subgroup.size, word);
-  subgroup.assign(reg, subgroup.scratch.data());
-}
-
-/// Lanes mostly read push constants and uniforms at one place. Nothing can race with such a read,
-/// so the first lane does it for all.
-void load_memory(Subgroup& subgroup, const LoadValue& step) {
-  Locator locate(subgroup, step.address, true);
-  const uint32_t lane = first_lane(subgroup.active);
-  const bool is_shared = step.address.space == Space::Descriptor && subgroup.helpers == 0 &&
-                         is_one_place(subgroup, step.address) && !locate(lane).memory->is_writable;
-  if (!is_shared) return load_lanes(subgroup, step, locate, subgroup.active);
-  load_lanes(subgroup, step, locate, lane_bit(lane));
-  for (Reg reg = step.result; reg < step.result + step.words; ++reg) {
-    // Each lane must note a miss for itself.
-    if (subgroup.cause(reg, lane)) return load_lanes(subgroup, step, locate, subgroup.active);
-    broadcast(subgroup, reg, subgroup[reg][lane]);
-  }
+/// The buffer and offset that all active lanes point to, if they point to one that is there.
+[[gnu::always_inline]] inline std::optional<Place> one_place(Subgroup& subgroup,
+                                                             const Address& address) {
+  const LaneMask unknown =
+      subgroup.undefined(address.offset) | subgroup.undefined(address.descriptor);
+  if (address.space != Space::Descriptor || (unknown & subgroup.active) != 0) return std::nullopt;
+  const auto offset = subgroup.uniform_word(address.offset);
+  const auto descriptor = subgroup.uniform_word(address.descriptor);
+  Resource* memory =
+      offset && descriptor ? subgroup.worker.run.resources.find(*descriptor) : nullptr;
+  return memory != nullptr ? std::optional(Place{memory, *offset}) : std::nullopt;
 }
 
 template <class Unit>
@@ -215,17 +189,16 @@ void run_atomic(Subgroup& subgroup, const Atomic& step, uint32_t lane, Place pla
 
 }  // namespace
 
-void execute(Subgroup& subgroup, const ArrayLength& step) {
+GPUC_VECTOR_CLONES void execute(Subgroup& subgroup, const ArrayLength& step) {
   const auto length_in = [&](Place place) -> uint32_t {
     // No index is then out of range but the one that led astray.
     if (place.memory == nullptr) return UINT32_MAX;
     const auto size = static_cast<int64_t>(place.memory->bytes.size());
     return size > place.offset ? static_cast<uint32_t>(size - place.offset) / step.stride : 0;
   };
+  if (const auto place = one_place(subgroup, step.array))
+    return subgroup.broadcast(step.result, length_in(*place));
   Locator locate(subgroup, step.array, true);
-  if (is_one_place(subgroup, step.array)) {
-    return broadcast(subgroup, step.result, length_in(locate(first_lane(subgroup.active))));
-  }
   for (const uint32_t lane : EachLane{subgroup.active}) {
     subgroup[step.result][lane] = length_in(locate(lane));
   }
@@ -238,7 +211,8 @@ void execute(Subgroup& subgroup, const LoadValue& step) {
     case Space::Output: return load_outputs(subgroup, step, step.words);
     case Space::Workgroup:
     case Space::Descriptor:
-    case Space::Device: return load_memory(subgroup, step);
+    case Space::Device:
+      if (!load_block(subgroup, step)) load_memory(subgroup, step);
   }
 }
 
@@ -248,13 +222,15 @@ void execute(Subgroup& subgroup, const StoreValue& step) {
     case Space::Local: return store_registers(subgroup, step);
     case Space::Workgroup:
     case Space::Descriptor:
-    case Space::Device: return store_memory(subgroup, step);
+    case Space::Device:
+      if (!store_block(subgroup, step)) store_memory(subgroup, step);
   }
 }
 
 void execute(Subgroup& subgroup, const Atomic& step) {
   for (const Reg reg : subgroup[step.expected]) subgroup.use(reg, "decides an exchange");
   subgroup.define(step.result, step.words);
+  if (update_block(subgroup, step)) return;
   Locator locate(subgroup, step.address);
   const bool reverses = subgroup.worker.run.options.reverses_order;
   for (LaneMask rest = subgroup.active; rest != 0;) {

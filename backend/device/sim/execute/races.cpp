@@ -67,8 +67,11 @@ RaceWords words_for(const Code& code, Race::Cause cause, Memory memory) {
   return {};
 }
 
-[[gnu::noinline]] void report_race(Subgroup& subgroup, uint32_t lane, const Resource& memory,
-                                   Memory kind, bool writes, const Race& race) {
+}  // namespace
+
+void report_race(Subgroup& subgroup, uint32_t lane, const Resource& memory, bool writes,
+                 const Race& race) {
+  const Memory kind = subgroup.worker.histories[memory.history.value()].memory;
   Worker& worker = subgroup.worker;
   const bool explains_undefined = kind == Memory::Workgroup && worker.findings.drop_held();
   if (!worker.findings.is_first(subgroup.instruction, race.earlier.instruction)) return;
@@ -97,20 +100,17 @@ RaceWords words_for(const Code& code, Race::Cause cause, Memory memory) {
   worker.findings.report(std::move(fault));
 }
 
-}  // namespace
-
 void watch_for_races(Subgroup& subgroup, uint32_t lane, Place place, const Touch& touch) {
-  // What a helper reads, or a lane after its panic, goes nowhere.
-  if (touch.stored == nullptr && has_lane(subgroup.panicked | subgroup.helpers, lane)) return;
-  History& history = subgroup.worker.histories[*place.memory->history];
-  const RangeAccess access{subgroup.instruction,
-                           subgroup.index_in_unit(lane),
-                           static_cast<uint64_t>(place.offset),
-                           touch.bytes,
+  const bool writes = touch.stored != nullptr;
+  if (!writes && !has_lane(readers_of(subgroup), lane)) return;
+  Worker& worker = subgroup.worker;
+  RaceDetector::Sweep sweep(worker.races, worker.histories[*place.memory->history],
+                            {subgroup.instruction, touch.bytes, writes});
+  const RangeAccess access{subgroup.index_in_unit(lane), static_cast<uint64_t>(place.offset),
                            &place.memory->bytes[place.offset],
                            static_cast<const std::byte*>(touch.stored)};
-  if (const Race* race = subgroup.worker.races.touch(history, access))
-    report_race(subgroup, lane, *place.memory, history.memory, touch.stored != nullptr, *race);
+  if (const Race* race = sweep.touch(access))
+    report_race(subgroup, lane, *place.memory, writes, *race);
 }
 
 void execute(Subgroup& subgroup, const Fence& step) {

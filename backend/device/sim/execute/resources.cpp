@@ -16,6 +16,24 @@ namespace {
 constexpr uint8_t kUnclaimed = 0;
 constexpr uint8_t kReadByMany = 1;
 
+/// What eight claims become when a thread touches the grains whose bytes are set in `wanted`.
+uint64_t claimed(uint64_t held, uint64_t wanted, uint32_t thread, bool writes) {
+  constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
+  const uint64_t read = uint64_t{thread} * 2;
+  const uint64_t written = read + 1;
+  const uint64_t before = held & wanted;
+  if (before == kUnclaimed || before == (read * kEachByte & wanted))
+    return held | ((writes ? written : read) * kEachByte & wanted);
+  for (int shift = 0; shift < 64; shift += 8) {
+    const uint64_t one = before >> shift & 0xFF;
+    if ((wanted >> shift & 1) == 0 || one == written) continue;
+    const bool is_free = one == kUnclaimed || one == read;
+    if (!is_free && (writes || (one % 2 == 1 && one != kReadByMany))) throw Collision{};
+    held ^= (one ^ (writes ? written : is_free ? read : kReadByMany)) << shift;
+  }
+  return held;
+}
+
 auto elements_of(auto& by_slot, const Binding& binding) {
   return std::ranges::subrange(
       by_slot.lower_bound({binding.set, binding.binding, 0}),
@@ -44,17 +62,19 @@ void keep_writers(std::map<run::Slot, Resource>& resources,
 
 }  // namespace
 
-void Resource::contend(size_t grain, uint32_t thread, bool writes) {
-  const auto read = static_cast<uint8_t>(thread * 2);
-  const auto written = static_cast<uint8_t>(read + 1);
-  uint8_t held = claims[grain].load(std::memory_order_relaxed);
-  uint8_t wanted = 0;
-  do {
-    if (held == written || (!writes && (held == read || held == kReadByMany))) return;
-    const bool is_free = held == kUnclaimed || held == read;
-    if (!is_free && (writes || held % 2 == 1)) throw Collision{};
-    wanted = writes ? written : is_free ? read : kReadByMany;
-  } while (!claims[grain].compare_exchange_weak(held, wanted, std::memory_order_relaxed));
+void Resource::contend(size_t offset, size_t size, uint32_t thread, bool writes) {
+  if (is_tallied) throw Collision{};
+  const size_t end = grain_of(offset + size - 1) + 1;
+  for (size_t grain = grain_of(offset); grain < end; grain = grain / 8 * 8 + 8) {
+    const size_t count = std::min(8 - grain % 8, end - grain);
+    const uint64_t wanted = ~uint64_t{0} >> 8 * (8 - count) << 8 * (grain % 8);
+    std::atomic<uint64_t>& word = claims[grain / 8];
+    uint64_t held = word.load(std::memory_order_relaxed);
+    uint64_t next = 0;
+    do {
+      next = claimed(held, wanted, thread, writes);
+    } while (next != held && !word.compare_exchange_weak(held, next, std::memory_order_relaxed));
+  }
 }
 
 Resources::Resources(const Code& code, const run::Job& job, bool record_writers, Outcome& outcome)
@@ -181,7 +201,7 @@ std::vector<Resource*> Resources::stored_to() {
 
 void Resources::begin_claims() {
   for (Resource* each : stored_to())
-    each->claims = std::vector<std::atomic<uint8_t>>(each->grain_of(each->bytes.size() + 3));
+    each->claims = std::vector<std::atomic<uint64_t>>(each->grain_of(each->bytes.size()) / 8 + 1);
 }
 
 }  // namespace gpuc::sim

@@ -42,21 +42,27 @@ struct Resource {
   std::span<Writer> writers;
   /// For each grain of workgroup memory, what left it undefined, if anything did.
   std::vector<InstructionId> causes;
-  /// For each grain, while several threads run: who has used it, and how.
-  std::vector<std::atomic<uint8_t>> claims;
+  /// How many of those grains are undefined.
+  size_t undefined_grains = 0;
+  /// A byte for each grain, while several threads run: who has used it, and how.
+  std::vector<std::atomic<uint64_t>> claims;
+  /// While several threads run, they keep `Tallies` for it, and any other access is a collision.
+  bool is_tallied = false;
 
   size_t grain_of(size_t offset) const { return offset >> grain_shift; }
   /// The grains that a range of bytes lies in.
   auto grains(size_t offset, uint32_t size) const {
     return std::views::iota(grain_of(offset), grain_of(offset + size - 1) + 1);
   }
-  void claim(size_t offset, uint32_t size, uint32_t thread, bool writes) {
-    if (claims.empty()) return;
-    for (const size_t grain : grains(offset, size)) contend(grain, thread, writes);
+  void claim(size_t offset, size_t size, uint32_t thread, bool writes) {
+    if (!claims.empty()) contend(offset, size, thread, writes);
+  }
+  void set_cause(size_t grain, InstructionId cause) {
+    undefined_grains += (cause ? 1 : 0) - (std::exchange(causes[grain], cause) ? 1 : 0);
   }
 
  private:
-  void contend(size_t grain, uint32_t thread, bool writes);
+  void contend(size_t offset, size_t size, uint32_t thread, bool writes);
 };
 
 class Resources {

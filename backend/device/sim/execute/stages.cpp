@@ -1,6 +1,7 @@
 #include "backend/device/sim/execute/stages.h"
 
 #include <bit>
+#include <numeric>
 #include <string>
 
 #include "frontend/base/error.h"
@@ -41,17 +42,27 @@ void place_fragment(Subgroup& subgroup, uint32_t lane, uint64_t index) {
   if (x >= job.width || y >= job.height) subgroup.helpers |= lane_bit(lane);
 }
 
-void place_lane(Subgroup& subgroup, uint32_t lane) {
+void place_lanes(Subgroup& subgroup) {
   const Run& run = subgroup.worker.run;
-  const uint32_t index = subgroup.index_in_workgroup(lane);
+  const uint32_t first = subgroup.index_in_workgroup(0);
   if (run.code.model == spv::ExecutionModelFragment) {
-    place_fragment(subgroup, lane, index);
-  } else if (run.code.model == spv::ExecutionModelVertex) {
-    subgroup.ids[lane] = {index, 0, 0};
-    if (index < run.job.vertex_count) subgroup.present |= lane_bit(lane);
-  } else if (index < run.workgroup_invocations) {
-    subgroup.ids[lane] = global_id(subgroup.worker, index);
-    subgroup.present |= lane_bit(lane);
+    for (uint32_t lane = 0; lane < subgroup.size; ++lane)
+      place_fragment(subgroup, lane, first + lane);
+    return;
+  }
+  const bool is_vertex = run.code.model == spv::ExecutionModelVertex;
+  const uint32_t count = std::min(
+      subgroup.size, (is_vertex ? run.job.vertex_count : run.workgroup_invocations) - first);
+  subgroup.present = lanes_below(count);
+  const run::Extent& size = is_vertex ? run::Extent{UINT32_MAX, 1, 1} : run.code.workgroup_size;
+  const run::Extent corner = is_vertex ? run::Extent{} : global_id(subgroup.worker, 0);
+  auto [x, y, z] = first < size[0] ? run::Extent{first} : unflatten(first, size);
+  for (uint32_t lane = 0; lane < count; ++lane) {
+    subgroup.ids[lane] = {corner[0] + x, corner[1] + y, corner[2] + z};
+    if (++x < size[0]) continue;
+    x = 0;
+    y = y + 1 < size[1] ? y + 1 : 0;
+    z += y == 0 ? 1 : 0;
   }
 }
 
@@ -135,12 +146,34 @@ uint32_t built_in(const Subgroup& subgroup, const StageWord& word, uint32_t lane
   }
 }
 
+/// Those that every compute shader starts with are each worked out for one lane only.
 void set_built_in(Subgroup& subgroup, const StageWord& word) {
-  if (word.place == spv::BuiltInBaryCoordKHR || word.place == spv::BuiltInBaryCoordNoPerspKHR) {
-    return set_weight(subgroup, word);
-  }
-  for (const uint32_t lane : EachLane{subgroup.present}) {
-    subgroup[word.reg][lane] = built_in(subgroup, word, lane);
+  uint32_t* words = subgroup[word.reg];
+  switch (word.place) {
+    case spv::BuiltInWorkgroupId:
+    case spv::BuiltInNumWorkgroups:
+    case spv::BuiltInSubgroupSize:
+    case spv::BuiltInSubgroupId:
+    case spv::BuiltInNumSubgroups:
+      return std::fill(words, words + subgroup.size, built_in(subgroup, word, 0));
+    case spv::BuiltInLocalInvocationIndex:
+    case spv::BuiltInSubgroupLocalInvocationId: {
+      const uint32_t first = built_in(subgroup, word, 0);
+      return std::iota(words, words + subgroup.size, first);
+    }
+    case spv::BuiltInGlobalInvocationId:
+    case spv::BuiltInLocalInvocationId: {
+      const uint32_t axis = word.index;
+      const uint32_t corner = subgroup.ids[0].at(axis) - built_in(subgroup, word, 0);
+      for (uint32_t lane = 0, size = subgroup.size; lane < size; ++lane)
+        words[lane] = subgroup.ids[lane][axis] - corner;
+      return;
+    }
+    case spv::BuiltInBaryCoordKHR:
+    case spv::BuiltInBaryCoordNoPerspKHR: return set_weight(subgroup, word);
+    default:
+      for (const uint32_t lane : EachLane{subgroup.present})
+        words[lane] = built_in(subgroup, word, lane);
   }
 }
 
@@ -288,7 +321,7 @@ void begin_invocations(Subgroup& subgroup, uint32_t index_in_unit) {
   subgroup.place_in_unit = index_in_unit;
   subgroup.present = 0;
   subgroup.helpers = 0;
-  for (uint32_t lane = 0; lane < subgroup.size; ++lane) place_lane(subgroup, lane);
+  place_lanes(subgroup);
   for (const StageWord& word : subgroup.code.inputs) {
     if (word.is_built_in) {
       set_built_in(subgroup, word);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <cstring>
 
 #include "backend/device/job/printing.h"
 #include "backend/device/sim/execute/check_message.h"
@@ -15,30 +14,11 @@
 namespace gpuc::sim {
 namespace {
 
-// Each of these loops over a multiple of four lanes, which lets it be vectorised whole.
+constexpr size_t kCacheLineWords = 16;
 
-void blend(uint32_t* __restrict to, const uint32_t* from, const uint32_t* mask, size_t quads) {
-  for (size_t i = 0; i < quads * 4; ++i) to[i] = (from[i] & mask[i]) | (to[i] & ~mask[i]);
-}
-
-void choose(uint32_t* __restrict to, const uint32_t* condition, const uint32_t* if_true,
-            const uint32_t* if_false, size_t quads) {
-  for (size_t i = 0; i < quads * 4; ++i) {
-    const uint32_t mask = condition[i] != 0 ? ~0U : 0;
-    to[i] = (if_true[i] & mask) | (if_false[i] & ~mask);
-  }
-}
-
-/// Says whether any lane's index is out of range, and takes 0 for it.
-bool scale(uint32_t* __restrict to, const uint32_t* base, const uint32_t* index,
-           const uint32_t* index_high, const uint32_t* length, uint32_t stride, size_t quads) {
-  uint32_t misses = 0;
-  for (size_t i = 0; i < quads * 4; ++i) {
-    const uint32_t fits = (index[i] < length[i] ? ~0U : 0) & (index_high[i] == 0 ? ~0U : 0);
-    to[i] = base[i] + (index[i] & fits) * stride;
-    misses |= ~fits;
-  }
-  return misses != 0;
+uint32_t* first_cache_line(std::vector<uint32_t>& room) {
+  const size_t past = reinterpret_cast<uintptr_t>(room.data()) / sizeof(uint32_t) % kCacheLineWords;
+  return room.data() + (kCacheLineWords - past);
 }
 
 /// Where the condition is undefined, the choice matters only if the two sides differ.
@@ -61,55 +41,19 @@ Subgroup::Subgroup(Worker& worker)
       code(worker.run.code),
       size(worker.run.subgroup_size),
       output_writers(size_t{code.output_words} * size),
-      words_(size_t{code.register_count} * size),
+      room_(size_t{code.register_count} * size + 2 * kCacheLineWords),
+      words_(first_cache_line(room_)),
       undefined_(code.register_count),
-      causes_(std::make_unique_for_overwrite<uint32_t[]>(words_.size())) {
+      is_constant_(code.register_count),
+      causes_(std::make_unique_for_overwrite<uint32_t[]>(room_.size())) {
   for (const Constant& constant : code.constants) {
     std::fill_n((*this)[constant.reg], size, constant.bits);
+    is_constant_[constant.reg] = 1;
   }
+  is_constant_[kZero] = 1;
 }
 
-void Subgroup::activate(LaneMask lanes) {
-  if (lanes == active) return;
-  active = lanes;
-  for (uint32_t first = 0; first < size; first += 4) {
-    const auto quad = static_cast<uint32_t>(lanes >> first);
-    for (uint32_t i = 0; i < 4; ++i) active_words_[first + i] = (quad & 1U << i) != 0 ? ~0U : 0;
-  }
-}
-
-uint64_t Subgroup::bits(std::span<const Reg> scalar, uint32_t lane) {
-  const uint64_t high = scalar.size() > 1 ? (*this)[scalar[1]][lane] : 0;
-  return (*this)[scalar[0]][lane] | high << 32;
-}
-
-void Subgroup::set_bits(Reg first, uint32_t words, uint32_t lane, uint64_t bits) {
-  for (uint32_t i = 0; i < words; ++i) (*this)[first + i][lane] = bits >> 32 * i;
-}
-
-LaneMask Subgroup::where(Reg reg) {
-  const uint32_t* words = (*this)[reg];
-  LaneMask lanes = 0;
-  for (uint32_t end = size; end > 0; end -= 4) {
-    uint32_t quad = 0;
-    for (uint32_t i = 0; i < 4; ++i) quad |= words[end - 4 + i] != 0 ? 1U << i : 0;
-    lanes = lanes << 4 | quad;
-  }
-  return lanes & active;
-}
-
-void Subgroup::assign(Reg reg, const uint32_t* source) {
-  if (active == present) {
-    std::memcpy((*this)[reg], source, size * sizeof(uint32_t));
-  } else {
-    blend((*this)[reg], source, active_words_.data(), size / 4);
-  }
-}
-
-void Subgroup::copy(Reg to, Reg from) {
-  assign(to, (*this)[from]);
-  define(to);
-  if (undefined_[from] == 0) return;
+void Subgroup::copy_causes(Reg to, Reg from) {
   inherit(to, from, active);
   blame_read(to, active);
 }
@@ -163,28 +107,16 @@ Invocation Subgroup::invocation(uint32_t lane) const {
   return {code.model, ids[lane], worker.workgroup, number, lane};
 }
 
-void execute(Subgroup& subgroup, const Compute& step) {
-  std::array<const uint32_t*, kMaxKernelInputs> inputs{};
-  LaneMask undefined = 0;
-  for (uint32_t i = 0; i < step.input_words; ++i) {
-    inputs[i] = subgroup[step.inputs[i]];
-    undefined |= subgroup.undefined(step.inputs[i]);
-  }
-  if (subgroup.active == subgroup.present) {
-    step.kernel(subgroup[step.result], inputs.data(), subgroup.size);
-  } else {
-    step.kernel(subgroup.scratch.data(), inputs.data(), subgroup.size);
-    for (uint32_t word = 0; word < step.result_words; ++word) {
-      subgroup.assign(step.result + word, &subgroup.scratch[word * subgroup.size]);
-    }
-  }
-  subgroup.define(step.result, step.result_words);
-  if ((undefined & subgroup.active) == 0) return;
+void Subgroup::inherit_inputs(const Compute& step) {
   for (uint32_t word = 0; word < step.result_words; ++word) {
-    for (uint32_t i = 0; i < step.input_words; ++i) {
-      subgroup.inherit(step.result + word, step.inputs[i], subgroup.active);
-    }
+    for (uint32_t i = 0; i < step.input_words; ++i)
+      inherit(step.result + word, step.inputs[i], active);
   }
+}
+
+void run_step(Subgroup& subgroup, const Step& step) {
+  subgroup.instruction = step.instruction;
+  std::visit([&](const auto& action) { execute(subgroup, action); }, step.action);
 }
 
 void execute(Subgroup& subgroup, const Truncating& step) {
@@ -194,19 +126,17 @@ void execute(Subgroup& subgroup, const Truncating& step) {
   std::fesetround(usual);
 }
 
-void execute(Subgroup& subgroup, const Copy& step) {
-  const std::span<const Reg> to = subgroup[step.to];
-  const std::span<const Reg> from = subgroup[step.from];
-  for (size_t i = 0; i < to.size(); ++i) subgroup.copy(to[i], from[i]);
-}
-
-void execute(Subgroup& subgroup, const Select& step) {
+GPUC_VECTOR_CLONES void execute(Subgroup& subgroup, const Select& step) {
+  const uint32_t* condition = subgroup[step.condition];
   for (uint32_t i = 0; i < step.if_true.size; ++i) {
     const Reg if_true = subgroup[step.if_true][i];
     const Reg if_false = subgroup[step.if_false][i];
-    choose(subgroup.scratch.data(), subgroup[step.condition], subgroup[if_true], subgroup[if_false],
-           subgroup.size / 4);
-    subgroup.assign(step.result + i, subgroup.scratch.data());
+    const uint32_t* yes = subgroup[if_true];
+    const uint32_t* no = subgroup[if_false];
+    subgroup.fill(step.result + i, [=](size_t at) GPUC_INLINE {
+      const Eight holds = eight_at(condition + at) != 0;
+      return (eight_at(yes + at) & holds) | (eight_at(no + at) & ~holds);
+    });
     subgroup.define(step.result + i);
     if ((subgroup.undefined(step.condition) | subgroup.undefined(if_true) |
          subgroup.undefined(if_false)) != 0) {
@@ -219,7 +149,7 @@ void execute(Subgroup& subgroup, const Forget& step) {
   for (uint32_t i = 0; i < step.count; ++i) subgroup.forget(step.first + i);
 }
 
-void execute(Subgroup& subgroup, const UndefineIf& step) {
+GPUC_VECTOR_CLONES void execute(Subgroup& subgroup, const UndefineIf& step) {
   for (uint32_t i = 0; i < step.value.size; ++i) {
     subgroup.copy(step.result + i, subgroup[step.value][i]);
   }
@@ -230,7 +160,7 @@ void execute(Subgroup& subgroup, const UndefineIf& step) {
   }
 }
 
-void execute(Subgroup& subgroup, const FaultIf& step) {
+GPUC_VECTOR_CLONES void execute(Subgroup& subgroup, const FaultIf& step) {
   const LaneMask lanes =
       subgroup.where(step.condition) & ~subgroup.undefined(step.condition) & ~subgroup.helpers;
   if (lanes == 0 || !subgroup.worker.findings.is_first(subgroup.instruction)) return;
@@ -241,11 +171,9 @@ void execute(Subgroup& subgroup, const FaultIf& step) {
                               : "the least signed integer is divided by -1, which overflows"));
 }
 
-void execute(Subgroup& subgroup, const Check& step) {
-  subgroup.use(step.condition, "is checked");
-  const LaneMask lanes =
-      subgroup.real_lanes() & ~subgroup.where(step.condition) & ~subgroup.panicked;
-  if (lanes == 0) return;
+namespace {
+
+void fail_check(Subgroup& subgroup, const Check& step, LaneMask lanes) {
   const uint32_t lane = first_lane(lanes);
   std::vector<uint32_t> words;
   for (const Reg reg : subgroup[step.values]) words.push_back(subgroup[reg][lane]);
@@ -264,15 +192,8 @@ void execute(Subgroup& subgroup, const Check& step) {
   subgroup.panicked |= lanes;
 }
 
-void execute(Subgroup& subgroup, const Index& step) {
-  for (const Reg reg : {step.index, step.index_high}) subgroup.use(reg, "is an index");
+void note_missed_indices(Subgroup& subgroup, const Index& step) {
   const uint32_t* length = subgroup[step.length];
-  const bool may_miss = scale(subgroup.scratch.data(), subgroup[step.base], subgroup[step.index],
-                              subgroup[step.index_high], length, step.stride, subgroup.size / 4);
-  subgroup.assign(step.result, subgroup.scratch.data());
-  subgroup.define(step.result);
-  if (subgroup.undefined(step.base) != 0) subgroup.inherit(step.result, step.base, subgroup.active);
-  if (!may_miss) return;
   const std::array<Reg, 2> wide_index = {step.index, step.index_high};
   for (const uint32_t lane : EachLane{subgroup.real_lanes() & ~subgroup.undefined(step.base)}) {
     const uint64_t index = subgroup.bits(wide_index, lane);
@@ -288,6 +209,37 @@ void execute(Subgroup& subgroup, const Index& step) {
   const spv::Op opcode = subgroup.opcode_of(subgroup.instruction);
   if (opcode == spv::OpVectorInsertDynamic || opcode == spv::OpVectorExtractDynamic)
     subgroup.report_lost(step.result, subgroup.lost_lanes(step.result));
+}
+
+}  // namespace
+
+GPUC_VECTOR_CLONES void execute(Subgroup& subgroup, const Check& step) {
+  subgroup.use(step.condition, "is checked");
+  const LaneMask lanes =
+      subgroup.real_lanes() & ~subgroup.where(step.condition) & ~subgroup.panicked;
+  if (lanes != 0) fail_check(subgroup, step, lanes);
+}
+
+// An index that is out of range counts as 0.
+GPUC_VECTOR_CLONES void execute(Subgroup& subgroup, const Index& step) {
+  subgroup.use(step.index, "is an index");
+  subgroup.use(step.index_high, "is an index");
+  const uint32_t* base = subgroup[step.base];
+  const uint32_t* index = subgroup[step.index];
+  const uint32_t* high = subgroup[step.index_high];
+  const uint32_t* length = subgroup[step.length];
+  const uint32_t* mask = subgroup.active_words();
+  const uint32_t stride = step.stride;
+  Eight misses = {};
+  subgroup.fill(step.result, [&](size_t at) GPUC_INLINE {
+    const Eight indices = eight_at(index + at);
+    const Eight fits = (indices < eight_at(length + at)) & (eight_at(high + at) == 0);
+    misses |= ~fits & eight_at(mask + at);
+    return eight_at(base + at) + (indices & fits) * stride;
+  });
+  subgroup.define(step.result);
+  if (subgroup.undefined(step.base) != 0) subgroup.inherit(step.result, step.base, subgroup.active);
+  if (any_bits(misses) != 0) note_missed_indices(subgroup, step);
 }
 
 void execute(Subgroup& subgroup, const Print& step) {

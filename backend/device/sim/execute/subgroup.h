@@ -1,9 +1,11 @@
 // The state of one subgroup, on which every step works.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +14,7 @@
 #include "backend/device/sim/code.h"
 #include "backend/device/sim/execute/findings.h"
 #include "backend/device/sim/execute/lanes.h"
+#include "backend/device/sim/lane_loops.h"
 #include "backend/device/sim/simulator.h"
 
 namespace gpuc::sim {
@@ -44,6 +47,7 @@ struct Frame {
 class Subgroup {
  public:
   explicit Subgroup(Worker& worker);
+  Subgroup(const Subgroup&) = delete;
 
   /// Puts the present lanes at the start of the program.
   void start();
@@ -52,11 +56,22 @@ class Subgroup {
   uint64_t steps() const { return steps_; }
   bool has_ended() const { return frames.empty(); }
 
-  uint32_t* operator[](Reg reg) { return &words_[size_t{reg} * size]; }
+  uint32_t* operator[](Reg reg) { return words_ + size_t{reg} * size; }
   std::span<const Reg> operator[](Regs regs) const { return code.lists[regs]; }
   /// One or two registers as a number.
-  uint64_t bits(std::span<const Reg> scalar, uint32_t lane);
-  void set_bits(Reg first, uint32_t words, uint32_t lane, uint64_t bits);
+  uint64_t bits(std::span<const Reg> scalar, uint32_t lane) {
+    const uint64_t high = scalar.size() > 1 ? (*this)[scalar[1]][lane] : 0;
+    return (*this)[scalar[0]][lane] | high << 32;
+  }
+  void set_bits(Reg first, uint32_t words, uint32_t lane, uint64_t bits) {
+    for (uint32_t i = 0; i < words; ++i) (*this)[first + i][lane] = bits >> 32 * i;
+  }
+  /// The register's word, if all active lanes agree on it.
+  std::optional<uint32_t> uniform_word(Reg reg);
+  /// Gives the active lanes their words of the `Eight` that `make` has for the first lane of each.
+  template <class Make>
+  void fill(Reg reg, Make make);
+  void broadcast(Reg reg, uint32_t word);
   /// The active lanes in which the register is not 0.
   LaneMask where(Reg reg);
   /// Takes the active lanes' words from `source`.
@@ -146,34 +161,123 @@ class Subgroup {
   /// For each word of the stage's outputs, then each lane, the last store.
   std::vector<InstructionId> output_writers;
   /// Room for the results of one kernel.
-  std::array<uint32_t, 2 * size_t{kMaxLanes}> scratch{};
+  alignas(64) std::array<uint32_t, 2 * size_t{kMaxLanes}> scratch{};
 
   void activate(LaneMask lanes);
+  /// All ones in the active lanes, and 0 in the others.
+  const uint32_t* active_words() const { return active_words_.data(); }
 
  private:
   friend class Control;
+  friend void execute(Subgroup& subgroup, const Compute& step);
   void report_use(Reg reg, std::string_view how);
   LaneMask find_lost(Reg address) const;
   /// A load of a variable that is not set takes the blame from the variable's declaration.
   void blame_read(Reg reg, LaneMask lanes);
+  /// These two are the rare parts of a `Compute` and of `copy`.
+  void inherit_inputs(const Compute& step);
+  void copy_causes(Reg to, Reg from);
   /// Lets the worker look up from a long run, and says whether to yield.
   bool pause();
   /// `frame` is the place of the loop's own.
   [[noreturn]] void stop_in_loop(size_t frame, std::string message);
 
-  std::vector<uint32_t> words_;
+  /// The registers start at a cache line, so that no vector of lanes lies across two.
+  std::vector<uint32_t> room_;
+  uint32_t* words_;
   std::vector<LaneMask> undefined_;
+  std::vector<uint8_t> is_constant_;
   /// Left unset, so that its pages cost nothing until a value is undefined.
   std::unique_ptr<uint32_t[]> causes_;
-  /// All ones in the active lanes.
-  std::array<uint32_t, kMaxLanes> active_words_{};
+  alignas(64) std::array<uint32_t, kMaxLanes> active_words_{};
   uint64_t steps_ = 0;
   uint64_t next_pause_ = 0;
 };
 
-void execute(Subgroup& subgroup, const Compute& step);
+// What nearly every step does is inline, so that it becomes vector code where it is used.
+
+[[gnu::always_inline]] inline void Subgroup::activate(LaneMask lanes) {
+  if (lanes == active) return;
+  active = lanes;
+  uint32_t* words = active_words_.data();
+  for_each_eight(size, [=](size_t at) GPUC_INLINE {
+    put_eight(words + at, (lane_bits(at) & mask_word(lanes, at / 32)) != 0);
+  });
+}
+
+[[gnu::always_inline]] inline LaneMask Subgroup::where(Reg reg) {
+  const auto word_from = [this](const uint32_t* words) GPUC_INLINE {
+    Eight bits = {};
+    for_each_eight(std::min(size, 32U), [&](size_t at) GPUC_INLINE {
+      bits |= lane_bits(at) & (eight_at(words + at) != 0);
+    });
+    return any_bits(bits);
+  };
+  LaneMask lanes = word_from((*this)[reg]);
+  for (uint32_t first = 32; first < size; first += 32)
+    lanes |= LaneMask{word_from((*this)[reg] + first)} << first;
+  return lanes & active;
+}
+
+[[gnu::always_inline]] inline std::optional<uint32_t> Subgroup::uniform_word(Reg reg) {
+  const uint32_t* words = (*this)[reg];
+  if (is_constant_[reg] != 0) return words[0];
+  const uint32_t* mask = active_words();
+  const uint32_t first = words[first_lane(active)];
+  Eight differences = {};
+  for_each_eight(size, [&](size_t at) GPUC_INLINE {
+    differences |= (eight_at(words + at) ^ first) & eight_at(mask + at);
+  });
+  return any_bits(differences) == 0 ? std::optional(first) : std::nullopt;
+}
+
+template <class Make>
+[[gnu::always_inline]] inline void Subgroup::fill(Reg reg, Make make) {
+  uint32_t* to = (*this)[reg];
+  const uint32_t* mask = active_words();
+  for_each_eight(size, [&](size_t at) GPUC_INLINE {
+    const Eight is_active = eight_at(mask + at);
+    put_eight(to + at, (make(at) & is_active) | (eight_at(to + at) & ~is_active));
+  });
+}
+
+[[gnu::always_inline]] inline void Subgroup::assign(Reg reg, const uint32_t* source) {
+  fill(reg, [source](size_t at) GPUC_INLINE { return eight_at(source + at); });
+}
+
+[[gnu::always_inline]] inline void Subgroup::broadcast(Reg reg, uint32_t word) {
+  fill(reg, [word](size_t) GPUC_INLINE { return Eight{} + word; });
+}
+
+[[gnu::always_inline]] inline void Subgroup::copy(Reg to, Reg from) {
+  assign(to, (*this)[from]);
+  define(to);
+  if (undefined_[from] != 0) copy_causes(to, from);
+}
+
+[[gnu::always_inline]] inline void execute(Subgroup& subgroup, const Compute& step) {
+  const uint32_t size = subgroup.size;
+  const bool is_whole = subgroup.active == subgroup.present;
+  uint32_t* results = is_whole ? subgroup[step.result] : subgroup.scratch.data();
+  step.kernel(results, subgroup[kZero], step.inputs.data(), size);
+  for (uint32_t word = 0; word < step.result_words; ++word) {
+    if (!is_whole) subgroup.assign(step.result + word, results + size_t{word} * size);
+    subgroup.define(step.result + word);
+  }
+  // An input that is left out is `kZero`, which is defined.
+  const auto& in = step.inputs;
+  const LaneMask undefined =
+      subgroup.undefined(in[0]) | subgroup.undefined(in[1]) | subgroup.undefined(in[2]);
+  if (undefined != 0 || step.input_words > 3) subgroup.inherit_inputs(step);
+}
+
+[[gnu::always_inline]] inline void execute(Subgroup& subgroup, const Copy& step) {
+  const std::span<const Reg> to = subgroup[step.to];
+  const std::span<const Reg> from = subgroup[step.from];
+  for (size_t i = 0; i < to.size(); ++i) subgroup.copy(to[i], from[i]);
+}
+
 void execute(Subgroup& subgroup, const Truncating& step);
-void execute(Subgroup& subgroup, const Copy& step);
 void execute(Subgroup& subgroup, const Select& step);
 void execute(Subgroup& subgroup, const Forget& step);
 void execute(Subgroup& subgroup, const UndefineIf& step);
@@ -193,12 +297,7 @@ void execute(Subgroup& subgroup, const MatrixProduct& step);
 void execute(Subgroup& subgroup, const Print& step);
 void execute(Subgroup& subgroup, const ImageOperation& step);
 
-inline void run_step(Subgroup& subgroup, const Step& step) {
-  subgroup.instruction = step.instruction;
-  std::visit([&](const auto& action) { execute(subgroup, action); }, step.action);
-}
-
-uint64_t combine(Combiner combiner, bool is_wide, uint64_t a, uint64_t b);
+void run_step(Subgroup& subgroup, const Step& step);
 
 /// These add to the run's trace. A null segment is the subgroup's end.
 void trace_segment(Subgroup& subgroup, const Segment* segment);

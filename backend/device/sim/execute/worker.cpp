@@ -24,18 +24,16 @@ uint32_t checked_subgroup_size(uint32_t size) {
 }
 
 /// The calls by which a subgroup came to its barrier, then the barrier. Empty once it has ended.
-std::vector<SegmentId> way_to_barrier(const Subgroup& subgroup) {
-  std::vector<SegmentId> way;
-  for (const Frame& frame : subgroup.frames) {
-    if (frame.state == LaneState::WaitingAfterCall || &frame == &subgroup.frames.back()) {
-      way.push_back(frame.segment);
-    }
-  }
-  return way;
+auto way_to_barrier(const Subgroup& subgroup) {
+  return std::views::filter(subgroup.frames, [&subgroup](const Frame& frame) {
+    return frame.state == LaneState::WaitingAfterCall || &frame == &subgroup.frames.back();
+  });
 }
 
 void check_same_barrier(const Subgroup& a, const Subgroup& b) {
-  if (way_to_barrier(a) == way_to_barrier(b)) return;
+  if (&a == &b || std::ranges::equal(way_to_barrier(a), way_to_barrier(b), {}, &Frame::segment,
+                                     &Frame::segment))
+    return;
   throw Stop{a.has_ended() ? divergent_barrier(b, a, 0) : divergent_barrier(a, b, 0)};
 }
 
@@ -86,6 +84,7 @@ Worker::Worker(Run& run, uint32_t thread)
   workgroup_memory.grain_shift = std::countr_zero(run.code.workgroup_grain);
   for (const InstructionId variable : run.code.workgroup_words) {
     first_causes_.insert(first_causes_.end(), 4 / run.code.workgroup_grain, variable);
+    if (variable) first_undefined_grains_ += 4 / run.code.workgroup_grain;
   }
   for (const Resource* each : run.watched)
     histories.emplace_back(kind_of(*each), each->bytes.size());
@@ -104,11 +103,19 @@ Subgroup& Worker::subgroup_at(size_t place) {
   return subgroups_[place];
 }
 
-void Worker::claim_histories() {
+void Worker::begin_sharing() {
+  const Sites& sites = run.code.sites;
   for (size_t i = 0; i < run.watched.size(); ++i) {
-    histories[i].for_each([&](uint64_t offset, uint32_t size, bool writes) {
-      run.watched[i]->claim(offset, size, thread, writes);
+    Resource& resource = *run.watched[i];
+    bool is_touched = false;
+    bool only_tallies =
+        resource.writers.empty() && sites.least_atomic_scope(kind_of(resource)) == Scope::Device;
+    histories[i].for_each([&](uint64_t offset, uint32_t size, bool writes, const Access& access) {
+      resource.claim(offset, size, thread, writes);
+      is_touched = true;
+      only_tallies = only_tallies && size == 4 && sites[access.instruction].tallies;
     });
+    resource.is_tallied = is_touched && only_tallies;
   }
 }
 
@@ -116,6 +123,7 @@ void Worker::run_unit(uint64_t number) {
   unit = number;
   if (run.code.model == spv::ExecutionModelGLCompute) workgroup = unflatten(unit, run.job.groups);
   workgroup_memory.causes = first_causes_;
+  workgroup_memory.undefined_grains = first_undefined_grains_;
   std::ranges::fill(workgroup_bytes_, std::byte{0});
   races.begin_workgroup(unit);
   findings.begin_unit(unit);

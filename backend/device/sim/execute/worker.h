@@ -13,6 +13,7 @@
 #include "backend/device/sim/execute/loop_watch.h"
 #include "backend/device/sim/execute/resources.h"
 #include "backend/device/sim/execute/subgroup.h"
+#include "backend/device/sim/execute/tallies.h"
 #include "backend/device/sim/races/detector.h"
 #include "backend/device/sim/simulator.h"
 
@@ -61,8 +62,9 @@ struct Worker {
   /// Throws a `Stop` at a fault.
   void run_unit(uint64_t number);
   void note_panic(Fault panic);
-  /// Claims all that this worker has touched, so that another thread cannot race with it unseen.
-  void claim_histories();
+  /// Claims all that this worker has touched, so that another thread cannot race with it unseen,
+  /// and marks the buffers in which it has only kept tallies.
+  void begin_sharing();
 
   Run& run;
   uint32_t thread;
@@ -76,6 +78,7 @@ struct Worker {
   Resource workgroup_memory;
   RaceDetector races;
   std::vector<History> histories;
+  Tallies tallies;
   Findings findings;
   LoopWatch loops;
   /// It is called now and then while a unit runs long, and may throw.
@@ -102,6 +105,7 @@ struct Worker {
   std::vector<std::byte> workgroup_bytes_;
   /// What `workgroup_memory.causes` is as a workgroup begins.
   std::vector<InstructionId> first_causes_;
+  size_t first_undefined_grains_ = 0;
 };
 
 /// `waiting` is at a barrier, to which the lane of `elsewhere` has not come.

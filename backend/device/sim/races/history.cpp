@@ -18,13 +18,15 @@ void History::refine(Page& page, uint8_t shift) const {
   }
 }
 
-void History::for_each(const std::function<void(uint64_t, uint32_t, bool)>& visit) const {
+void History::for_each(
+    const std::function<void(uint64_t, uint32_t, bool, const Access&)>& visit) const {
   for (size_t index = 0; index < pages_.size(); ++index) {
     const Page& page = pages_[index];
     for (uint32_t number = 0; number < kRows; ++number) {
       for (uint32_t cell = 0; page.rows[number] && cell < page_bytes_ >> page.shift; ++cell) {
         if (page.rows[number][cell].time == 0) continue;
-        visit(index * kPageBytes + (cell << page.shift), 1U << page.shift, (number & kWrites) != 0);
+        visit(index * kPageBytes + (cell << page.shift), 1U << page.shift, (number & kWrites) != 0,
+              page.rows[number][cell]);
       }
     }
   }

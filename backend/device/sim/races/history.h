@@ -58,9 +58,9 @@ class History {
     return page.rows[number].get();
   }
 
-  /// Calls `visit` with the offset and size of each cell that was read, and of each that was
-  /// written.
-  void for_each(const std::function<void(uint64_t, uint32_t, bool writes)>& visit) const;
+  /// Calls `visit` with each access that is remembered, and the offset and size of its cell.
+  void for_each(
+      const std::function<void(uint64_t, uint32_t, bool writes, const Access&)>& visit) const;
 
   const Memory memory;
 

@@ -28,6 +28,7 @@ Order::Order(uint32_t workgroup_size, uint32_t subgroup_size, Memories watched)
 void Order::begin_workgroup(uint64_t number) {
   first_agent_ = number * (index_mask_ + 1);
   now_ = 1;
+  has_clocks_ = false;
   for (Shared& shared : shared_) {
     for (Parties& parties : shared.subgroups) parties.clear();
     shared = {.subgroups = std::move(shared.subgroups)};
@@ -48,6 +49,7 @@ const Order::Knowledge& Order::knowledge_of(const Shared& shared, uint32_t index
 }
 
 void Order::update(Shared& shared, Lanes lanes, const auto& change) {
+  has_clocks_ = true;
   Parties& parties = shared.subgroups[lanes.subgroup];
   if (parties.empty()) parties.push_back({all_lanes(lanes.subgroup)});
   for (size_t i = 0, count = parties.size(); i < count; ++i) {
@@ -173,7 +175,7 @@ void Order::workgroup_barrier(const Site& site) {
 /// a barrier for buffers so: `memoryBarrierBuffer(); barrier();`.
 void Order::gather_at_barrier(Shared& shared, Memory memory, const Site& site) {
   const bool releases_all = site.releases.has(memory) && site.scope >= Scope::Workgroup;
-  for (uint32_t subgroup = 0; subgroup < shared.subgroups.size(); ++subgroup) {
+  for (uint32_t subgroup = 0; has_clocks_ && subgroup < shared.subgroups.size(); ++subgroup) {
     for (auto& [lanes, own] : shared.subgroups[subgroup]) {
       shared.seen.add(own.seen);
       shared.known |=
@@ -184,7 +186,7 @@ void Order::gather_at_barrier(Shared& shared, Memory memory, const Site& site) {
     }
     if (releases_all) shared.subgroups[subgroup].clear();
   }
-  if (site.acquires.has(memory)) shared.seen.give_to(shared.known, site.scope);
+  if (has_clocks_ && site.acquires.has(memory)) shared.seen.give_to(shared.known, site.scope);
   if (!releases_all) return;
   shared.settled = now_;
   if (site.scope == Scope::Device && memory != Memory::Workgroup)

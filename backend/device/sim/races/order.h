@@ -44,6 +44,11 @@ class Order {
   void write_atomically(const void* location, Memory home, uint32_t index, const Site& site);
 
   Time now() const { return now_; }
+  /// Until a fence or an atomic has told some lanes more, only workgroup barriers order anything.
+  bool has_clocks() const { return has_clocks_; }
+  /// A workgroup barrier has ordered all of the present workgroup's accesses before this time.
+  Time settled(Memory memory) const { return shared_[static_cast<size_t>(memory)].settled; }
+  uint32_t index_mask() const { return index_mask_; }
   Agent agent(uint32_t index) const { return Agent{first_agent_ + index}; }
   uint32_t index_of(Agent agent) const { return static_cast<uint32_t>(agent) & index_mask_; }
   /// How many workgroups before the present one the agent's came.
@@ -132,6 +137,7 @@ class Order {
   std::vector<Memory> watched_;
   uint32_t first_agent_ = 0;
   Time now_ = 1;
+  bool has_clocks_ = false;
   std::array<Shared, kMemories.size()> shared_;
   /// What is released at each location: by this workgroup, and by any to the whole device.
   Published to_workgroup_;

@@ -58,6 +58,7 @@ class SiteReader {
         sites_.has_atomics |= site.is_atomic;
         sites_.has_observer |= site.observes;
         sites_.has_private_access |= site.is_private;
+        if (site.is_atomic) note_atomic_scope(in, site.scope);
       }
     }
   }
@@ -81,6 +82,12 @@ class SiteReader {
       sites_.stored_.insert(root_of(module_, operand->result).result);
       sites_.stores_by_address |= type.operand(0) == spv::StorageClassPhysicalStorageBuffer;
     }
+  }
+
+  void note_atomic_scope(const spirv::Instruction& in, Scope scope) {
+    const Memory memory = memory_of(in.operand(0)).value_or(Memory::Buffer);
+    Scope& least = sites_.atomic_scopes_[static_cast<size_t>(memory)];
+    least = std::min(least, scope);
   }
 
   Site site_of(const spirv::Instruction& in) const {
@@ -147,13 +154,16 @@ class SiteReader {
       return has_order(semantics, half) ? named : Memories();
     };
     const size_t unequal = in.opcode == spv::OpAtomicCompareExchange ? 3 : 2;
+    const bool observes = in.result != 0 && is_used_[in.result];
+    const bool commutes = in.opcode >= spv::OpAtomicIIncrement && in.opcode <= spv::OpAtomicXor;
     return {.scope = scope(in.operand(1)),
             .releases = ordered(2, spv::MemorySemanticsReleaseMask),
             .acquires = ordered(2, spv::MemorySemanticsAcquireMask),
             .acquires_if_unequal = ordered(unequal, spv::MemorySemanticsAcquireMask),
             .is_atomic = true,
             .overwrites = in.opcode == spv::OpAtomicStore,
-            .observes = in.result != 0 && is_used_[in.result]};
+            .observes = observes,
+            .tallies = commutes && !observes};
   }
 
   Site plain_access(const spirv::Instruction& in, uint32_t mask) const {

@@ -37,6 +37,8 @@ struct Site {
   bool overwrites = false;
   /// It is an atomic whose result is used, or a volatile load. No other can wait for anything.
   bool observes = false;
+  /// It is an atomic on integers that is not observed, and whose updates commute.
+  bool tallies = false;
   /// GLSL polls a flag in a buffer by volatile loads, and sets it by a volatile store.
   bool is_volatile = false;
   /// Whether the access passes the caches that one workgroup has to itself.
@@ -56,6 +58,11 @@ class Sites {
   /// Nothing can race in a buffer or an image that no instruction stores to.
   bool may_store_to(uint32_t variable) const { return stored_.contains(variable); }
 
+  /// The narrowest scope of any atomic on that kind of memory.
+  Scope least_atomic_scope(Memory memory) const {
+    return atomic_scopes_[static_cast<size_t>(memory)];
+  }
+
   bool stores_by_address = false;
   bool has_atomics = false;
   bool has_observer = false;
@@ -66,6 +73,8 @@ class Sites {
 
   std::vector<Site> sites_;
   std::set<uint32_t> stored_;
+  std::array<Scope, kMemories.size()> atomic_scopes_ = {Scope::Device, Scope::Device,
+                                                        Scope::Device};
 };
 
 /// The instruction that a pointer or an image comes from, through access chains and copies: most
