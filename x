@@ -129,6 +129,8 @@ case $command in
     ;;
   bench)
     make_targets gpuc gpuc_bench
+    use_test_tools
+    [ -z "$GPUC_TEST_TOOLS" ] || PATH=$GPUC_TEST_TOOLS/bin:$PATH
     exec "$build/tests/gpuc_bench" "$@"
     ;;
   fuzz)

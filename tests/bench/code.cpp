@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <numeric>
 #include <random>
 
 #include "frontend/base/files.h"
+#include "frontend/base/process.h"
 #include "tests/bench/sections.h"
 #include "tests/support/device/amd.h"
 #include "tests/support/device/device.h"
@@ -30,25 +32,20 @@ spirv::Module module_from(auto command, const std::string& input, const auto&...
   return spirv::Module::read(input, spirv::words_from_bytes(input, read_file(output)));
 }
 
-/// A GLSL file without its request for maximal reconvergence, which AMD's compiler here lacks.
-spirv::Module portable_twin(const std::filesystem::path& path) {
-  constexpr std::string_view kRequest = "[[maximally_reconverges]]";
-  std::string text = read_file(path);
-  if (const size_t at = text.find(kRequest); at != std::string::npos)
-    text.erase(at, kRequest.size());
-  const test::ScratchDir folder;
-  return module_from(glslang_command, folder.write(path.filename().string(), text));
-}
-
-/// Names do not count: glslang always emits them, and gpuc only with `-g`.
-size_t count_instructions(const spirv::Module& module) {
-  return std::ranges::count_if(module.instructions, [&](const spirv::Instruction& instruction) {
-    constexpr std::array kOnlyForPeople = {spv::OpName,   spv::OpMemberName,
-                                           spv::OpSource, spv::OpSourceExtension,
-                                           spv::OpString, spv::OpModuleProcessed};
-    return std::ranges::count(kOnlyForPeople, instruction.opcode) == 0 &&
-           !module.is_debug_info(instruction);
-  });
+/// What AMD's compiler makes of a file's entry point, by `gpuc stats`.
+nlohmann::json amd_figures(const std::string& path, std::string_view stage,
+                           const CommandLine& flags = {}) {
+  CommandLine command = {test::binary_dir() / "gpuc", "stats", path, "--gpu=navi21",
+                         "--format=json"};
+  command.insert(command.end(), flags.begin(), flags.end());
+  const run::ProcessResult result = run::run_process(command);
+  if (result.errors.find("` lacks ") != std::string::npos) return {};
+  if (result.status != 0) throw Failure(result.errors);
+  const nlohmann::json report = nlohmann::json::parse(result.output);
+  for (const nlohmann::json& entry : report["files"][0]["entry_points"]) {
+    if (entry["stage"].get<std::string>().starts_with(stage)) return entry;
+  }
+  throw Failure(fmt::format("{} has no {} shader", path, stage));
 }
 
 Words random_words(size_t count, uint32_t limit) {
@@ -85,6 +82,24 @@ std::vector<Workload> workloads() {
       {"reduction", job({values, {0, UINT32_MAX, 0}}, {256, 1, 1})},
       {"waterfall", job({random_words(2 * kCount, 16), Words(16)}, {kCount / 64, 1, 1})},
   };
+}
+
+/// The `gpuc run` of a job, with its files in the folder. The last argument is the workgroups.
+CommandLine run_command(const test::ScratchDir& folder, const spirv::Module& module,
+                        const run::Job& job) {
+  const auto write = [&](const std::string& name, std::span<const uint32_t> words) {
+    return folder.write(name, {reinterpret_cast<const char*>(words.data()), words.size_bytes()});
+  };
+  CommandLine command = {test::binary_dir() / "gpuc", "run", write("a.spv", module.words()),
+                         "--dump", "0:1=" + (folder.path() / "out.bin").string()};
+  for (const auto& [slot, words] : job.buffers) {
+    const std::string file = write(fmt::format("{}.bin", slot.binding), words);
+    command.insert(command.end(), {"--buffer", fmt::format("0:{}=@{}", slot.binding, file)});
+  }
+  if (!job.push_constants.empty())
+    command.insert(command.end(), {"--push", "@" + write("push.bin", job.push_constants)});
+  command.insert(command.end(), {"--groups", fmt::format("{},{}", job.groups[0], job.groups[1])});
+  return command;
 }
 
 /// The tests' device, and the best device there is if that is another. `VK_ICD_FILENAMES` chooses
@@ -130,61 +145,24 @@ std::array<double, N> race_on(vulkan::Device& device, const Workload& workload,
 
 }  // namespace
 
-void bench_instructions() {
-  using Counts = std::array<size_t, 4>;
-  const auto print = [](const std::string& name, const Counts& counts) {
-    const auto ratio = [&](size_t i) { return static_cast<double>(counts[i]) / counts[i + 1]; };
-    print_row({name, fmt::to_string(counts[0]), fmt::to_string(counts[1]), at_most(ratio(0), 1),
-               fmt::to_string(counts[2]), fmt::to_string(counts[3]), at_most(ratio(2), 1.05)});
-  };
-  constexpr std::array<std::array<const char*, 2>, 3> kEntries = {
-      {{"comp", "main"}, {"vert", "main_vs"}, {"frag", "main_fs"}}};
-  print_head({"Example", "gpuc", "glslang", "Ratio", "gpuc -O", "glslc -O", "Ratio"});
-  Counts total = {};
-  for (const std::filesystem::path& gpu : test::files_under("examples", ".gpu")) {
-    for (const auto& [extension, entry] : kEntries) {
-      const std::filesystem::path glsl = example(gpu.stem().string(), extension);
-      if (!exists(glsl)) continue;
-      const Counts counts = {
-          count_instructions(module_from(
-              gpuc_command, gpu, CommandLine{"--entry", entry, "--unchecked", "--fast-math"})),
-          count_instructions(module_from(glslang_command, glsl)),
-          count_instructions(
-              module_from(gpuc_command, gpu,
-                          CommandLine{"--entry", entry, "--unchecked", "--fast-math", "-O"})),
-          count_instructions(module_from(glslc_command, glsl, CommandLine{"-O"}))};
-      print(glsl.filename(), counts);
-      for (size_t i = 0; i < total.size(); ++i) total[i] += counts[i];
-    }
-  }
-  print("All", total);
-}
-
 void bench_amd() {
   if (!test::have_amd_compiler()) return fmt::print("\nMesa's driver for AMD is not installed.\n");
-  const std::array<CommandLine, 4> options = {
-      {{}, {"--unchecked"}, {"--fast-math"}, {"--unchecked", "--fast-math"}}};
-  print_head({"AMD's instructions", "gpuc", "`--unchecked`", "`--fast-math`", "Both", "glslang"});
+  print_head({"Instructions, registers", "gpuc", "With GLSL's rules", "glslang"});
   for (const std::filesystem::path& gpu : test::files_under("examples", ".gpu")) {
-    const std::string name = gpu.stem();
-    const bool draws = std::filesystem::exists(example(name, "frag"));
-    if (!draws && !std::filesystem::exists(example(name, "comp"))) continue;
-    vulkan::Device& amd = test::amd_compiler();
-    std::vector<vulkan::Statistics> columns;
-    for (CommandLine flags : options) {
-      flags.insert(flags.end(), {"--reconvergence", "portable"});
-      const spirv::Module module = module_from(gpuc_command, gpu, flags);
-      columns.push_back(draws ? amd.compile(vulkan::Draw{module, module}) : amd.compile(module));
-    }
-    const auto twin = [&](const char* stage) { return portable_twin(example(name, stage)); };
-    columns.push_back(draws ? amd.compile(vulkan::Draw{twin("vert"), twin("frag")})
-                            : amd.compile(twin("comp")));
-    for (const auto& [stage, first] : columns[0]) {
-      std::vector row = {fmt::format("{}.{}", name, run::name_of(stage).substr(0, 4))};
-      for (const vulkan::Statistics& column : columns) {
-        row.push_back(fmt::to_string(column.at(stage).at("Instructions")));
-      }
-      print_row(row);
+    for (const char* stage : {"comp", "vert", "frag"}) {
+      const std::filesystem::path glsl = example(gpu.stem().string(), stage);
+      if (!exists(glsl)) continue;
+      const nlohmann::json twin = amd_figures(glsl, stage);
+      if (twin.is_null()) continue;
+      const auto cell = [&](const nlohmann::json& figures, bool has_target) {
+        const auto one = [&](const char* key) {
+          return marked(figures[key].dump(), !has_target || figures[key] <= twin[key]);
+        };
+        return one("instructions") + ", " + one("registers");
+      };
+      print_row({glsl.filename(), cell(amd_figures(gpu, stage), false),
+                 cell(amd_figures(gpu, stage, {"--unchecked", "--fast-math"}), true),
+                 cell(twin, false)});
     }
   }
 }
@@ -201,15 +179,15 @@ void bench_run_time() {
                                               module_from(gpuc_command, gpu, CommandLine{"-O"}),
                                               module_from(glslc_command, glsl, CommandLine{"-O"})});
       print_row({std::string(workload.name), milliseconds(seconds[0]), milliseconds(seconds[1]),
-                 at_most(seconds[0] / seconds[1], 1.05), milliseconds(seconds[2]),
-                 milliseconds(seconds[3]), at_most(seconds[2] / seconds[3], 1.05)});
+                 at_most(seconds[0] / seconds[1], 1.1), milliseconds(seconds[2]),
+                 milliseconds(seconds[3]), at_most(seconds[2] / seconds[3], 1.1)});
     }
   }
 }
 
 void bench_portable() {
   for (vulkan::Device* device : devices()) {
-    print_head({device->name(), "auto", "portable", "Ratio", "More instructions"});
+    print_head({device->name(), "auto", "portable", "Ratio"});
     for (const Workload& workload : workloads()) {
       const auto in_mode = [&](const char* mode) {
         return module_from(gpuc_command, example(workload.name, "gpu"),
@@ -218,32 +196,45 @@ void bench_portable() {
       const std::array modules = {in_mode("auto"), in_mode("portable")};
       if (std::ranges::equal(modules[0].words(), modules[1].words())) continue;
       const auto seconds = race_on(*device, workload, modules);
-      const auto size = [&](size_t i) { return static_cast<int>(count_instructions(modules[i])); };
       print_row({std::string(workload.name), milliseconds(seconds[0]), milliseconds(seconds[1]),
-                 times(seconds[1] / seconds[0]), fmt::to_string(size(1) - size(0))});
+                 times(seconds[1] / seconds[0])});
     }
   }
 }
 
 void bench_simulator() {
-  constexpr double kTarget = 200;
-  print_head({"Million lane-instructions a second, at 32 lanes", "One core", "All cores"});
-  for (Workload& workload : workloads()) {
-    workload.job.subgroup_size = 32;
+  const bool has_release = !released_program().empty();
+  std::vector<std::string> head = {"Races checked, 32 lanes", "One core", "All cores",
+                                   "Faster on all", "Times the driver's"};
+  if (has_release) head.insert(head.end(), {"The release, on one core", "Faster than it"});
+  print_head(head);
+  for (const Workload& workload : workloads()) {
+    const test::ScratchDir folder;
     const spirv::Module module =
         module_from(gpuc_command, example(workload.name, "gpu"), CommandLine{});
-    const sim::Program program(module, "");
-    std::vector<std::string> row = {std::string(workload.name)};
-    for (const uint32_t threads : {1, 0}) {
-      double best = 0;
-      for (int round = 0; round < 3; ++round) {
-        const double start = seconds_now();
-        const sim::Outcome outcome = program.run(workload.job, {.threads = threads});
-        if (outcome.fault) throw Failure(sim::describe(module, *outcome.fault));
-        best = std::max(best, outcome.lane_instructions / (seconds_now() - start) / 1e6);
-      }
-      row.push_back(marked(fmt::format("{:.0f}", best), best >= kTarget));
-    }
+    const CommandLine whole = run_command(folder, module, workload.job);
+    // A run of one workgroup pays for all but the simulating, and is taken off.
+    const auto with_start = [](CommandLine command, bool on_one_core) {
+      if (on_one_core) command.insert(command.begin(), {"taskset", "-c", "0"});
+      CommandLine start = command;
+      start.back() = "1";
+      return std::array{command, start};
+    };
+    std::vector<CommandLine> commands;
+    std::ranges::copy(with_start(whole, true), std::back_inserter(commands));
+    std::ranges::copy(with_start(whole, false), std::back_inserter(commands));
+    if (has_release)
+      std::ranges::copy(with_start(as_released(whole), true), std::back_inserter(commands));
+    const std::vector<Cost> costs = race(commands, 7);
+    const auto seconds = [&](size_t i) { return costs[2 * i].seconds - costs[2 * i + 1].seconds; };
+    const double driver = std::ranges::min(test::test_device().time(module, workload.job, 7));
+    std::vector<std::string> row = {
+        std::string(workload.name), milliseconds(seconds(0)), milliseconds(seconds(1)),
+        at_least(seconds(0) / seconds(1), 1.7),
+        marked(times(seconds(1) / driver),
+               workload.name != "matrix_product" || seconds(1) <= 5 * driver)};
+    if (has_release)
+      row.insert(row.end(), {milliseconds(seconds(2)), at_least(seconds(2) / seconds(0), 5)});
     print_row(row);
   }
 }

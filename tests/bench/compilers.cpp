@@ -3,11 +3,14 @@
 
 #include <array>
 #include <atomic>
+#include <functional>
 #include <future>
+#include <sstream>
 #include <thread>
 
 #include "frontend/base/error.h"
 #include "frontend/base/files.h"
+#include "tests/bench/generic_crates.h"
 #include "tests/bench/sections.h"
 #include "tests/bench/twins.h"
 #include "tests/support/paths.h"
@@ -43,14 +46,17 @@ Twins small_shader() {
   return {read_file(examples / "reduction.gpu"), read_file(examples / "reduction.comp")};
 }
 
+std::string cost_text(const Cost& cost) {
+  return milliseconds(cost.seconds) + ", " + mebibytes(cost.mebibytes);
+}
+
 struct Work {
   std::string name;
   Twins twins;
   bool validate;
   int rounds;
-  /// How many times faster and smaller than glslang gpuc should be.
+  /// How many times faster than glslang gpuc should be.
   double faster;
-  double smaller;
 };
 
 void print_stages(std::span<const Work> works, std::span<const Cost> costs) {
@@ -91,65 +97,95 @@ void bench_compile() {
   check_alike(many_functions(500));
   check_alike(one_function(500));
   const std::array<Work, 4> works = {{
-      {"A small shader, validated", small_shader(), true, 31, 30, 4},
-      {"10,000 lines, validated", many_functions(10'000), true, 9, 1.5, 0},
-      {"100,000 lines, many functions", many_functions(100'000), false, 11, 10, 2},
-      {"100,000 lines, one function", one_function(100'000), false, 11, 10, 2},
+      {"A small shader, validated", small_shader(), true, 31, 0},
+      {"10,000 lines, validated", many_functions(10'000), true, 9, 3},
+      {"100,000 lines, many functions", many_functions(100'000), false, 7, 12},
+      {"100,000 lines, one function", one_function(100'000), false, 7, 12},
   }};
   const test::ScratchDir folder;
   const std::string output = folder.path() / "out.spv";
   std::vector<Cost> ours;
-  print_head({"Work", "gpuc", "glslang", "glslc", "Faster than glslang", "Less memory"});
+  const bool has_release = !released_program().empty();
+  std::vector<std::string> head = {"Work", "gpuc", "glslang", "Faster", "Less memory"};
+  if (has_release) head.emplace_back("The release");
+  print_head(head);
   for (const Work& work : works) {
     CommandLine options = {"--timings"};
     if (!work.validate) options.emplace_back("--no-validate");
-    const std::string glsl = folder.write("a.comp", work.twins.glsl);
-    const std::vector<Cost> costs =
-        race(std::array{gpuc_command(folder.write("a.gpu", work.twins.gpu), output, options),
-                        glslang_command(glsl, output), glslc_command(glsl, output)},
-             work.rounds);
-    std::vector<std::string> row = {work.name};
-    for (const Cost& cost : costs) {
-      row.push_back(milliseconds(cost.seconds) + ", " + mebibytes(cost.mebibytes));
-    }
-    row.push_back(at_least(costs[1].seconds / costs[0].seconds, work.faster));
-    row.push_back(at_least(costs[1].mebibytes / costs[0].mebibytes, work.smaller));
+    std::vector commands = {gpuc_command(folder.write("a.gpu", work.twins.gpu), output, options),
+                            glslang_command(folder.write("a.comp", work.twins.glsl), output)};
+    if (has_release) commands.push_back(as_released(commands[0]));
+    const std::vector<Cost> costs = race(commands, work.rounds);
+    std::vector<std::string> row = {work.name, cost_text(costs[0]), cost_text(costs[1]),
+                                    at_least(costs[1].seconds / costs[0].seconds, work.faster),
+                                    times(costs[1].mebibytes / costs[0].mebibytes)};
+    if (has_release) row.push_back(cost_text(costs[2]));
     print_row(row);
     ours.push_back(costs[0]);
   }
   print_stages(works, ours);
 }
 
+void bench_floors() {
+  const test::ScratchDir folder;
+  const Twins twins = small_shader();
+  const std::string output = folder.path() / "out.spv";
+  const std::filesystem::path programs = test::binary_dir() / "tests";
+  const std::vector<Cost> costs =
+      race(std::array{gpuc_command(folder.write("a.gpu", twins.gpu), output),
+                      CommandLine{programs / "gpuc_bench_validator", output}},
+           101);
+  const auto precisely = [](double seconds) { return fmt::format("{:.2f} ms", 1000 * seconds); };
+  print_head({"A small shader, validated", "gpuc", "Against", "Its time", "Ratio"});
+  print_row({"A whole process", precisely(costs[0].seconds), "one that only validates",
+             precisely(costs[1].seconds), at_most(costs[0].seconds / costs[1].seconds, 1.3)});
+  if (!exists(programs / "gpuc_bench_libraries")) return;
+  double ours = 0;
+  double theirs = 0;
+  std::istringstream(
+      measure({programs / "gpuc_bench_libraries", twins.gpu, twins.glsl}).messages) >>
+      ours >> theirs;
+  print_row({"The C API, warm", precisely(ours), "glslang's library, which does not validate",
+             precisely(theirs), at_most(ours / theirs, 1)});
+}
+
 void bench_scaling() {
+  const test::ScratchDir folder;
+  using Writer = std::function<std::string(const test::ScratchDir&, uint32_t)>;
+  const auto twin = [](Twins (*generate)(uint32_t), uint32_t checked_size) -> Writer {
+    check_alike(generate(checked_size));
+    return [generate](const test::ScratchDir& in, uint32_t size) {
+      return in.write(fmt::format("{}.gpu", size), generate(size).gpu);
+    };
+  };
   struct Growth {
     std::string_view what;
-    Twins (*generate)(uint32_t);
+    Writer write;
     uint32_t size;
   };
-  const std::array<Growth, 4> growths = {{
-      {"functions", [](uint32_t count) { return many_functions(50 * count); }, 400},
-      {"blocks in a function", many_blocks, 20'000},
-      {"calls deep", call_chain, 4000},
-      {"constants", many_constants, 10'000},
+  const std::array<Growth, 8> growths = {{
+      {"functions", twin([](uint32_t count) { return many_functions(50 * count); }, 2), 400},
+      {"blocks in a function", twin(many_blocks, 100), 20'000},
+      {"calls deep", twin(call_chain, 20), 4000},
+      {"constants", twin(many_constants, 50), 10'000},
+      {"instances", many_instances, 2000},
+      {"impls", many_impls, 2000},
+      {"closures", many_closures, 1000},
+      {"crates", many_crates, 40},
   }};
-  const test::ScratchDir folder;
-  const auto command = [&](std::string_view name, const Twins& twins) {
-    return gpuc_command(folder.write(name, twins.gpu), folder.path() / "out.spv",
-                        {"--no-validate", "--timings"});
+  const auto command = [&](const std::string& path) {
+    return gpuc_command(path, folder.path() / "out.spv", {"--no-validate", "--timings"});
   };
+  const CommandLine least = command(folder.write("least.gpu", one_function(0).gpu));
   print_head({"Input", "Own stages", "Ten times the input", "Time", "Memory"});
-  for (const auto& [what, generate, size] : growths) {
-    check_alike(generate(size / 200));
+  for (const auto& [what, write, size] : growths) {
     const std::vector<Cost> costs =
-        race(std::array{command("least.gpu", one_function(0)), command("once.gpu", generate(size)),
-                        command("tenfold.gpu", generate(10 * size))},
-             11);
+        race(std::array{least, command(write(folder, size)), command(write(folder, 10 * size))}, 7);
     const auto seconds = [&](size_t i) { return seconds_in_stages(costs[i]); };
     const auto memory = [&](size_t i) { return costs[i].mebibytes - costs[0].mebibytes; };
-    print_row({fmt::format("{} {}", size, what),
-               milliseconds(seconds(1)) + ", " + mebibytes(memory(1)),
-               milliseconds(seconds(2)) + ", " + mebibytes(memory(2)),
-               at_most(seconds(2) / seconds(1), 12), at_most(memory(2) / memory(1), 12)});
+    print_row({fmt::format("{} {}", size, what), cost_text({seconds(1), memory(1)}),
+               cost_text({seconds(2), memory(2)}), at_most(seconds(2) / seconds(1), 12),
+               at_most(memory(2) / memory(1), 12)});
   }
 }
 

@@ -1,4 +1,5 @@
-// `./x bench [SECTION...]`: gpuc beside glslang and glslc. docs/performance.md has the method.
+// `./x bench [SECTION...]`: gpuc beside glslang, rustc and its own release. docs/performance.md has
+// the method.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -21,12 +22,13 @@ struct Section {
   std::string_view name;
   void (*run)();
 };
-constexpr std::array<Section, 9> kSections = {{
+constexpr std::array<Section, 10> kSections = {{
     {"compile", bench_compile},
+    {"floors", bench_floors},
+    {"crate", bench_crate},
     {"scaling", bench_scaling},
     {"batch", bench_batch},
     {"refusals", bench_refusals},
-    {"instructions", bench_instructions},
     {"amd", bench_amd},
     {"run-time", bench_run_time},
     {"portable", bench_portable},
@@ -54,11 +56,16 @@ void describe_machine() {
              version_of(find_tool(Tool::Glslang)), version_of(GPUC_GLSLC));
 }
 
-int run_sections(const std::vector<std::string_view>& names) {
+int run_sections(std::vector<std::string_view> names) {
+  if (names.size() >= 2 && names[0] == "--released") {
+    released_program() = names[1];
+    names.erase(names.begin(), names.begin() + 2);
+  }
   for (const std::string_view name : names) {
     if (std::ranges::count(kSections, name, &Section::name) != 0) continue;
     fmt::print(stderr,
-               "usage: ./x bench [SECTION...]\n       ./x bench planted CHANGES [FILE|FOLDER...]\n"
+               "usage: ./x bench [--released PROGRAM] [SECTION...]\n"
+               "       ./x bench planted CHANGES [FILE|FOLDER...]\n"
                "       ./x bench itself [FILE|FOLDER...]\nThe sections, all by default:\n");
     for (const Section& section : kSections) fmt::print(stderr, "  {}\n", section.name);
     return 2;
@@ -73,6 +80,16 @@ int run_sections(const std::vector<std::string_view>& names) {
 }
 
 }  // namespace
+
+std::string& released_program() {
+  static std::string program;
+  return program;
+}
+
+CommandLine as_released(CommandLine command) {
+  command.front() = released_program();
+  return command;
+}
 
 CommandLine gpuc_command(const std::string& input, const std::string& output,
                          const CommandLine& options) {

@@ -11,16 +11,23 @@ namespace gpuc::bench {
 
 // compilers.cpp
 void bench_compile();
+void bench_floors();
 void bench_scaling();
 void bench_batch();
+// against_rustc.cpp
+void bench_crate();
 // refusals.cpp
 void bench_refusals();
 // code.cpp
-void bench_instructions();
 void bench_amd();
 void bench_run_time();
 void bench_portable();
 void bench_simulator();
+
+/// The program that `--released` names, which gets a column of its own. It is empty if none does.
+std::string& released_program();
+/// The same command of that program.
+CommandLine as_released(CommandLine command);
 
 /// Each compiles for Vulkan 1.2.
 CommandLine gpuc_command(const std::string& input, const std::string& output,
