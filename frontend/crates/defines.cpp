@@ -22,10 +22,42 @@ std::string value_for(std::string_view type, const std::string& value) {
   return is_whole && (type == "f32" || type == "f64") ? value + ".0" : value;
 }
 
-void replace(ast::ItemId id, const std::string& name, const std::string& value,
+/// The type that GLSL spells so, or the value itself if it is none of GLSL's numbers and vectors.
+std::string type_for_glsl(const std::string& value) {
+  struct Spelling {
+    std::string_view glsl;
+    std::string_view ours;
+  };
+  // clang-format off
+  constexpr Spelling kScalars[] = {
+      {"float", "f32"}, {"double", "f64"}, {"int", "i32"}, {"uint", "u32"},
+      {"float16_t", "f16"}, {"float32_t", "f32"}, {"float64_t", "f64"},
+      {"int8_t", "i8"}, {"int16_t", "i16"}, {"int32_t", "i32"}, {"int64_t", "i64"},
+      {"uint8_t", "u8"}, {"uint16_t", "u16"}, {"uint32_t", "u32"}, {"uint64_t", "u64"},
+  };
+  // A count follows each of these.
+  constexpr Spelling kVectors[] = {
+      {"vec", "Vec"}, {"dvec", "DVec"}, {"ivec", "IVec"}, {"uvec", "UVec"}, {"bvec", "BVec"},
+      {"f16vec", "F16Vec"}, {"f32vec", "Vec"}, {"f64vec", "DVec"}, {"mat", "Mat"}, {"dmat", "DMat"},
+      {"i8vec", "I8Vec"}, {"i16vec", "I16Vec"}, {"i32vec", "IVec"}, {"i64vec", "I64Vec"},
+      {"u8vec", "U8Vec"}, {"u16vec", "U16Vec"}, {"u32vec", "UVec"}, {"u64vec", "U64Vec"},
+  };
+  // clang-format on
+  for (const auto& [glsl, ours] : kScalars) {
+    if (value == glsl) return std::string(ours);
+  }
+  for (const auto& [glsl, ours] : kVectors) {
+    for (const char count : {'2', '3', '4'}) {
+      if (value == std::string(glsl) + count) return std::string(ours) + count;
+    }
+  }
+  return value;
+}
+
+void replace(ast::ItemId id, const std::string& name, const std::string& value, bool is_shared,
              ParseContext& parsing) {
   ast::Program& program = parsing.program;
-  std::string text = fmt::format("type {} = {};", name, value);
+  std::string text = fmt::format("type {} = {};", name, is_shared ? type_for_glsl(value) : value);
   if (const auto* constant = std::get_if<ast::Const>(&program[id].kind)) {
     const std::string_view type = parsing.sources.text(program[constant->type].span);
     text = fmt::format("const {}: {} = {};", name, type, value_for(type, value));
@@ -70,7 +102,7 @@ void apply_defines(const VariantOptions& options, ast::ItemId root, ParseContext
       if (program[program[id].name] == name) found = id;
     }
     if (found) {
-      replace(found, name, value, parsing);
+      replace(found, name, value, options.shares_defines, parsing);
     } else if (!options.shares_defines && !parsing.diagnostics.has_errors()) {
       Diagnostic& error = parsing.diagnostics.report(
           Code::invalid_variant, {},

@@ -214,6 +214,7 @@ type T = u32; mod inner { pub const M: usize = 5; }
   CHECK(project.outcome({.defines = {"N=7", "T=f32", "SCALE=2", "ON"}}) == "71");
   CHECK(project.outcome({.defines = {"M=1"}}) == "invalid_variant");
   CHECK(project.outcome({.defines = {"M=1"}, .shares_defines = true}) == "10");
+  CHECK(project.outcome({.defines = {"N=7", "T=float"}, .shares_defines = true}) == "35");
   CHECK(project.outcome({.defines = {"N=1.5"}}) == "<-D N>:1 type_mismatch");
   CHECK(project.outcome({.defines = {"T=u128"}}) == "<-D T>:1 unsupported");
   CHECK(project.outcome({.defines = {"N=1; fn f() {} const K: u32 = 1"}}) ==
