@@ -1,6 +1,6 @@
 gpuc_test(package gpuc_run)
 set_source_files_properties(package_test.cpp PROPERTIES COMPILE_DEFINITIONS
-  "GPUC_CMAKE=\"${CMAKE_COMMAND}\";GPUC_CPACK=\"${CMAKE_CPACK_COMMAND}\";GPUC_CMAKE_CACHE=\"${CMAKE_CURRENT_BINARY_DIR}/cache.cmake\"")
+  "GPUC_CMAKE=\"${CMAKE_COMMAND}\";GPUC_MAKE_PROGRAM=\"${CMAKE_MAKE_PROGRAM}\";GPUC_CPACK=\"${CMAKE_CPACK_COMMAND}\";GPUC_CMAKE_CACHE=\"${CMAKE_CURRENT_BINARY_DIR}/cache.cmake\"")
 
 # What the projects that the test configures need to find the same tools and packages.
 file(CONFIGURE OUTPUT cache.cmake @ONLY CONTENT [[

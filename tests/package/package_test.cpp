@@ -91,6 +91,18 @@ int main(void) {
     CHECK((fs::last_write_time(alone) == built_at));
   }
 
+  /// The application's build would make gpuc, then the shaders with it, and none of gpuc's tests.
+  void check_plan() const {
+    const std::string commands = succeed({GPUC_MAKE_PROGRAM, "-C", build_, "-t", "commands", "app"});
+    const size_t linked = commands.find("-o _deps/gpuc-build/gpuc ");
+    CHECK(linked != std::string::npos);
+    CHECK(commands.find("uses.spv", linked) != std::string::npos);
+    CHECK(contains(commands, "optimizer.so"));
+    CHECK_FALSE(fs::exists(build_ / "_deps/gpuc-build/tests"));
+    // This much needs the generated lexer, parser and index of the library.
+    succeed({GPUC_CMAKE, "--build", build_, "--target", "gpuc_resolve", "--parallel", "2"});
+  }
+
  private:
   void set_constant(const std::string& value) const {
     scratch_.write("my app/my shaders/util.gpu", "pub const N: u32 = " + value + ";\n");
@@ -149,7 +161,8 @@ TEST_CASE("the archive works wherever it is unpacked") {
   Application("find_package(gpuc 0.1 REQUIRED)", "-Dgpuc_ROOT=" + tree.string()).check();
 }
 
-// It builds the compiler a second time, from what is committed, so only CI runs it.
+// It takes what is committed, so only CI runs it. To compile gpuc a second time would double the
+// tests' time, and the web's build does compile it as a part of another project.
 TEST_CASE("FetchContent from a git URL" * doctest::skip(std::getenv("CI") == nullptr)) {
   std::string commit = succeed({"git", "-C", test::source_dir(), "rev-parse", "HEAD"});
   commit.pop_back();
@@ -160,5 +173,5 @@ TEST_CASE("FetchContent from a git URL" * doctest::skip(std::getenv("CI") == nul
           ")\n"
           "FetchContent_MakeAvailable(gpuc)",
       "-DURL=file://" + test::source_dir().string())
-      .check();
+      .check_plan();
 }
