@@ -47,6 +47,12 @@ test("npx finds the command, which has every command of the native one", () => {
   likeNative({}, "manual man", 0);
 });
 
+test("it has the course, and grades its exercises", () => {
+  assert.ok(fs.existsSync(path.join(PACKAGE, "docs/course/1-lanes.md")));
+  assert.equal(gpuc(PACKAGE, ["test", "examples/lessons/exercises/1-lanes.gpu"]).status, 1);
+  assert.equal(gpuc(PACKAGE, ["test", "examples/lessons/solutions/1-lanes.gpu"]).status, 0);
+});
+
 test("it reads and writes the same files", () => {
   const files = {
     "é.gpu": `\uFEFF${shader("data[0] = parts::ONE;", "mod parts;").replaceAll("\n", "\r\n")}`,

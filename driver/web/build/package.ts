@@ -43,6 +43,9 @@ export async function buildPackage(): Promise<void> {
   copyPrograms(PACKAGE);
   cpSync(path.join(WEB, "npm/types.d.ts"), path.join(PACKAGE, "index.d.ts"));
   cpSync(path.join(WEB, "npm/README.md"), path.join(PACKAGE, "README.md"));
+  for (const folder of ["docs/course", "examples/lessons"]) {
+    cpSync(path.join(ROOT, folder), path.join(PACKAGE, folder), { recursive: true });
+  }
   cpSync(path.join(ROOT, "LICENSE"), path.join(PACKAGE, "LICENSE"));
   writeFileSync(path.join(PACKAGE, "NOTICES.txt"), notices(metafile));
   writeFileSync(path.join(PACKAGE, "package.json"), `${JSON.stringify(MANIFEST, null, 2)}\n`);
