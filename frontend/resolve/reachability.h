@@ -2,7 +2,7 @@
 // an error about what gpuc lacks is held back, with the item that it stands in, and is released
 // only if an entry point reaches that item:
 //
-//     fn main --mentions--> struct Light --mentions--> use half::f16     released
+//     fn main --mentions--> struct Light --mentions--> use rand::Rng     released
 //     impl Display for Light: fn fmt                                     held for good
 //
 // All of it goes by places in the source, so it serves the errors of every stage.

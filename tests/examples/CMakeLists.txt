@@ -1,1 +1,2 @@
 gpuc_test(examples gpuc_test_device)
+add_dependencies(test_examples gpuc)

@@ -3,6 +3,8 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <map>
 #include <numeric>
 #include <random>
@@ -10,7 +12,7 @@
 #include "backend/spirv/tools/spirv_tools.h"
 #include "frontend/values/half.h"
 #include "tests/support/device/device.h"
-#include "tests/support/paths.h"
+#include "tests/support/workspace.h"
 
 namespace gpuc::test {
 namespace {
@@ -18,10 +20,8 @@ namespace {
 /// The contents of buffers in set 0, by binding.
 using Answer = std::map<uint32_t, Words>;
 
-void check_example(const std::string& name, run::Job job, const Answer& answer) {
-  const auto check_outputs = [&](const run::Outputs& outputs) {
-    for (const auto& [binding, words] : answer) CHECK(outputs.buffers.at({0, binding}) == words);
-  };
+void run_example(const std::string& name, run::Job job,
+                 const std::function<void(const run::Outputs&)>& check_outputs) {
   for (const std::string& file : {name + ".gpu", name + ".comp"}) {
     CAPTURE(file);
     const Words module = compile_file(source_dir() / "examples" / file);
@@ -32,6 +32,12 @@ void check_example(const std::string& name, run::Job job, const Answer& answer) 
       check_outputs(run_in_simulator(module, job));
     }
   }
+}
+
+void check_example(const std::string& name, const run::Job& job, const Answer& answer) {
+  run_example(name, job, [&](const run::Outputs& outputs) {
+    for (const auto& [binding, words] : answer) CHECK(outputs.buffers.at({0, binding}) == words);
+  });
 }
 
 Words random_words(size_t count, uint32_t limit = UINT32_MAX) {
@@ -164,6 +170,80 @@ TEST_CASE("cooperative_product multiplies" *
       "cooperative_product",
       job_of({halves(a), halves(b), Words(c.size())}, {2, 1, 1}, {kRows, kInner, kColumns}),
       {{2, floats(c)}});
+}
+
+TEST_CASE("radix_sort sorts") {
+  for (const size_t count : {1, 333}) {
+    const Words keys = random_words(count);
+    Words sorted = keys;
+    std::ranges::sort(sorted);
+    check_example("radix_sort", job_of({keys, Words(count)}, {1, 1, 1}), {{0, sorted}});
+  }
+}
+
+TEST_CASE("softmax gives each row's shares, with a workgroup of any size") {
+  constexpr uint32_t kRows = 3, kColumns = 70;
+  // These are large enough that a power of the logit itself would overflow.
+  Words logits = random_words(kRows * kColumns, 9);
+  for (uint32_t& logit : logits) logit += 500;
+  std::vector<double> totals(kRows);
+  for (size_t i = 0; i < logits.size(); ++i) totals[i / kColumns] += std::exp(logits[i] - 500);
+  run::Job job = job_of({halves(logits), Words(logits.size() / 2)}, {kRows, 1, 1}, {kColumns});
+  for (const uint32_t threads : {1, 23, 128}) {
+    CAPTURE(threads);
+    job.spec_constants[0] = threads;
+    run_example("softmax", job, [&](const run::Outputs& outputs) {
+      size_t wrong = 0;
+      for (size_t i = 0; i < logits.size(); ++i) {
+        const double share = half_value(outputs.buffers.at({0, 1})[i / 2] >> (i % 2 * 16));
+        const double exact = std::exp(logits[i] - 500) / totals[i / kColumns];
+        // A half has 11 bits, and none below 2^-24.
+        wrong += std::abs(share - exact) <= exact / 1024 + 0x1p-24 ? 0 : 1;
+      }
+      CHECK(wrong == 0);
+    });
+  }
+}
+
+TEST_CASE("quantised_product multiplies") {
+  constexpr size_t kRows = 22, kBlocks = 5, kWeights = 32;
+  struct Block {
+    uint16_t scale;
+    std::array<uint8_t, kWeights / 2> pairs;
+  };
+  // Small whole numbers and powers of two, so that every sum is exact in any order.
+  const Words levels = random_words(kRows * kBlocks * kWeights, 16);
+  const Words vector = random_words(kBlocks * kWeights, 10);
+  std::vector<Block> matrix(kRows * kBlocks);
+  std::vector<float> sums(kRows);
+  for (size_t i = 0; i < levels.size(); ++i) {
+    const float scale = std::ldexp(1.0F, static_cast<int>(i / kWeights % 4) - 2);
+    Block& block = matrix[i / kWeights];
+    block.scale = half_bits(scale);
+    block.pairs[i % kWeights / 2] |= levels[i] << (i % 2 * 4);
+    sums[i / vector.size()] += scale * (levels[i] - 8.0F) * vector[i % vector.size()];
+  }
+  Words packed(matrix.size() * sizeof(Block) / 4);
+  std::memcpy(packed.data(), matrix.data(), 4 * packed.size());
+  Words answer;
+  for (const float sum : sums) answer.push_back(bits(sum));
+  check_example("quantised_product", job_of({packed, floats(vector), Words(kRows)}, {2, 1, 1}),
+                {{2, answer}});
+}
+
+TEST_CASE("the examples pass their own tests") {
+  size_t tested = 0;
+  for (const std::filesystem::path& path : files_under("examples", ".gpu")) {
+    const std::string text = read_file(path);
+    if (path.parent_path().filename() != "examples" || text.find("#[test]") == std::string::npos ||
+        !can_build_matrices_in(text, path.filename().string())) {
+      continue;
+    }
+    const run::ProcessResult result = Workspace().run_here({binary_dir() / "gpuc", "test", path});
+    CHECK_MESSAGE(result.status == 0, result.errors, result.output);
+    ++tested;
+  }
+  CHECK(tested >= 3);
 }
 
 }  // namespace gpuc::test

@@ -93,7 +93,8 @@ int main(void) {
 
   /// The application's build would make gpuc, then the shaders with it, and none of gpuc's tests.
   void check_plan() const {
-    const std::string commands = succeed({GPUC_MAKE_PROGRAM, "-C", build_, "-t", "commands", "app"});
+    const std::string commands =
+        succeed({GPUC_MAKE_PROGRAM, "-C", build_, "-t", "commands", "app"});
     const size_t linked = commands.find("-o _deps/gpuc-build/gpuc ");
     CHECK(linked != std::string::npos);
     CHECK(commands.find("uses.spv", linked) != std::string::npos);
