@@ -265,6 +265,13 @@ class Matcher {
                     fmt::format("{} bytes", b->scalar.bytes)))
         continue;
       if (a->rival || b->rival) match_rivals(*a, *b);
+      if (std::ranges::count(pair_.host_set_constants, id) != 0) {
+        report(
+            false,
+            fmt::format("it sizes the workgroup of {} at 1 until the host sets it, so both "
+                        "start from its named default, {}",
+                        kSideNames[pair_.original()], run::value_text(a->scalar, a->default_bits)));
+      }
       if (a->default_bits == b->default_bits) continue;
       // rust-gpu gives a default of 0 to a constant that is left to the host.
       const run::Language language = pair_.sides[pair_.original()].loaded().shader.language;

@@ -74,6 +74,32 @@ Interface specialised(const Side& side, const run::Specialization& values) {
   return side.entry;
 }
 
+/// GLSL's `local_size_x_id` makes a nameless constant of 1, so kernels declare the id again with
+/// the size that they are meant for. A `.gpu` port has one default, and takes that one.
+bool is_set_by_host(const Pair& pair, const SpecConstant& ported) {
+  const Side& original = pair.sides[pair.original()];
+  const SpecConstant* twin = constant_of(original.entry, ported.id);
+  if (!pair.sides[pair.port].file->is_gpu() || !twin || !twin->sets_size) return false;
+  const spirv::Module& module = original.module();
+  std::set<std::pair<bool, uint64_t>> declared;
+  for (const spirv::Instruction& constant : module.instructions) {
+    if (constant.opcode != spv::OpSpecConstant ||
+        module.decoration(constant.result, spv::DecorationSpecId) != ported.id)
+      continue;
+    declared.emplace(!module.name(constant.result).empty(), *module.constant(constant.result));
+  }
+  return ported.default_bits != 1 &&
+         declared == decltype(declared){{false, 1}, {true, ported.default_bits}};
+}
+
+void take_ported_defaults(Pair& pair) {
+  for (SpecConstant& constant : pair.sides[pair.original()].entry.spec_constants) {
+    if (std::ranges::count(pair.host_set_constants, constant.id) == 0) continue;
+    constant.default_bits = constant_of(pair.sides[pair.port].entry, constant.id)->default_bits;
+    constant.rival.reset();
+  }
+}
+
 /// The bytes and counts that a host must provide.
 std::vector<uint64_t> host_sizes(const Interface& entry) {
   std::vector<uint64_t> sizes = {entry.inputs.size(), entry.outputs.size()};
@@ -201,6 +227,10 @@ std::string Pair::output_location(uint32_t location) const {
 Pair make_pair(Both<Side> sides, const run::GivenInputs& given) {
   Pair pair{std::move(sides)};
   pair.port = pair.sides[1].file->is_gpu() && !pair.sides[0].file->is_gpu() ? 1 : 0;
+  for (const SpecConstant& constant : pair.sides[pair.port].entry.spec_constants) {
+    if (is_set_by_host(pair, constant)) pair.host_set_constants.push_back(constant.id);
+  }
+  take_ported_defaults(pair);
   const Interface declared = merge_interfaces(pair);
   const run::Specialization chosen = given.specialization(declared);
   pair.constants = chosen;
@@ -221,6 +251,7 @@ Pair make_pair(Both<Side> sides, const run::GivenInputs& given) {
     }
   }
   for (Side& side : pair.sides) side.entry = specialised(side, pair.constants);
+  take_ported_defaults(pair);
   pair.merged = merge_interfaces(pair);
   for (const SpecConstant* constant : shared) {
     if (!constant->sets_size || can_resize(pair, constant->id))

@@ -68,6 +68,9 @@ struct Pair {
   std::vector<uint32_t> free_constants;
   /// Those that were set to suit a size of the other side.
   std::vector<uint32_t> fitted_constants;
+  /// Those that size the original's workgroup, which is 1 until a host sets them. Both sides start
+  /// from the other default that the original names.
+  std::vector<uint32_t> host_set_constants;
 
   /// The blocks through which a side reaches the buffer at a slot.
   std::vector<const run::DataType*> views_at(size_t side, run::Slot slot) const;

@@ -204,5 +204,31 @@ TEST_CASE_FIXTURE(Workspace,
   check_report(gpuc("compare a.gpu b.comp --runs 1 --spec 0=32"), 1, {"workgroup size"});
 }
 
+TEST_CASE_FIXTURE(Workspace, "a port takes the named default of an id that sizes the workgroup") {
+  const auto port = [&](int width, std::string_view value) {
+    write("a.gpu", fmt::format(R"(#[spirv(spec_constant(id = 0))]
+      const WIDTH: u32 = {};
+      #[spirv(compute(threads(WIDTH)))]
+      pub fn main(#[spirv(global_invocation_id)] id: UVec3,
+                  #[spirv(storage_buffer, descriptor_set = 0, binding = 0)] b: &mut [u32]) {{
+          b[id.x as usize] = {};
+      }})",
+                               width, value));
+    return gpuc("compare a.gpu b.comp --runs 200");
+  };
+  for (const char* stored : {"WIDTH", "gl_WorkGroupSize.x"}) {
+    CAPTURE(stored);
+    write("b.comp", fmt::format(R"(#version 450
+      layout(constant_id = 0) const uint WIDTH = 32;
+      layout(local_size_x_id = 0) in;
+      layout(binding = 0) buffer B {{ uint b[]; }};
+      void main() {{ b[gl_GlobalInvocationID.x] = {}; }})",
+                                stored));
+    check_report(port(32, "WIDTH"), 0, {"both start from its named default, 32"});
+    check_report(port(16, "WIDTH"), 1, {"the default is 16 in A"});
+    check_report(port(32, "32"), 1, {"specialisation constant 0 (`WIDTH`) = "});
+  }
+}
+
 }  // namespace
 }  // namespace gpuc::test
