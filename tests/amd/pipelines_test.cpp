@@ -16,7 +16,8 @@ namespace {
 /// Gives how many pipelines were built: one for each compute entry point, plain and with -O.
 size_t build_compute_pipelines(const std::string& path, const std::string& text,
                                CompileOptions options) {
-  if (!can_build_matrices_in(text, path)) return 0;
+  // Mesa 22.3 is older than these.
+  if (text.find("CooperativeMatrix") != std::string::npos) return 0;
   options.emit = Emit::Spv;
   options.reconvergence = Reconvergence::Portable;
   // The driver has Vulkan 1.3, and the two targets have one version of SPIR-V.

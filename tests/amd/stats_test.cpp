@@ -89,7 +89,7 @@ TEST_CASE("two files stand side by side" * doctest::skip(!have_amd_compiler())) 
 }
 
 TEST_CASE("a device that tells nothing is an error that names one that does") {
-  test_device();
+  device_choice();
   const Workspace here;
   here.write("a.gpu", kHungry);
   const run::ProcessResult result = here.gpuc("stats a.gpu --gpu lavapipe");

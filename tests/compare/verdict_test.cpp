@@ -226,7 +226,7 @@ TEST_CASE_FIXTURE(Workspace, "a port takes the named default of an id that sizes
                                 stored));
     check_report(port(32, "WIDTH"), 0, {"both start from its named default, 32"});
     check_report(port(16, "WIDTH"), 1, {"the default is 16 in A"});
-    check_report(port(32, "32"), 1, {"specialisation constant 0 (`WIDTH`) = "});
+    check_report(port(32, "32"), 1, {"specialisation constant 0 (`WIDTH`) is "});
   }
 }
 

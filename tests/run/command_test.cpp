@@ -1,6 +1,7 @@
 // `gpuc run` from the command line: what goes in, what comes out, and what it says when it cannot.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 
@@ -160,8 +161,8 @@ TEST_CASE_FIXTURE(Runner, "a panic is reported with its message and its values")
        "assertion `left == right` failed: lane 3 (left: None, right: Some([3, 3]))"},
       {R"(i.checked_sub(1).ok_or((true, 1u64 << 40)).expect("small");)",
        "small: Err((true, 1099511627776))"},
-      {R"(if i == 2 { todo!("{:?}", [i; 20]) })",
-       "not yet implemented: [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, ..]"},
+      {R"(if i == 2 { todo!("{:?}", [i; 70]) })",
+       fmt::format("not yet implemented: [{}, ..]", fmt::join(std::vector(64, 2), ", "))},
   };
   for (const auto& [body, message] : panics) {
     write(

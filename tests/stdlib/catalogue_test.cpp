@@ -104,7 +104,8 @@ std::string render(const Chapter& chapter, const Catalogue& catalogue) {
 std::string link_to(const std::string& title) {
   std::string anchor;
   for (const char c : title) {
-    if (c != ',' && c != '`') anchor += c == ' ' ? '-' : static_cast<char>(std::tolower(c));
+    if (c != ',' && c != '`' && c != '\'')
+      anchor += c == ' ' ? '-' : static_cast<char>(std::tolower(c));
   }
   return fmt::format("- [{}](#{})\n", title, anchor);
 }
