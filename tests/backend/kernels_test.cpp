@@ -337,6 +337,8 @@ TEST_CASE("cooperative matrices compute element by element") {
 TEST_CASE("a cooperative matrix is converted, and moved as the bytes of other types") {
   const std::string text = matrix_kernel(R"(
       assert!(MatrixUse::MatrixA as u32 == MATRIX_A && MatrixUse::MatrixB as u32 == MATRIX_B);
+      assert!(MatrixUse::MatrixAccumulator as u32 == MATRIX_ACCUMULATOR);
+      assert!(MatrixLayout::RowMajor == ROW_MAJOR && MatrixLayout::ColumnMajor == COLUMN_MAJOR);
       Sums::load(x, ROW_MAJOR, 8).cast::<u32>().store_to(tile, ROW_MAJOR, 3);
       workgroup_memory_barrier_with_group_sync();
       subgroup_barrier();
