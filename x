@@ -9,7 +9,7 @@ usage: ./x build             build build/gpuc
        ./x test [ARGS...]    build and run the tests; ARGS go to ctest
        ./x bench [ARGS...]   build and run the benchmark
        ./x fuzz TARGET [ARGS...]
-                             fuzz `source` or `spirv` in build-fuzz/; ARGS go to libFuzzer
+                             fuzz `source`, `spirv` or `data` in build-fuzz/; ARGS go to libFuzzer
        ./x install PREFIX    build and install
        ./x package           build an archive of the installed tree
        ./x web               build the playground, the npm package and the VS Code extension,
@@ -134,7 +134,7 @@ case $command in
     exec "$build/tests/gpuc_bench" "$@"
     ;;
   fuzz)
-    [ "${1:-}" = source ] || [ "${1:-}" = spirv ] || usage 2
+    [[ ${1:-} =~ ^(source|spirv|data)$ ]] || usage 2
     build=$root/build-fuzz
     build_type=(-DCMAKE_BUILD_TYPE=Fuzz -DGPUC_FUZZ=ON)
     use_clang

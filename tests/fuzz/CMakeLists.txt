@@ -15,3 +15,4 @@ endfunction()
 
 gpuc_fuzzer(source gpuc_compile gpuc_render)
 gpuc_fuzzer(spirv gpuc_run)
+gpuc_fuzzer(data gpuc_run)
