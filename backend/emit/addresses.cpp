@@ -75,7 +75,8 @@ SpvId to_pointer(Body& body, Value address, SpvId pointer_type) {
 
 SpvId to_pointer(Body& body, Value low, Value high, Shape pointee) {
   const Value words = construct(body, body.cx.types.vector(ty::kUsize, 2), std::array{low, high});
-  return body.raw(spv::OpBitcast, body.declarations.address(pointee), {body.id(words)});
+  const SpvId pointer = body.declarations.address(pointee);
+  return body.raw(spv::OpBitcast, pointer, {body.id(words)});
 }
 
 }  // namespace gpuc::backend

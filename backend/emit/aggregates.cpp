@@ -155,8 +155,10 @@ Value fill(Body& body, TypeId type, Value member) {
     helper.code.add(spv::OpReturnValue,
                     {helper.raw(spv::OpLoad, helper.declarations.type(type), {array.id})});
   };
-  return {type, call_helper(body, Helper::Fill, body.declarations.type(type),
-                            {body.declarations.type(member.type)}, {body.id(member)}, write)};
+  const SpvId array_type = body.declarations.type(type);
+  const SpvId member_type = body.declarations.type(member.type);
+  return {type,
+          call_helper(body, Helper::Fill, array_type, {member_type}, {body.id(member)}, write)};
 }
 
 /// The library's struct and the array in it are one type to SPIR-V.

@@ -113,18 +113,16 @@ Shape Declarations::pointee(TypeId type, Rules rules) {
 
 SpvId Declarations::address(Shape pointee) {
   constexpr spv::StorageClass kStorage = spv::StorageClassPhysicalStorageBuffer;
-  const auto [found, is_new] = addresses_.try_emplace(pointee.layout);
-  AddressEntry& entry = found->second;
-  if (is_new) {
-    needs_.add(Need::DeviceAddress);
-    entry.id = writer_.fresh();
-    const SpvId block = type(pointee);
-    writer_.declarations.add(spv::OpTypePointer, {entry.id, kStorage, block});
-  } else if (!entry.is_declared) {
-    writer_.declarations.add(spv::OpTypeForwardPointer, {entry.id, kStorage});
-  }
-  entry.is_declared = true;
-  return entry.id;
+  if (const auto found = addresses_.find(pointee.layout); found != addresses_.end())
+    return found->second;
+  needs_.add(Need::DeviceAddress);
+  const SpvId id = addresses_[pointee.layout] = writer_.fresh();
+  // The block may hold an address of its own type. And unless the pointer is declared ahead, the
+  // validator takes it for one of the narrow numbers that it leads to.
+  writer_.declarations.add(spv::OpTypeForwardPointer, {id, kStorage});
+  const SpvId block = type(pointee);
+  writer_.declarations.add(spv::OpTypePointer, {id, kStorage, block});
+  return id;
 }
 
 SpvId Declarations::matrix(TypeId share) {

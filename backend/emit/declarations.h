@@ -114,12 +114,7 @@ class Declarations {
   std::vector<TypeEntry> types_;
   std::unordered_map<uint64_t, SpvId> laid_out_;
   std::vector<SpvId> constants_;
-  /// A block may hold an address of its own type, whose pointer is then declared ahead of it.
-  struct AddressEntry {
-    SpvId id = 0;
-    bool is_declared = false;
-  };
-  std::unordered_map<LayoutId, AddressEntry> addresses_;
+  std::unordered_map<LayoutId, SpvId> addresses_;
 };
 
 /// The words that stand for a number in an instruction. A narrow integer's sign fills its word.

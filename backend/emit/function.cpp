@@ -285,6 +285,8 @@ class FunctionEmitter {
     const SpvId first_own = body_.parameter(function_.parameters.size());
     for (const auto& [id, name] : function_.names) {
       const SpvId target = values_[id].id;
+      // The validator counts a name as a use, which the storage features alone do not allow.
+      if (Types::is_narrow(emitter_.cx.types.scalar_of(function_.insts[id].type))) continue;
       if (target >= first_own && named.insert(target).second) writer.name(target, name);
     }
   }

@@ -127,8 +127,11 @@ Value emit_plain(Body& body, const IntrinsicCall& call) {
 bool require_constant(Body& body, const IntrinsicCall& call, Value argument,
                       std::string_view what) {
   if (argument.constant) return true;
-  body.emitter.report(Code::constant_argument_needed,
-                      fmt::format("{} of `{}` must be a constant", what, call.name));
+  body.emitter
+      .report(Code::constant_argument_needed,
+              fmt::format("{} of `{}` must be a constant", what, call.name))
+      .note("a loop's counter is none, even under `unroll`, nor is a specialisation constant")
+      .help("pass it to a function as a `const` generic argument, as in `tap::<-1, 0>(uv)`");
   return false;
 }
 

@@ -19,14 +19,17 @@ std::string narrow_kernel(std::string_view body) {
          std::string(kNarrowBuffer);
 }
 
-/// The features, with a space between them. The module is validated for every target, and with
-/// `-O`.
+/// The features, with a space between them. The module is validated for every target, with `-O`,
+/// and with `-g`.
 std::string features_of(const std::string& text) {
   for (const TargetEnv target : known_targets()) {
     for (const bool optimize : {false, true}) {
       CHECK(codes_of(text, {.target = target, .optimize = optimize}).empty());
     }
   }
+  CompileOptions named;
+  named.debug_info = true;
+  CHECK(codes_of(text, named).empty());
   const CompileResult result = compile("test.gpu", text, {.emit = Emit::Reflect});
   REQUIRE(result.ok());
   const std::vector<std::string> names = nlohmann::json::parse(result.text)["features"];
@@ -50,10 +53,23 @@ TEST_CASE("loading, widening and storing narrow numbers needs only the storage f
         "n.halves = (n.halves.as_vec4() * n.bytes.as_vec4()).as_f16vec4();",
         "n.half = n.halves.y; n.byte = (data[0] > 1) as u8;",
         "let (h, b) = (n.halves, n.bytes); data[0] = (h.w as f32 * b.zy().x as f32) as u32;",
+        "let h = data[0] as f16; n.half = h; let b = n.bytes; n.bytes = b;",
         "n.byte = 7; n.signed = -1; n.half = 0.5; n.bytes = I8Vec4::ZERO;",
         "if data[0] != 0 { n.half = f16::from_f32(n.half.to_f32().exp()); }"}) {
     CAPTURE(body);
     CHECK(features_of(narrow_kernel(body)) == "storageBuffer16BitAccess storageBuffer8BitAccess");
+  }
+}
+
+TEST_CASE("an address of narrow numbers needs only the storage features") {
+  for (const char* body :
+       {"data[0] = to.read() as u32;", "data[0] = to.cast::<[u16]>().with_len(2)[1] as u32;",
+        "DevicePtr::<f16>::from_uvec2(uvec2(data[0], 0)).write(to.read());"}) {
+    CAPTURE(body);
+    for (const char* memory : {"push_constant", "uniform, descriptor_set = 0, binding = 1"}) {
+      CHECK(features_of(kernel(body, fmt::format("#[spirv({})] to: &DevicePtr<f16>", memory))) ==
+            "bufferDeviceAddress storageBuffer16BitAccess");
+    }
   }
 }
 
