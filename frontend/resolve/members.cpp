@@ -81,6 +81,16 @@ bool Names::is_in_scope(DefId trait, ScopeId from) const {
   return visit_traits(from, [&](const Binding& binding) { return binding.def == trait; }, trait);
 }
 
+std::vector<DefId> Names::declared_traits_in_scope(ScopeId from) const {
+  std::vector<DefId> traits;
+  visit_traits(from, [&](const Binding& binding) {
+    const Def& def = (*this)[binding.def];
+    if (def.kind == DefKind::Trait && !def.entry) traits.push_back(binding.def);
+    return false;
+  });
+  return traits;
+}
+
 bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit,
                          DefId exported) const {
   std::vector<ScopeId> pending{from};

@@ -130,6 +130,8 @@ class Names {
   std::span<const DefId> library_trait_members(Symbol name, Namespace space);
   /// Whether the trait is declared or imported around a place, or is in Rust's prelude.
   bool is_in_scope(DefId trait, ScopeId from) const;
+  /// Those of the shader's own traits that are so. One may come several times.
+  std::vector<DefId> declared_traits_in_scope(ScopeId from) const;
 
   // ---- The standard library ----
 

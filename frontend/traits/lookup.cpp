@@ -71,11 +71,8 @@ Pick Lookup::pick(std::span<const Probe> probes, Symbol name, Reach reach) {
   if (found) return found;
   for (const Probe probe : probes) add_assumed(probe, name, found);
   if (found) return found;
-  for (const Probe probe : probes) {
-    if (!names_.is_library(environment_.scope)) {
-      add_of_traits(probe, names_.declared_trait_members(name), reach, found);
-    }
-  }
+  const std::vector<DefId> declared = declared_members(name, reach);
+  for (const Probe probe : probes) add_of_traits(probe, declared, reach, found);
   const bool is_declared = static_cast<bool>(found);
   for (const Probe probe : probes) {
     add_of_traits(probe, names_.library_trait_members(name, Namespace::Values), reach, found);
@@ -188,13 +185,31 @@ void Lookup::add_assumed(Probe probe, Symbol name, Pick& pick) {
   }
 }
 
-bool Lookup::is_in_scope(DefId trait) {
+DefId Lookup::trait_around() {
   const DefId around = environment_.owner ? names_[environment_.owner].parent : DefId();
-  if (around && names_[around].kind == DefKind::Impl &&
-      items_.definition(items_.trait_of(around)) == trait) {
-    return true;
+  if (!around || names_[around].kind != DefKind::Impl) return {};
+  return items_.definition(items_.trait_of(around));
+}
+
+bool Lookup::is_in_scope(DefId trait) {
+  return trait_around() == trait || names_.is_in_scope(trait, environment_.scope);
+}
+
+/// The candidates in the shader's own traits. They are sought from the traits in scope, as every
+/// crate may have a trait with a member of this name.
+std::vector<DefId> Lookup::declared_members(Symbol name, Reach reach) {
+  const std::span<const DefId> all = names_.declared_trait_members(name);
+  if (all.empty() || names_.is_library(environment_.scope)) return {};
+  if (reach == Reach::Everywhere) return {all.begin(), all.end()};
+  std::vector<DefId> traits = names_.declared_traits_in_scope(environment_.scope);
+  if (const DefId trait = trait_around(); trait && !names_[trait].entry) traits.push_back(trait);
+  std::vector<DefId> members;
+  for (const DefId trait : traits) {
+    if (const DefId member = names_.member(trait, name, Namespace::Values))
+      members.push_back(member);
   }
-  return names_.is_in_scope(trait, environment_.scope);
+  std::ranges::sort(members);
+  return members;
 }
 
 void Lookup::add_of_traits(Probe probe, std::span<const DefId> members, Reach reach, Pick& pick) {

@@ -71,7 +71,10 @@ class Lookup {
   bool is_extension(DefId member, TypeId self);
   bool is_in_older_glam(const std::optional<ast::Attr>& release) const;
   DefId as_in_this_glam(DefId member, TypeId self);
+  /// The trait of the `impl` that the code stands in, or none.
+  DefId trait_around();
   bool is_in_scope(DefId trait);
+  std::vector<DefId> declared_members(Symbol name, Reach reach);
   bool takes(DefId member, Receiver receiver) const;
 
   Items& items_;

@@ -2,6 +2,8 @@
 // larger than the program that made it, and no part may be visited twice.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <unordered_map>
 
@@ -29,8 +31,11 @@ class Rewriter {
   /// The type with each of its arguments rewritten.
   TypeId parts(TypeId type) {
     const std::span<const TypeId> before = types_.arguments(type);
-    std::vector<TypeId> after(before.begin(), before.end());
-    for (TypeId& argument : after) argument = (*this)(argument);
+    std::array<TypeId, 8> few;
+    std::vector<TypeId> many(before.size() > few.size() ? before.size() : 0);
+    const std::span after(many.empty() ? few.data() : many.data(), before.size());
+    for (size_t i = 0; i < after.size(); ++i) after[i] = (*this)(before[i]);
+    if (std::ranges::equal(before, after)) return type;
     return types_.with_arguments(type, after);
   }
 
