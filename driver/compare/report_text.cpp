@@ -162,8 +162,9 @@ class TextReport {
     if (behaviour.judged != 0 && faulted != 0)
       line("  {} not judged, because of faults", counted(faulted, "other run"));
     for (size_t side = 0; side < 2; ++side) {
-      if (!behaviour.faults[side].empty())
-        line("  a fault of {}: {}", kSideNames[side], behaviour.faults[side]);
+      std::string fault = behaviour.faults[side];
+      if (const size_t end = fault.find('\n'); end != fault.npos) fault.insert(end + 1, "    ");
+      if (!fault.empty()) line("  a fault of {}: {}", kSideNames[side], fault);
     }
     if (behaviour.device && behaviour.device->runs != 0) {
       line("  on the device `{}`: no difference in {}, of {}", behaviour.device->name,

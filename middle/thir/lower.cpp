@@ -82,7 +82,8 @@ bool Lowering::lower_function(const TypedFunction& source) {
     return !std::holds_alternative<ast::Block>(program_[id].kind);
   };
   if (body_.constructs.size() > limits::kBranchesInFunction &&
-      std::ranges::count_if(body_.constructs, is_branch) > limits::kBranchesInFunction) {
+      std::cmp_greater(std::ranges::count_if(body_.constructs, is_branch),
+                       limits::kBranchesInFunction)) {
     cx_.diagnostics
         .report(Code::limit_exceeded, item.name.span,
                 fmt::format("`{}` has more than {} branches and loops", program_[item.name],

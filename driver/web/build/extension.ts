@@ -52,8 +52,10 @@ export async function buildExtension(): Promise<void> {
   for (const name of ["README.md", "grammar.json", "language.json"]) {
     files[`extension/${name}`] = readFileSync(path.join(WEB, "vscode", name));
   }
-  for (const name of readdirSync(PACKAGE)) {
-    files[`extension/gpuc/${name}`] = readFileSync(path.join(PACKAGE, name));
+  // The package's folders hold only the course.
+  for (const entry of readdirSync(PACKAGE, { withFileTypes: true })) {
+    if (!entry.isFile()) continue;
+    files[`extension/gpuc/${entry.name}`] = readFileSync(path.join(PACKAGE, entry.name));
   }
   files["[Content_Types].xml"] = bytesOf(contentTypes(Object.keys(files)));
   writeFileSync(path.join(OUT, `gpuc-${VERSION}.vsix`), zipSync(files));
