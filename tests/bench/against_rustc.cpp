@@ -34,7 +34,7 @@ double session_seconds(const std::string& path, const std::string& text, int edi
     input += lsp_message("textDocument/didChange",
                          {{"textDocument", document}, {"contentChanges", {{{"text", edited}}}}});
     input += lsp_message(
-        "textDocument/hover",
+        "textDocument/definition",
         {{"textDocument", document}, {"position", {{"line", 0}, {"character", 0}}}}, 2 + edit);
   }
   const double start = seconds_now();

@@ -84,7 +84,19 @@ std::vector<Workload> workloads() {
   };
 }
 
-/// The `gpuc run` of a job, with its files in the folder. The last argument is the workgroups.
+/// A shader that takes the job's inputs, and does nothing.
+spirv::Module idle_module(const run::Job& job) {
+  std::string parameters = "#[spirv(push_constant)] _push: &u32";
+  for (const auto& [slot, words] : job.buffers) {
+    parameters += fmt::format(
+        ", #[spirv(storage_buffer, descriptor_set = 0, binding = {0})] _b{0}: &mut [u32]",
+        slot.binding);
+  }
+  return test::read_module(test::compile_gpu(
+      fmt::format("#[spirv(compute(threads(1)))] pub fn main({}) {{}}", parameters)));
+}
+
+/// The `gpuc run` of a job, with its files in the folder.
 CommandLine run_command(const test::ScratchDir& folder, const spirv::Module& module,
                         const run::Job& job) {
   const auto write = [&](const std::string& name, std::span<const uint32_t> words) {
@@ -213,18 +225,20 @@ void bench_simulator() {
     const spirv::Module module =
         module_from(gpuc_command, example(workload.name, "gpu"), CommandLine{});
     const CommandLine whole = run_command(folder, module, workload.job);
-    // A run of one workgroup pays for all but the simulating, and is taken off.
-    const auto with_start = [](CommandLine command, bool on_one_core) {
-      if (on_one_core) command.insert(command.begin(), {"taskset", "-c", "0"});
-      CommandLine start = command;
-      start.back() = "1";
-      return std::array{command, start};
+    // An idle run pays for the process and its files, and is taken off.
+    const test::ScratchDir idle_folder;
+    run::Job idle_job = workload.job;
+    idle_job.groups = {1, 1, 1};
+    const CommandLine idle = run_command(idle_folder, idle_module(idle_job), idle_job);
+    const auto on_one_core = [](CommandLine command) {
+      command.insert(command.begin(), {"taskset", "-c", "0"});
+      return command;
     };
-    std::vector<CommandLine> commands;
-    std::ranges::copy(with_start(whole, true), std::back_inserter(commands));
-    std::ranges::copy(with_start(whole, false), std::back_inserter(commands));
-    if (has_release)
-      std::ranges::copy(with_start(as_released(whole), true), std::back_inserter(commands));
+    std::vector commands = {on_one_core(whole), on_one_core(idle), whole, idle};
+    if (has_release) {
+      commands.push_back(on_one_core(as_released(whole)));
+      commands.push_back(on_one_core(as_released(idle)));
+    }
     const std::vector<Cost> costs = race(commands, 7);
     const auto seconds = [&](size_t i) { return costs[2 * i].seconds - costs[2 * i + 1].seconds; };
     const double driver = std::ranges::min(test::test_device().time(module, workload.job, 7));
