@@ -59,12 +59,7 @@ int run_explain(ExplainArguments& arguments) {
   }
 
   std::optional<Subject> subject = load_subject(arguments.file, options.load, medium);
-  if (!subject) {
-    fmt::print(stderr,
-               "note: there is no module to explain: that takes an entry point, and no error but "
-               "`subgroup_op_in_early_exit`\n");
-    return cli::kExitFailed;
-  }
+  if (!subject) return cli::kExitFailed;
   options.timeline.inputs =
       run::GivenInputs(arguments.inputs, run::read_interfaces(subject->module));
   OutputFiles files;

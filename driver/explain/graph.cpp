@@ -253,9 +253,9 @@ class GraphPainter {
       sites.push_back(printable(spirv::describe_site(module_, *site)));
     }
     add_rows(card, "site", std::move(sites));
-    if (const spv::Op end = block.terminator().opcode;
-        block.successors.empty() && !source_.is_assembly) {
-      card.rows.push_back({"end", std::string(spirv::describe(spirv::exit_kind(end)))});
+    if (block.successors.empty() && !source_.is_assembly) {
+      const spirv::Instruction& end = block.terminator();
+      card.rows.push_back({"end", exit_word(module_, spirv::exit_kind(end.opcode), end)});
     }
   }
 

@@ -112,9 +112,7 @@ class Outliner {
 
   void write(const spirv::ExitNode& exit) {
     const spirv::Instruction& end = function_.blocks[exit.from].terminator();
-    add_branch(exit.from,
-               exit.kind == spirv::ExitKind::Kill ? spirv::describe_site(module_, end)
-                                                  : std::string(describe(exit.kind)),
+    add_branch(exit.from, exit_word(module_, exit.kind, end),
                exit.target ? "to " + name(exit.target) : "");
   }
 
@@ -197,6 +195,12 @@ Store<BlockId, std::vector<std::string>> roles_of(const spirv::Module& module,
 std::string_view construct_word(const spirv::Block& header) {
   if (header.is_loop_header()) return "loop";
   return header.terminator().opcode == spv::OpSwitch ? "switch" : "if";
+}
+
+std::string exit_word(const spirv::Module& module, spirv::ExitKind kind,
+                      const spirv::Instruction& end) {
+  return kind == spirv::ExitKind::Kill ? spirv::describe_site(module, end)
+                                       : std::string(describe(kind));
 }
 
 std::vector<const spirv::Instruction*> notable_sites(const spirv::Block& block) {

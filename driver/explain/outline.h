@@ -33,6 +33,10 @@ Store<spirv::BlockId, std::vector<std::string>> roles_of(const spirv::Module& mo
 /// "loop", "if" or "switch".
 std::string_view construct_word(const spirv::Block& header);
 
+/// Such as "break", "kill" or "terminate ray", for a block whose terminator is `end`.
+std::string exit_word(const spirv::Module& module, spirv::ExitKind kind,
+                      const spirv::Instruction& end);
+
 /// The sites of a block that are worth a reader's notice, in order: all but a kill, which is
 /// shown as its exit.
 std::vector<const spirv::Instruction*> notable_sites(const spirv::Block& block);

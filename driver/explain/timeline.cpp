@@ -197,7 +197,8 @@ Timeline record_timeline(const spirv::Module& module, const Experiment& experime
          .tracing = {options.subgroup, options.compares_operations ? kMostLaterSteps : 0},
          .threads = 1});
   } catch (const Failure& failure) {
-    timeline.trouble = fmt::format("the simulator cannot run it: {}", failure.what());
+    const std::string reason = run::why_not_runnable(experiment.entry);
+    timeline.trouble = "it is not run: " + (reason.empty() ? failure.what() : reason);
     return timeline;
   }
   timeline.steps = std::move(outcome.trace.steps);

@@ -172,7 +172,29 @@ layout(points, max_vertices = 2) out;
 void main() { for (int i = 0; i < 2; ++i) EmitVertex(); })")});
   CHECK(run.status == 0);
   CHECK(run.output == Contains("loop {"));
-  CHECK(run.output == Contains("the simulator cannot run it"));
+  CHECK(run.output == Contains("it is not run: `main` is a geometry shader"));
+}
+
+TEST_CASE("a graph names each instruction that ends an invocation") {
+  const ScratchDir dir;
+  const std::pair<std::string, std::string> cases[] = {
+      {"#[spirv(task_ext(threads(1)))] pub fn main() { emit_mesh_tasks_ext(1, 1, 1) }",
+       ">emit mesh tasks<"},
+      {"#[spirv(any_hit)] pub fn main() { terminate_ray() }", ">terminate ray<"},
+      {"#[spirv(any_hit)] pub fn main() { ignore_intersection() }", ">ignore intersection<"},
+      {"#[spirv(fragment)] pub fn main() { kill() }", ">kill<"}};
+  for (const auto& [source, row] : cases) {
+    const Run run = gpuc({"explain", dir.write("a.gpu", source), "--format", "svg"});
+    CHECK_MESSAGE(run.output == Contains(row.c_str()), run.errors);
+  }
+}
+
+TEST_CASE("a shader that does not compile gets the errors of `check`, and no more") {
+  const ScratchDir dir;
+  const std::string path = dir.write("a.gpu", "#version 450\n");
+  const Run run = gpuc({"explain", path});
+  CHECK(run.status == 1);
+  CHECK(run.errors == gpuc({"check", path}).errors);
 }
 
 TEST_CASE("source text cannot command the terminal") {

@@ -28,11 +28,23 @@ function figureOf(figure) {
   return element("figure", caption, drawing || element("p.note", "Its graph is too large to draw."));
 }
 
+/**
+ * Gives the `x` of the middle of a graph's topmost block, in the graph's own units.
+ * @param {SVGSVGElement} drawing
+ */
+function entryOf(drawing) {
+  const boxes = /** @type {SVGRectElement[]} */ ([...drawing.querySelectorAll(".block rect")]);
+  const top = boxes.sort((a, b) => a.y.baseVal.value - b.y.baseVal.value).at(0);
+  return top ? top.x.baseVal.value + top.width.baseVal.value / 2 : 0;
+}
+
 export class Graphs extends Pane {
   legend = element("div.legend");
   /** This is null until the reader zooms. */
   zoom = /** @type {number | null} */ (null);
   scale = 1;
+  /** This is the pane's width when it was last on show. */
+  room = Infinity;
   /** These are the blocks that should stay in sight. */
   important = ".block.now";
 
@@ -50,20 +62,35 @@ export class Graphs extends Pane {
       button("larger", "+", "Zoom in (+)", () => this.zoomBy(1)),
     );
     this.tools.append(this.zoomTools);
-    onResize(this.scroll, signal, () => {
+    onResize(this.scroll, signal, (isFirst) => {
       this.resize();
+      if (isFirst) this.moveEntryTo(undefined);
       this.revealImportant();
     });
   }
 
   /** @param {Figure[]} figures */
   show(figures) {
-    const { scrollLeft, scrollTop } = this.scroll;
+    const { scrollTop } = this.scroll;
+    const { entry } = this;
     this.scroll.replaceChildren(...figures.map(figureOf));
     const kinds = EDGE_KINDS.filter(([kind]) => this.scroll.querySelector(`.edge.${kind}`));
     this.legend.replaceChildren(...kinds.map(([kind, name]) => element("span", element(`span.sample.${kind}`), name)));
     this.resize();
-    this.scroll.scrollTo(scrollLeft, scrollTop);
+    this.scroll.scrollTop = scrollTop;
+    this.moveEntryTo(entry);
+  }
+
+  /** This is how far the first graph's entry is from the window's left edge. */
+  get entry() {
+    const first = this.drawings.at(0);
+    return first && first.getBoundingClientRect().x + entryOf(first) * this.scale;
+  }
+
+  /** @param {number | undefined} place  is as `entry` gives it, or undefined for the pane's middle. */
+  moveEntryTo(place) {
+    const { x, width } = this.scroll.getBoundingClientRect();
+    this.scroll.scrollBy((this.entry ?? 0) - (place ?? x + width / 2), 0);
   }
 
   get drawings() {
@@ -80,10 +107,18 @@ export class Graphs extends Pane {
 
   resize() {
     this.scale = this.zoom ?? Math.min(Math.max(this.fittingScale, LEAST_SCALE), GREATEST_SCALE);
-    for (const drawing of this.drawings) {
+    const { drawings } = this;
+    for (const drawing of drawings) {
       drawing.style.width = `${drawing.viewBox.baseVal.width * this.scale}px`;
       drawing.style.height = `${drawing.viewBox.baseVal.height * this.scale}px`;
+      drawing.style.marginLeft = "";
     }
+    this.room = this.scroll.clientWidth || this.room;
+    if (drawings.every((drawing) => drawing.viewBox.baseVal.width * this.scale <= this.room)) return;
+    // The graphs scroll sideways as one, so each begins straight below the start of the one before.
+    const offsets = drawings.map((drawing) => entryOf(drawing) * this.scale);
+    const column = Math.max(...offsets);
+    drawings.forEach((drawing, at) => (drawing.style.marginLeft = `${column - offsets[at]}px`));
   }
 
   /** @param {number} steps */

@@ -177,7 +177,7 @@ export class Values extends Pane {
   show(data, view, at) {
     const step = view.steps.at(at);
     const isLast = at >= view.steps.length - 1;
-    const remark = isLast && view.remark ? [element("span.remark", view.remark)] : [];
+    const remark = step && isLast && view.remark ? [element("span.remark", view.remark)] : [];
     this.summary.replaceChildren(...(step ? describeLanes(view, step) : []), ...remark);
     if (!step) return this.tables.replaceChildren();
     const width = this.scroll.clientWidth - 24;
