@@ -53,6 +53,15 @@ test("it has the course, and grades its exercises", () => {
   assert.equal(gpuc(PACKAGE, ["test", "examples/lessons/solutions/1-lanes.gpu"]).status, 0);
 });
 
+test("every link of its manual leads to a file that it has", () => {
+  for (const [name, page] of Object.entries(contentsOf(path.join(PACKAGE, "docs")))) {
+    const prose = name.endsWith(".md") ? page.replace(/^```[^]*?^```|`[^`\n]*`/gm, "") : "";
+    for (const [, target] of prose.matchAll(/\]\((?!https?:)([^)#]+)/g)) {
+      assert(fs.existsSync(path.join(PACKAGE, "docs", path.dirname(name), target)), `${name}: ${target}`);
+    }
+  }
+});
+
 test("it reads and writes the same files", () => {
   const files = {
     "é.gpu": `\uFEFF${shader("data[0] = parts::ONE;", "mod parts;").replaceAll("\n", "\r\n")}`,
@@ -174,6 +183,13 @@ test("compile gives the native module, from memory or from disk", async () => {
   }
   const quiet = await compile(file, { allow: ["unused_variable"], optimize: true });
   assert.deepEqual([quiet.ok, quiet.diagnostics], [true, []]);
+});
+
+test("compile takes a file URL", async () => {
+  const url = pathToFileURL(path.join(folderWith({ "a é.gpu": GOOD }), "a é.gpu"));
+  assert((await compile(url)).ok && (await compile(url.href)).ok);
+  await assert.rejects(compile(new URL("data:,a")), /scheme file/);
+  await assert.rejects(compile(undefined as never), /a path or a file URL/);
 });
 
 test("compile reports a shader's faults, and rejects for its caller's", async () => {

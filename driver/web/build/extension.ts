@@ -52,7 +52,7 @@ export async function buildExtension(): Promise<void> {
   for (const name of ["README.md", "grammar.json", "language.json"]) {
     files[`extension/${name}`] = readFileSync(path.join(WEB, "vscode", name));
   }
-  // The package's folders hold only the course.
+  // The package's folders hold only the manual and the course.
   for (const entry of readdirSync(PACKAGE, { withFileTypes: true })) {
     if (!entry.isFile()) continue;
     files[`extension/gpuc/${entry.name}`] = readFileSync(path.join(PACKAGE, entry.name));

@@ -1,6 +1,6 @@
 // Writes the npm package, unpacked in build-web/package and as build-web/gpuc-VERSION.tgz.
 import { execFileSync } from "node:child_process";
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
 import { PROGRAMS } from "../engine/tools.ts";
@@ -27,6 +27,20 @@ export function copyPrograms(folder: string): void {
   }
 }
 
+/** A link to a file of the repository that the package lacks is left as its text. */
+function copyManual(): void {
+  for (const folder of ["docs", "examples/lessons"]) {
+    cpSync(path.join(ROOT, folder), path.join(PACKAGE, folder), { recursive: true });
+  }
+  const names = readdirSync(path.join(PACKAGE, "docs"), { recursive: true, encoding: "utf8" });
+  for (const name of names.filter((each) => each.endsWith(".md"))) {
+    const page = path.join(PACKAGE, "docs", name);
+    const mend = (link: string, text: string, target: string) =>
+      existsSync(path.join(path.dirname(page), target)) ? link : text;
+    writeFileSync(page, readFileSync(page, "utf8").replace(/\[([^[\]]+)\]\((\.\.\/[^)#]+)[^)]*\)/g, mend));
+  }
+}
+
 export async function buildPackage(): Promise<void> {
   rmSync(PACKAGE, { recursive: true, force: true });
   const { metafile } = await build({
@@ -43,9 +57,7 @@ export async function buildPackage(): Promise<void> {
   copyPrograms(PACKAGE);
   cpSync(path.join(WEB, "npm/types.d.ts"), path.join(PACKAGE, "index.d.ts"));
   cpSync(path.join(WEB, "npm/README.md"), path.join(PACKAGE, "README.md"));
-  for (const folder of ["docs/course", "examples/lessons"]) {
-    cpSync(path.join(ROOT, folder), path.join(PACKAGE, folder), { recursive: true });
-  }
+  copyManual();
   cpSync(path.join(ROOT, "LICENSE"), path.join(PACKAGE, "LICENSE"));
   writeFileSync(path.join(PACKAGE, "NOTICES.txt"), notices(metafile));
   writeFileSync(path.join(PACKAGE, "package.json"), `${JSON.stringify(MANIFEST, null, 2)}\n`);

@@ -1,5 +1,6 @@
 // `compile`, for build scripts and bundlers' plug-ins. types.d.ts describes it to its users.
 import { once } from "node:events";
+import { fileURLToPath } from "node:url";
 import type { Worker } from "node:worker_threads";
 import { textOf } from "../engine/system.ts";
 import type { Finished } from "../engine/system.ts";
@@ -64,7 +65,15 @@ function diagnosticsOf({ status, stderr }: Finished): api.Diagnostic[] {
   return lines.map((line) => JSON.parse(line) as api.Diagnostic);
 }
 
-export const compile: typeof api.compile = async (path, { files: given, ...options } = {}) => {
+/** `import.meta.resolve` gives a URL as a string. */
+function pathOf(place: unknown): string {
+  if (typeof place === "string") return place.startsWith("file://") ? fileURLToPath(place) : place;
+  if (place instanceof URL) return fileURLToPath(place);
+  throw new TypeError("gpuc: `compile` takes a path or a file URL");
+}
+
+export const compile: typeof api.compile = async (place, { files: given, ...options } = {}) => {
+  const path = pathOf(place);
   const files =
     given &&
     Object.fromEntries(Object.entries(given).map(([name, text]) => [PATHS.argument(name), text]));

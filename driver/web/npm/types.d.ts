@@ -80,7 +80,7 @@ export type CompileResult =
   | { ok: false; diagnostics: Diagnostic[] };
 
 /**
- * Compiles a shader or a crate on another thread. A fault of the shader, or a missing file, is a
- * diagnostic. The promise rejects only for a wrong option or a bug in gpuc.
+ * Compiles the shader or crate at a path or a `file:` URL, on another thread. A fault of the shader, or
+ * a missing file, is a diagnostic. The promise rejects only for a wrong argument or a bug in gpuc.
  */
-export declare function compile(path: string, options?: CompileOptions): Promise<CompileResult>;
+export declare function compile(path: string | URL, options?: CompileOptions): Promise<CompileResult>;
