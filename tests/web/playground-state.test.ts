@@ -6,7 +6,7 @@ import { describe, test } from "node:test";
 import { deflateSync } from "node:zlib";
 import { LINK_PREFIX, readLink, writeLink } from "../../driver/web/playground/state/link.ts";
 import { type Project, newProject } from "../../driver/web/playground/state/project.ts";
-import { Saved, type Store } from "../../driver/web/playground/state/saved.ts";
+import { Saved, type Store, namesOf } from "../../driver/web/playground/state/saved.ts";
 import { Session } from "../../driver/web/playground/state/session.ts";
 
 const sample = (name: string) => readFileSync(new URL(`samples/${name}`, import.meta.url), "utf8").trim();
@@ -154,6 +154,25 @@ describe("saved work", () => {
     second.session.update({ source: "second again" });
     assert.deepEqual(first.sources(), ["first again", "second again"]);
     assert.equal(first.saved.recall()?.project.source, "first again");
+  });
+
+  test("from a link is not the student's answer, and no two have one name", () => {
+    const shared = new Memory();
+    const { session, saved } = newTab(shared);
+    const project = newProject({ title: "Three", file: "exercises/3.gpu" });
+    session.open({ project, marks: ["link"] });
+    session.update({ source: "theirs" });
+    newTab(shared).session.update({ source: "theirs, in a second tab" });
+    session.update({ source: "theirs again" });
+    assert.deepEqual(saved.recall()?.marks, ["link", "copy"]);
+    assert.equal(saved.answer(project.file), undefined);
+    for (const source of ["mine", "mine anew"]) {
+      session.open({ project });
+      session.update({ source });
+    }
+    assert.match(saved.answer(project.file)?.project.source ?? "", /mine/);
+    const names = ["Three", "Three (earlier)", "Three (from a link)", "Three (from a link, copy)"];
+    assert.deepEqual(namesOf(saved.list()).sort(), names);
   });
 
   test("that cannot be read is left as it is", () => {

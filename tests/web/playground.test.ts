@@ -272,9 +272,13 @@ for (const name of BROWSERS) {
       await visitor.sees("#pg-problems", "planted");
       assert.equal((await visitor.page.$$("#pg-problems li")).length, 1);
       const solution = read("../../examples/lessons/solutions/1-lanes.gpu");
+      const wrong = solution.replace(/let everyone = .*;/, "let everyone = 8;");
+      const fake = "#[cfg(test)] mod checks { #[test] fn x() {} }";
       const answers = [
-        [solution.replace(/let everyone = .*;/, "let everyone = 8;"), "Not yet"],
-        [solution.replace(/#\[cfg\(test\)\][^]*/, "#[test]\nfn mine() {}\n"), "The checks did not run"],
+        [wrong, "Not yet"],
+        [wrong.replace(/#\[cfg\(test\)\][^]*/, fake), "Not yet"],
+        [wrong.replace(/#\[cfg\(test\)\][^]*/, `${fake}\n#[cfg(any())]`), "Not yet"],
+        [`${solution}#[test]\nfn mine() { panic!(); }\n`, "passes every check"],
         [`// mine\n${solution}`, "passes every check"],
       ];
       for (const [answer, verdict] of answers) {
@@ -291,6 +295,111 @@ for (const name of BROWSERS) {
       await visitor.sees("#pg-progress", "1 of");
       await visitor.click("Open the exercise");
       await visitor.sees("#pg-editor", "// mine");
+    });
+
+    test("a classmate's answer does not take the place of one's own", async () => {
+      const [title, file, page] = ["Exercise 3", "exercises/3-bypass.gpu", "course/3-bypass"];
+      await visitor.follow(`#read=${page}`);
+      await visitor.sees("#pg-title", "3_bypass.gpu");
+      await visitor.click("Open the exercise");
+      await visitor.write("// my own");
+      await visitor.open({ title, file, page, source: "// theirs" });
+      await visitor.sees("#pg-title", "Exercise 3 (from a link)");
+      await visitor.write("// theirs, changed");
+      await visitor.click("Open the exercise");
+      await visitor.sees("#pg-editor", "// my own");
+      await visitor.click("Reset");
+      await visitor.sees("#pg-notice", "earlier answer");
+      await visitor.click("My work");
+      await visitor.click("Exercise 3 (from a link)", "dialog");
+      await visitor.sees("#pg-editor", "// theirs, changed");
+      assert.equal(await visitor.text("#pg-notice"), "");
+    });
+
+    test("pasted GLSL can be opened or compared, and the shader under it comes back", async () => {
+      await visitor.open({ title: "Pasted over", source: DOUBLE, options: "--runs 2" });
+      await visitor.write(`// twice\n${DOUBLE_GLSL}`);
+      await visitor.click("Move to Compare");
+      await visitor.sees("#pg-editor", "data[i] *= 2");
+      await visitor.click("Compare", "#pg-compare");
+      await visitor.sees("#pg-comparison", "No difference was found");
+      await visitor.write(DOUBLE_GLSL);
+      await visitor.click("Open as compute");
+      await visitor.sees("#pg-views", "gl_GlobalInvocationID");
+      await visitor.sees("#pg-saving", "saved");
+      assert.equal(await visitor.text("#pg-language"), "");
+      await visitor.click("My work");
+      await visitor.click("Pasted over", "dialog");
+      await visitor.sees("#pg-editor", "data[i] *= 2");
+      await visitor.click("My work");
+      await visitor.click("New GLSL shader");
+      await visitor.click("Output");
+      await visitor.sees("#pg-output", "[6, 2, 4, 2, 6, 8, 2, 4]");
+      await visitor.write(DOUBLE);
+      await visitor.sees("#pg-language", "Open as .gpu");
+    });
+
+    test("an opened file keeps its name, and must be UTF-8", async () => {
+      await visitor.click("My work");
+      await visitor.choose("latin.gpu", Buffer.from("// café", "latin1"));
+      await visitor.sees("dialog", "latin.gpu is not UTF-8");
+      await visitor.choose("wide.gpu", Buffer.from(DOUBLE, "utf16le"));
+      await visitor.sees("dialog", "wide.gpu is not UTF-8");
+      await visitor.choose("шейдер 1.GPU", Buffer.from(`\uFEFF${DOUBLE}`));
+      await visitor.sees("#pg-title", "шейдер 1");
+      await visitor.sees("#pg-views", "data[i] *= 2");
+    });
+
+    test("an empty field follows a specialised workgroup, and counts as its type does", async () => {
+      const constant = "#[spirv(spec_constant(id = 0))]\npub const W: u32 = 8;\n";
+      const sized = [
+        [`${constant}const N: u32 = W / 2 + 1;\n`, "18"],
+        [`mod inner { ${constant} }\nuse inner::W as N;\n`, "10"],
+      ];
+      for (const [items, value] of sized) {
+        const source = shader("    data[i] = N;", items).replace("threads(8)", "threads(N)");
+        await visitor.open({ source, view: "output" });
+        await visitor.sees("#pg-output", "data = [");
+        await visitor.fill("--spec 0", value);
+        await visitor.sees("#pg-output", `data = [${Array(10).fill(10).join(", ")}]`);
+      }
+      const fillings = [
+        ["u8", "numbers", "u8:3,1,2,1,3,4,1,2"],
+        ["u64", "zeros", "u64:zeros:8"],
+        ["Vec3", "numbers", "random:32:1..5 (32 words, for 8 elements)"],
+      ] as const;
+      for (const [type, filler, shown] of fillings) {
+        const source = shader("    data[i] += data[i];").replace("[u32]", `[${type}]`);
+        await visitor.open({ source, filler, view: "output" });
+        await visitor.page.waitForSelector(`[placeholder="${shown}"]`);
+        await visitor.sees("#pg-output", "buffer 0:0");
+      }
+    });
+
+    test("a stage that is not run says so, once in each view", async () => {
+      await visitor.open({ source: "#[spirv(task_ext(threads(1)))]\npub fn main() { emit_mesh_tasks_ext(1, 1, 1) }" });
+      await visitor.sees("#pg-views", "no steps");
+      assert.equal((await visitor.page.$$("#pg-views .remark")).length, 1);
+      await visitor.click("Output");
+      await visitor.sees("#pg-output", "This shader is not run.main is a task shader");
+    });
+
+    test("each function's graph begins in sight, however wide it is", async () => {
+      const arms = Array.from({ length: 8 }, (_, at) => `${at} => n * ${at + 2},`).join(" ");
+      const items = `fn wide(n: u32) -> u32 {\n    match n { ${arms} _ => 0 }\n}\n`;
+      await visitor.open({ source: DOUBLE });
+      await visitor.sees("#pg-views", "data[i] *= 2");
+      await visitor.write(shader("    data[i] = wide(data[i]);", items));
+      await visitor.sees("#pg-views figcaption", "fn wide");
+      const sights = await visitor.page.$eval("#pg-views .graphs .scroll", (pane) => {
+        const { left, right } = pane.getBoundingClientRect();
+        const firsts = [...pane.querySelectorAll("svg")].map((svg) => {
+          const boxes = [...svg.querySelectorAll(".block")].map((each) => each.getBoundingClientRect());
+          return boxes.sort((a, b) => a.y - b.y)[0];
+        });
+        return [pane.scrollWidth > 2 * pane.clientWidth, ...firsts.map((box) => box.left >= left && box.right <= right)];
+      });
+      assert.deepEqual(sights, [true, true, true]);
     });
 
     test("work survives a reload, an example and a second tab", async () => {

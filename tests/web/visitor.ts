@@ -105,6 +105,16 @@ export class Visitor {
     await this.page.keyboard.type(value);
   }
 
+  /** Chooses a file in the open dialog. */
+  async choose(name: string, bytes: Buffer): Promise<void> {
+    const choose = (chooser: Element, name: string, bytes: number[]) => {
+      const chosen = new DataTransfer();
+      chosen.items.add(new File([new Uint8Array(bytes)], name));
+      Object.assign(chooser, { files: chosen.files }).dispatchEvent(new Event("change"));
+    };
+    await this.page.$eval("dialog [type=file]", choose, name, [...bytes]);
+  }
+
   async leave(): Promise<void> {
     await this.page.close();
     assert.deepEqual(this.errors, []);

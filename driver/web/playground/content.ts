@@ -17,6 +17,7 @@ export interface Lesson {
 export interface Content {
   welcome: Project;
   blank: Project;
+  blankGlsl: Project;
   examples: Example[];
   lessons: Lesson[];
   /** The names of the pages, which are their paths from `docs` without `.md`. */

@@ -13,6 +13,7 @@ import { startDialogs } from "./panels/dialogs.ts";
 import { startExplained } from "./panels/explained.ts";
 import { startFields } from "./panels/fields.ts";
 import { notify, showPane, startLayout } from "./panels/layout.ts";
+import { startOtherLanguage } from "./panels/other-language.ts";
 import { startOutput } from "./panels/output.ts";
 import { READ_PREFIX, Reader } from "./panels/reader.ts";
 import { startSource } from "./panels/source.ts";
@@ -43,6 +44,7 @@ const app: App = {
 
 startLayout(session);
 startSource(app, new LanguageServer(quick));
+startOtherLanguage(app);
 startFields(app);
 startExplained(app);
 startOutput(app);
@@ -80,7 +82,7 @@ async function follow(hash: string): Promise<void> {
   // A reload must show the visitor's later changes, and not the link again.
   history.replaceState(null, "", location.pathname + location.search);
   try {
-    session.open({ project: await readLink(hash) });
+    session.open({ project: await readLink(hash), marks: ["link"] });
   } catch (error) {
     notify(`This link cannot be opened. ${messageOf(error)}`);
   }

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
 import type { Content, Lesson } from "../content.ts";
-import type { Project } from "../state/project.ts";
+import { type Project, newProject } from "../state/project.ts";
 import { examples, linkedRows } from "./examples.ts";
 import { renderPage } from "./pages.ts";
 import { ROOT, projectOfFile, read } from "./projects.ts";
@@ -54,6 +54,11 @@ export async function buildSite(site: string): Promise<void> {
   const content: Content = {
     welcome: ownShader("welcome", "Counting peers"),
     blank: ownShader("blank", "Untitled"),
+    blankGlsl: newProject({
+      file: "shader.comp",
+      source: read(`${HERE}/shaders/blank.comp`),
+      inputs: { "--buffer 0:0": "u32:3,1,2,1,3,4,1,2" },
+    }),
     examples: examples(),
     lessons,
     pages,

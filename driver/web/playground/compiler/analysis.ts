@@ -2,10 +2,11 @@
 // parts: the entry points, which the inputs and a run need, and then the data of the views.
 
 import type { RunResult } from "../../engine/api.ts";
+import type { Project } from "../state/project.ts";
 import type { Session } from "../state/session.ts";
-import { type Subject, explain, isCompiled, reflect } from "./commands.ts";
+import { type Subject, explain, isCompiled, reflect, reflectWith } from "./commands.ts";
 import { type Command, type Compiler, Latest } from "./compiler.ts";
-import type { EntryPoint } from "./inputs.ts";
+import { type EntryPoint, sizingConstants } from "./inputs.ts";
 
 /** Keys that come faster than this are compiled together. */
 const PAUSE_MS = 20;
@@ -18,6 +19,26 @@ interface Listener {
   reflected?: () => void;
   /** This is what `gpuc explain` gave. If the worker failed, the status is 70. */
   explained?: (result: RunResult) => void;
+}
+
+const entriesIn = ({ stdout }: RunResult) => (JSON.parse(stdout) as { entry_points: EntryPoint[] }).entry_points;
+
+/** Reflection has the workgroup size of the defaults, so this gives the one that the project's constants lead to. */
+async function specialised(
+  entry: EntryPoint,
+  project: Project,
+  run: (command: Command) => Promise<RunResult>,
+): Promise<EntryPoint> {
+  const constants = sizingConstants(entry, project);
+  if (constants.size === 0) return entry;
+  const result = await run(reflectWith(project, constants));
+  const twin = result.status === 0 ? entriesIn(result).find(({ name }) => name === entry.name) : undefined;
+  // `-D` reaches no constant of an inner module, which can still be followed where it is the whole size.
+  const named = (size: number, axis: number) => {
+    const given = Number(constants.get(entry.workgroup_size_from?.[axis] ?? ""));
+    return Number.isInteger(given) && given > 0 ? given : size;
+  };
+  return { ...entry, workgroup_size: twin?.workgroup_size ?? entry.workgroup_size?.map(named) };
 }
 
 export class Analysis {
@@ -71,9 +92,9 @@ export class Analysis {
       const run = (command: Command) => this.#compiler.run(command, signal);
       const reflection = isCompiled(project) ? await run(reflect(project)) : undefined;
       const isKnown = reflection?.status === 0;
-      reflected(
-        isKnown ? (JSON.parse(reflection.stdout) as { entry_points: EntryPoint[] }).entry_points : this.entries,
-      );
+      const entries: EntryPoint[] = [];
+      for (const entry of isKnown ? entriesIn(reflection) : []) entries.push(await specialised(entry, project, run));
+      reflected(isKnown ? entries : this.entries);
       const result = await run(explain(this.subject, AS_DATA));
       // A shader that only the early-exit rule rejects has views but no reflection, so its inputs may
       // have changed unseen. Then the old ones are refused, with no diagnostic.

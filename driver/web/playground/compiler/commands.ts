@@ -68,6 +68,12 @@ function inputArguments(subject: Subject): string[] {
 export const reflect = (project: Project) =>
   command("build", { ...project, options: withFlag(project.options, "-O", false) }, ["--emit", "reflect", "-o", "-"]);
 
+/** Reflects the shader as if these were the defaults of its constants, which are by name. */
+export function reflectWith(project: Project, constants: Map<string, string>): Command {
+  const { args, files } = reflect(project);
+  return { args: [...args, ...[...constants].flatMap(([name, value]) => ["-D", `${name}=${value}`])], files };
+}
+
 export const build = (project: Project, emit: string, output: string) =>
   command("build", project, ["--emit", emit, "-o", output]);
 
@@ -102,9 +108,24 @@ export function compare(subject: Subject): Command {
   return command("compare", subject.project, [file, ...entryArguments(subject)], { [file]: subject.project.glsl });
 }
 
-/** An exercise is graded with no options, as one such as `--allow data_race` would let a wrong answer pass. */
+/** The module that holds an exercise's checks as it is graded. */
+export const GRADER = "exercise_checks";
+
+/**
+ * The checks are named here, whatever has become of the lines that name them in the exercise. The
+ * constant takes any attribute that the text ends with. There are no options, as one such as
+ * `--allow data_race` would let a wrong answer pass.
+ */
+function graded(project: Project, exercise: string): Project {
+  const declaration = /#\[cfg\(test\)\]\s*#\[path = "\.\.\/checks\/[\w.-]+"\]\s*mod checks;/;
+  const answer = project.source.replace(declaration, (text) => text.replace(/./g, ""));
+  const source = `${answer}\nconst _: () = ();\n#[path = "../checks/${exercise}.gpu"]\nmod ${GRADER};\n`;
+  return { ...project, source, options: "" };
+}
+
 export function test(project: Project): Command {
-  return command("test", exerciseOf(project) ? { ...project, options: "" } : project, ["--message-format", "json"]);
+  const exercise = exerciseOf(project);
+  return command("test", exercise ? graded(project, exercise) : project, ["--message-format", "json"]);
 }
 
 /** gpuc compiles only its own language; it takes the others just to run and explain them. */

@@ -84,6 +84,11 @@ export class Editor {
     this.view.scrollDOM.scrollTo(0, 0);
   }
 
+  /** Changes all of the text, as an edit that can be undone. */
+  replace(insert: string): void {
+    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert } });
+  }
+
   /** Lights the lines at which the views stand. `reveals` also scrolls to them. */
   mark(lines: number[], reveals: boolean): void {
     const { doc } = this.view.state;

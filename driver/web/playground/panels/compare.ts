@@ -42,7 +42,9 @@ export function startCompare({ session, analysis, patient }: App): () => void {
 
   byId("pg-compare-run").onclick = start;
   session.listen(({ opened, has }) => {
-    if (opened) editor.open(session.project.glsl, "glsl");
+    const { glsl } = session.project;
+    if (opened) editor.open(glsl, "glsl");
+    else if (has("glsl") && glsl !== editor.view.state.doc.toString()) editor.replace(glsl);
     // A verdict on an earlier text would be a false one.
     if (has("source", "glsl", "entry", "options")) {
       invite("Compare runs both shaders on inputs that it makes up, and looks for a difference.");

@@ -6,8 +6,16 @@ import type { Command } from "../compiler/compiler.ts";
 import { content } from "../content.ts";
 import { button, byId, fill, h, messageOf } from "../dom.ts";
 import { writeLink } from "../state/link.ts";
-import { MOST_BYTES, type Project, baseName, isShaderFile, newProject, stemOf } from "../state/project.ts";
-import type { Draft, Work } from "../state/saved.ts";
+import {
+  MOST_BYTES,
+  MOST_TITLE_LENGTH,
+  type Project,
+  baseName,
+  isShaderFile,
+  newProject,
+  stemOf,
+} from "../state/project.ts";
+import { type Draft, type Work, namesOf } from "../state/saved.ts";
 import { showPane } from "./layout.ts";
 import { terminal, verdict } from "./report.ts";
 
@@ -34,9 +42,9 @@ function card(title: string, about: string, onclick: () => void): HTMLElement {
 const cards = (...children: Children) => h("div", { className: "pg-cards" }, ...children);
 
 /** The page beside the editor stays as it is. */
-function open({ session }: App, { project, slot }: Draft): void {
+function open({ session }: App, draft: Draft): void {
   dialog().close();
-  if (session.open({ project: { ...project, page: session.project.page }, slot })) showPane("code");
+  if (session.open({ ...draft, project: { ...draft.project, page: session.project.page } })) showPane("code");
 }
 
 function showExamples(app: App): void {
@@ -51,30 +59,37 @@ function showExamples(app: App): void {
   );
 }
 
-async function readShader(file: File): Promise<Project> {
-  const name = file.name
-    .replace(/[^\w.-]/g, "_")
-    .replace(/^\W/, "_")
-    .replace(/\.\w+$/, (end) => end.toLowerCase());
-  if (!isShaderFile(name)) throw new Error(`${file.name} is no .gpu, .rs, .spvasm, .comp, .vert or .frag file.`);
-  if (file.size > MOST_BYTES) throw new Error(`${file.name} is larger than ${MOST_BYTES / 1e6} MB.`);
-  return newProject({ title: stemOf(name), file: name, source: (await file.text()).replace(/\r\n?/g, "\n") });
+function textOf(bytes: ArrayBuffer): string | undefined {
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    // UTF-16 with no byte order mark can pass for UTF-8.
+    return text.includes("\0") ? undefined : text;
+  } catch {
+    return undefined;
+  }
 }
 
-function workRow(app: App, work: Work): HTMLElement {
+async function readShader(file: File): Promise<Project> {
+  const stem = stemOf(file.name);
+  const extension = file.name.slice(stem.length).toLowerCase();
+  const name = [stem + extension, `shader${extension}`].find(isShaderFile);
+  if (name === undefined) throw new Error(`${file.name} is no .gpu, .rs, .spvasm, .comp, .vert or .frag file.`);
+  if (file.size > MOST_BYTES) throw new Error(`${file.name} is larger than ${MOST_BYTES / 1e6} MB.`);
+  const source = textOf(await file.arrayBuffer())?.replace(/\r\n?/g, "\n");
+  if (source === undefined) throw new Error(`${file.name} is not UTF-8 text. Save it as UTF-8, and open it again.`);
+  return newProject({ title: stem.slice(0, MOST_TITLE_LENGTH) || file.name, file: name, source });
+}
+
+function workRow(app: App, work: Work, name: string): HTMLElement {
   const { project, time, slot } = work;
   const isOpen = slot.id === app.session.draft.slot?.id;
   const when = new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
   const row = h("li");
   const showKept = () => {
-    const remove = h(
-      "button",
-      { type: "button", "aria-label": `Delete ${project.title}`, onclick: showDeleted },
-      "Delete",
-    );
+    const remove = h("button", { type: "button", "aria-label": `Delete ${name}`, onclick: showDeleted }, "Delete");
     fill(
       row,
-      card(project.title, `${baseName(project.file)}, ${when}${isOpen ? ", open now" : ""}`, () => open(app, work)),
+      card(name, `${baseName(project.file)}, ${when}${isOpen ? ", open now" : ""}`, () => open(app, work)),
       remove,
     );
   };
@@ -83,11 +98,11 @@ function workRow(app: App, work: Work): HTMLElement {
     if (isOpen) app.session.forgetSlot();
     const undo = button("Undo", () => {
       app.saved.restore(work);
-      if (isOpen) app.session.open({ project: app.session.project, slot });
+      if (isOpen) app.session.open({ ...app.session.draft, slot });
       showKept();
       row.querySelector("button")?.focus();
     });
-    fill(row, h("span", { className: "pg-soft pg-grow" }, `“${project.title}” is deleted.`), undo);
+    fill(row, h("span", { className: "pg-soft pg-grow" }, `“${name}” is deleted.`), undo);
     undo.focus();
   };
   showKept();
@@ -104,10 +119,15 @@ function showWork(app: App): void {
         (error: unknown) => fill(trouble, verdict("bad", messageOf(error))),
       );
     }
+    // A file that was refused can then be mended, and chosen again.
+    chooser.value = "";
   };
-  const name = h("input", { value: app.session.project.title, maxLength: 200 });
+  const name = h("input", { value: app.session.project.title, maxLength: MOST_TITLE_LENGTH });
   const list = h("ul", { className: "pg-works" });
-  const showList = () => fill(list, ...app.saved.list().map((work) => workRow(app, work)));
+  const showList = () => {
+    const works = app.saved.list();
+    fill(list, ...namesOf(works).map((each, at) => workRow(app, works[at], each)));
+  };
   name.oninput = () => {
     app.session.update({ title: name.value.trim() || "Untitled" });
     showList();
@@ -119,6 +139,7 @@ function showWork(app: App): void {
       "p",
       { className: "pg-row" },
       button("New shader", () => open(app, { project: content.blank }), "pg-primary"),
+      button("New GLSL shader", () => open(app, { project: content.blankGlsl })),
       button("Open a file…", () => chooser.click()),
       chooser,
     ),

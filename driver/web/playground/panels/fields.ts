@@ -122,7 +122,8 @@ class Form {
     return {
       element: labelled(label, input, "pg-wide"),
       show(subject) {
-        input.placeholder = filling(subject)?.filling ?? filling(subject)?.hint ?? "";
+        const { filling: value, hint } = filling(subject) ?? {};
+        input.placeholder = value && hint ? `${value} (${hint})` : (value ?? hint ?? "");
         show(subject);
       },
     };

@@ -115,6 +115,8 @@ export function startLayout(session: Session): void {
   startSplit(byId("pg-reader-split"), byId("pg-reader"));
   startSplit(byId("pg-code-split"), byId("pg-code"));
   startTheme();
+  // A message is about the shader that was open.
+  session.listen(({ opened }) => opened && fill(byId("pg-notice")));
   for (const each of switches()) each.onclick = () => showPane(each.dataset.pane as Pane);
   showPane("code");
 }

@@ -4,8 +4,11 @@ import type { RunResult } from "../../engine/api.ts";
 import type { App } from "../app.ts";
 import { run } from "../compiler/commands.ts";
 import { Latest } from "../compiler/compiler.ts";
-import { button, byId, fill, h } from "../dom.ts";
+import { button, byId, fill, h, prose } from "../dom.ts";
 import { busy, terminal, verdict } from "./report.ts";
+
+/** This is how gpuc refuses a shader that has no fault, but is of a kind that it does not run. */
+const NOT_RUN = /`[^`\n]+` (is .*, and gpuc runs only|makes ray queries, and gpuc) .*/;
 
 export function startOutput({ session, analysis, patient }: App): void {
   const status = h("div", { role: "status", className: "pg-overlay" });
@@ -22,6 +25,11 @@ export function startOutput({ session, analysis, patient }: App): void {
     pictureUrl = png ? URL.createObjectURL(new Blob([png], { type: "image/png" })) : "";
     const isEmpty = exit === 0 && !png && stdout === "";
     fill(status);
+    const reason = NOT_RUN.exec(stderr)?.[0];
+    if (reason !== undefined) {
+      const rest = h("p", {}, ...prose(`${reason}. Lanes and Stages still show its structure.`));
+      return fill(body, verdict("unsure", "This shader is not run."), rest);
+    }
     fill(
       body,
       exit !== 0 && verdict("bad", "The run failed."),

@@ -4,6 +4,7 @@ import type { App } from "../app.ts";
 import { type Page, content } from "../content.ts";
 import { button, byId, fill, h } from "../dom.ts";
 import { type Project, exerciseOf } from "../state/project.ts";
+import { isFromLink } from "../state/saved.ts";
 import { showPane } from "./layout.ts";
 import { verdict } from "./report.ts";
 
@@ -114,8 +115,8 @@ export class Reader {
   /** An exercise opens as the student last left it. */
   #open(project: Project): boolean {
     const { session, saved } = this.#app;
-    if (exerciseOf(project) && session.project.file === project.file) return true;
-    const work = exerciseOf(project) ? saved.list().find((each) => each.project.file === project.file) : undefined;
-    return session.open({ project: { ...(work?.project ?? project), page: session.project.page }, slot: work?.slot });
+    if (exerciseOf(project) && session.project.file === project.file && !isFromLink(session.draft)) return true;
+    const draft = (exerciseOf(project) ? saved.answer(project.file) : undefined) ?? { project };
+    return session.open({ ...draft, project: { ...draft.project, page: session.project.page } });
   }
 }

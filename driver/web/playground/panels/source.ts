@@ -6,6 +6,7 @@ import { checksOf, content } from "../content.ts";
 import { byId } from "../dom.ts";
 import type { LanguageServer } from "../editor/language-server.ts";
 import { exerciseOf, languageOf } from "../state/project.ts";
+import { nameOf } from "../state/saved.ts";
 import type { Saving } from "../state/session.ts";
 import { notify } from "./layout.ts";
 import { followProblems, showProblems } from "./problems.ts";
@@ -24,7 +25,7 @@ export function startSource({ session, editor }: App, server: LanguageServer): v
     }
   };
 
-  session.listen(({ opened, has }) => {
+  session.listen(({ opened }) => {
     const { project } = session;
     if (opened) {
       const more = isCompiled(project) ? [server.open(project.file, checksOf(project)), followProblems(editor)] : [];
@@ -32,9 +33,10 @@ export function startSource({ session, editor }: App, server: LanguageServer): v
       showProblems(editor);
       byId("pg-check").hidden = byId("pg-restart").hidden = !original();
     }
-    if (has("title")) {
-      byId("pg-title").textContent = project.title;
-      document.title = `${project.title} · gpuc playground`;
+    const name = nameOf(session.draft);
+    if (byId("pg-title").textContent !== name) {
+      byId("pg-title").textContent = name;
+      document.title = `${name} · gpuc playground`;
     }
     if (session.saving === saving) return;
     saving = session.saving;

@@ -2,7 +2,7 @@
 
 import type { RunResult } from "../../engine/api.ts";
 import type { App } from "../app.ts";
-import { test } from "../compiler/commands.ts";
+import { GRADER, test } from "../compiler/commands.ts";
 import { Latest } from "../compiler/compiler.ts";
 import { content } from "../content.ts";
 import { button, byId, fill, h, plural } from "../dom.ts";
@@ -39,6 +39,17 @@ function row({ event, name, message, stdout }: Outcome): HTMLElement {
   return h("li", {}, h("b", { className }, word), " ", h("code", {}, name), terminal(message ?? ""), details);
 }
 
+const isCheck = ({ name }: Outcome) => name.startsWith(`${GRADER}::`);
+
+function rows(outcomes: Outcome[], exercise: string | undefined): HTMLElement[] {
+  const list = (some: Outcome[]) => h("ul", { className: "pg-outcomes" }, ...some.map(row));
+  if (exercise === undefined) return [list(outcomes)];
+  const checks = outcomes.filter(isCheck).map((each) => ({ ...each, name: each.name.replace(GRADER, "checks") }));
+  const own = outcomes.filter((each) => !isCheck(each));
+  const heading = h("p", { className: "pg-soft" }, "These tests are your own, and do not count:");
+  return own.length > 0 ? [list(checks), heading, list(own)] : [list(checks)];
+}
+
 function nextLesson(id: string): HTMLElement | undefined {
   const next = content.lessons.at(content.lessons.findIndex((lesson) => lesson.id === id) + 1);
   return next && h("p", {}, h("a", { href: `#read=course/${next.id}` }, `Go on to “${next.title}”`));
@@ -62,7 +73,7 @@ export function startTests({ session, patient }: App, onPassed: (lesson: string)
 
   function show(result: RunResult, exercise: string | undefined): void {
     const { outcomes, diagnostics } = readLines(result);
-    const ran = outcomes.filter(({ event }) => event !== "ignored");
+    const ran = outcomes.filter((each) => each.event !== "ignored" && (exercise === undefined || isCheck(each)));
     const failed = ran.filter(({ event }) => event === "failed").length;
     let summary: (HTMLElement | undefined)[];
     if (failed > 0) {
@@ -72,7 +83,7 @@ export function startTests({ session, patient }: App, onPassed: (lesson: string)
           `${exercise ? "Not yet: " : ""}${failed} of ${plural(ran.length, exercise ? "check" : "test")} failed.`,
         ),
       ];
-    } else if (result.status !== 0) {
+    } else if (result.status !== 0 && !outcomes.some(({ event }) => event === "failed")) {
       summary = [verdict("bad", "Nothing could be run.")];
     } else if (exercise === undefined) {
       summary = [
@@ -80,15 +91,13 @@ export function startTests({ session, patient }: App, onPassed: (lesson: string)
           ? verdict("good", `${plural(ran.length, "test")} passed.`)
           : verdict("unsure", "The shader has no #[test] function."),
       ];
-    } else if (ran.some(({ name }) => name.startsWith("checks::"))) {
+    } else if (ran.length > 0) {
       summary = [verdict("good", "Your answer passes every check."), nextLesson(exercise)];
       onPassed(exercise);
     } else {
-      summary = [
-        verdict("unsure", "The checks did not run. Keep the lines at the end of the exercise, which name them."),
-      ];
+      summary = [verdict("unsure", "The checks did not run.")];
     }
-    fill(report, ...summary, terminal(diagnostics), h("ul", { className: "pg-outcomes" }, ...outcomes.map(row)));
+    fill(report, ...summary, terminal(diagnostics), ...rows(outcomes, exercise));
   }
 
   function start(): void {

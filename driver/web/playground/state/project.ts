@@ -7,6 +7,8 @@ export const FORMAT = 1;
 /** The most bytes that a project may take as JSON, in a link or from a file. */
 export const MOST_BYTES = 1_000_000;
 
+export const MOST_TITLE_LENGTH = 200;
+
 export const VIEWS = ["lanes", "stages", "forgotten", "output", "compare", "tests"] as const;
 export type View = (typeof VIEWS)[number];
 
@@ -71,7 +73,7 @@ const isText = (value: unknown) => typeof value === "string";
 const isCount = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
 
 const CHECKS: Record<keyof Project, (value: unknown) => boolean> = {
-  title: (value) => isText(value) && value.length <= 200,
+  title: (value) => isText(value) && value.length <= MOST_TITLE_LENGTH,
   file: (value) => isText(value) && isShaderFile(value),
   source: isText,
   glsl: isText,
@@ -121,6 +123,14 @@ export type Language = "gpu" | "spvasm" | "glsl";
 export function languageOf(file: string): Language {
   if (/\.(gpu|rs)$/.test(file)) return "gpu";
   return file.endsWith(".spvasm") ? "spvasm" : "glsl";
+}
+
+/** The language that a text is plainly in, if any. */
+export function languageOfText(text: string): Language | undefined {
+  const code = text.replace(/\/\/.*|\/\*[^]*?(\*\/|$)/g, "");
+  if (/^\s*#[ \t]*version[ \t]+\d/.test(code)) return "glsl";
+  if (/^\s*OpCapability\s/.test(text.replace(/;.*/g, ""))) return "spvasm";
+  return code.includes("#[spirv(") ? "gpu" : undefined;
 }
 
 export const baseName = (file: string) => file.slice(file.lastIndexOf("/") + 1);

@@ -54,7 +54,7 @@ export class Session {
 
   /** The project's saved copy is gone, so the next change makes a new one. */
   forgetSlot(): void {
-    this.#draft = { project: this.project };
+    this.#draft = { ...this.#draft, slot: undefined };
     this.saving = "unchanged";
     this.#announce({ opened: false, has: () => false });
   }
@@ -71,8 +71,8 @@ export class Session {
   #save(): void {
     const before = this.#draft.slot;
     try {
-      const slot = this.#saved.save(this.#draft);
-      this.#draft = { ...this.#draft, slot };
+      const { slot, marks } = this.#saved.save(this.#draft);
+      this.#draft = { ...this.#draft, slot, marks };
       this.saving = before && before.id !== slot.id ? "copied" : "saved";
     } catch {
       this.saving = "failed";
