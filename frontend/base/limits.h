@@ -11,6 +11,8 @@ inline constexpr uint32_t kSourceBytes = 16 << 20;
 inline constexpr uint32_t kModuleFiles = 4096;
 /// Manifests that one shader looks for.
 inline constexpr uint32_t kCrates = 1024;
+/// toml++ recurses for each part of a dotted key, and has no limit of its own on those.
+inline constexpr uint32_t kManifestBytes = 256 << 10;
 /// Of all the files of a shader together.
 inline constexpr uint32_t kTokens = 5'000'000;
 /// Functions, types, constants, modules, `impl`s and `use`s in all the files of a shader.

@@ -2,7 +2,9 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "frontend/base/limits.h"
 #include "tests/crates/project.h"
+#include "tests/support/repeated.h"
 
 namespace gpuc::test {
 namespace {
@@ -147,9 +149,19 @@ TEST_CASE("with no edition, a `use` starts from the crate's root") {
   CHECK(project.outcome() == "app/src/lib.rs:1 unresolved_import, app/src/lib.rs:1 unknown_name");
 }
 
+TEST_CASE("the longest dotted key that a manifest can hold fits the stack") {
+  const auto outcome = [](size_t parts) {
+    return with_bits("[package.metadata]\na" + repeated(".a", parts) + " = 1", "1").outcome();
+  };
+  CHECK(outcome(limits::kManifestBytes / 2 - 100) == "1");
+  CHECK(outcome(limits::kManifestBytes / 2) == "app/Cargo.toml:1 limit_exceeded");
+}
+
 TEST_CASE("a bad manifest is an error at its line") {
   const auto outcome = [](std::string_view rest) { return with_bits(rest, "1").outcome(); };
   CHECK(outcome("\n[dependencies") == "app/Cargo.toml:5 invalid_manifest");
+  CHECK(outcome("\n[=]") == "app/Cargo.toml:5 invalid_manifest");
+  CHECK(outcome("\né = 1") == "app/Cargo.toml:5 invalid_manifest");
   CHECK(outcome("[dependencies]\nbits = 3") == "app/Cargo.toml:5 invalid_manifest");
   CHECK(outcome("[dependencies]\nbits.path = 3") == "app/Cargo.toml:5 invalid_manifest");
   CHECK(outcome("[dependencies]\nbits.workspace = true") == "app/Cargo.toml:5 invalid_manifest");
