@@ -59,6 +59,11 @@ std::string obstacle(const Pair& pair) {
   return "";
 }
 
+bool was_cut_short(const Trial& trial, size_t side) {
+  const auto& fault = trial.runs[side].outcome.fault;
+  return fault && fault->code == Code::step_limit;
+}
+
 uint32_t probes_for(const Trial& trial) {
   constexpr uint64_t kCostOfNoise = 3;
   return std::clamp<uint64_t>(kProbingBudget / (kCostOfNoise * trial.work + 1), kFewestProbes,
@@ -95,6 +100,16 @@ class Search {
   }
 
  private:
+  /// Of the integer parameters that are at most `limit`, or 0.
+  uint64_t greatest_parameter(const Input& input, uint64_t limit = UINT64_MAX) const {
+    uint64_t greatest = 0;
+    for (const GeneId id : space_.genes.ids()) {
+      if (space_.genes[id].is_integer_parameter() && input[id] <= limit)
+        greatest = std::max(greatest, input[id]);
+    }
+    return greatest;
+  }
+
   void attempt_made_up(const Candidate& candidate) {
     try {
       attempt(candidate);
@@ -110,10 +125,7 @@ class Search {
     constexpr uint64_t kGreatestLikely = 8192;
     std::array<std::multimap<uint64_t, Input, std::greater<>>, 2> waiting;
     for (Input& input : std::exchange(cut_short_, {})) {
-      uint64_t count = 0;
-      for (const GeneId id : space_.genes.ids()) {
-        if (space_.genes[id].is_integer_parameter()) count = std::max(count, input[id]);
-      }
+      const uint64_t count = greatest_parameter(input);
       for (const GeneId axis : space_.groups) {
         if (axis) input[axis] = 1;
       }
@@ -299,11 +311,7 @@ class Search {
     const std::vector<GeneId>& strides = strides_of(race->instruction);
     const bool is_urgent = candidate.repairs != 0 || evidence_.breaks_new_ground(trial);
     if (strides.empty() || !random_.one_in(is_urgent ? 1 + evidence_.runs() / 400 : 6)) return;
-    uint64_t row = 1;
-    for (const GeneId id : space_.genes.ids()) {
-      if (space_.genes[id].is_integer_parameter() && trial.input[id] <= kLongestRow)
-        row = std::max(row, trial.input[id]);
-    }
+    const uint64_t row = std::max<uint64_t>(greatest_parameter(trial.input, kLongestRow), 1);
     Candidate repair{.input = trial.input, .parent = kept, .repairs = candidate.repairs + 1};
     const uint64_t length = row * random_.pick({1, 1, 2, 8}) + random_.below(3);
     mutator_.set(repair.input, random_.pick(strides), static_cast<double>(length));
@@ -321,19 +329,14 @@ class Search {
       return input[fill.style] != 0 ||
              (input[fill.share] != 0 && input[fill.spike] > kGreatestMild);
     };
-    for (const GeneId id : space_.genes.ids()) {
-      if (space_.genes[id].is_integer_parameter() && input[id] > kGreatestMild) return false;
-    }
-    return std::ranges::none_of(space_.fills, is_wild);
+    return greatest_parameter(input) <= kGreatestMild &&
+           std::ranges::none_of(space_.fills, is_wild);
   }
 
   /// A port that is stopped where its original has ended is either slower or endless.
   Trial run_patiently(const Input& input, Limits limits) {
     Trial trial = runner_.run(input, limits);
-    const auto is_stopped = [&] {
-      const auto& fault = trial.runs[setup_.pair.port].outcome.fault;
-      return fault && fault->code == Code::step_limit;
-    };
+    const auto is_stopped = [&] { return was_cut_short(trial, setup_.pair.port); };
     if (!is_stopped() || evidence_.has_endless_port() || !is_mild(input)) return trial;
     if (limits.port_slack < kBudget / 8)
       trial = runner_.run(trial.input, {limits.original, kBudget / 8});
@@ -348,18 +351,12 @@ class Search {
   /// Some kernels do much work on the least input that takes them to their stores.
   bool deserves_more_work(const Trial& trial) {
     constexpr uint32_t kMostSecondChances = 5;
-    const auto& fault = trial.runs[setup_.pair.original()].outcome.fault;
-    if (!fault || fault->code != Code::step_limit || second_chances_ == kMostSecondChances ||
+    if (!was_cut_short(trial, setup_.pair.original()) || second_chances_ == kMostSecondChances ||
         runner_.spent < (1 + second_chances_) * (kBudget / 10) ||
         !evidence_.breaks_new_ground(trial) || !evidence_.has_unreached_store())
       return false;
     // A run that is long because a count is huge would not end in that time either.
-    const auto is_huge = [&](GeneId id) {
-      return space_.genes[id].is_integer_parameter() && trial.input[id] > 256;
-    };
-    for (const GeneId id : space_.genes.ids()) {
-      if (is_huge(id)) return false;
-    }
+    if (greatest_parameter(trial.input) > 256) return false;
     ++second_chances_;
     return true;
   }
@@ -376,8 +373,7 @@ class Search {
     const Ruling ruling = judge_.judge(trial, probes_for(trial));
     evidence_.add(trial, ruling);
     if (ruling.kind == Ruling::Kind::Different) return explain(trial, ruling, limits);
-    const auto& fault = trial.runs[setup_.pair.original()].outcome.fault;
-    if (fault && fault->code == Code::step_limit) cut_short_.push_back(trial.input);
+    if (was_cut_short(trial, setup_.pair.original())) cut_short_.push_back(trial.input);
     if (evidence_.runs() == 1) {
       first_work_ = trial.work;
     } else if (runner_.spent - spent_before > usual) {
