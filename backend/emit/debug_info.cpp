@@ -7,8 +7,6 @@ namespace {
 
 /// What fits in an `OpSource`, after its other words and before the NUL.
 constexpr size_t kTextBytes = size_t{kInstructionWords - 4} * 4 - 1;
-/// Counting the characters before a place in a longer line would take quadratic time.
-constexpr uint32_t kLastColumn = 1000;
 
 }  // namespace
 
@@ -35,9 +33,7 @@ void LineMarker::mark(Section& code, Span span) {
   if (file.is_library()) return;
   const uint32_t number = file.line_of(span.begin);
   line_ = file.line(number);
-  const bool is_near = span.begin - line_.begin < kLastColumn;
-  code.add(spv::OpLine,
-           {emitter_.file_names.at(&file), number, is_near ? file.position(span.begin).column : 0});
+  code.add(spv::OpLine, {emitter_.file_names.at(&file), number, file.position(span.begin).column});
 }
 
 }  // namespace gpuc::backend

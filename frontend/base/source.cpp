@@ -21,12 +21,21 @@ uint32_t SourceFile::line_of(uint32_t offset) const {
   return std::ranges::upper_bound(line_starts(), offset) - line_starts().begin();
 }
 
+uint32_t SourceFile::characters_before(uint32_t offset) const {
+  constexpr uint32_t kChunkBytes = 256;
+  const auto count = [&](size_t number, size_t bytes) -> uint32_t {
+    return std::ranges::count_if(text().substr(number * kChunkBytes, bytes),
+                                 [](char byte) { return (byte & 0xC0) != 0x80; });
+  };
+  const uint32_t chunk = (offset - base_) / kChunkBytes;
+  while (chunk_starts_.size() <= chunk)
+    chunk_starts_.push_back(chunk_starts_.back() + count(chunk_starts_.size() - 1, kChunkBytes));
+  return chunk_starts_[chunk] + count(chunk, (offset - base_) % kChunkBytes);
+}
+
 LineColumn SourceFile::position(uint32_t offset) const {
   const uint32_t number = line_of(offset);
-  const uint32_t start = line_starts()[number - 1];
-  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-  const auto before = text().substr(start - base_, offset - start);
-  return {number, static_cast<uint32_t>(std::ranges::count_if(before, starts_character)) + 1};
+  return {number, characters_before(offset) - characters_before(line_starts()[number - 1]) + 1};
 }
 
 Span SourceFile::line(uint32_t number) const {

@@ -37,6 +37,7 @@ class SourceFile {
  private:
   friend class SourceMap;
   const std::vector<uint32_t>& line_starts() const;
+  uint32_t characters_before(uint32_t offset) const;
 
   std::string path_;
   std::string owned_;
@@ -44,6 +45,8 @@ class SourceFile {
   uint32_t base_ = 0;
   bool is_option_ = false;
   mutable std::vector<uint32_t> line_starts_;  // found on first use: a clean build needs none
+  /// The characters before each chunk of bytes, so that a place in a giant line is found at once.
+  mutable std::vector<uint32_t> chunk_starts_ = {0};
 };
 
 /// Files never move, so views of their text last as long as the map.

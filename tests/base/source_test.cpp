@@ -17,3 +17,12 @@ TEST_CASE("a column counts characters, and a line ends before CRLF") {
   CHECK(sources.position(x).column == 5);
   CHECK(sources.text(file.line(1)) == "a");
 }
+
+TEST_CASE("a column far into a long line counts characters too") {
+  std::string text = "é\n";
+  for (int i = 0; i < 1000; ++i) text += "€";
+  SourceMap sources;
+  const SourceFile& file = sources.add("long.gpu", text);
+  for (const uint32_t before : {1000U, 0U, 85U, 511U})
+    CHECK(file.position(file.base() + 3 + 3 * before).column == before + 1);
+}

@@ -78,6 +78,15 @@ inline std::string doubling_references(size_t levels) {
   return shader("let s = S(x, x); f0(&s, " + repeated("&x, ", 20) + ");", items);
 }
 
+/// Each level doubles the instances.
+inline std::string doubling_instances(size_t levels, const std::string& body) {
+  return shader(
+      "f0::<()>(x);",
+      "struct A<T>(T); struct B<T>(T);" +
+          repeated("fn f{0}<T>(x: u32) {" + body + "f{1}::<A<T>>(x); f{1}::<B<T>>(x); }", levels) +
+          fmt::format("fn f{}<T>(_: u32) {{}}", levels));
+}
+
 struct Excess {
   std::string_view name;
   /// A part of the error's message.
@@ -136,6 +145,41 @@ inline std::vector<Excess> excesses() {
                        repeated("(x, b[{0}]),", n) + ") {}");
        }},
       {"Copies for references", "copies of functions", 20, 5000, doubling_references},
+      {"Calls that hand a reference back", "handed back", kReferenceCallDepth + 1, kItems - 3,
+       [](size_t n) {
+         return shader("b[1] = *f0(&x);", repeated("fn f{0}(a: &u32) -> &u32 { f{1}(a) }", n) +
+                                              fmt::format("fn f{}(a: &u32) -> &u32 {{ a }}", n));
+       }},
+      {"Generic parameters", "generic parameters", kGenericParameters + 1, 1'000'000,
+       [](size_t n) { return shader("", "fn f<" + repeated("T{0},", n) + ">() {}"); }},
+      {"Impls that need each other", "does not end", kSolverDepth + 2, kItems / 2 - 4,
+       [](size_t n) {
+         return shader("need::<S0>();",
+                       "trait T {} fn need<A: T>() {}" +
+                           repeated("struct S{0}; impl T for S{0} where S{1}: T {}", n) +
+                           fmt::format("struct S{0}; impl T for S{0} {{}}", n));
+       }},
+      {"Steps to decide a bound", "does not end", 20, 100,
+       [](size_t n) {
+         return shader(
+             "need::<()>();",
+             "struct A<T>(T); struct B<T>(T); fn need<X: T0>() {}" +
+                 repeated("trait T{0} {} impl<X> T{0} for X where A<X>: T{1}, B<X>: T{1} {}", n) +
+                 fmt::format("trait T{0} {{}} impl<X> T{0} for X {{}}", n));
+       }},
+      {"Instances", "too many instances", 17, kItems - 5,
+       [](size_t n) { return doubling_instances(n, ""); }},
+      {"Expressions in instances", "too many instances", 14, 3000,
+       [](size_t n) { return doubling_instances(n, repeated("_ = x + x;", 200)); }},
+      {"Closures in each other", "too large", 300, 250'000,
+       [](size_t n) {
+         return shader("let c = |y: u32| y;" + repeated("let c = move |y: u32| c(y);", n) +
+                       "b[1] = c(x);");
+       }},
+      {"Bytes to transmute", "too large to convert", kTransmutedBytes / 4 + 1, kTypeScalars,
+       [](size_t n) {
+         return shader(fmt::format("let _a: [f32; {0}] = core::mem::transmute([x; {0}]);", n));
+       }},
   };
 }
 
