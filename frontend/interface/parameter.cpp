@@ -428,7 +428,13 @@ bool ParameterReader::read_arrayed() {
                     global_.builtin == BuiltIn::tess_level_inner;
   }
   global_.is_arrayed = is_arrayed(stage_, global_);
-  if (!global_.is_arrayed || types_.kind(global_.type) == TypeKind::Array) return true;
+  if (!global_.is_arrayed) return true;
+  if (types_.kind(global_.type) == TypeKind::Array) {
+    constexpr uint32_t kMostVertices = 32'768;
+    return types_[global_.type].count <= kMostVertices ||
+           fail(Code::limit_exceeded, type_span_,
+                fmt::format("`{}` has more than {} elements", global_.name, kMostVertices));
+  }
   const bool may_be_patch = !global_.builtin && applies(Word::patch);
   return fail_type(
       fmt::format("in {}, `{}` has an element for each {}", a_shader(stage_), global_.name,

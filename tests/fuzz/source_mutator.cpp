@@ -21,6 +21,7 @@ const std::vector<Pieces>& kin() {
       {"u32",  "i32",  "f32",  "u64",      "i64",         "f64",   "usize", "bool",
        "Vec2", "Vec3", "Vec4", "UVec3",    "IVec2",       "BVec2", "DVec3", "Mat2",
        "Mat3", "Mat4", "()",   "[u32; 2]", "(u32, bool)", "_"},
+      {"u8", "i8", "u16", "i16", "f16", "u32", "f32", "U8Vec4", "I16Vec2", "F16Vec4", "[f16; 2]"},
       {"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"},
       {"<", ">", "==", "!=", "<=", ">=", "&&", "||"},
       {"=", "+=", "-=", "*=", "/=", "<<=", "|="},
@@ -28,8 +29,11 @@ const std::vector<Pieces>& kin() {
       {"true", "false", "{ return }", "{ break }", "{ continue }"},
       {"if", "while"},
       {"..", "..="},
-      {"uniform", "storage_buffer", "push_constant", "workgroup", "flat"},
-      {"vertex", "fragment", "compute(threads(1))"}};
+      {"uniform", "storage_buffer", "push_constant", "workgroup", "flat", "patch", "ray_payload",
+       "hit_attribute", "per_primitive_ext", "aliased"},
+      {"vertex", "fragment", "compute(threads(1))", "ray_generation", "closest_hit", "any_hit",
+       "miss", "intersection", "callable", "tessellation_control", "tessellation_evaluation",
+       "task_ext"}};
   return rows;
 }
 
@@ -84,11 +88,13 @@ std::string mutated(std::string_view text, Random& random) {
   const Pieces pieces = pieces_of(text, kind);
   const std::string_view old = any_of(pieces, random);
   std::string fresh(any_of(pieces, random));
-  const auto row = std::ranges::find_if(
-      kin(), [&](const Pieces& words) { return std::ranges::count(words, old) != 0; });
+  std::vector<const Pieces*> rows;
+  for (const Pieces& words : kin()) {
+    if (std::ranges::count(words, old) != 0) rows.push_back(&words);
+  }
   const uint32_t choice = random() % 8;
-  if (row != kin().end() && choice != 0) {
-    fresh = any_of(*row, random);
+  if (!rows.empty() && choice != 0) {
+    fresh = any_of(*rows[random() % rows.size()], random);
   } else if (choice < 3) {
     const auto [before, after] = kWrappers[random() % kWrappers.size()];
     fresh = std::string(before).append(old).append(after);
