@@ -248,7 +248,7 @@ void AttributeReader::read_word(const ast::Attr& attr, Place place, Settings& se
              earlier != nullptr && known->form != Form::Widths) {
     report_conflict(earlier->span(), attr.span);
   } else {
-    settings.all.push_back({known->word, known->builtin, &attr});
+    settings.all.push_back({known->word, known->builtin, attr});
   }
 }
 

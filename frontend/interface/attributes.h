@@ -25,12 +25,12 @@ enum class Word : uint8_t {
 struct Setting {
   Word word;
   BuiltIn builtin;
-  const ast::Attr* written;
+  ast::Attr written;
   /// The struct on whose field it stands, if it does.
   TypeId record = {};
   /// It is for the parameters that it suits, and no error on another.
   bool is_optional = false;
-  Span span() const { return written->span; }
+  Span span() const { return written.span; }
 };
 
 struct Settings {

@@ -44,7 +44,8 @@ class Declarations {
   void read_loop(const Settings& settings, ast::ExprId loop, const Owner& owner);
   std::optional<Unroll> read_unroll(const Setting& setting, FunctionId function);
 
-  const ast::Program& program_;
+  /// Reading a constant may parse more of the library, so no node is held by reference.
+  sema::Tree program_;
   TypedProgram& typed_;
   Context& cx_;
   AttributeReader attributes_;
@@ -62,7 +63,7 @@ Declarations::Declarations(const ast::Program& program, TypedProgram& typed,
 }
 
 Span Declarations::scope_of(List<ast::Attr> attrs, Span node) const {
-  if (!attrs.empty()) node.begin = std::min(node.begin, program_[attrs].front().span.begin);
+  if (!attrs.empty()) node.begin = std::min(node.begin, program_[attrs][0].span.begin);
   return node;
 }
 
@@ -75,10 +76,10 @@ Settings Declarations::read_plain(List<ast::Attr> attrs, Span node, Place place)
 }
 
 void Declarations::read_item(ast::ItemId id) {
-  const ast::Item& item = program_[id];
+  const ast::Item item = program_[id];
   const bool is_error = std::holds_alternative<ast::Error>(item.kind);
   if ((is_error || std::holds_alternative<ast::Function>(item.kind)) &&
-      has_stage(item.attrs, program_)) {
+      has_stage(item.attrs, program_.whole())) {
     typed_.written_entry_points.push_back(item.name ? item.name.span : item.span);
   }
   if (is_error) return;
@@ -111,7 +112,7 @@ void Declarations::read_item(ast::ItemId id) {
     Owner owner{*constant->second};
     read_body(owner);
     if (!owner.body.has_error)
-      warn_of_unused_variables(owner.body, false, program_, cx_.diagnostics);
+      warn_of_unused_variables(owner.body, false, program_.whole(), cx_.diagnostics);
     for (const ast::ItemId inner : owner.items) read_item(inner);
   }
   attributes_.expect_helpers_of({});
@@ -120,7 +121,7 @@ void Declarations::read_item(ast::ItemId id) {
 
 void Declarations::read_module(const ast::Item& item, const ast::Module& module) {
   if (module.items.empty()) return;
-  const Span inside = program_[program_[module.items].front()].span;
+  const Span inside = program_[program_[module.items][0]].span;
   if (inside && !item.span.contains(inside)) {
     const SourceFile& file = cx_.sources.file_of(inside);
     attributes_.lints().extend_to(
@@ -162,7 +163,7 @@ void Declarations::read_function(const ast::Item& item, FunctionId id) {
     function.body.has_error = true;
   }
   if (!function.body.has_error) {
-    warn_of_unused_variables(function.body, stage != nullptr, program_, cx_.diagnostics);
+    warn_of_unused_variables(function.body, stage != nullptr, program_.whole(), cx_.diagnostics);
   }
   for (const ast::ItemId inner : owner.items) read_item(inner);
 }
@@ -186,7 +187,7 @@ bool Declarations::read_helper_parameters(const ast::Item& item) {
 
 void Declarations::read_body(Owner& owner) {
   for (const ast::ExprId id : owner.body.constructs) {
-    const ast::Expr& expr = program_[id];
+    const ast::Expr expr = program_[id];
     if (const auto head = head_of_loop(expr)) {
       read_loop(read_plain(program_[*head].attrs, expr.span, Place::Loop), id, owner);
     } else if (const auto* match = std::get_if<ast::Match>(&expr.kind)) {
@@ -235,8 +236,8 @@ void Declarations::read_loop(const Settings& settings, ast::ExprId loop, const O
 
 std::optional<Unroll> Declarations::read_unroll(const Setting& setting, FunctionId function) {
   if (setting.word == Word::dont_unroll) return Unroll{Unroll::Kind::Never, 0, setting.span()};
-  if (!setting.written->has_parentheses) return Unroll{Unroll::Kind::Full, 0, setting.span()};
-  const auto arguments = program_[setting.written->arguments];
+  if (!setting.written.has_parentheses) return Unroll{Unroll::Kind::Full, 0, setting.span()};
+  const auto arguments = program_[setting.written.arguments];
   TypeId generic;
   const auto count =
       arguments.size() == 1 ? attributes_.number(arguments[0], function, &generic) : 0;

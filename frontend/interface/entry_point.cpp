@@ -21,7 +21,7 @@ constexpr uint64_t kMostThreads = 65'536;
 void read_threads(const EntryReader& reader, const ast::Attr& threads, EntryPoint& entry) {
   Diagnostics& diagnostics = reader.cx.diagnostics;
   const auto sizes = reader.program[threads.arguments];
-  if (sizes.empty() || sizes.size() > entry.threads.size()) {
+  if (sizes.size() == 0 || sizes.size() > entry.threads.size()) {
     diagnostics.report(Code::invalid_attribute, threads.span, "`threads` takes one to three sizes")
         .help("write it as `threads(64)`, `threads(8, 8)` or `threads(4, 4, 4)`");
     return;
@@ -62,25 +62,25 @@ void read_name(const EntryReader& reader, const ast::Attr& attr, EntryPoint& ent
 void read_modes(const EntryReader& reader, const Setting& stage, EntryPoint& entry) {
   Diagnostics& diagnostics = reader.cx.diagnostics;
   const uint32_t errors = diagnostics.error_count();
-  Settings modes = reader.attributes.read_stage(*stage.written);
+  Settings modes = reader.attributes.read_stage(stage.written);
   take_float_modes(reader, modes, entry);
   const bool lacks_threads = has_workgroup(entry.stage) && !modes.find(Word::threads);
   if (lacks_threads && diagnostics.error_count() == errors) {
     diagnostics
         .report(Code::invalid_attribute, stage.span(),
                 fmt::format("{} needs a workgroup size", a_shader(entry.stage)))
-        .help(fmt::format("write it as `{}(threads(64))`", reader.program[stage.written->name]));
+        .help(fmt::format("write it as `{}(threads(64))`", reader.program[stage.written.name]));
   }
   for (const Setting& mode : modes.all) {
     const std::string_view home = stages_with_mode(mode.word);
     if (mode.word == Word::entry_point_name) {
-      read_name(reader, *mode.written, entry);
+      read_name(reader, mode.written, entry);
     } else if (!is_among(entry.stage, home)) {
       diagnostics.report(Code::misplaced_attribute, mode.span(),
-                         fmt::format("`{}` is only for {}", reader.program[mode.written->name],
+                         fmt::format("`{}` is only for {}", reader.program[mode.written.name],
                                      a_shader_among(home)));
     } else if (mode.word == Word::threads) {
-      read_threads(reader, *mode.written, entry);
+      read_threads(reader, mode.written, entry);
     }
   }
   if (diagnostics.error_count() == errors) read_primitive_modes(reader, stage.span(), modes, entry);
@@ -328,7 +328,7 @@ void Slots::claim_attachments(const Global& global) {
 }  // namespace
 
 void read_entry_point(const EntryReader& reader, const Setting& stage, TypedProgram& typed) {
-  const ast::Item& item = reader.program[reader.function.item];
+  const ast::Item item = reader.program[reader.function.item];
   const uint32_t errors = reader.cx.diagnostics.error_count();
   EntryPoint entry{.span = item.name.span, .function = reader.id};
   entry.stage = stage_of(stage);

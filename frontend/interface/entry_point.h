@@ -6,12 +6,14 @@
 #include <span>
 
 #include "frontend/interface/attributes.h"
+#include "frontend/resolve/tree.h"
 
 namespace gpuc {
 
 /// The entry point being read, and the means to read it.
 struct EntryReader {
-  const ast::Program& program;
+  /// Reading a constant may parse more of the library, so no node is held by reference.
+  sema::Tree program;
   AttributeReader& attributes;
   Context& cx;
   FunctionId id;

@@ -19,7 +19,8 @@ std::vector<uint32_t> read_widths(const EntryReader& reader, const ast::Attr& mo
   const bool has_one = !std::holds_alternative<std::monostate>(mode.value);
   if (!has_one && mode.arguments.empty()) return {32};
   std::vector<uint32_t> widths;
-  for (const ast::Attr& width : has_one ? std::span(&mode, 1) : reader.program[mode.arguments]) {
+  for (uint32_t i = 0; i < (has_one ? 1 : mode.arguments.size); ++i) {
+    const ast::Attr width = has_one ? mode : reader.program[mode.arguments][i];
     const std::optional<uint32_t> bits = reader.attributes.number(width, reader.id);
     if (!bits) continue;
     if (*bits == 16 || *bits == 32 || *bits == 64) {
@@ -40,7 +41,7 @@ void take_float_modes(const EntryReader& reader, Settings& modes, EntryPoint& en
     if (!is_float_mode(mode)) continue;
     const auto control = static_cast<FloatControl>(static_cast<int>(mode.word) -
                                                    static_cast<int>(Word::denorm_preserve));
-    for (const uint32_t bits : read_widths(reader, *mode.written)) {
+    for (const uint32_t bits : read_widths(reader, mode.written)) {
       const auto [first, is_new] = given.try_emplace({first_rival(control), bits}, mode.span());
       if (is_new) {
         entry.float_modes.push_back({control, bits});

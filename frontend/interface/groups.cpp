@@ -88,13 +88,14 @@ class GroupReader {
     return types_.kind(type) == TypeKind::Struct && !types_.is_enum(type) ? type : TypeId();
   }
 
-  std::span<const ast::FieldDecl> written_fields(TypeId record) const {
+  std::vector<ast::FieldDecl> written_fields(TypeId record) const {
     const StructInfo& info = types_.struct_info(record);
-    for (const ast::Item& item : entry_.program.items) {
+    const ast::Program& program = entry_.program.whole();
+    for (const ast::Item& item : program.items) {
       const auto* written = std::get_if<ast::Struct>(&item.kind);
       if (written != nullptr && item.name.span == info.span &&
           written->fields.size == info.fields.size()) {
-        return entry_.program[written->fields];
+        return {program[written->fields].begin(), program[written->fields].end()};
       }
     }
     return {};
@@ -102,7 +103,7 @@ class GroupReader {
 
   /// Whether the field says more than where it lies in a buffer.
   bool has_parameter_attributes(const ast::FieldDecl& field) const {
-    const ast::Program& program = entry_.program;
+    const sema::Tree program = entry_.program;
     for (const ast::Attr& attr : program[field.attrs]) {
       if (!attr.name || last_segment(program[attr.name]) != "spirv") continue;
       for (const ast::Attr& word : program[attr.arguments]) {
@@ -178,7 +179,7 @@ class GroupReader {
   bool read_group(const WrittenParameter& written, TypeId record) {
     if (!check_group(written, record)) return false;
     if (const Setting* location = written.settings.find(Word::location)) {
-      first_location_ = entry_.attributes.number(*location->written, entry_.owner_of(*location));
+      first_location_ = entry_.attributes.number(location->written, entry_.owner_of(*location));
     }
     const Type outer = types_[written.type];
     const auto fields = written_fields(record);

@@ -317,7 +317,7 @@ bool ParameterReader::choose_storage() {
   if (kind != nullptr && is_opaque != (kind->word == Word::uniform_constant) &&
       kind->word != Word::builtin) {
     return fail_type(
-        fmt::format("`{}` cannot be `{}`", type_name(), entry_.program[kind->written->name]),
+        fmt::format("`{}` cannot be `{}`", type_name(), entry_.program[kind->written.name]),
         is_opaque ? "an image or a sampler takes only `descriptor_set` and `binding`" : "");
   }
   global_.storage = global_.writable ? Storage::Output : Storage::Input;
@@ -398,7 +398,7 @@ bool ParameterReader::check_settings_apply() {
   if (stray == settings_.all.end()) return true;
   return fail(
       Code::misplaced_attribute, stray->span(),
-      fmt::format("`{}` means nothing on `{}`", entry_.program[stray->written->name], global_.name),
+      fmt::format("`{}` means nothing on `{}`", entry_.program[stray->written.name], global_.name),
       fmt::format("it belongs on {}", home_of(stray->word)));
 }
 
@@ -553,7 +553,7 @@ bool ParameterReader::read_place_in_location() {
     if (setting == nullptr || has(Word::location)) continue;
     return fail(
         Code::invalid_attribute, setting->span(),
-        fmt::format("`{}` needs a `location` beside it", entry_.program[setting->written->name]));
+        fmt::format("`{}` needs a `location` beside it", entry_.program[setting->written.name]));
   }
   if (!read_number(Word::component, global_.component) ||
       !read_number(Word::index, global_.blend_index)) {
@@ -647,7 +647,7 @@ bool ParameterReader::read_opaque() {
     if (!setting.is_optional) {
       return fail(
           Code::misplaced_attribute, setting.span(),
-          fmt::format("`{}` means nothing on {}", entry_.program[setting.written->name],
+          fmt::format("`{}` means nothing on {}", entry_.program[setting.written.name],
                       kind == TypeKind::Sampler ? "a sampler" : "an acceleration structure"));
     }
   }
@@ -717,22 +717,22 @@ bool ParameterReader::read_spec_constant() {
   if (is_reference_ || !Types::is_scalar(type)) {
     return fail_type("a specialisation constant is a number or a `bool`, taken by value");
   }
-  const ast::Attr& setting = *settings_.find(Word::spec_constant)->written;
+  const ast::Attr& setting = settings_.find(Word::spec_constant)->written;
   const AttributeOwner owner = entry_.owner_of(*settings_.find(Word::spec_constant));
-  const ast::Attr* id = entry_.program.find(setting.arguments, "id");
-  const ast::Attr* initial = entry_.program.find(setting.arguments, "default");
-  const auto is_expected = [&](const ast::Attr& each) {
-    return (&each == id || &each == initial) && !std::holds_alternative<std::monostate>(each.value);
+  const std::optional<ast::Attr> id = entry_.program.find(setting.arguments, "id");
+  const std::optional<ast::Attr> initial = entry_.program.find(setting.arguments, "default");
+  const auto has_value = [](const std::optional<ast::Attr>& each) {
+    return each && !std::holds_alternative<std::monostate>(each->value);
   };
-  if (id == nullptr || !std::ranges::all_of(entry_.program[setting.arguments], is_expected)) {
+  if (!has_value(id) || setting.arguments.size != (has_value(initial) ? 2 : 1)) {
     return fail(Code::invalid_attribute, setting.span,
                 "`spec_constant` takes an `id`, and may take a `default`",
                 "write it as `spec_constant(id = 0, default = 1)`");
   }
   const auto number = entry_.attributes.number(*id, owner);
   global_.spec_id = number.value_or(0);
-  global_.spec_default = initial != nullptr ? entry_.attributes.value(*initial, type, owner)
-                                            : entry_.cx.constants.scalar(type, 0);
+  global_.spec_default = initial ? entry_.attributes.value(*initial, type, owner)
+                                 : entry_.cx.constants.scalar(type, 0);
   return number && global_.spec_default;
 }
 
@@ -740,7 +740,7 @@ bool ParameterReader::read_spec_constant() {
 bool ParameterReader::read_number(Word word, uint32_t& value) {
   const Setting* setting = settings_.find(word);
   if (setting == nullptr) return true;
-  const auto number = entry_.attributes.number(*setting->written, entry_.owner_of(*setting));
+  const auto number = entry_.attributes.number(setting->written, entry_.owner_of(*setting));
   value = number.value_or(0);
   return number.has_value();
 }

@@ -101,14 +101,14 @@ class ModeReader {
     if (const Setting* own = modes_.find(Word::output_vertices)) return own;
     const Setting* output = choices_[static_cast<size_t>(Choice::Output)];
     const bool counts =
-        output != nullptr && !std::holds_alternative<std::monostate>(output->written->value);
+        output != nullptr && !std::holds_alternative<std::monostate>(output->written.value);
     return counts ? output : nullptr;
   }
 
   /// The result is 0 if there is no setting, and 1 after an error.
   uint32_t count(const Setting* setting) const {
     if (setting == nullptr) return 0;
-    const uint32_t value = reader_.attributes.number(*setting->written, reader_.id).value_or(1);
+    const uint32_t value = reader_.attributes.number(setting->written, reader_.id).value_or(1);
     if (value != 0 && value <= kMostVertices) return value;
     reader_.cx.diagnostics.report(Code::invalid_attribute, setting->span(),
                                   fmt::format("this count must be from 1 to {}", kMostVertices));

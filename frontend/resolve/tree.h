@@ -65,6 +65,9 @@ class Tree {
     return (*program_)[id].span;
   }
 
+  /// For code that looks up no name while it holds a node.
+  const ast::Program& whole() const { return *program_; }
+
   ast::Name lone_name(const ast::Path& path) const { return program_->lone_name(path); }
   /// The first attribute of this name.
   std::optional<ast::Attr> find(List<ast::Attr> attrs, std::string_view name) const {
