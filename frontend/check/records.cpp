@@ -24,7 +24,7 @@ bool Records::is_tuple_struct(Record record) {
 
 uint32_t Records::member_count(Record record) {
   if (record.variant) return items_.record(record.variant).fields.size;
-  return types_.member_count(declared_form(inference_.resolve(record.type)));
+  return types_.member_count(declared_form(inference_.shallow(record.type)));
 }
 
 TypeId Records::member_type(Record record, uint32_t index, Span use) {

@@ -186,6 +186,8 @@ void Items::find_associated(TypeId bound, ast::Name name, std::vector<TypeId>& f
 
 void Items::find_associated(TypeId parameter, DefId owner, ast::Name name,
                             std::vector<TypeId>& found) {
+  // The path of a trait cannot lead through such a type, and `T: T::a::B` would never end.
+  if (is_naming_bound_) return;
   const Generics& all = generics(owner);
   if (cx.types[parameter].count >= all.size()) return found.push_back(ty::kError);
   const GenericParameter& declared = all.parameters[cx.types[parameter].count];
@@ -195,7 +197,10 @@ void Items::find_associated(TypeId parameter, DefId owner, ast::Name name,
 
   const auto consider = [&](ast::TypeId written, DefId holder) {
     TypeReader reader(*this, environment(holder));
-    if (!has_associated(reader.trait_named(written), name.symbol)) return;
+    is_naming_bound_ = true;
+    const DefId trait = reader.trait_named(written);
+    is_naming_bound_ = false;
+    if (!has_associated(trait, name.symbol)) return;
     if (std::ranges::count(bounds_being_read_, written) != 0) {
       cx.diagnostics
           .report(Code::cyclic_definition, name.span,

@@ -227,6 +227,7 @@ class Items {
   std::deque<Facts> facts_;
   std::unordered_map<ast::TypeId, DefId> hiding_functions_;
   std::vector<ast::TypeId> bounds_being_read_;
+  bool is_naming_bound_ = false;
   std::map<std::pair<DefId, TypeId>, Memo<TypeId>> defaults_;
   std::array<DefId, std::size(kLangNames)> lang_members_;
 };

@@ -22,7 +22,8 @@ Template closure_call(sema::Checker& checker, TypeId receiver, Span use) {
   const TypeId held = types.part(closure, ClosurePart::Captures);
   const TypeId given = types.part(closure, ClosurePart::Parameters);
 
-  if (!checker.validity.validate(types.part(closure, ClosurePart::Result), use)) {
+  if (!checker.validity.validate(given, use) ||
+      !checker.validity.validate(types.part(closure, ClosurePart::Result), use)) {
     return {declaration({}, ty::kError, use)};
   }
 

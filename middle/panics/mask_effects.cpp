@@ -274,7 +274,7 @@ class Masker {
     editor_.close_if(merge);
     if (wide)
       narrow_reads_.add(value, inner, editor_.add(Op::Phi, wide, {editor_.zero(wide), widened}));
-    if (inst.type == ty::kUnit) return;
+    if (inst.type == ty::kUnit && inst.op != Op::Load) return;
     const auto incoming = function_.operand_lists.add({editor_.zero(inst.type), inner});
     function_.insts[value] = {
         .op = Op::Phi, .type = inst.type, .span = inst.span, .operands = incoming};

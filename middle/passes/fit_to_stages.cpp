@@ -117,6 +117,11 @@ class StageFitter {
       editor_.intrinsic(Intrinsic::check_argument, function_.insts[call].callee(), ty::kUnit,
                         {editor_.binary(BinaryOp::Le, count, editor_.number(most))});
       function_.has_checks = true;
+    } else if (count.value()) {
+      // It may yet turn out to be a constant, and too large a one makes the module invalid.
+      const Operand limit = editor_.number(most);
+      const Operand kept = editor_.select(editor_.binary(BinaryOp::Le, count, limit), count, limit);
+      function_.operand_lists[function_.insts[call].operands][index] = kept;
     }
   }
 
