@@ -39,9 +39,9 @@ Words without_literals(spv::Op op, Words operands) {
     case spv::OpLine:
     case spv::OpLoopMerge:
     case spv::OpSelectionMerge:
-    case spv::OpSwitch:
     case spv::OpVariable:
     case spv::OpArrayLength: return {};
+    case spv::OpSwitch:
     case spv::OpFunction: return operands.first(1);
     case spv::OpExtInst: return operands.subspan(4);
     case spv::OpCompositeExtract: return operands.first(3);

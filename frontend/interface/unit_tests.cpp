@@ -140,12 +140,21 @@ std::vector<UnitTest> make_tests_entry_points(const ast::Program& program, Typed
   std::vector<UnitTest> tests;
   // A closure has the item of the function that it stands in, and comes after it.
   std::unordered_set<ast::ItemId> seen;
+  // The path of a function that stands in another is that of one beside it.
+  std::unordered_map<std::string, Span> names;
   for (const FunctionId id : typed.function_ids()) {
     if (typed[id].is_library || !typed[id].item || !seen.insert(typed[id].item).second) continue;
     TestReader reader(program, typed, id, cx);
     if (reader.find("test") == nullptr) continue;
     tests.push_back(reader.read());
-    typed.written_entry_points.push_back(program[typed[id].item].name.span);
+    const Span name = program[typed[id].item].name.span;
+    if (const auto [first, is_new] = names.try_emplace(tests.back().name, name); !is_new) {
+      cx.diagnostics
+          .report(Code::duplicate_definition, name,
+                  fmt::format("two tests are named `{}`", tests.back().name))
+          .label(first->second, "the other");
+    }
+    typed.written_entry_points.push_back(name);
     if (auto entry = reader.entry_point(staged[id]))
       typed.entry_points.push_back(*std::move(entry));
   }

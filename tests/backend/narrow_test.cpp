@@ -105,6 +105,7 @@ TEST_CASE("computing with a narrow number needs the feature of that type alone")
   const std::pair<const char*, const char*> cases[] = {
       {"n.byte += 1;", "shaderInt8"},
       {"data[0] = (n.signed < 0) as u32;", "shaderInt8"},
+      {"data[0] = match n.byte { 0 => 5, 1 => 7, 2 => 8, _ => 9 };", "shaderInt8"},
       {"data[0] = n.short.pow(2) as u32;", "shaderInt16"},
       {"n.half = if data[0] == 0 { n.half } else { n.halves.x };", "shaderFloat16"},
       {"n.half = n.half % 3.0 + n.half.sin().clamp(0.0, 1.0);", "shaderFloat16"},

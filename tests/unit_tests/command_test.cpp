@@ -241,6 +241,7 @@ TEST_CASE("what cannot be a test is an error") {
       {"#[test] #[should_panic(3)] fn a() {}", "`should_panic` takes a string"},
       {"#[test] #[spirv(compute(threads(1)))] fn a(#[spirv(push_constant)] _p: &u32) {}",
        "no host gives a test its `_p`"},
+      {"#[test] fn a() {} fn b() { #[test] fn a() {} }", "two tests are named `a`"},
       {"#[test] fn a() {} fn b() -> u32 { true }", "type_mismatch"},
   };
   for (const auto& [source, message] : refused) {
