@@ -148,7 +148,8 @@ std::vector<UnitTest> make_tests_entry_points(const ast::Program& program, Typed
     if (reader.find("test") == nullptr) continue;
     tests.push_back(reader.read());
     const Span name = program[typed[id].item].name.span;
-    if (const auto [first, is_new] = names.try_emplace(tests.back().name, name); !is_new) {
+    if (const auto [first, is_new] = names.try_emplace(tests.back().name, name);
+        !is_new && !cx.diagnostics.has_errors()) {
       cx.diagnostics
           .report(Code::duplicate_definition, name,
                   fmt::format("two tests are named `{}`", tests.back().name))
