@@ -272,6 +272,8 @@ class LoopRewriter {
     }
     if (!skips_.empty()) carry_results_out();
     editor_.finish();
+    if (std::ranges::any_of(plans, [](const BlockPlan& plan) { return bool(plan.toward); }))
+      set_unset_variables();
   }
 
  private:
@@ -330,6 +332,17 @@ class LoopRewriter {
     const Operand selector =
         editor_.number(value, function_.type_of(choice.selector, cx_.constants));
     choice.selector = editor_.select(leaving, selector, choice.selector);
+  }
+
+  /// A lane that is sent the wrong way may read a variable that the right way would have set, and
+  /// SPIR-V gives no meaning to a branch on an undefined value.
+  void set_unset_variables() {
+    for (const Inst& inst : function_.insts) {
+      if (inst.op != Op::Phi) continue;
+      for (Operand& incoming : function_.operand_lists[inst.operands]) {
+        if (function_.is_undefined(incoming)) incoming = editor_.zero(inst.type);
+      }
+    }
   }
 
   void note_definitions(BlockId block, bool only_phis) {
