@@ -100,14 +100,13 @@ TypeId Closures::infer_node(ast::ExprId id, const ast::Closure& node, TypeId hin
 // ---- Once inference is over ----
 
 void Closures::settle_calls(ast::ExprId end) {
-  std::erase_if(calls_, [&](const Call& call) {
-    if (call.expr >= end) return false;
-    const TypeId changes = types_.part(call.closure, ClosurePart::Changes);
+  for (; !calls_.empty() && calls_.begin()->first < end; calls_.erase(calls_.begin())) {
+    const auto [call, closure] = *calls_.begin();
+    const TypeId changes = types_.part(closure, ClosurePart::Changes);
     walk_.calls.call_through(
-        call.expr, inference_.is(changes, types_.value(ty::kBool, 1)) ? Lang::FnMut : Lang::Fn,
-        call.closure, types_.part(call.closure, ClosurePart::Parameters));
-    return true;
-  });
+        call, inference_.is(changes, types_.value(ty::kBool, 1)) ? Lang::FnMut : Lang::Fn, closure,
+        types_.part(closure, ClosurePart::Parameters));
+  }
 }
 
 void Closures::settle_captures() {

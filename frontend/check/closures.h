@@ -6,6 +6,8 @@
 // variables until all other types are known, since only then is every borrow in the body plain.
 #pragma once
 
+#include <map>
+
 #include "frontend/check/body_part.h"
 
 namespace gpuc::sema {
@@ -19,7 +21,7 @@ class Closures : BodyPart {
   /// Notes a bound that waits for its type. A closure that turns up there learns from it.
   void expect(const Predicate& goal);
   /// A call of a closure goes through `Fn` or `FnMut`, which `settle_captures` then chooses.
-  void note_call(ast::ExprId call, TypeId closure) { calls_.push_back({call, closure}); }
+  void note_call(ast::ExprId call, TypeId closure) { calls_.emplace(call, closure); }
   void settle_captures();
   /// It is false unless the bound is `Fn` or its kin, and a closure has failed it. `result` is the
   /// one that was asked for, if that is what failed.
@@ -28,10 +30,6 @@ class Closures : BodyPart {
   void advise_call(Diagnostic& diagnostic, TypeId type);
 
  private:
-  struct Call {
-    ast::ExprId expr;
-    TypeId closure;
-  };
   /// Either may be none.
   struct Expected {
     TypeId parameters;
@@ -44,7 +42,8 @@ class Closures : BodyPart {
   void settle_calls(ast::ExprId end);
 
   std::vector<Predicate> waiting_;
-  std::vector<Call> calls_;
+  /// The closure that each call is of.
+  std::multimap<ast::ExprId, TypeId> calls_;
 };
 
 /// Finds what a closure captures, and gives the first place that it changes, if any

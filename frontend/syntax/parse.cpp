@@ -102,8 +102,16 @@ class Loader {
     return !diagnostics_.is_past_limit();
   }
 
-  /// The same for the items of the file that was parsed last. No file's root counts as one.
+  /// The same for the items and closures of the file that was parsed last. No file's root counts as
+  /// one.
   bool count_items() {
+    if (program_.closures.size() > limits::kItems && !diagnostics_.is_past_limit()) {
+      const ast::ExprId inside(
+          std::min(program_[ast::ClosureId(limits::kItems)].first_expr, program_.exprs.size() - 1));
+      stop(program_[inside].span,
+           fmt::format("too many closures: the limit for a shader is {}", limits::kItems));
+      return false;
+    }
     const uint32_t most = limits::kItems + context_.files;
     if (program_.items.size() <= most) return true;
     const ast::Item& item = program_[ItemId(most - 1)];  // this file's root comes after it

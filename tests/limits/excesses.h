@@ -171,11 +171,13 @@ inline std::vector<Excess> excesses() {
        [](size_t n) { return doubling_instances(n, ""); }},
       {"Expressions in instances", "too many instances", 14, 3000,
        [](size_t n) { return doubling_instances(n, repeated("_ = x + x;", 200)); }},
-      {"Closures in each other", "too large", 300, 250'000,
+      {"Closures in each other", "too large", 300, kItems - 1,
        [](size_t n) {
          return shader("let c = |y: u32| y;" + repeated("let c = move |y: u32| c(y);", n) +
                        "b[1] = c(x);");
        }},
+      {"Closures", "too many closures", kItems + 1, 800'000,
+       [](size_t n) { return shader(repeated("_ = || x;", n)); }},
       {"Bytes to transmute", "too large to convert", kTransmutedBytes / 4 + 1, kTypeScalars,
        [](size_t n) {
          return shader(fmt::format("let _a: [f32; {0}] = core::mem::transmute([x; {0}]);", n));
