@@ -4,11 +4,11 @@ import path from "node:path";
 import type { Metafile } from "esbuild";
 import { OUT, ROOT, WEB } from "./places.ts";
 
-/** This one is part of the native program alone. */
-const NATIVE = "GCC-runtime.txt";
+/** These are part of the native program alone. */
+const NATIVE = ["GCC-runtime.txt", "mimalloc.txt"];
 
 function textFilesIn(folder: string): string[] {
-  const names = readdirSync(folder).filter((name) => name.endsWith(".txt") && name !== NATIVE);
+  const names = readdirSync(folder).filter((name) => name.endsWith(".txt") && !NATIVE.includes(name));
   return names.map((name) => path.join(folder, name));
 }
 
