@@ -376,7 +376,9 @@ void declare_entry_point(Emitter& emitter, const EntryPoint& entry, const Effect
     }
   }
   if (emitter.has_spirv_1_4()) {
+    const size_t first = listed.size();
     for (const auto& [constant, table] : emitter.tables) listed.push_back(table);
+    std::ranges::sort(std::span(listed).subspan(first));
   }
   emitter.writer.entry_points.add_with_string(
       spv::OpEntryPoint,

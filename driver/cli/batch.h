@@ -12,8 +12,8 @@ namespace gpuc::cli {
 /// Calls `take` on this thread for each input in turn, with its index. A file that cannot be read
 /// gives an `io_error`. With 0 `jobs`, there is one for each core. Before an input
 /// that is slow to validate, `warn` is called likewise with its warnings.
-void compile_files(std::span<const std::string> inputs, const CompileOptions& options,
-                   uint32_t jobs, const std::function<void(size_t, CompileResult)>& take,
+void compile_files(std::span<const std::string> inputs, CompileOptions options, uint32_t jobs,
+                   const std::function<void(size_t, CompileResult)>& take,
                    const std::function<void(CompileResult)>& warn = {});
 
 /// An error about a file as a whole.

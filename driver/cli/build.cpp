@@ -248,7 +248,7 @@ std::vector<Option> shared_options(Settings& s) {
        "Colour in diagnostics (default: auto)",
        &s.color,
        {"auto", "always", "never"}},
-      {"-j,--jobs", "N", "Files to compile at once (default: one for each core)", &s.jobs},
+      {"-j,--jobs", "N", "Threads to compile on (default: one for each core)", &s.jobs},
   };
   s.source.declare(options);
   return options;

@@ -33,7 +33,7 @@ struct File {
 
 /// Prints a `.gpu` file's errors and warnings, and gives nothing if it was rejected.
 std::optional<File> load_file(const std::string& path, const run::LoadOptions& options, bool json);
-/// The module of a `.gpu` file under other options, or of any file with other words.
+/// The module of a `.gpu` file under other options. Any other file has only the one.
 run::Loaded compile_again(const File& file, const run::LoadOptions& options);
 run::Loaded with_words(const run::Loaded& loaded, std::vector<uint32_t> words);
 

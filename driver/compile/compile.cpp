@@ -90,6 +90,8 @@ class Pipeline {
   Pipeline(Compilation& unit, const CompileOptions& options, Plan plan)
       : unit_(unit), cx_(unit.cx), options_(options), plan_(plan) {
     for (const Code code : options.allowed) cx_.diagnostics.allow(code);
+    cx_.sharing.threads = options.threads;
+    if (options.always_shares) cx_.sharing.least_wave = 1;
   }
 
   /// Runs every stage. With no root file, it starts from the THIR that the compilation holds.

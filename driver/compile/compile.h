@@ -72,6 +72,11 @@ struct CompileOptions {
   VariantOptions variant;
   /// Runs the MIR verifier after every pass. Tests set it.
   bool verify = false;
+  /// Those that check and lower a large shader's functions; with 0, one for each core. No result
+  /// depends on it.
+  uint32_t threads = 0;
+  /// A small shader's too. Tests set it.
+  bool always_shares = false;
   /// Gives the text of a module's file or of a manifest, or nothing if there is none. Unset, files
   /// come from disk.
   std::function<std::optional<std::string>(const std::string& path)> read_module;

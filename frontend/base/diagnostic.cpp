@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "frontend/base/limits.h"
+#include "frontend/base/turn.h"
 
 namespace gpuc {
 namespace {
@@ -66,6 +67,7 @@ Diagnostic& Diagnostic::fix(std::string title, Span span, std::string replacemen
 }
 
 Diagnostic& Diagnostics::report(Code code, Span span, std::string message) {
+  need_turn();
   // A lint gets its severity in `finish`, when all the levels are known.
   const Severity severity = info(code).is_lint ? Severity::Warning : Severity::Error;
   if (severity == Severity::Error) ++errors_;

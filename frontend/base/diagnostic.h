@@ -110,6 +110,8 @@ class Diagnostics {
   bool has_error_since(size_t mark, Span place) const;
   /// The shader is past a limit, so that to go on through the rest of it would only take time.
   bool is_past_limit() const { return is_past_limit_; }
+  /// That, or there are more errors than are kept.
+  bool is_cut_short() const { return is_past_limit_ || dropped_ != 0; }
 
   /// Says how many diagnostics there are, so that `since` can give those that come later.
   size_t mark() const { return list_.size(); }

@@ -29,6 +29,13 @@ class HashIndex {
     return id;
   }
 
+  /// The other index has none of this one's things, and is left empty.
+  void take_all(HashIndex& other) {
+    for (const Slot& slot : std::exchange(other, {}).slots_) {
+      if (slot.id) intern(slot.hash, [](I) { return false; }, [&] { return slot.id; });
+    }
+  }
+
  private:
   struct Slot {
     uint32_t hash = 0;

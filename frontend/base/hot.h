@@ -15,6 +15,12 @@ template <class T>
   items.reserve(std::max({2 * items.size(), items.size() + more, kLeastBytes / sizeof(T)}));
 }
 
+/// So many can then be added without moving the others.
+template <class T>
+void reserve_more(std::vector<T>& items, size_t more) {
+  if (items.capacity() - items.size() < more) make_room(items, more);
+}
+
 /// `push_back`, which then needs no address of the item: it goes from registers to its place.
 template <class T>
 [[gnu::always_inline]] inline void push(std::vector<T>& items, std::type_identity_t<T> item) {

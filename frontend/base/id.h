@@ -59,6 +59,7 @@ class Store {
   bool empty() const { return items_.empty(); }
   void resize(size_t count, const T& value = T()) { items_.resize(count, value); }
   void reserve(size_t count) { items_.reserve(count); }
+  void reserve_more(size_t count) { gpuc::reserve_more(items_, count); }
   void clear() { items_.clear(); }
   IdRange<I> ids() const { return {size()}; }
   auto begin() { return items_.begin(); }
@@ -93,6 +94,7 @@ class ListPool {
     return {items_.data() + list.first, list.size};
   }
   void reserve(size_t count) { items_.reserve(count); }
+  void reserve_more(size_t count) { gpuc::reserve_more(items_, count); }
   /// The items of every list.
   std::span<T> all() { return items_; }
 

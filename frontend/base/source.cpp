@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "frontend/base/turn.h"
+
 namespace gpuc {
 
 const std::vector<uint32_t>& SourceFile::line_starts() const {
   if (line_starts_.empty()) {
+    need_turn();
     line_starts_.push_back(base_);
     const std::string_view all = text();
     for (size_t at = all.find('\n'); at != std::string_view::npos; at = all.find('\n', at + 1)) {
@@ -27,9 +30,13 @@ uint32_t SourceFile::characters_before(uint32_t offset) const {
     return std::ranges::count_if(text().substr(number * kChunkBytes, bytes),
                                  [](char byte) { return (byte & 0xC0) != 0x80; });
   };
+  if (chunk_starts_.empty()) {
+    need_turn();
+    chunk_starts_.push_back(0);
+    for (size_t chunk = 0; chunk < text().size() / kChunkBytes; ++chunk)
+      chunk_starts_.push_back(chunk_starts_.back() + count(chunk, kChunkBytes));
+  }
   const uint32_t chunk = (offset - base_) / kChunkBytes;
-  while (chunk_starts_.size() <= chunk)
-    chunk_starts_.push_back(chunk_starts_.back() + count(chunk_starts_.size() - 1, kChunkBytes));
   return chunk_starts_[chunk] + count(chunk, (offset - base_) % kChunkBytes);
 }
 

@@ -44,9 +44,10 @@ class SourceFile {
   std::string_view embedded_;
   uint32_t base_ = 0;
   bool is_option_ = false;
-  mutable std::vector<uint32_t> line_starts_;  // found on first use: a clean build needs none
+  /// These two are found on first use, as a clean build needs neither.
+  mutable std::vector<uint32_t> line_starts_;
   /// The characters before each chunk of bytes, so that a place in a giant line is found at once.
-  mutable std::vector<uint32_t> chunk_starts_ = {0};
+  mutable std::vector<uint32_t> chunk_starts_;
 };
 
 /// Files never move, so views of their text last as long as the map.

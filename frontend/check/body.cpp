@@ -14,10 +14,10 @@ BodyChecker::BodyChecker(Checker& checker, Environment environment, Body& body)
       inference(checker.cx.types),
       solver(checker.items, checker.impls, inference, {}, checker.answers),
       lookup(checker.items, checker.impls, solver, inference, this->environment),
-      locals(checker.locals, body),
+      locals(*checker.locals, body),
       diagnostics_before_(checker.cx.diagnostics.mark()) {}
 
-void BodyChecker::check_function(TypedFunction& function) {
+void BodyChecker::infer_function(TypedFunction& function) {
   const ast::Item item = checker.tree[function.item];
   const auto written = std::get<ast::Function>(item.kind);
   solver.assume(checker.items.predicates(environment.owner));
@@ -35,7 +35,11 @@ void BodyChecker::check_function(TypedFunction& function) {
   patterns.check_parameters(written.params, function.parameters);
   check(written.body, result, result_reason);
   locals.leave_all(item.span.end);
-  finish(item.span);
+  end_inference(item.span);
+}
+
+void BodyChecker::finish_function(TypedFunction& function) {
+  finish(checker.tree.span(function.item));
   for (HiddenType& each : function.hidden_types) {
     each.type = body.has_error ? TypeId() : inference.known(each.type);
     if (!each.type) each.type = ty::kError;
@@ -67,12 +71,14 @@ void BodyChecker::check_constant(ast::ExprId value, TypeId type, ast::TypeId ann
   body.has_error = solver.has_broken_assumption();
   is_const = true;
   check(value, type, {annotation ? checker.tree.span(annotation) : Span()});
+  end_inference(checker.tree.span(value));
+  write_final_types(*this);
   finish(checker.tree.span(value));
 }
 
 TypeId BodyChecker::infer(ast::ExprId id, TypeId hint) {
   const bool diverged = std::exchange(diverges, false);
-  ++checker.items.depth;
+  ++depth_;
   prefetch_after(checker.program[id]);
   // The node is a copy, as to check it may parse more of the library.
   const auto dispatch = [&](auto node) {
@@ -87,7 +93,7 @@ TypeId BodyChecker::infer(ast::ExprId id, TypeId hint) {
                    places, records);
   };
   const TypeId type = inference.shallow(visit_inline(dispatch, checker.program[id].kind));
-  --checker.items.depth;
+  --depth_;
   body.exprs.at(id).type = type;
   body.has_error |= type == ty::kError;
   diverges |= diverged || type == ty::kNever;
@@ -103,18 +109,21 @@ TypeId BodyChecker::check(ast::ExprId id, TypeId expected, Reason reason) {
   return found == ty::kNever ? found : expected;
 }
 
-void BodyChecker::finish(Span place) {
-  const auto note_errors = [&] {
-    body.has_error |=
-        inference.met_error() || checker.cx.diagnostics.has_error_since(diagnostics_before_, place);
-  };
-  note_errors();
+void BodyChecker::note_errors(Span place) {
+  body.has_error |=
+      inference.met_error() || checker.cx.diagnostics.has_error_since(diagnostics_before_, place);
+}
+
+void BodyChecker::end_inference(Span place) {
+  note_errors(place);
   obligations.apply_defaults();
   agenda.settle();
   closures.settle_captures();
   agenda.finish();
-  note_errors();
-  write_final_types(*this);
+  note_errors(place);
+}
+
+void BodyChecker::finish(Span place) {
   if (inference.met_limit()) {
     checker.cx.diagnostics
         .report(Code::limit_exceeded, checker.tree.span(body.root),
@@ -123,7 +132,7 @@ void BodyChecker::finish(Span place) {
   }
   check_final_types(*this);
   check_mutability(*this);
-  note_errors();
+  note_errors(place);
 }
 
 }  // namespace gpuc::sema

@@ -29,7 +29,11 @@ class BodyChecker {
   BodyChecker(Checker& checker, Environment environment, Body& body);
   BodyChecker(const BodyChecker&) = delete;
 
-  void check_function(TypedFunction& function);
+  /// A function takes three steps: this, `write_final_types` and `finish_function`.
+  void infer_function(TypedFunction& function);
+  void finish_function(TypedFunction& function);
+  /// The errors since the last step are other functions'.
+  void resume() { diagnostics_before_ = checker.cx.diagnostics.mark(); }
   /// Without a `type`, the value may have any. `annotation` is optional.
   void check_constant(ast::ExprId value, TypeId type, ast::TypeId annotation);
 
@@ -76,9 +80,12 @@ class BodyChecker {
  private:
   /// Puts a variable in place of each `impl Trait` of the function's own.
   TypeId open_hidden_types(TypeId type, TypedFunction& function);
-  /// `place` holds all of the code that was checked.
+  /// In these three, `place` holds all of the code that was checked.
+  void end_inference(Span place);
   void finish(Span place);
+  void note_errors(Span place);
 
+  uint32_t& depth_ = checker.items.depth();
   size_t diagnostics_before_;
 };
 

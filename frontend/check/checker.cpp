@@ -6,6 +6,7 @@
 
 #include "frontend/base/error.h"
 #include "frontend/check/body.h"
+#include "frontend/check/drafts.h"
 #include "frontend/check/impl_checks.h"
 #include "frontend/check/spec_constants.h"
 #include "frontend/check/written_bounds.h"
@@ -51,11 +52,15 @@ bool Checker::check(Evaluator& evaluator) {
   names.declare_crates();
   // A block inside a type declares its items only when that type is read.
   uint32_t next_item = 0;
-  for (uint32_t next_function = 0;; ++next_function) {
+  const auto check_new_items = [&] {
     for (; next_item < names.size(); ++next_item) check_item(DefId(next_item));
-    if (next_function == checked.functions.size()) break;
-    const TypedFunction& function = checked.functions[next_function];
-    if (!function.is_library) checked_function(function.def);
+    if (!gives_up()) impls.index();
+  };
+  check_new_items();
+  Drafts drafts(*this);
+  for (FunctionId id(0); id.index < checked.functions.size(); ++id.index) {
+    if (!checked[id].is_library && !drafts.take(id)) checked_function(checked[id].def);
+    check_new_items();
   }
   checked.linked_crates = names.linked_crates();
   return !gives_up();
@@ -65,9 +70,10 @@ bool Checker::check(Evaluator& evaluator) {
 void Checker::check_item(DefId id) {
   const Def& def = names[id];
   if (!def.item || !def.scope || names.is_library(def.scope) || gives_up()) return;
-  if (def.kind == DefKind::Error || def.kind == DefKind::Variant) return;
+  if (def.kind == DefKind::Error) return;
   const Span span = def.name.span;
   items.predicates(id);
+  if (def.kind == DefKind::Variant) return;
   for (const GenericParameter& parameter : items.generics(id).parameters) {
     const ast::GenericParam& written = parameter.written;
     if (parameter.owner != id || (!written.default_type && !written.default_value)) continue;
@@ -121,11 +127,14 @@ TypeId Checker::declared_type(DefId id, TypeId type, Span span) {
 // ---- Functions ----
 
 TypedFunction* Checker::declared_function(DefId id, Span use) {
-  if (id.index >= function_ids_.size()) function_ids_.resize(names.size());
+  if (id.index >= function_ids_.size() || function_ids_[id.index].progress != Progress::Done) {
+    need_turn();
+    function_ids_.resize(names.size());
+  }
   Memo<FunctionId>& memo = function_ids_[id.index];
   if (memo.progress == Progress::UnderWay) items.report_cycle(id, use);
   if (memo.progress != Progress::NotBegun) return memo.value ? &checked[memo.value] : nullptr;
-  const Demand demand(items.depth, use, cx.diagnostics);
+  const Demand demand(items.depth(), use, cx.diagnostics);
   if (!demand) return nullptr;
   memo.progress = Progress::UnderWay;
   TypedFunction function = read_signature(id);
@@ -174,29 +183,52 @@ TypedFunction* Checker::checked_function(DefId id) {
   const Span name = names[id].name.span;
   TypedFunction* function = declared_function(id, name);
   if (function == nullptr) return nullptr;
-  Progress& progress = function_bodies_[function_ids_[id.index].value.index];
-  const auto written = tree.get<ast::Function>(function->item);
-  if (progress == Progress::Done || !written.body) return function;
+  const FunctionId number = function_ids_[id.index].value;
+  const Progress progress = function_bodies_[number.index];
+  if (progress == Progress::Done || !tree.get<ast::Function>(function->item).body) return function;
   if (progress == Progress::UnderWay) {
     items.report_cycle(id, name);
     return nullptr;
   }
-  const Demand demand(items.depth, name, cx.diagnostics);
-  if (!demand) return nullptr;
-  progress = Progress::UnderWay;
-  Body& body = function->body;
-  // What the body of a refused function needs would only say the same again.
-  const auto is_refused = options.is_refused;
-  if (gives_up() || (is_refused != nullptr && is_refused(tree[function->item].attrs, program))) {
-    body.has_error = true;
-  } else {
-    BodyChecker(*this, items.environment(id), body).check_function(*function);
-  }
-  if (!function->is_library && !body.has_error) {
-    body.has_error = !check_patterns(body, program[written.params], program, pattern_steps_, cx);
-  }
-  progress = Progress::Done;
-  return function;
+  const bool is_checked = check_body(number, [&](TypedFunction& own) {
+    // A draft may have been begun there.
+    own.body = {.has_error = gives_up() || is_refused(own)};
+    own.hidden_types.clear();
+    if (own.body.has_error) return;
+    BodyChecker walk(*this, items.environment(id), own.body);
+    walk.infer_function(own);
+    write_final_types(walk);
+    finish_function(own, walk);
+  });
+  return is_checked ? function : nullptr;
+}
+
+/// What the body of a refused function needs would only say the same again.
+bool Checker::is_refused(const TypedFunction& function) const {
+  return options.is_refused != nullptr && options.is_refused(program[function.item].attrs, program);
+}
+
+bool Checker::awaits_check(FunctionId id) const {
+  return function_bodies_[id.index] == Progress::NotBegun &&
+         tree.get<ast::Function>(checked[id].item).body && !is_refused(checked[id]);
+}
+
+bool Checker::check_body(FunctionId id, const std::function<void(TypedFunction&)>& work) {
+  need_turn();
+  const Demand demand(items.depth(), names[checked[id].def].name.span, cx.diagnostics);
+  if (!demand) return false;
+  function_bodies_[id.index] = Progress::UnderWay;
+  work(checked[id]);
+  function_bodies_[id.index] = Progress::Done;
+  return true;
+}
+
+void Checker::finish_function(TypedFunction& function, BodyChecker& walk) {
+  walk.finish_function(function);
+  Body& body = function.body;
+  if (function.is_library || body.has_error) return;
+  const List<ast::Param> parameters = tree.get<ast::Function>(function.item).params;
+  body.has_error = !check_patterns(body, program[parameters], program, *pattern_steps, cx);
 }
 
 // ---- Constants ----
@@ -221,7 +253,7 @@ const Body* Checker::constant_body(DefId id, Span use) {
   Body body;
   BodyChecker(*this, items.environment(id), body).check_constant(written.value, type, written.type);
   if (!body.has_error) {
-    body.has_error = !check_patterns(body, {}, program, pattern_steps_, cx);
+    body.has_error = !check_patterns(body, {}, program, *pattern_steps, cx);
   }
   auto& all = items.is_library(id) ? library_constants_ : checked.constants;
   memo = {Progress::Done, &all.emplace_back(def.item, ConstId(), std::move(body))};
@@ -229,10 +261,11 @@ const Body* Checker::constant_body(DefId id, Span use) {
 }
 
 ConstId Checker::constant_value(TypeId instance, Span use) {
-  Memo<ConstId>& memo = constant_values_[instance];
+  Memo<ConstId>& memo = entry_for(constant_values_, instance);
   if (memo.progress == Progress::UnderWay) items.report_cycle(items.definition(instance), use);
   if (memo.progress != Progress::NotBegun) return memo.value;
-  const Demand demand(items.depth, use, cx.diagnostics);
+  need_turn();
+  const Demand demand(items.depth(), use, cx.diagnostics);
   if (!demand) return {};
   const TypeId target = target_of(instance, use).instance;
   memo.progress = Progress::UnderWay;
@@ -255,7 +288,9 @@ ConstId Checker::constant_value(TypeId instance, Span use) {
 ConstId Checker::evaluate(const Body& body, std::span<const TypeId> arguments) {
   if (body.has_error) return {};
   const auto* value = std::get_if<ConstId>(&body[body.root].meaning);
-  return value != nullptr && body.contents == 0 ? *value : evaluator_->evaluate(body, arguments);
+  if (value != nullptr && body.contents == 0) return *value;
+  need_turn();
+  return evaluator_->evaluate(body, arguments);
 }
 
 ConstId Checker::read_constant(ast::ExprId value, TypeId type, Environment environment) {
@@ -269,7 +304,7 @@ ConstId Checker::read_constant(ast::ExprId value, TypeId type, Environment envir
 
 ConstId Checker::evaluate_anonymous(ast::ExprId value, TypeId type, Environment environment,
                                     TypeId* generic) {
-  const Demand demand(items.depth, tree.span(value), cx.diagnostics);
+  const Demand demand(items.depth(), tree.span(value), cx.diagnostics);
   if (!demand) return {};
   Body body;
   {
@@ -277,7 +312,7 @@ ConstId Checker::evaluate_anonymous(ast::ExprId value, TypeId type, Environment 
     if (generic != nullptr) walk.solver.assume(items.predicates(environment.owner));
     walk.check_constant(value, type, {});
   }
-  if (body.has_error || !check_patterns(body, {}, program, pattern_steps_, cx)) return {};
+  if (body.has_error || !check_patterns(body, {}, program, *pattern_steps, cx)) return {};
   const auto* named = std::get_if<meaning::Constant>(&body[body.root].meaning);
   if (generic != nullptr && named != nullptr && Types::is_integer(body[body.root].type)) {
     *generic = named->item;

@@ -14,6 +14,8 @@
 
 namespace gpuc::sema {
 
+class BodyChecker;
+
 struct CheckOptions {
   /// Fill in `CheckedProgram::names` and `members`, which only an editor needs.
   bool record_names = false;
@@ -60,7 +62,8 @@ class Checker final : public ConstantReader {
   Impls impls;
   Answers answers;
   Validity validity;
-  LocalStack locals;
+  PerThread<LocalStack> locals;
+  PerThread<size_t> pattern_steps;
 
   /// The function with its signature, or null after an error. It never moves.
   TypedFunction* declared_function(DefId id, Span use);
@@ -84,7 +87,16 @@ class Checker final : public ConstantReader {
   Target target_of(TypeId instance, Span use);
 
  private:
+  friend class Drafts;
+
   bool gives_up() const;
+  /// Whether the function has a body that is yet to be checked, and is worth it.
+  bool awaits_check(FunctionId id) const;
+  bool is_refused(const TypedFunction& function) const;
+  /// Has `work` check a body that has not been begun. It is false past a limit.
+  bool check_body(FunctionId id, const std::function<void(TypedFunction&)>& work);
+  /// What is left once the body's types are final.
+  void finish_function(TypedFunction& function, BodyChecker& walk);
   void check_item(DefId id);
   void mention_skipped_impls(DefId type);
   TypedFunction read_signature(DefId id);
@@ -106,7 +118,6 @@ class Checker final : public ConstantReader {
   std::deque<CheckedProgram::Constant> library_constants_;
   std::unordered_map<TypeId, Memo<ConstId>> constant_values_;
   std::vector<TypeId> being_revealed_;
-  size_t pattern_steps_ = 0;
 };
 
 }  // namespace gpuc::sema

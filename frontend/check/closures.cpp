@@ -90,9 +90,9 @@ TypeId Closures::infer_node(ast::ExprId id, const ast::Closure& node, TypeId hin
   const DefId owner = walk_.environment.owner;
   const TypeId around = items_.instance(owner, items_.generics(owner).identity);
   const auto [line, column] = checker_.cx.sources.position(span);
-  Symbols& symbols = checker_.program.symbols;
-  const Symbol name = symbols.intern(fmt::format("{{closure@{}:{}}}", line, column));
-  const TypeId code = types_.named(TypeKind::Code, id.index, symbols[name], {&around, 1});
+  const std::string_view name =
+      checker_.cx.make_name(fmt::format("{{closure@{}:{}}}", line, column));
+  const TypeId code = types_.named(TypeKind::Code, id.index, name, {&around, 1});
   return items_.library_type(Lang::Closure, std::array{code, types_.tuple(parameters), result,
                                                        inference_.fresh(), inference_.fresh()});
 }

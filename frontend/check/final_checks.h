@@ -14,9 +14,11 @@ struct Writes {
   };
   std::vector<ast::ExprId> assigned;
   std::vector<Borrowed> borrowed;  ///< by `&mut`, by a method, or by a pattern with `ref mut`
+  /// So many of those are a pattern's. They come first.
+  size_t by_patterns = 0;
 };
 
-/// Leaves no variable in the body's tables.
+/// Leaves no variable in the body's tables. If it was given up, it can be begun again.
 void write_final_types(BodyChecker& walk);
 /// Gives literals their values, and checks their ranges, casts, comparisons and unary operators.
 void check_final_types(BodyChecker& walk);

@@ -31,7 +31,10 @@ void FinalTables::write() {
     if (type == ty::kNever) validity.report_never(name.span);
     if (!validity.validate_value(type, name.span)) type = poison();
     body_.locals[id].type = type;
+    body_.locals[id].mentions = 0;
   }
+  body_.constructs.clear();
+  walk_.writes.borrowed.resize(walk_.writes.by_patterns);
   const auto exprs = body_.exprs.ids();
   for (ast::ExprId id(exprs.first); id.index < exprs.end; ++id.index) {
     ExprInfo& info = body_.exprs.at(id);
@@ -157,7 +160,9 @@ void FinalTables::record_call(ast::ExprId id, TypeId instance) {
     }
     if (own) use.implementation = names_[own].name.span;
   }
-  checker_.checked.calls[id] = std::move(use);
+  in_turn([&calls = checker_.checked.calls, id, use = std::move(use)]() mutable {
+    calls[id] = std::move(use);
+  });
 }
 
 }  // namespace

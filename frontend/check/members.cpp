@@ -31,6 +31,7 @@ Pick Paths::find_member(TypeId type, ast::Name name, bool is_method,
 void Paths::record_members(TypeId type, ast::Name name) {
   if (!checker_.options.record_names || tree_[name] != kNameBeingTyped) return;
   if (inference_.is_unknown(type)) return;
+  need_turn();
   for (const DefId member : walk_.lookup.trait_members(type)) {
     checker_.checked.members.push_back(names_[member].item);
   }

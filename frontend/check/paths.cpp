@@ -271,6 +271,7 @@ ValuePath Paths::resolve_in_trait(TypeId bound, const ast::Segment& segment) {
   }
   const std::vector<DefId> members = names_.members(trait);
   if (tree_[name] == kNameBeingTyped) {
+    need_turn();
     for (const DefId member : members) checker_.checked.members.push_back(names_[member].item);
   }
   if (tree_[names_[trait].item].has_gaps ||

@@ -112,6 +112,7 @@ void Patterns::match_node(ast::PatId id, const ast::BindingPat& node, TypeId typ
       error(Code::not_mutable, tree_.span(id), "`ref mut` cannot borrow what is behind a `&`");
     } else if (mode == BindingMode::Move && !pattern_.is_behind_mutable && pattern_.scrutinee) {
       walk_.writes.borrowed.push_back({pattern_.scrutinee, 0});
+      ++walk_.writes.by_patterns;
     }
   }
   BindingMode own = node.is_mut ? BindingMode::Move : mode;

@@ -31,7 +31,7 @@ TypeId Checker::reveal(TypeId hidden, Span use) {
   const TypedFunction* function = checked_function(id);
   if (function == nullptr || function->hidden_types.empty()) return ty::kError;
   const TypeId general = items.hidden_type(id, ast::TypeId(cx.types.tag(hidden)));
-  const Demand demand(items.depth, use, cx.diagnostics);
+  const Demand demand(items.depth(), use, cx.diagnostics);
   if (!demand) return ty::kError;
   if (std::ranges::count(being_revealed_, hidden) != 0) {
     items.report_cycle(id, names[id].name.span);

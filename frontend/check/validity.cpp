@@ -110,8 +110,9 @@ TypeId Validity::normalize(Items& items, Impls& impls, Solver& solver, Inference
 // ---- Validity ----
 
 bool Validity::validate_compound(TypeId type, Span use) {
+  if (is_validated(type)) return facts_[type].is_valid;
+  need_turn();
   if (type.index >= facts_.size()) facts_.resize(cx_.types.size());
-  if (facts_[type].progress == Progress::Done) return facts_[type].is_valid;
   if (facts_[type].progress == Progress::UnderWay && declaration_of(type)) {
     // A discriminant may use the variants before it.
     if (cx_.types.kind(type) == TypeKind::Enum) return true;
@@ -121,7 +122,7 @@ bool Validity::validate_compound(TypeId type, Span use) {
         .label(use, "through this");
     return false;
   }
-  const Demand demand(items_.depth, use, cx_.diagnostics);
+  const Demand demand(items_.depth(), use, cx_.diagnostics);
   if (!demand) return false;
   facts_[type].progress = Progress::UnderWay;
   ++under_way_;
@@ -147,6 +148,13 @@ bool Validity::validate_compound(TypeId type, Span use) {
   if (under_way_ == 1 && !validate_pointees()) facts_[type].is_valid = false;
   --under_way_;
   return facts_[type].is_valid;
+}
+
+bool Validity::is_unsized(TypeId type) const {
+  if (type <= ty::kUnit) return false;
+  if (is_validated(type)) return facts_[type].is_unsized;
+  need_turn();
+  return false;
 }
 
 bool Validity::validate_pointees() {
@@ -259,7 +267,7 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
   for (const ast::Attr& repr : arguments_of(tree_, tree_[def.item].attrs, "repr")) {
     if (attribute_name(tree_, repr) == "packed") packed = repr.span;
   }
-  cx_.types.struct_info(type).role = items_.role_of(id);
+  cx_.types.fill_struct(type).role = items_.role_of(id);
   if (cx_.types.has_role(type, StructRole::Address)) {
     pointees_.emplace_back(cx_.types.arguments(type)[0], use);
   }
@@ -280,7 +288,7 @@ Validity::TypeFacts Validity::read_fields(TypeId type, Span use) {
     }
     Field made{tree_[field.name], facts.is_valid ? member : ty::kError, field.span};
     read_field_placement(items_, id, field.attrs, made);
-    cx_.types.struct_info(type).fields.push_back(made);
+    cx_.types.fill_struct(type).fields.push_back(made);
     facts.is_valid &= were_valid;
   }
   return facts;
@@ -307,7 +315,7 @@ TypeId Validity::read_field(TypeId type, DefId record, uint32_t index, Span span
 
 void Validity::read_struct_repr(TypeId type, List<ast::Attr> attrs) {
   constexpr uint64_t kLargestAlignment = 1 << 29;
-  StructInfo& info = cx_.types.struct_info(type);
+  StructInfo& info = cx_.types.fill_struct(type);
   for (const ast::Attr& repr : arguments_of(tree_, attrs, "repr")) {
     const std::string_view name = attribute_name(tree_, repr);
     if (name == "C" || name == "transparent") {
@@ -378,7 +386,7 @@ TypeId Validity::read_enum_repr(List<ast::Attr> attrs, bool has_payloads) {
 bool Validity::read_variants(TypeId type) {
   const Def& def = names_[declaration_of(type)];
   const bool is_tag = type != items_.type_of(declaration_of(type), def.name.span);
-  cx_.types.enum_info(type).repr = read_enum_repr(tree_[def.item].attrs, is_tag);
+  cx_.types.fill_enum(type).repr = read_enum_repr(tree_[def.item].attrs, is_tag);
   // A `#[repr(C)]` enum is held in an `i32`, and its discriminants are written as `isize`.
   const auto is_c = [&](const ast::Attr& attr) { return attribute_name(tree_, attr) == "C"; };
   const TypeId repr = std::ranges::any_of(arguments_of(tree_, tree_[def.item].attrs, "repr"), is_c)
@@ -409,7 +417,7 @@ bool Validity::read_variants(TypeId type) {
           .label(is_new ? Span() : first->second, "this one");
       is_valid = false;
     }
-    cx_.types.enum_info(type).variants.push_back(
+    cx_.types.fill_enum(type).variants.push_back(
         {tree_[variant.name], static_cast<uint32_t>(Types::truncate(repr, next++))});
   }
   return is_valid;
@@ -464,8 +472,8 @@ Validity::TypeFacts Validity::read_payloads(TypeId type, Span use) {
     }
     payloads.push_back(std::move(payload));
   }
-  cx_.types.struct_info(type).fields = std::move(members);
-  cx_.types.struct_info(type).payloads = std::move(payloads);
+  cx_.types.fill_struct(type).fields = std::move(members);
+  cx_.types.fill_struct(type).payloads = std::move(payloads);
   return facts;
 }
 

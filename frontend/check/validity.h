@@ -23,7 +23,7 @@ class Validity {
   /// Checks what more a constant needs of a valid type.
   bool validate_constant(TypeId type, Span use);
   /// Whether a valid type is or ends in a slice.
-  bool is_unsized(TypeId type) const { return type > ty::kUnit && facts_[type].is_unsized; }
+  bool is_unsized(TypeId type) const;
   void report_never(Span span);
 
   /// Works out the projections in a type under the bounds of `owner`, which is optional.
@@ -62,6 +62,9 @@ class Validity {
 
   /// The struct or enum that declares the type, if any.
   DefId declaration_of(TypeId type) const;
+  bool is_validated(TypeId type) const {
+    return type.index < facts_.size() && facts_[type].progress == Progress::Done;
+  }
   bool validate_compound(TypeId type, Span use);
   bool validate_pointees();
   TypeFacts examine(TypeId type, Span use);

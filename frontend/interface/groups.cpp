@@ -193,11 +193,11 @@ class GroupReader {
     bool is_whole = true;
     for (uint32_t i = 0; i < fields.size() && !entry_.cx.diagnostics.is_past_limit(); ++i) {
       const uint32_t errors = entry_.cx.diagnostics.error_count();
-      WrittenParameter field{entry_.cx.made_names.emplace_front(
-                                 fmt::format("{}.{}", written.name, types_.member_name(record, i))),
-                             fields[i].span, entry_.program[fields[i].type].span,
-                             type_as_parameter(written.type, types_.member(record, i)),
-                             settings_of(fields[i], record)};
+      WrittenParameter field{
+          entry_.cx.make_name(fmt::format("{}.{}", written.name, types_.member_name(record, i))),
+          fields[i].span, entry_.program[fields[i].type].span,
+          type_as_parameter(written.type, types_.member(record, i)),
+          settings_of(fields[i], record)};
       hand_down(written.settings, field.settings);
       is_whole &= entry_.cx.diagnostics.error_count() == errors && read(field);
     }

@@ -93,7 +93,7 @@ bool ends_in_list(const Types& types, TypeId type) {
 TypeId as_one_buffer(Types& types, TypeId id) {
   const Type type = types[id];
   if (type.kind == TypeKind::Struct && types.member_count(id) != 0) {
-    TypeId& last = types.struct_info(id).fields.back().type;
+    TypeId& last = types.fill_struct(id).fields.back().type;
     last = as_one_buffer(types, last);
   }
   const bool is_slice = type.kind == TypeKind::RuntimeArray && !ends_in_list(types, type.element) &&
@@ -430,7 +430,6 @@ bool ParameterReader::read_arrayed() {
   global_.is_arrayed = is_arrayed(stage_, global_);
   if (!global_.is_arrayed) return true;
   if (types_.kind(global_.type) == TypeKind::Array) {
-    constexpr uint32_t kMostVertices = 32'768;
     return types_[global_.type].count <= kMostVertices ||
            fail(Code::limit_exceeded, type_span_,
                 fmt::format("`{}` has more than {} elements", global_.name, kMostVertices));

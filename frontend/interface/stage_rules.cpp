@@ -8,7 +8,6 @@ namespace gpuc {
 namespace {
 
 /// A count stops here. Devices allow a few hundred vertices.
-constexpr uint32_t kMostVertices = 16'384;
 
 constexpr Word kStageWords[] = {
 #define GPUC_STAGE(name, text, word, ...) Word::word,

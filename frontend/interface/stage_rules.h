@@ -6,6 +6,9 @@
 
 namespace gpuc {
 
+/// Of an entry point's counts of vertices and primitives, and of the arrays that have one for each.
+inline constexpr uint32_t kMostVertices = 16'384;
+
 /// The setting that makes a function an entry point, if any. A second is reported.
 const Setting* find_stage(AttributeReader& attributes, const Settings& settings);
 Stage stage_of(const Setting& stage);

@@ -167,7 +167,7 @@ bool Items::has_associated(DefId trait, Symbol name) {
 }
 
 void Items::find_associated(TypeId bound, ast::Name name, std::vector<TypeId>& found) {
-  const Demand demand(depth, name.span, cx.diagnostics);
+  const Demand demand(depth(), name.span, cx.diagnostics);
   if (!demand || bound == ty::kError) return found.push_back(ty::kError);
   const DefId trait = definition(bound);
   const std::span<const TypeId> arguments = cx.types.arguments(bound);
@@ -187,7 +187,7 @@ void Items::find_associated(TypeId bound, ast::Name name, std::vector<TypeId>& f
 void Items::find_associated(TypeId parameter, DefId owner, ast::Name name,
                             std::vector<TypeId>& found) {
   // The path of a trait cannot lead through such a type, and `T: T::a::B` would never end.
-  if (is_naming_bound_) return;
+  if (reading->is_naming_bound) return;
   const Generics& all = generics(owner);
   if (cx.types[parameter].count >= all.size()) return found.push_back(ty::kError);
   const GenericParameter& declared = all.parameters[cx.types[parameter].count];
@@ -197,20 +197,20 @@ void Items::find_associated(TypeId parameter, DefId owner, ast::Name name,
 
   const auto consider = [&](ast::TypeId written, DefId holder) {
     TypeReader reader(*this, environment(holder));
-    is_naming_bound_ = true;
+    reading->is_naming_bound = true;
     const DefId trait = reader.trait_named(written);
-    is_naming_bound_ = false;
+    reading->is_naming_bound = false;
     if (!has_associated(trait, name.symbol)) return;
-    if (std::ranges::count(bounds_being_read_, written) != 0) {
+    if (std::ranges::count(reading->bounds, written) != 0) {
       cx.diagnostics
           .report(Code::cyclic_definition, name.span,
                   fmt::format("`{}` is needed to read the bound that gives it", tree[name]))
           .help("name its trait: `<T as Trait>::Name`");
       return found.push_back(ty::kError);
     }
-    bounds_being_read_.push_back(written);
+    reading->bounds.push_back(written);
     const TypeId bound = reader.read_trait(written, parameter);
-    bounds_being_read_.pop_back();
+    reading->bounds.pop_back();
     std::vector<TypeId> more;
     find_associated(bound, name, more);
     for (const TypeId type : more) {

@@ -25,6 +25,7 @@ Impls::Head Impls::head_of(TypeId type) const {
 /// Reading an `impl`'s type may need a constant of another `impl`, so this may be entered again.
 void Impls::index() {
   while (next_def_ < names_.size()) {
+    need_turn();
     const DefId id(next_def_++);
     if (names_[id].kind == DefKind::Impl && !items_.is_library(id)) index(id);
   }
@@ -98,19 +99,22 @@ std::span<const DefId> Impls::inherent(TypeId type, Symbol name) {
   index();
   const Key key{head_of(type), name.index};
   const DefId owner = types_.is_abstract(type) ? DefId() : items_.definition(type);
-  if (owner && !items_.is_library(owner)) {
+  if ((owner && !items_.is_library(owner)) || !names_.first_entry(name)) {
     const auto found = declared_members_.find(key);
     return found == declared_members_.end() ? std::span<const DefId>() : found->second;
   }
   if (const auto found = library_members_.find(key); found != library_members_.end()) {
     return found->second;
   }
+  need_turn();
+  if (types_.is_abstract(type)) type = ty::kNever;
+  const std::vector<std::string> spelled = spelled_heads(type);
   std::vector<DefId> members;
   for (EntryId id = names_.first_entry(name); id; id = Library::entry(id).next) {
     const EntryId impl = Library::entry(id).owner;
     if (!impl || Library::entry(impl).kind != Library::Kind::InherentImpl) continue;
     std::vector<DefId> copies;
-    add_copies(impl, types_.is_abstract(type) ? ty::kNever : type, copies);
+    add_copies(impl, type, spelled, copies);
     for (const DefId each : copies) members.push_back(names_.member(each, name, Namespace::Values));
   }
   // An `impl` of the shader's for a type of the library's has been reported, and still serves.
@@ -140,25 +144,28 @@ std::vector<DefId> Impls::of_trait(DefId trait, TypeId type) {
   // No `impl` is for `!`, so it finds just those that are for any type.
   if (!wants_all && types_.is_abstract(type)) type = ty::kNever;
   const Key key{head_of(type), trait.index};
-  if (!library_impls_.contains(key)) {
-    std::vector<DefId> copies;
-    for (EntryId id = names_.first_entry(names_[trait].name.symbol); id;
-         id = Library::entry(id).next) {
-      if (Library::entry(id).kind == Library::Kind::TraitImpl) add_copies(id, type, copies);
-    }
-    library_impls_[key] = std::move(copies);
+  if (library_impls_.contains(key)) {
+    add(library_impls_, key);
+    return all;
   }
-  add(library_impls_, key);
+  const std::vector<std::string> spelled = spelled_heads(type);
+  std::vector<DefId> copies;
+  for (EntryId id = names_.first_entry(names_[trait].name.symbol); id;
+       id = Library::entry(id).next) {
+    if (Library::entry(id).kind == Library::Kind::TraitImpl) add_copies(id, type, spelled, copies);
+  }
+  all.insert(all.end(), copies.begin(), copies.end());
+  in_turn([this, key, copies = std::move(copies)] { library_impls_[key] = copies; });
   return all;
 }
 
 std::vector<DefId> Impls::all_of(DefId trait) {
   index();
-  std::vector<DefId> all = all_declared_impls_[trait];
+  std::vector<DefId> all = entry_for(all_declared_impls_, trait);
   if (!names_[trait].entry) return all;
   for (EntryId id = names_.first_entry(names_[trait].name.symbol); id;
        id = Library::entry(id).next) {
-    if (Library::entry(id).kind == Library::Kind::TraitImpl) add_copies(id, {}, all);
+    if (Library::entry(id).kind == Library::Kind::TraitImpl) add_copies(id, {}, {}, all);
   }
   return all;
 }
@@ -167,6 +174,7 @@ std::vector<DefId> Impls::all_of(DefId trait) {
 
 const std::vector<TypeId>& Impls::list(ast::Name name) {
   if (const auto found = lists_.find(name.symbol); found != lists_.end()) return found->second;
+  need_turn();
   const Tree& tree = items_.tree;
   const DefId id = names_.find(Names::kLibrary, name, Namespace::Types);
   if (!id) throw InternalError(fmt::format("the library has no list `{}`", tree[name]));
@@ -183,9 +191,8 @@ const std::vector<TypeId>& Impls::list(ast::Name name) {
   return lists_[name.symbol] = std::move(types);
 }
 
-const std::vector<std::string>& Impls::spelled_heads(TypeId type) {
-  std::vector<std::string>& heads = spelled_heads_[type];
-  if (!heads.empty()) return heads;
+std::vector<std::string> Impls::spelled_heads(TypeId type) const {
+  std::vector<std::string> heads;
   const auto add = [&](std::string_view head) {
     heads.push_back(std::string(" ").append(head).append(" "));
   };
@@ -205,12 +212,13 @@ const std::vector<std::string>& Impls::spelled_heads(TypeId type) {
   return heads;
 }
 
-void Impls::add_copies(EntryId impl, TypeId type, std::vector<DefId>& out) {
+void Impls::add_copies(EntryId impl, TypeId type, std::span<const std::string> spelled,
+                       std::vector<DefId>& out) {
   const std::string_view heads = Library::entry(impl).detail();
   const auto is_listed = [&](std::string_view head) {
     return heads.find(head) != std::string_view::npos;
   };
-  if (type && !heads.empty() && std::ranges::none_of(spelled_heads(type), is_listed)) return;
+  if (type && !heads.empty() && std::ranges::none_of(spelled, is_listed)) return;
   const Tree& tree = items_.tree;
   const ast::Item item = tree[names_.parse_entry(impl)];
   const ast::TypeId written = std::get<ast::Impl>(item.kind).type;
@@ -252,7 +260,7 @@ void Impls::add_copies(EntryId impl, TypeId type, std::vector<DefId>& out) {
 DefId Impls::copy(EntryId impl, const std::vector<TypeBinding>& bindings) {
   std::vector<uint32_t> key{impl.index};
   for (const TypeBinding& binding : bindings) key.push_back(binding.type.index);
-  DefId& id = copies_[key];
+  DefId& id = entry_for(copies_, key);
   if (!id) id = items_.expand(impl, bindings);
   return id;
 }

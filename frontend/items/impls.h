@@ -19,6 +19,8 @@ class Impls {
  public:
   explicit Impls(Items& items) : items_(items), names_(items.names), types_(items.cx.types) {}
 
+  /// Takes in the `impl`s that have been declared since the last call, as each question does first.
+  void index();
   /// The functions and constants of this name in the inherent `impl`s that may be for the type.
   std::span<const DefId> inherent(TypeId type, Symbol name);
   /// The `impl`s of a trait that may be for the type.
@@ -52,13 +54,13 @@ class Impls {
   using Table = std::unordered_map<Key, std::vector<DefId>, KeyHash>;
 
   Head head_of(TypeId type) const;
-  void index();
   void index(DefId impl);
   bool is_unreadable(DefId impl, TypeId type, TypeId bound);
   /// How the library's index spells the outermost layers that a type may have.
-  const std::vector<std::string>& spelled_heads(TypeId type);
+  std::vector<std::string> spelled_heads(TypeId type) const;
   /// Adds the copies of a library `impl` that may be for the type, or without one, all of them.
-  void add_copies(EntryId impl, TypeId type, std::vector<DefId>& out);
+  void add_copies(EntryId impl, TypeId type, std::span<const std::string> spelled,
+                  std::vector<DefId>& out);
   DefId copy(EntryId impl, const std::vector<TypeBinding>& bindings);
 
   Items& items_;
@@ -77,7 +79,6 @@ class Impls {
   std::multimap<Symbol, Lost> lost_members_;
   /// The members with no name, which were skipped.
   std::multimap<Head, Span> gaps_;
-  std::unordered_map<TypeId, std::vector<std::string>> spelled_heads_;
   std::unordered_map<Symbol, std::vector<TypeId>> lists_;
   std::map<std::vector<uint32_t>, DefId> copies_;
 };

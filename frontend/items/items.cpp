@@ -57,13 +57,19 @@ bool has_payloads(const ast::Program& program, const ast::Enum& written) {
 }  // namespace
 
 Items::Facts& Items::facts(DefId id) {
-  while (id.index >= facts_.size()) facts_.emplace_back();
+  if (id.index >= facts_.size()) {
+    need_turn();
+    facts_.resize(id.index + 1);
+  }
   return facts_[id.index];
 }
 
 Items::Bounds& Items::bounds(DefId id) {
   std::unique_ptr<Bounds>& known = facts(id).bounds;
-  if (!known) known = std::make_unique<Bounds>();
+  if (!known) {
+    need_turn();
+    known = std::make_unique<Bounds>();
+  }
   return *known;
 }
 
@@ -81,6 +87,7 @@ const Generics& Items::generics(DefId id) {
   if (!id) return no_generics_;
   Facts& known = facts(id);
   if (known.generics != nullptr) return *known.generics;
+  need_turn();
   const Def& def = names[id];
   const std::vector<ast::TypeId> anonymous = anonymous_parameters(id);
   if (def.kind != DefKind::Trait && anonymous.empty() &&
@@ -147,7 +154,7 @@ TypeId Items::read_value_type(ast::TypeId written, DefId id) {
 
 TypeId Items::default_of(const GenericParameter& parameter) {
   const ast::GenericParam& written = parameter.written;
-  Memo<TypeId>& memo = defaults_[{parameter.owner, parameter.type}];
+  Memo<TypeId>& memo = entry_for(defaults_, {parameter.owner, parameter.type});
   return remember(memo, parameter.owner, written.name.span, ty::kError, [&] {
     TypeReader reader(*this, environment(parameter.owner));
     const TypeId type = written.default_type
@@ -176,10 +183,8 @@ TypeId Items::read_type_of(DefId id) {
   if (def.kind == DefKind::Struct || def.kind == DefKind::Enum) {
     const bool is_enum = def.kind == DefKind::Enum;
     const bool has_fields = !is_enum || has_payloads(program, tree.get<ast::Enum>(def.item));
-    const TypeId type = cx.types.declared(has_fields ? TypeKind::Struct : TypeKind::Enum, id.index,
-                                          tree[def.name], def.name.span, generics(id).identity);
-    if (has_fields && type != ty::kError) cx.types.struct_info(type).is_enum = is_enum;
-    return type;
+    return cx.types.declared(has_fields ? TypeKind::Struct : TypeKind::Enum, id.index,
+                             tree[def.name], def.name.span, generics(id).identity, is_enum);
   }
   ast::TypeId written;
   if (const auto alias = tree.as<ast::TypeAlias>(def.item)) written = alias->type;
@@ -242,6 +247,7 @@ const std::vector<TypeId>& Items::fields(DefId id) {
 }
 
 ast::ExprId Items::constant_in_attribute(ast::Name name) {
+  need_turn();
   std::vector<ast::Segment> segments;
   for (std::string_view rest = tree[name]; !rest.empty();) {
     const size_t end = std::min(rest.find("::"), rest.size());
@@ -297,7 +303,10 @@ TypeId Items::trait_around(TypeId member) {
 }
 
 TypeId Items::hidden_type(DefId function, ast::TypeId written) {
-  hiding_functions_[written] = function;
+  if (DefId& known = entry_for(hiding_functions_, written); known != function) {
+    need_turn();
+    known = function;
+  }
   return cx.types.named(TypeKind::Hidden, written.index, cx.sources.text(tree.span(written)),
                         generics(function).identity);
 }
@@ -358,6 +367,7 @@ DefId Items::trait(Lang item) { return names.library_type(name_of(item).trait); 
 DefId Items::member(Lang item) {
   DefId& known = lang_members_[static_cast<size_t>(item)];
   if (known) return known;
+  need_turn();
   const bool is_type = std::isupper(name_of(item).member.front()) != 0;
   const DefId owner = trait(item);
   const Symbol name = program.symbols.intern(name_of(item).member);

@@ -83,8 +83,15 @@ class Items {
   Names& names;
   Context& cx;
   ConstantReader& constants;
-  /// How deep the compiler's own calls go, for `Demand`.
-  uint32_t depth = 0;
+  /// What the calls that are under way keep.
+  struct Reading {
+    /// How deep they go, for `Demand`.
+    uint32_t depth = 0;
+    std::vector<ast::TypeId> bounds;
+    bool is_naming_bound = false;
+  };
+  PerThread<Reading> reading;
+  uint32_t& depth() { return reading->depth; }
 
   Environment environment(DefId id) const { return {names[id].scope, id}; }
   /// The expression for the constant that an attribute names, which may be a path: `sizes::WIDTH`.
@@ -197,11 +204,12 @@ class Items {
   template <class T, class Compute>
   const T& remember(Memo<T>& memo, DefId id, Span use, const T& failed, Compute compute) {
     if (memo.progress == Progress::Done) return memo.value;
+    need_turn();
     if (memo.progress == Progress::UnderWay) {
       report_cycle(id, use);
       return failed;  // NOLINT(bugprone-return-const-ref-from-parameter)
     }
-    const Demand demand(depth, use, cx.diagnostics);
+    const Demand demand(depth(), use, cx.diagnostics);
     if (!demand) return failed;  // NOLINT(bugprone-return-const-ref-from-parameter)
     memo.progress = Progress::UnderWay;
     memo.value = compute();
@@ -226,8 +234,6 @@ class Items {
   const std::vector<TypeId> no_types_;
   std::deque<Facts> facts_;
   std::unordered_map<ast::TypeId, DefId> hiding_functions_;
-  std::vector<ast::TypeId> bounds_being_read_;
-  bool is_naming_bound_ = false;
   std::map<std::pair<DefId, TypeId>, Memo<TypeId>> defaults_;
   std::array<DefId, std::size(kLangNames)> lang_members_;
 };

@@ -345,6 +345,7 @@ TypeId TypeReader::read_argument(const ast::GenericArg& argument,
     return read(id);
   // The parser cannot tell a constant's name from a type's.
   if (const auto* path = std::get_if<ast::Path>(&written.kind)) {
+    need_turn();
     return read_value(items_.program.exprs.add({written.span, *path}), parameter.value_type);
   }
   error(Code::wrong_generic_arguments, written.span, "expected a constant, found a type");

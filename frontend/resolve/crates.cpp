@@ -53,7 +53,7 @@ std::optional<DefId> Names::find_other_crate(ast::Name name, ScopeId from) {
   if (link == nullptr) return std::nullopt;
   switch (link->kind) {
     case ast::CrateLink::Kind::Crate:
-      user.named.insert(link->crate);
+      in_turn([&user, link] { user.named.insert(link->crate); });
       return scopes_[crates_[link->crate].root].owner;
     case ast::CrateLink::Kind::BuiltIn:
       return find_in_library(link->package, Namespace::Types, from);

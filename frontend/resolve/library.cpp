@@ -49,7 +49,7 @@ Span Library::span(EntryId id) const {
 }
 
 ast::ItemId Library::item(EntryId id, ast::Program& program, Diagnostics& diagnostics) {
-  ast::ItemId& parsed = parsed_[id];
+  ast::ItemId& parsed = entry_for(parsed_, id);
   if (parsed) return parsed;
   const SourceFile& file = *files_[entry(id).file];
   const ast::ItemId root = parse_part(file, span(id), program, diagnostics);

@@ -42,7 +42,10 @@ DefId Names::follow_export(std::string_view path, Namespace space) {
 
 DefId Names::find_in_module(ScopeId module, ast::Name name, Namespace space) {
   const EntryId owner = scopes_[module].entry;
-  if (owner && loaded_in_modules_.insert(key(module, name.symbol, Namespace::Types)).second) {
+  const uint64_t slot = key(module, name.symbol, Namespace::Types);
+  if (owner && first_entry(name.symbol) && !loaded_in_modules_.contains(slot)) {
+    need_turn();
+    loaded_in_modules_.insert(slot);
     for (EntryId id = first_entry(name.symbol); id; id = Library::entry(id).next) {
       if (Library::entry(id).owner == owner) load_entry(id, module);
     }
@@ -65,7 +68,7 @@ DefId Names::find_number_constant(ScopeId module, ast::Name name) {
 }
 
 DefId Names::find_in_met_modules(ast::Name name, Namespace space, ScopeId from) {
-  for (const ScopeId module : std::exchange(met_modules_, {})) {
+  for (const ScopeId module : std::exchange(searches_->met_modules, {})) {
     const DefId def = find_in_module(module, name, space);
     if (def && can_see((*this)[def].visible_in, from)) return def;
   }

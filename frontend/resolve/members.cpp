@@ -38,7 +38,8 @@ DefId Names::member(DefId owner, Symbol name, Namespace space) {
     id = Library::entry(id).next;
   }
   const DefId def = id ? define_entry(id, owner) : DefId();
-  return members_[slot] = def;
+  in_turn([=, this] { members_[slot] = def; });
+  return def;
 }
 
 std::vector<DefId> Names::members(DefId owner) {
@@ -65,9 +66,12 @@ std::span<const DefId> Names::declared_trait_members(Symbol name) const {
 }
 
 std::span<const DefId> Names::library_trait_members(Symbol name, Namespace space) {
-  const auto [found, is_new] = library_trait_members_.try_emplace(key(DefId(0), name, space));
-  std::vector<DefId>& all = found->second;
-  for (EntryId id = is_new ? first_entry(name) : EntryId(); id; id = Library::entry(id).next) {
+  if (!first_entry(name)) return {};
+  const uint64_t slot = key(DefId(0), name, space);
+  const auto found = library_trait_members_.find(slot);
+  if (found != library_trait_members_.end()) return found->second;
+  std::vector<DefId>& all = entry_for(library_trait_members_, slot);
+  for (EntryId id = first_entry(name); id; id = Library::entry(id).next) {
     const EntryId owner = Library::entry(id).owner;
     if (!owner || Library::entry(owner).kind != Library::Kind::Trait) continue;
     const DefId trait = library_type(Library::entry(owner).name());

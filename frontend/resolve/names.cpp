@@ -80,11 +80,13 @@ Names::Names(ast::Program& program, Context& cx, Mentions& mentions, std::vector
 // ---- Declaring ----
 
 DefId Names::add(const Def& def) {
+  need_turn();
   defs_.push_back(def);
   return DefId(defs_.size() - 1);
 }
 
 ScopeId Names::add_scope(ScopeId parent, DefId owner) {
+  need_turn();
   // Only the root of the crate that is being declared has no parent.
   const ast::CrateId crate = parent ? crate_of(parent) : ast::CrateId(crates_.size() - 1);
   return scopes_.add(
@@ -130,9 +132,9 @@ ScopeId Names::declare_block(ast::ExprId block, ScopeId outer) {
     const auto* item = std::get_if<ast::ItemStmt>(&statement.kind);
     if (item == nullptr) continue;
     if (!scope) {
-      const auto [entry, is_new] = blocks_.try_emplace(block);
-      if (!is_new) return entry->second;
-      scope = entry->second = add_scope(outer, {});
+      ScopeId& known = entry_for(blocks_, block);
+      if (known) return known;
+      scope = known = add_scope(outer, {});
     }
     declare(item->item, scope);
   }
@@ -223,6 +225,7 @@ void Names::declare_variants(DefId id) {
 }
 
 void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, ScopeId visible_in) {
+  need_turn();
   const Binding binding{def, visible_in, name.span};
   const bool is_trait = (*this)[def].kind == DefKind::Trait || (*this)[def].may_be_trait;
   if (is_trait && scope != kLibrary) scopes_[scope].traits.push_back(binding);
@@ -251,14 +254,18 @@ void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, Scop
 // ---- The standard library ----
 
 Names::Loaded& Names::loaded(Symbol name) {
+  need_turn();
   if (name.index >= loaded_.size()) loaded_.resize(program_.symbols.size());
   return loaded_[name];
 }
 
 EntryId Names::first_entry(Symbol name) {
-  std::optional<EntryId>& first = loaded(name).first;
-  if (!first) first = Library::first(tree_[name]);
-  return *first;
+  if (name.index < loaded_.size()) {
+    if (const std::optional<EntryId> known = loaded_[name].first) return *known;
+  }
+  const EntryId first = Library::first(tree_[name]);
+  in_turn([=, this] { loaded(name).first = first; });
+  return first;
 }
 
 DefId Names::define_entry(EntryId id, DefId parent) {
@@ -269,7 +276,8 @@ DefId Names::define_entry(EntryId id, DefId parent) {
 }
 
 void Names::load(Symbol name) {
-  if (std::exchange(loaded(name).items, true)) return;
+  if (!first_entry(name) || (name.index < loaded_.size() && loaded_[name].items)) return;
+  loaded(name).items = true;
   for (EntryId id = first_entry(name); id; id = Library::entry(id).next) {
     const Library::Entry& entry = Library::entry(id);
     if (entry.owner || entry.kind == Library::Kind::TraitImpl) continue;
@@ -331,8 +339,10 @@ const Names::Binding* Names::bound(ScopeId scope, Symbol name, Namespace space) 
 }
 
 Names::Binding Names::search(ScopeId scope, ast::Name name, Namespace space) {
-  ++searches_;
-  met_modules_.clear();
+  Searches& own = *searches_;
+  ++own.count;
+  own.met_modules.clear();
+  own.visits.resize(scopes_.size());
   return search_globs(scope, name, space, 0);
 }
 
@@ -342,16 +352,16 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
     met_awaited_ = true;
   }
   // Globs may form cycles and diamonds, so a search enters each scope once.
-  if (scopes_[scope].last_search == searches_) return scopes_[scope].last_found;
-  scopes_[scope].last_search = searches_;
-  scopes_[scope].last_found = {};
-  if (glob_steps_ > limits::kGlobSteps && !scopes_[scope].globs.empty()) return {error_};
+  Searches& own = *searches_;
+  if (own.visits[scope].search == own.count) return own.visits[scope].found;
+  own.visits[scope] = {own.count};
+  if (own.glob_steps > limits::kGlobSteps && !scopes_[scope].globs.empty()) return {error_};
   if (depth > limits::kNesting) {
     return refuse_globs(name, fmt::format("`*` imports lead through more than {} modules in a row",
                                           limits::kNesting));
   }
-  glob_steps_ += scopes_[scope].globs.size();
-  if (glob_steps_ > limits::kGlobSteps && !scopes_[scope].globs.empty()) {
+  own.glob_steps += scopes_[scope].globs.size();
+  if (own.glob_steps > limits::kGlobSteps && !scopes_[scope].globs.empty()) {
     return refuse_globs(name,
                         fmt::format("finding names through `*` imports takes more than {} steps",
                                     limits::kGlobSteps));
@@ -361,7 +371,7 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
     // The library comes after the shader's own items, as it has more than any one release of a
     // crate.
     if (scopes_[glob.source].is_indexed) {
-      met_modules_.push_back(glob.source);
+      own.met_modules.push_back(glob.source);
       continue;
     }
     const Binding found = search_globs(glob.source, name, space, depth + 1);
@@ -385,14 +395,14 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
       result = {found.def, visible_in, found.span};
     }
   }
-  return scopes_[scope].last_found = result;
+  return own.visits[scope].found = result;
 }
 
 /// From here on, every name that is looked for behind a `*` is an error that has been reported.
 Names::Binding Names::refuse_globs(ast::Name name, std::string message) {
   cx_.diagnostics.report(Code::limit_exceeded, name.span, std::move(message))
       .help("import what is needed by name");
-  glob_steps_ = size_t{limits::kGlobSteps} + 1;
+  glob_steps() = size_t{limits::kGlobSteps} + 1;
   return {error_};
 }
 
@@ -485,7 +495,9 @@ std::string Names::path_of(DefId id) const {
 
 void Names::record(const NameUse& use) {
   if (use.definition) mention(use.span, use.definition);
-  if (uses_ != nullptr && !cx_.sources.file_of(use.span).is_library()) uses_->push_back(use);
+  if (uses_ != nullptr && !cx_.sources.file_of(use.span).is_library()) {
+    in_turn([=, this] { uses_->push_back(use); });
+  }
 }
 
 void Names::record(Span use, DefId def, TypeId type) {
@@ -589,9 +601,9 @@ void Names::report_unknown(Code code, ast::Name name, Namespace space, ScopeId i
   const ast::Name module = inside ? (*this)[scopes_[inside].owner].name : ast::Name();
   // A `*` from the library stands for one from glam or `std`, which have more types than it has.
   search(searched.front(), name, space);
-  for (size_t i = 1; i < searched.size() && met_modules_.empty(); ++i)
+  for (size_t i = 1; i < searched.size() && searches_->met_modules.empty(); ++i)
     search(searched[i], name, space);
-  const bool met_library = !met_modules_.empty();
+  const bool met_library = !searches_->met_modules.empty();
   const bool is_capital = std::isupper(static_cast<unsigned char>(text[0])) != 0;
   const bool may_be_of_library = is_library(inside) || (met_library && (inside || is_capital));
   if (guess_gaps(name, searched)) return;

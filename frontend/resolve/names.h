@@ -73,6 +73,9 @@ class Names {
 
   /// The scope inside a block, which is `outer` unless the block holds items.
   ScopeId declare_block(ast::ExprId block, ScopeId outer);
+  size_t declared_blocks() const { return blocks_.size(); }
+  /// Those that this thread has taken through `*` imports.
+  size_t& glob_steps() { return searches_->glob_steps; }
 
   /// These never move. More appear as blocks are declared and the library is read.
   const Def& operator[](DefId id) const { return defs_[id.index]; }
@@ -117,7 +120,7 @@ class Names {
   bool guess_skipped(ast::Name name);
   /// Something that may be a trait is imported around `from`, from a crate that is not there.
   bool guess_absent_trait(ast::Name method, ScopeId from);
-  void guess(Span use, Span text) { mentions_.all.push_back({use, text.begin, true}); }
+  void guess(Span use, Span text) { note({use, text.begin, true}); }
   const SkippedText& skipped() const { return skipped_; }
 
   // ---- Traits and `impl`s (members.cpp) ----
@@ -161,7 +164,7 @@ class Names {
   }
 
   /// Notes that the code at `use` needs the item at `target`. To `record` a name does so too.
-  void mention(Span use, Span target) { mentions_.all.push_back({use, target.begin}); }
+  void mention(Span use, Span target) { note({use, target.begin}); }
   void record(const NameUse& use);
   void record(Span use, DefId def, TypeId type = {});
 
@@ -187,12 +190,22 @@ class Names {
     /// It is one of the library's modules, whose names come from the members of `entry`, if any.
     bool is_indexed = false;
     EntryId entry;
-    uint32_t last_search = 0;
-    Binding last_found;
     std::vector<Glob> globs;
     std::vector<Symbol> names;
     /// The traits that it declares or imports, also those imported `as _`.
     std::vector<Binding> traits;
+  };
+  struct Searches {
+    /// What the last search to enter a scope found there.
+    struct Visit {
+      uint32_t search = 0;
+      Binding found;
+    };
+    uint32_t count = 0;
+    Store<ScopeId, Visit> visits;
+    size_t glob_steps = 0;
+    /// The library's modules that the last search passed a `*` for.
+    std::vector<ScopeId> met_modules;
   };
   struct Crate {
     ScopeId root;
@@ -222,6 +235,9 @@ class Names {
   static uint64_t bit_of(ScopeId scope) { return uint64_t{1} << scope.index % 64; }
   uint64_t binders_of(Symbol name) const {
     return name.index < binders_.size() ? binders_[name] : 0;
+  }
+  void note(Mention mention) {
+    in_turn([=, this] { mentions_.all.push_back(mention); });
   }
   DefId add(const Def& def);
   ScopeId add_scope(ScopeId parent, DefId owner);
@@ -300,10 +316,7 @@ class Names {
   std::unordered_map<ast::ExprId, ScopeId> blocks_;
   /// The `bit_of` each scope that binds the name, but for the library's.
   Store<Symbol, uint64_t> binders_;
-  uint32_t searches_ = 0;
-  size_t glob_steps_ = 0;
-  /// The library's modules that the last search passed a `*` for.
-  std::vector<ScopeId> met_modules_;
+  PerThread<Searches> searches_;
   bool has_library_globs_ = false;
 
   Store<Symbol, Loaded> loaded_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/base/turn.h"
+
 namespace gpuc {
 namespace {
 
@@ -26,6 +28,7 @@ Symbol Symbols::find(std::string_view text) const {
 Symbol Symbols::intern(std::string_view text) {
   const auto is_it = [&](Symbol known) { return texts_[known] == text; };
   return index_.intern(hash_of(text), is_it, [&] {
+    need_turn();
     auto* copy = static_cast<char*>(storage_->allocate(text.size() + 1, 1));
     std::ranges::copy(text, copy);
     return texts_.add({copy, text.size()});

@@ -17,6 +17,12 @@ bool differ_only_in_variables(const Types& types, TypeId a, TypeId b) {
          std::ranges::equal(types.arguments(a), types.arguments(b), are_alike);
 }
 
+/// In its turn the goal may take fewer steps, as the functions before it have left their answers.
+Answer overflow() {
+  need_turn();
+  return Answer::Overflow;
+}
+
 }  // namespace
 
 Solver::Solver(Items& items, Impls& impls, Inference& inference, DefId owner, Answers& shared)
@@ -73,7 +79,7 @@ Evidence Solver::select(TypeId bound, Derives derives) {
 }
 
 Answer Solver::prove_nested(const Predicate& goal) {
-  if (++steps_ > limits::kSolverSteps) return Answer::Overflow;
+  if (++steps_ > limits::kSolverSteps) return overflow();
   std::vector<Predicate> pending;
   const TypeId subject = inference_.resolve(normalize_parts(goal.subject, pending));
   const TypeId equals = goal.equals ? normalize(goal.equals, pending) : TypeId();
@@ -122,12 +128,16 @@ void Solver::remember(TypeId goal, Projected result) {
 }
 
 Answer Solver::prove_bound(TypeId bound) {
-  std::unordered_set<TypeId>& proven = answers().proven[static_cast<size_t>(derives_)];
-  if (proven.contains(bound)) return Answer::Yes;
+  const auto derives = static_cast<size_t>(derives_);
+  if (look_up([&](const Answers& all) { return all.proven[derives].contains(bound); })) {
+    return Answer::Yes;
+  }
   if (const Projected* known = recall(bound)) return known->answer;
   const Answer answer = choose(bound).answer;
   remember(bound, {answer});
-  if (answer == Answer::Yes && !types_.holds(bound, kVariables | kErrors)) proven.insert(bound);
+  if (answer == Answer::Yes && !types_.holds(bound, kVariables | kErrors)) {
+    keep([=](Answers& all) { all.proven[derives].insert(bound); });
+  }
   return answer;
 }
 
@@ -167,7 +177,7 @@ Evidence Solver::choose(TypeId bound) {
       std::ranges::count(stack_, bound) != 0) {
     const bool is_cycle = std::ranges::count(stack_, bound) != 0;
     failures_ = {{bound}};
-    return {is_cycle ? Answer::No : Answer::Overflow};
+    return {is_cycle ? Answer::No : overflow()};
   }
   // `f32: Mul<_>` may be `Mul<&_>`, which asks the same again. Only more knowledge can settle that.
   const auto asks_the_same = [&](TypeId outer) {
@@ -377,12 +387,14 @@ TypeId Solver::normalize_parts(TypeId type, std::vector<Predicate>& pending) {
 
 Solver::Projected Solver::project(TypeId projection) {
   if (projection == ty::kError) return {Answer::Yes, projection};
-  if (const auto found = answers().projected.find(projection); found != answers().projected.end()) {
-    if (!reveal_ || !types_.holds(found->second, kHiddenTypes)) return {Answer::Yes, found->second};
-  }
+  const TypeId kept = look_up([&](const Answers& all) {
+    const auto found = all.projected.find(projection);
+    return found == all.projected.end() ? TypeId() : found->second;
+  });
+  if (kept && (!reveal_ || !types_.holds(kept, kHiddenTypes))) return {Answer::Yes, kept};
   if (const Projected* known = recall(projection)) return *known;
   if (projection_depth_ > limits::kSolverDepth || ++steps_ > limits::kSolverSteps) {
-    return {Answer::Overflow};
+    return {overflow()};
   }
   const bool is_closed = !types_.holds(projection, kVariables);
   const Def& member = items_.names[items_.definition(projection)];
@@ -425,7 +437,7 @@ Solver::Projected Solver::project(TypeId projection) {
   remember(projection, result);
   if (is_closed && result.answer == Answer::Yes && !types_.holds(result.type, kVariables) &&
       !has_revealed_) {
-    answers().projected[projection] = result.type;
+    keep([=](Answers& all) { all.projected[projection] = result.type; });
   }
   return result;
 }

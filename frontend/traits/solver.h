@@ -96,7 +96,16 @@ class Solver {
   bool is_structural(DefId trait, TypeId self) const;
   bool has_implied_derive(DefId trait, TypeId self) const;
   Evidence confirm_structural(TypeId bound);
-  Answers& answers() { return assumptions_.empty() ? shared_ : own_; }
+  /// Gives the first answer of `look` that is not false, among the tables that serve this solver.
+  auto look_up(const auto& look) const {
+    if (const auto found = look(own_); found || !assumptions_.empty()) return found;
+    return look(shared_);
+  }
+  /// Ahead of its turn a solver keeps a copy, as the shared table gets it only later.
+  void keep(const auto& add) {
+    if (!assumptions_.empty() || is_ahead()) add(own_);
+    if (assumptions_.empty()) in_turn([add, &shared = shared_] { add(shared); });
+  }
   /// Starts a question from outside.
   void begin(Derives derives);
 

@@ -19,6 +19,7 @@ constexpr std::string_view kVectorPrefixes[] = {"",    "",    "B", "U8",    "I8"
                                                 "I64", "F16", "",  "D"};
 
 constexpr std::string_view kVariableNames[] = {"_", "{integer}", "{float}"};
+constexpr size_t kVariableKinds = std::size(kVariableNames);
 
 std::string value_name(TypeId scalar, uint64_t bits) {
   if (scalar == ty::kBool) return bits != 0 ? "true" : "false";
@@ -43,6 +44,7 @@ Contents own_contents(TypeKind kind) {
   if (kind == TypeKind::Parameter) return kParameters;
   if (kind == TypeKind::Projection) return kProjections;
   if (kind == TypeKind::Hidden) return kHiddenTypes;
+  if (kind == TypeKind::Variable) return kVariables;
   return kind == TypeKind::Error ? kErrors : 0;
 }
 
@@ -56,7 +58,7 @@ Types::Types() {
 }
 
 TypeId Types::intern(Type type, uint64_t tag, std::span<const TypeId> arguments,
-                     std::string_view name) {
+                     std::string_view name, const Declaration* declaration) {
   uint64_t hash =
       hash_mix(static_cast<uint64_t>(type.kind) * 2 + (type.is_mutable ? 1 : 0), tag << 8);
   for (const TypeId argument : arguments) {
@@ -70,11 +72,21 @@ TypeId Types::intern(Type type, uint64_t tag, std::span<const TypeId> arguments,
            ((type.kind != TypeKind::Parameter && type.kind != TypeKind::Formula) ||
             known.name == name);
   };
-  return index_.intern(hash, is_it, [&] {
+  return index_.intern(hash, 1, is_it, [&] {
+    if (type.kind == TypeKind::Formula) {
+      need_turn();
+      has_formulas_ = true;
+    } else if (declaration != nullptr && type.kind == TypeKind::Struct) {
+      type.count = structs_.size();
+      structs_.push_back({name, declaration->span, {}, declaration->has_payloads});
+    } else if (declaration != nullptr) {
+      need_turn();
+      type.count = enums_.size();
+      enums_.push_back({name, declaration->span, ty::kIsize});
+    }
     Parts parts{tag, 0, name, {arguments.begin(), arguments.end()}};
     type.contents = own_contents(type.kind);
     if (type.kind == TypeKind::Value && is_float(arguments[0])) type.contents |= kFloatValues;
-    has_formulas_ |= type.kind == TypeKind::Formula;
     for (const TypeId argument : arguments) {
       type.contents |= types_[argument].contents;
       parts.depth = std::max(parts.depth, parts_[argument].depth + 1);
@@ -86,6 +98,13 @@ TypeId Types::intern(Type type, uint64_t tag, std::span<const TypeId> arguments,
     parts_.add(std::move(parts));
     return types_.add(type);
   });
+}
+
+void Types::share(size_t room) {
+  types_.reserve_more(room);
+  parts_.reserve_more(room);
+  reserve_more(structs_, room);
+  index_.share(room);
 }
 
 TypeId Types::vector(TypeId scalar, uint32_t count) {
@@ -131,20 +150,19 @@ TypeId Types::tuple(std::span<const TypeId> members) {
 
 TypeId Types::image(const ImageInfo& info) {
   const uint32_t index = std::ranges::find(images_, info) - images_.begin();
-  if (index == images_.size()) images_.push_back(info);
+  if (index == images_.size()) {
+    need_turn();
+    images_.push_back(info);
+  }
   return intern({.kind = TypeKind::Image, .count = index}, index, {});
 }
 
 TypeId Types::handle(TypeKind kind) { return intern({kind}, 0, {}); }
 
 TypeId Types::declared(TypeKind kind, uint32_t tag, std::string_view name, Span span,
-                       std::span<const TypeId> arguments) {
-  const uint32_t count = kind == TypeKind::Struct ? structs_.size() : enums_.size();
-  const uint32_t before = size();
-  const TypeId id = intern({.kind = kind, .count = count}, tag, arguments, name);
-  if (size() != before && kind == TypeKind::Struct) structs_.push_back({name, span});
-  if (size() != before && kind == TypeKind::Enum) enums_.push_back({name, span, ty::kIsize});
-  return id;
+                       std::span<const TypeId> arguments, bool has_payloads) {
+  const Declaration declaration{span, has_payloads};
+  return intern({kind}, tag, arguments, name, &declaration);
 }
 
 TypeId Types::named(TypeKind kind, uint32_t tag, std::string_view name,
@@ -159,12 +177,14 @@ TypeId Types::parameter(uint32_t index, std::string_view name) {
 }
 
 TypeId Types::variable(uint32_t index, VariableKind kind) {
-  const size_t slot = size_t{3} * index + static_cast<size_t>(kind);
-  if (slot >= variables_.size()) variables_.resize(2 * slot + 3);
-  if (variables_[slot]) return variables_[slot];
-  parts_.add({static_cast<uint64_t>(kind)});
-  return variables_[slot] =
-             types_.add({.kind = TypeKind::Variable, .contents = kVariables, .count = index});
+  const size_t slot = kVariableKinds * index + static_cast<size_t>(kind);
+  if (slot < variables_.size() && variables_[slot]) return variables_[slot];
+  const TypeId id = intern({.kind = TypeKind::Variable, .count = index}, slot, {});
+  in_turn([=, this] {
+    if (slot >= variables_.size()) variables_.resize(2 * slot + 1);
+    variables_[slot] = id;
+  });
+  return id;
 }
 
 TypeId Types::value(TypeId scalar, uint64_t bits) {
@@ -180,10 +200,8 @@ bool Types::have_same_head(TypeId a, TypeId b) const {
 /// Each instance of a struct has its own fields, but those of an enum share its variants.
 TypeId Types::with_arguments(TypeId id, std::span<const TypeId> arguments) {
   if (kind(id) != TypeKind::Struct) return intern(types_[id], tag(id), arguments, parts_[id].name);
-  const TypeId other =
-      declared(TypeKind::Struct, tag(id), parts_[id].name, struct_info(id).span, arguments);
-  if (other != ty::kError) struct_info(other).is_enum = struct_info(id).is_enum;
-  return other;
+  const StructInfo& info = structs_[types_[id].count];
+  return declared(TypeKind::Struct, tag(id), info.name, info.span, arguments, info.is_enum);
 }
 
 uint32_t Types::variant_of(TypeId tag, uint64_t bits) const {
@@ -349,7 +367,7 @@ void Types::append_name(std::string& out, TypeId id) const {
       out.append("::").append(parts_[id].name);
       break;
     case TypeKind::Text: out += "str"; break;
-    case TypeKind::Variable: out += kVariableNames[tag(id)]; break;
+    case TypeKind::Variable: out += kVariableNames[tag(id) % kVariableKinds]; break;
     case TypeKind::Value: out += value_name(arguments(id)[0], tag(id)); break;
     case TypeKind::Formula: out += formula_text(*this, id); break;
     case TypeKind::Image: out += image_name(image_info(id)); break;

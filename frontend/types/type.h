@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "frontend/base/hash_index.h"
 #include "frontend/base/id.h"
+#include "frontend/base/shared_index.h"
 #include "frontend/base/span.h"
 
 namespace gpuc {
@@ -141,6 +141,7 @@ struct StructInfo {
   bool repr_c = false;
   uint32_t align = 0;  ///< from `repr(align(N))`
   StructRole role = StructRole::None;
+  bool is_filled = false;
 };
 
 struct EnumInfo {
@@ -154,6 +155,7 @@ struct EnumInfo {
   /// The integer type, of at most 32 bits, that holds a value.
   TypeId repr;
   std::vector<Variant> variants;
+  bool is_filled = false;
 };
 
 enum class ImageDim : uint8_t { D1, D2, D3, Cube, Rect, Buffer, Subpass };
@@ -231,9 +233,9 @@ class Types {
   /// A slice, or another type that has just an element.
   TypeId wrapper(TypeKind kind, TypeId element);
   /// A struct or an enum, whose `tag` tells its declaration. Its fields or variants are filled in
-  /// later.
+  /// later. With `has_payloads`, the struct is an enum with fields.
   TypeId declared(TypeKind kind, uint32_t tag, std::string_view name, Span span,
-                  std::span<const TypeId> arguments);
+                  std::span<const TypeId> arguments, bool has_payloads = false);
   /// A `Projection`, a `Hidden` type, a `Formula`, an `Item` or a `Code`.
   TypeId named(TypeKind kind, uint32_t tag, std::string_view name,
                std::span<const TypeId> arguments);
@@ -259,14 +261,14 @@ class Types {
   TypeKind kind(TypeId id) const { return types_[id].kind; }
   uint32_t size() const { return types_.size(); }
   std::span<const TypeId> tuple_members(TypeId id) const { return arguments(id); }
-  const StructInfo& struct_info(TypeId id) const { return structs_[types_[id].count]; }
-  StructInfo& struct_info(TypeId id) { return structs_[types_[id].count]; }
-  const EnumInfo& enum_info(TypeId id) const { return enums_[types_[id].count]; }
-  EnumInfo& enum_info(TypeId id) { return enums_[types_[id].count]; }
+  const StructInfo& struct_info(TypeId id) const { return as_in_turn(structs_, id); }
+  const EnumInfo& enum_info(TypeId id) const { return as_in_turn(enums_, id); }
+  StructInfo& fill_struct(TypeId id) { return fill(structs_, id); }
+  EnumInfo& fill_enum(TypeId id) { return fill(enums_, id); }
   const ImageInfo& image_info(TypeId id) const { return images_[types_[id].count]; }
   /// Whether it is an enum with fields.
   bool has_payloads(TypeId id) const {
-    return kind(id) == TypeKind::Struct && struct_info(id).is_enum;
+    return kind(id) == TypeKind::Struct && structs_[types_[id].count].is_enum;
   }
   bool is_enum(TypeId id) const { return kind(id) == TypeKind::Enum || has_payloads(id); }
   /// The number of the variant that has this tag, or the count of variants if none has.
@@ -369,6 +371,10 @@ class Types {
   /// "x", "x_axis", "0" or a field's name.
   std::string member_name(TypeId id, uint32_t index) const;
 
+  /// These two are as for `SharedIndex`.
+  void share(size_t room);
+  void settle() { index_.settle(); }
+
  private:
   static constexpr uint64_t kQuaternionTag = 0x80;
   /// These are in the order of `TypeKind`.
@@ -380,15 +386,33 @@ class Types {
     std::string_view name;
     std::vector<TypeId> arguments;
   };
+  struct Declaration {
+    Span span;
+    bool has_payloads;
+  };
   /// Sets the type's `contents`, and its `element` and `count` where the arguments decide them.
+  /// With a declaration, a new type gets fields or variants of its own.
   TypeId intern(Type type, uint64_t tag, std::span<const TypeId> arguments,
-                std::string_view name = {});
+                std::string_view name = {}, const Declaration* declaration = nullptr);
+  /// An earlier function may yet fill it in. A type that holds a variable never is.
+  template <class Info>
+  const Info& as_in_turn(const std::vector<Info>& all, TypeId id) const {
+    const Info& info = all[types_[id].count];
+    if (!info.is_filled && !holds(id, kVariables)) need_turn();
+    return info;
+  }
+  template <class Info>
+  Info& fill(std::vector<Info>& all, TypeId id) {
+    need_turn();
+    all[types_[id].count].is_filled = true;
+    return all[types_[id].count];
+  }
   void append_name(std::string& out, TypeId id) const;
   void append_arguments(std::string& out, std::span<const TypeId> arguments) const;
 
   Store<TypeId, Type> types_;
   Store<TypeId, Parts> parts_;
-  HashIndex<TypeId> index_;
+  SharedIndex<TypeId> index_;
   /// Bodies make many variables, so these are found by number, three to each.
   std::vector<TypeId> variables_;
   std::vector<StructInfo> structs_;

@@ -40,15 +40,24 @@ ConstId Constants::intern(TypeId type, uint64_t bits, std::span<const ConstId> m
     return known.type == type && known.bits == bits &&
            std::ranges::equal(members_[known.members], members);
   };
-  return index_.intern(hash, is_it, [&] {
+  return index_.intern(hash, 1 + members.size(), is_it, [&] {
     const bool holds_open = std::ranges::any_of(members, [&](ConstId id) { return is_open(id); });
+    if (holds_open) need_turn();
     const ConstId id = constants_.add({type, bits, members_.add(members)});
     if (holds_open) mark_open(id);
     return id;
   });
 }
 
+void Constants::share(size_t room) {
+  constants_.reserve_more(room);
+  members_.reserve_more(room);
+  index_.share(room);
+}
+
 void Constants::mark_open(ConstId id) {
+  if (is_open(id)) return;
+  need_turn();
   if (id.index >= is_open_.size()) is_open_.resize(id.index + 1);
   is_open_[id.index] = true;
 }

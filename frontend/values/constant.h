@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "frontend/base/hash_index.h"
+#include "frontend/base/shared_index.h"
 #include "frontend/types/type.h"
 
 namespace gpuc {
@@ -63,6 +63,10 @@ class Constants {
   /// As the user would write it, with long aggregates cut short.
   std::string text(ConstId id, const Types& types) const;
 
+  /// These two are as for `SharedIndex`.
+  void share(size_t room);
+  void settle() { index_.settle(); }
+
  private:
   ConstId zero(TypeId type, const Types& types, bool is_unused);
   void mark_open(ConstId id);
@@ -70,7 +74,7 @@ class Constants {
 
   Store<ConstId, Constant> constants_;
   ListPool<ConstId> members_;
-  HashIndex<ConstId> index_;
+  SharedIndex<ConstId> index_;
   /// It ends at the last constant that is open.
   std::vector<bool> is_open_;
 };

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "frontend/base/limits.h"
+#include "frontend/values/ahead.h"
 #include "middle/build/body.h"
 #include "middle/mir/graph.h"
 
@@ -111,7 +113,7 @@ void report_size(const thir::Function& source, TooLarge excess, Context& cx) {
 
 /// As the entry point if there is one, and otherwise as a function to be called.
 Function define(const thir::Module& module, FunctionId id, const EntryPoint* entry,
-                const Facts& facts, bool checks, bool shows_variables, size_t& insts_left,
+                const Facts& facts, bool checks, bool shows_variables, size_t insts_left,
                 Context& cx) {
   const thir::Function& source = module.functions[id];
   Function function = declare(source, cx.types);
@@ -127,7 +129,6 @@ Function define(const thir::Module& module, FunctionId id, const EntryPoint* ent
     report_size(source, excess, cx);
     return declare(source, cx.types);
   }
-  insts_left -= std::min<size_t>(insts_left, function.insts.size());
   return function;
 }
 
@@ -140,9 +141,16 @@ Module build_mir(const thir::Module& source, bool checks, Context& cx,
   module.functions.resize(source.functions.size());
   Store<FunctionId, bool> defined(source.functions.size(), false);
   size_t insts_left = limits::kInstructions;
+  const auto counted = [&](Function function) {
+    insts_left -= std::min<size_t>(insts_left, function.insts.size());
+    return function;
+  };
+  const auto define_as = [&](FunctionId id, const EntryPoint* entry, size_t most_insts) {
+    return define(source, id, entry, facts, checks, shows_variables, most_insts, cx);
+  };
   for (EntryPoint& entry : module.entry_points) {
     const FunctionId id = entry.function;
-    Function function = define(source, id, &entry, facts, checks, shows_variables, insts_left, cx);
+    Function function = counted(define_as(id, &entry, insts_left));
     // A function that is called too needs a second form, with parameters.
     if (facts[id].is_called || defined[id]) {
       entry.function = module.functions.add(std::move(function));
@@ -151,12 +159,28 @@ Module build_mir(const thir::Module& source, bool checks, Context& cx,
       defined[id] = true;
     }
   }
+  // All the attempts together take no more memory than the limit allows.
+  std::atomic<size_t> insts_ahead = 0;
+  Ahead<Function> ahead(
+      cx, source.functions.size(),
+      [&](size_t i) {
+        const thir::Function& function = source.functions[FunctionId(i)];
+        return function.is_inline || defined[FunctionId(i)] ? 0 : function.exprs.size();
+      },
+      [&](size_t i) {
+        if (insts_ahead > limits::kInstructions) need_turn();
+        Function function = define_as(FunctionId(i), nullptr, limits::kInstructions / kMostThreads);
+        insts_ahead += function.insts.size();
+        return function;
+      });
+  const auto fits = [&](const Function& function) { return function.insts.size() <= insts_left; };
   for (const FunctionId id : source.functions.ids()) {
     if (const auto intrinsic = source.functions[id].intrinsic)
       module.intrinsics.push_back(*intrinsic);
-    if (!defined[id])
-      module.functions[id] =
-          define(source, id, nullptr, facts, checks, shows_variables, insts_left, cx);
+    if (!defined[id]) {
+      std::optional<Function> made = ahead.take(id.index, fits);
+      module.functions[id] = counted(made ? *std::move(made) : define_as(id, nullptr, insts_left));
+    }
     if (done_with && !source.functions[id].is_inline) done_with(id);
   }
   order_functions(module);

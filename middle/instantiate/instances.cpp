@@ -7,6 +7,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/types/rewrite.h"
+#include "frontend/values/ahead.h"
 #include "frontend/values/formulas.h"
 #include "middle/instantiate/closure_calls.h"
 #include "middle/instantiate/structural.h"
@@ -74,8 +75,11 @@ Module Instances::into_module(const std::function<void(FunctionId)>& done_with) 
   }
   for (EntryPoint& entry : module.entry_points) entry.function = roots[entry.function];
   module.functions.reserve(typed_.functions.size());
+  Ahead<Template> ahead(
+      cx_, written.size(), [&](size_t i) { return typed_[written[i]].body.exprs.ids().size(); },
+      [&](size_t i) { return lower_function(checker_.program, typed_, typed_[written[i]], cx_); });
   for (FunctionId id(0); id.index < instances_.size(); ++id.index) {
-    make(id);
+    make(id, ahead.take(id.index));
     Function& function = instances_[id.index].function;
     std::string name = function.name;
     module.functions.add(std::move(function));
@@ -180,7 +184,7 @@ bool Instances::is_endless(TypeId item, FunctionId caller, Span call) {
 
 // ---- Making them ----
 
-void Instances::make(FunctionId id) {
+void Instances::make(FunctionId id, std::optional<Template> lowered) {
   Instance& instance = instances_[id.index];
   if (std::exchange(instance.is_made, true)) return;
   const size_t mark = cx_.diagnostics.mark();
@@ -192,14 +196,14 @@ void Instances::make(FunctionId id) {
   } else if (cx_.types.kind(instance.target.instance) == TypeKind::Code) {
     function = make_closure(id);
   } else {
-    function = make_written(id);
+    function = make_written(id, std::move(lowered));
   }
   function.name = std::move(instance.function.name);
   instance.function = std::move(function);
   if (!cx_.types.arguments(instance.target.instance).empty()) add_chain(mark, id);
 }
 
-Function Instances::make_written(FunctionId id) {
+Function Instances::make_written(FunctionId id, std::optional<Template> lowered) {
   const Instance& instance = instances_[id.index];
   const DefId def = checker_.items.definition(instance.target.instance);
   const std::span<const TypeId> arguments = cx_.types.arguments(instance.target.instance);
@@ -211,7 +215,9 @@ Function Instances::make_written(FunctionId id) {
     if (!fill_in(code, {}, id)) code.function.body = {};
     return std::move(code.function);
   }
-  const auto lower = [&] { return lower_function(checker_.program, typed_, *source, cx_); };
+  const auto lower = [&] {
+    return lowered ? *std::move(lowered) : lower_function(checker_.program, typed_, *source, cx_);
+  };
   if (!arguments.empty() && !templates_.contains(def)) {
     templates_.emplace(def, lower());
     if (!source->is_library) cx_.diagnostics.add_generic(checker_.tree.span(source->item));

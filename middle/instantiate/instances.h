@@ -51,8 +51,9 @@ class Instances {
   FunctionId request_closure(TypeId code, FunctionId caller, Span call);
   FunctionId add(const sema::Target& target, FunctionId caller, Span call);
   bool is_endless(TypeId item, FunctionId caller, Span call);
-  void make(FunctionId id);
-  Function make_written(FunctionId id);
+  /// `lowered` is the function's THIR, if that was made ahead of its turn.
+  void make(FunctionId id, std::optional<Template> lowered = {});
+  Function make_written(FunctionId id, std::optional<Template> lowered);
   Function make_closure(FunctionId id);
   /// Puts the arguments into a template and binds its uses. It is false after an error.
   bool fill_in(Template& code, std::span<const TypeId> arguments, FunctionId id);

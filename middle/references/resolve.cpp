@@ -66,7 +66,7 @@ class PackedTypes {
     const std::vector<TypeId> arguments(types_.arguments(id).begin(), types_.arguments(id).end());
     const TypeId packed =
         types_.declared(TypeKind::Struct, UINT32_MAX - id.index, info.name, info.span, arguments);
-    types_.struct_info(packed) = std::move(info);
+    types_.fill_struct(packed) = std::move(info);
     return packed;
   }
 

@@ -57,6 +57,7 @@ struct Work {
   int rounds;
   /// How many times faster than glslang gpuc should be.
   double faster;
+  bool on_one_core = false;
 };
 
 void print_stages(std::span<const Work> works, std::span<const Cost> costs) {
@@ -96,10 +97,11 @@ double run_on_all_cores(std::span<const CommandLine> commands) {
 void bench_compile() {
   check_alike(many_functions(500));
   check_alike(one_function(500));
-  const std::array<Work, 4> works = {{
+  const std::array<Work, 5> works = {{
       {"A small shader, validated", small_shader(), true, 31, 0},
       {"10,000 lines, validated", many_functions(10'000), true, 9, 3},
-      {"100,000 lines, many functions", many_functions(100'000), false, 7, 12},
+      {"100,000 lines, many functions, one core", many_functions(100'000), false, 7, 12, true},
+      {"The same on all cores", many_functions(100'000), false, 7, 20},
       {"100,000 lines, one function", one_function(100'000), false, 7, 12},
   }};
   const test::ScratchDir folder;
@@ -112,6 +114,7 @@ void bench_compile() {
   for (const Work& work : works) {
     CommandLine options = {"--timings"};
     if (!work.validate) options.emplace_back("--no-validate");
+    if (work.on_one_core) options.emplace_back("-j1");
     std::vector commands = {gpuc_command(folder.write("a.gpu", work.twins.gpu), output, options),
                             glslang_command(folder.write("a.comp", work.twins.glsl), output)};
     if (has_release) commands.push_back(as_released(commands[0]));
@@ -174,7 +177,7 @@ void bench_scaling() {
       {"crates", many_crates, 40},
   }};
   const auto command = [&](const std::string& path) {
-    return gpuc_command(path, folder.path() / "out.spv", {"--no-validate", "--timings"});
+    return gpuc_command(path, folder.path() / "out.spv", {"--no-validate", "--timings", "-j1"});
   };
   const CommandLine least = command(folder.write("least.gpu", one_function(0).gpu));
   print_head({"Input", "Own stages", "Ten times the input", "Time", "Memory"});

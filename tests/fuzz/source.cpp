@@ -1,5 +1,5 @@
 // Compiles any text. A finding is a crash, a hang or an exception, which is also how the MIR
-// verifier and the validator complain.
+// verifier and the validator complain, or another result on several threads than on one.
 #include <fmt/format.h>
 
 #include <cstdio>
@@ -7,6 +7,7 @@
 
 #include "driver/compile/stages.h"
 #include "driver/render/render.h"
+#include "frontend/base/error.h"
 
 using namespace gpuc;
 
@@ -24,6 +25,8 @@ CompileOptions options_for(std::string_view text) {
   options.optimize = one_in(6);
   options.debug_info = one_in(3);
   if (one_in(16)) options.entry = "main";
+  options.threads = 1;
+  options.always_shares = one_in(4);
   // What follows a form feed is the text of every module.
   options.read_module = [text](const std::string& path) -> std::optional<std::string> {
     const size_t start = text.find('\f');
@@ -33,9 +36,10 @@ CompileOptions options_for(std::string_view text) {
   return options;
 }
 
-void render(std::span<const Diagnostic> diagnostics, const SourceMap& sources) {
-  render_diagnostics(diagnostics, sources, {.color = true});
-  render_diagnostics(diagnostics, sources, {.format = MessageFormat::Json});
+std::string rendered(const CompileResult& result) {
+  return render_diagnostics(result.diagnostics, *result.sources, {.color = true}) +
+         render_diagnostics(result.diagnostics, *result.sources, {.format = MessageFormat::Json}) +
+         result.text;
 }
 
 }  // namespace
@@ -47,7 +51,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const CompileOptions options = options_for(text);
   try {
     const CompileResult result = compile("input.gpu", root, options);
-    render(result.diagnostics, *result.sources);
+    const std::string said = rendered(result);
+    if (options.always_shares) {
+      CompileOptions shared = options;
+      shared.threads = 2;
+      const CompileResult again = compile("input.gpu", root, shared);
+      if (again.words != result.words || rendered(again) != said)
+        throw InternalError("the result differs on two threads");
+    }
     // As the editor and `explain` do.
     if (options.emit == Emit::Ast) compile_stages("input.gpu", root, options);
   } catch (const std::exception& error) {

@@ -1,5 +1,5 @@
 // Random programs against the model. GPUC_PROGRAMS and GPUC_SEED set the size and the start of a
-// batch.
+// batch. With GPUC_ONE_WAY=1, each program is built in just one of its ways.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
@@ -43,11 +43,13 @@ struct Way {
 
   TargetEnv target = TargetEnv::Vulkan12;
   bool fast_math = false;
+  bool on_threads = false;
 
   std::string name() const {
-    return fmt::format("--reconvergence {} --target-env {}{}{} on {}",
+    return fmt::format("--reconvergence {} --target-env {}{}{}{} on {}",
                        kReconvergenceNames[static_cast<size_t>(mode)], gpuc::name_of(target),
                        optimize ? " -O" : "", fast_math ? " --fast-math" : "",
+                       on_threads ? ", always shared," : "",
                        on_lavapipe ? "lavapipe" : "the simulator");
   }
 };
@@ -64,6 +66,7 @@ std::vector<Way> ways_for(uint64_t seed, const Program& program, bool on_lavapip
   for (uint64_t turn = seed / 3; Way& way : ways) {
     way.target = static_cast<TargetEnv>(turn++ % kTargetEnvNames.size());
     way.fast_math = program.is_precise && turn % 3 == 0;
+    way.on_threads = turn % 5 == 0;
   }
   return ways;
 }
@@ -90,7 +93,9 @@ Runner runner_for(const Way& way) {
     Words module = test::compile_gpu(source, {.target = way.target,
                                               .reconvergence = way.mode,
                                               .fast_math = way.fast_math,
-                                              .optimize = way.optimize});
+                                              .optimize = way.optimize,
+                                              .threads = 2,
+                                              .always_shares = way.on_threads});
     if (way.forget_merges) {
       const Words bare = spirv::strip_merges(test::read_module(module));
       module = spirv::structurize(test::read_module(bare)).words;
@@ -146,8 +151,9 @@ void check(const Program& program, const std::string& source, uint64_t seed,
 void check_batch(uint64_t count, bool on_lavapipe) {
   const auto visit = [&](uint64_t seed, const Program& program) {
     const std::string source = source_of(program);
-    for (const Way& way : ways_for(seed, program, on_lavapipe))
-      check(program, source, seed, way.name(), runner_for(way));
+    std::vector<Way> ways = ways_for(seed, program, on_lavapipe);
+    if (setting("GPUC_ONE_WAY", 0) != 0) ways = {ways[seed / 13 % ways.size()]};
+    for (const Way& way : ways) check(program, source, seed, way.name(), runner_for(way));
   };
   for_each_program(count - count / 4, with_subgroups, visit);
   for_each_program(count / 4, without_subgroups, visit);

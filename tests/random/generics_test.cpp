@@ -57,6 +57,19 @@ TEST_CASE("generic programs compute what rustc's do" * doctest::skip(!test::is_o
   }
 }
 
+TEST_CASE("a crate of generic programs is the same on several threads as on one") {
+  const uint64_t first = setting("GPUC_SEED", 1);
+  std::string text;
+  std::string calls;
+  for (uint64_t seed = first; seed < first + setting("GPUC_PROGRAMS", 40); ++seed) {
+    text += fmt::format("mod program{} {{\n{}}}\n", seed, generic_program(seed));
+    calls += fmt::format("let x = program{}::run(x);\n", seed);
+  }
+  text += fmt::format("fn run(x: u32) -> u32 {{\n{}x\n}}\n{}", calls, kGenericEntryPoint);
+  CHECK(test::compile_gpu(text, {.validate = false, .threads = 4, .always_shares = true}) ==
+        test::compile_gpu(text, {.validate = false, .threads = 1}));
+}
+
 TEST_CASE("a generic program that rustc accepts is accepted, or is unsupported" *
           doctest::skip(!test::is_on_path("rustc"))) {
   const uint64_t first = setting("GPUC_SEED", 1);

@@ -1,0 +1,1 @@
+gpuc_test(threads gpuc_compile gpuc_render)
