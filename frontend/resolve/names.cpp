@@ -440,8 +440,8 @@ DefId Names::find(ScopeId from, ast::Name name, Namespace space) {
   if (const DefId def = find_declared(from, name, space)) return with_mention(name, def);
   const auto crate = space == Namespace::Types ? find_other_crate(name, from) : std::nullopt;
   if (crate) return with_mention(name, *crate);
-  // What only a module of the library has is reached through a `*`, or from inside that module.
-  if (from != kLibrary && (has_library_globs_ || is_library(from)) && first_entry(name.symbol)) {
+  // Inside a module of the library, its own items may not have been loaded yet.
+  if (from != kLibrary && is_library(from) && first_entry(name.symbol)) {
     if (const DefId def = find_around(from, name, space, {})) return def;
   }
   return find_in_library(name.symbol, space, from);

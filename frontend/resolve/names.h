@@ -88,7 +88,9 @@ class Names {
   /// What a lone name means in a scope. None if nothing; an ambiguity is reported.
   DefId find(ScopeId from, ast::Name name, Namespace space);
   /// False for most names, which then need no search: no item or import of the user's has them.
-  bool may_be_declared(Symbol name) const { return !awaited_.empty() || binders_of(name) != 0; }
+  bool may_be_declared(Symbol name) {
+    return !awaited_.empty() || binders_of(name) != 0 || (has_library_globs_ && first_entry(name));
+  }
   /// As `find`, but less the library, and looking no further out than `stop`, which may be none.
   DefId find_declared(ScopeId from, ast::Name name, Namespace space, ScopeId stop = {});
   /// What `inside::name` means. None if nothing; one that is private is reported.
