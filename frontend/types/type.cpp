@@ -28,13 +28,18 @@ std::string value_name(TypeId scalar, uint64_t bits) {
 }
 
 std::string image_name(const ImageInfo& image) {
-  std::string name =
-      fmt::format("Image!({}, type={}", kImageDimensions[static_cast<size_t>(image.dim)],
-                  kSimpleNames[image.scalar.index]);
+  std::string name = fmt::format("Image!({}, ", kImageDimensions[static_cast<size_t>(image.dim)]);
+  if (image.format != 0) {
+    name += fmt::format("format={}", kImageFormats[image.format - 1]);
+  } else {
+    name += fmt::format("type={}", kSimpleNames[image.scalar.index]);
+    if (image.components != 4) name += fmt::format(", components={}", image.components);
+  }
   if (image.sampled != Known::Unknown) {
     name += image.sampled == Known::Yes ? ", sampled" : ", sampled=false";
   }
-  if (image.depth == Known::Yes) name += ", depth";
+  if (image.depth != Known::Unknown)
+    name += image.depth == Known::Yes ? ", depth" : ", depth=false";
   if (image.arrayed) name += ", arrayed";
   if (image.multisampled) name += ", multisampled";
   return name + ")";
