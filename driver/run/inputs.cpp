@@ -137,6 +137,9 @@ GivenInputs::GivenInputs(InputOptions options, std::span<const Interface> entrie
     add_setting(wraps_, "--wrap", kWrapNames, text, entries);
   for (const std::string& text : options_.inputs) {
     const auto [place, values] = split_assignment(text, "LOCATION=VALUES");
+    if (place.find_first_of("0123456789") != 0) {
+      throw UsageError(fmt::format("--input: `{}` is not the number of a location", place));
+    }
     const uint32_t location = parse_count(place);
     std::optional<DataType> block;
     for (const Interface& entry : entries) {

@@ -81,12 +81,21 @@ class RandomRange {
   __uint128_t count_ = __uint128_t{1} << 64;
 };
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+// A fuzzer would otherwise spend its time on filling gigabytes.
+constexpr uint64_t kMostListedWords = kMaxBufferWords / 4096;
+#else
+constexpr uint64_t kMostListedWords = kMaxBufferWords;
+#endif
+
 class ListReader {
  public:
   ListReader(const DataType* block, uint64_t seed) : block_(block), seed_(seed) {}
 
   Values read(std::string_view text) {
     for (const std::string_view item : split(text, ',')) add(item);
+    values_.words.resize((values_.size + 3) / 4);
+    for (const auto& fill : fills_) fill();
     return std::move(values_);
   }
 
@@ -114,9 +123,11 @@ class ListReader {
     }
     const uint64_t bits = parse_value(*type_, item);
     const uint64_t offset = grow(type_->bytes);
-    store_bits(values_.words, offset, type_->bytes, bits);
-    if (!as_bits_ && is_typed(bits, item))
-      values_.typed.push_back({offset, *type_, std::string(item)});
+    fills_.emplace_back([=, this, type = *type_, as_bits = as_bits_] {
+      store_bits(values_.words, offset, type.bytes, bits);
+      if (!as_bits && is_typed(bits, item))
+        values_.typed.push_back({offset, type, std::string(item)});
+    });
   }
 
   /// The text is "BINDING", then perhaps "+BYTES".
@@ -126,15 +137,15 @@ class ListReader {
     if (offset % 4 != 0) {
       throw UsageError(fmt::format("`{}` is at byte {}, and must begin a word", whole_, offset));
     }
-    if (plus != text.npos) store_bits(values_.words, offset, 8, parse_count(text.substr(plus + 1)));
+    const uint32_t bytes = plus != text.npos ? parse_count(text.substr(plus + 1)) : 0;
+    fills_.emplace_back([=, this] { store_bits(values_.words, offset, 8, bytes); });
     values_.addresses.push_back({offset, std::string(text.substr(0, plus))});
   }
 
-  /// Appends zeros, and says where they begin.
+  /// Counts so many more, and says where they begin.
   uint64_t grow(uint64_t bytes) {
-    if (values_.size + bytes > 4 * kMaxBufferWords)
-      throw UsageError(fmt::format("`{}` is more than {} words", whole_, kMaxBufferWords));
-    values_.words.resize((values_.size + bytes + 3) / 4);
+    if (values_.size + bytes > 4 * kMostListedWords)
+      throw UsageError(fmt::format("`{}` is more than {} words", whole_, kMostListedWords));
     return std::exchange(values_.size, values_.size + bytes);
   }
 
@@ -153,28 +164,30 @@ class ListReader {
     const std::string_view range = parts.size() > 1 ? parts[1] : "";
     const Scalar scalar = named.value_or(Scalar{});
     const uint64_t start = grow(uint64_t{parse_count(parts[0])} * scalar.bytes);
-    RandomBits random(seed);
-    if (!named && block_ != nullptr) return fill_fields(start, range, random);
-    const RandomRange choice(scalar, range);
-    for (uint64_t at = start; at < values_.size; at += scalar.bytes) {
-      store_bits(values_.words, at, scalar.bytes, choice.pick(random));
-      if (named && !as_bits_ && at - start < kCheckedBytes)
-        values_.typed.push_back({at, scalar, fmt::format("random:{}", text)});
-    }
+    fills_.emplace_back([=, this, end = values_.size, as_bits = as_bits_] {
+      RandomBits random(seed);
+      if (!named && block_ != nullptr) return fill_fields(start, end, range, random);
+      const RandomRange choice(scalar, range);
+      for (uint64_t at = start; at < end; at += scalar.bytes) {
+        store_bits(values_.words, at, scalar.bytes, choice.pick(random));
+        if (named && !as_bits && at - start < kCheckedBytes)
+          values_.typed.push_back({at, scalar, fmt::format("random:{}", text)});
+      }
+    });
   }
 
-  /// Gives each number from `start` on a value of the type that the shader reads there.
-  void fill_fields(uint64_t start, std::string_view range, RandomBits& random) {
+  /// Gives each number from `start` to `end` a value of the type that the shader reads there.
+  void fill_fields(uint64_t start, uint64_t end, std::string_view range, RandomBits& random) {
     std::vector<std::pair<Scalar, RandomRange>> choices;
     const auto fill = [&](Scalar scalar, uint64_t offset) {
-      if (offset < start || offset + scalar.bytes > values_.size) return;
+      if (offset < start || offset + scalar.bytes > end) return;
       auto choice = std::ranges::find(choices, scalar, [](const auto& each) { return each.first; });
       if (choice == choices.end())
         choice = choices.emplace(choices.end(), scalar, RandomRange(scalar, range));
       store_bits(values_.words, offset, scalar.bytes, choice->second.pick(random));
     };
     // The last field may be a matrix that the words hold only a part of.
-    for_each_field(*block_, values_.size + sizeof(double[4][4]), [&](Field field) {
+    for_each_field(*block_, end + sizeof(double[4][4]), [&](Field field) {
       if (field.type.kind == DataType::Kind::Scalar) return fill(field.type.scalar, field.offset);
       for (const Component& part : components_of(field)) fill(field.type.scalar, part.offset);
     });
@@ -183,6 +196,8 @@ class ListReader {
   const DataType* block_;
   uint64_t seed_;
   Values values_;
+  /// Nothing is written until all is read, so that too long a list is refused at once.
+  std::vector<std::function<void()>> fills_;
   std::optional<Scalar> type_;
   bool as_bits_ = false;
   std::string_view whole_;
