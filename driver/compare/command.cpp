@@ -44,10 +44,15 @@ struct CompareOptions {
 
 std::vector<cli::Option> options_of(CompareOptions& options) {
   std::vector<cli::Option> list = {
-      {"a", "FILE", "The port: a .gpu, GLSL, .spv or .spvasm file", &options.files[0], {}, true},
+      {"a",
+       "FILE",
+       "The port: a .gpu, .rs, GLSL, .spv or .spvasm file, or a crate",
+       &options.files[0],
+       {},
+       true},
       {"b",
        "FILE",
-       "The original, or the port if only this file is .gpu",
+       "The original, or the port if only this one is .gpu, .rs or a crate",
        &options.files[1],
        {},
        true},

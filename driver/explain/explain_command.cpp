@@ -89,7 +89,12 @@ cli::Command explain_command() {
   const auto arguments = std::make_shared<ExplainArguments>();
   ExplainOptions& options = arguments->options;
   std::vector<cli::Option> list = {
-      {"file", "FILE", "A .gpu, GLSL, .spv or .spvasm file", &arguments->file, {}, true},
+      {"file",
+       "FILE",
+       "A .gpu, .rs, GLSL, .spv or .spvasm file, or a crate",
+       &arguments->file,
+       {},
+       true},
       {"-o,--output", "PAGE.html",
        "Write a page instead, or only the graph if the name ends in .svg", &arguments->output},
       {"--format",

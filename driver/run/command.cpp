@@ -330,7 +330,12 @@ int run_shader(RunOptions options) {
 cli::Command run_command() {
   const auto options = std::make_shared<RunOptions>();
   std::vector<cli::Option> list = {
-      {"file", "FILE", "A .gpu, GLSL, .spv or .spvasm file", &options->file, {}, true},
+      {"file",
+       "FILE",
+       "A .gpu, .rs, GLSL, .spv or .spvasm file, or a crate",
+       &options->file,
+       {},
+       true},
       {"--entry", "NAME", "The entry point, if there are several", &options->entry},
       {"--device",
        "DEVICE",

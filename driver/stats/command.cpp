@@ -53,7 +53,12 @@ cli::Command stats_command() {
   const auto options = std::make_shared<StatsOptions>();
   MeasureOptions& measure = options->measure;
   std::vector<cli::Option> list = {
-      {"file", "FILE", "A .gpu, GLSL, .spv or .spvasm file", &options->file, {}, true},
+      {"file",
+       "FILE",
+       "A .gpu, .rs, GLSL, .spv or .spvasm file, or a crate",
+       &options->file,
+       {},
+       true},
       {"other", "OTHER", "A second file, to show beside the first", &options->other_file},
       {"--entry", "NAME", "Only this entry point", &measure.entry},
       {"--gpu", "NAME|INDEX", "A Vulkan device, or an AMD chip such as navi21, which needs no GPU",

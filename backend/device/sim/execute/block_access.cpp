@@ -177,9 +177,7 @@ void scatter(Subgroup& subgroup, const Block& block, Piece piece, std::span<cons
 }
 
 bool is_defined(const Subgroup& subgroup, std::span<const Reg> value) {
-  LaneMask unknown = 0;
-  for (const Reg reg : value) unknown |= subgroup.undefined(reg);
-  return (unknown & subgroup.active) == 0;
+  return (subgroup.undefined(value) & subgroup.active) == 0;
 }
 
 }  // namespace

@@ -45,9 +45,7 @@ class GroupStep {
 
   /// The active lanes in which any word of these is undefined.
   LaneMask unknown_in(std::span<const Reg> regs) const {
-    LaneMask unknown = 0;
-    for (const Reg reg : regs) unknown |= subgroup_.undefined(reg);
-    return unknown & active_;
+    return subgroup_.undefined(regs) & active_;
   }
 
   /// Gives every lane one answer, which depends on the values of all.

@@ -80,6 +80,12 @@ class Subgroup {
   void copy_lane(Reg to, Reg from, uint32_t lane);
 
   LaneMask undefined(Reg reg) const { return undefined_[reg]; }
+  /// The lanes in which any of them is.
+  LaneMask undefined(std::span<const Reg> regs) const {
+    LaneMask lanes = 0;
+    for (const Reg reg : regs) lanes |= undefined_[reg];
+    return lanes;
+  }
   /// None if the register is defined in that lane.
   InstructionId cause(Reg reg, uint32_t lane) const {
     return has_lane(undefined_[reg], lane) ? InstructionId(causes_[size_t{reg} * size + lane])
