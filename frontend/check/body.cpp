@@ -124,6 +124,7 @@ void BodyChecker::end_inference(Span place) {
 }
 
 void BodyChecker::finish(Span place) {
+  if (checker.options.record_names) record_calls(*this);
   if (inference.met_limit()) {
     checker.cx.diagnostics
         .report(Code::limit_exceeded, checker.tree.span(body.root),

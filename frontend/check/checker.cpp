@@ -70,10 +70,9 @@ bool Checker::check(Evaluator& evaluator) {
 void Checker::check_item(DefId id) {
   const Def& def = names[id];
   if (!def.item || !def.scope || names.is_library(def.scope) || gives_up()) return;
-  if (def.kind == DefKind::Error) return;
+  if (def.kind == DefKind::Error || def.kind == DefKind::Variant) return;
   const Span span = def.name.span;
   items.predicates(id);
-  if (def.kind == DefKind::Variant) return;
   for (const GenericParameter& parameter : items.generics(id).parameters) {
     const ast::GenericParam& written = parameter.written;
     if (parameter.owner != id || (!written.default_type && !written.default_value)) continue;

@@ -20,6 +20,8 @@ struct Writes {
 
 /// Leaves no variable in the body's tables. If it was given up, it can be begun again.
 void write_final_types(BodyChecker& walk);
+/// Fills in `CheckedProgram::calls`.
+void record_calls(BodyChecker& walk);
 /// Gives literals their values, and checks their ranges, casts, comparisons and unary operators.
 void check_final_types(BodyChecker& walk);
 /// Also puts `deref_mut` and `index_mut` in place of `deref` and `index` where a place is changed.

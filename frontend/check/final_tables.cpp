@@ -14,6 +14,7 @@ class FinalTables : BodyPart {
   using BodyPart::BodyPart;
 
   void write();
+  void record_calls();
 
  private:
   TypeId final_type(TypeId type, Span span, ast::Name variable = {});
@@ -100,7 +101,6 @@ void FinalTables::write_meaning(ast::ExprId id, ExprMeaning& meaning) {
     *value = final_value(*value);
   } else if (auto* call = std::get_if<meaning::Instance>(&meaning)) {
     call->item = final_type(call->item, tree_.span(id));
-    if (checker_.options.record_names && call->item != ty::kError) record_call(id, call->item);
   } else if (auto* exit = std::get_if<meaning::Try>(&meaning)) {
     exit->result = final_type(exit->result, tree_.span(id));
     if (!checker_.validity.validate(exit->result, tree_.span(id))) poison();
@@ -125,6 +125,14 @@ void FinalTables::take_note(ast::ExprId id, const ExprInfo& info) {
     push(body_.constructs, id);
   } else if (const auto* borrow = std::get_if<ast::Borrow>(&checker_.program[id].kind)) {
     if (borrow->is_mut) walk_.writes.borrowed.push_back({borrow->operand, 0});
+  }
+}
+
+void FinalTables::record_calls() {
+  const auto exprs = body_.exprs.ids();
+  for (ast::ExprId id(exprs.first); id.index < exprs.end; ++id.index) {
+    const auto* call = std::get_if<meaning::Instance>(&body_[id].meaning);
+    if (body_[id].type && call != nullptr && call->item != ty::kError) record_call(id, call->item);
   }
 }
 
@@ -168,5 +176,7 @@ void FinalTables::record_call(ast::ExprId id, TypeId instance) {
 }  // namespace
 
 void write_final_types(BodyChecker& walk) { FinalTables(walk).write(); }
+
+void record_calls(BodyChecker& walk) { FinalTables(walk).record_calls(); }
 
 }  // namespace gpuc::sema

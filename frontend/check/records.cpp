@@ -6,7 +6,7 @@ namespace gpuc::sema {
 
 TypeId Records::declared_form(TypeId type) {
   if (types_.kind(type) != TypeKind::Struct) return type;
-  const Span name = types_.struct_info(type).span;
+  const Span name = names_[items_.definition(type)].name.span;
   const TypeId declared =
       types_.arguments(type).empty() ? type : items_.type_of(items_.definition(type), name);
   if (!checker_.validity.validate(declared, name)) poison();

@@ -7,8 +7,6 @@
 namespace gpuc {
 namespace {
 
-/// A count stops here. Devices allow a few hundred vertices.
-
 constexpr Word kStageWords[] = {
 #define GPUC_STAGE(name, text, word, ...) Word::word,
 #include "frontend/base/stages.def"

@@ -7,6 +7,7 @@
 namespace gpuc {
 
 /// Of an entry point's counts of vertices and primitives, and of the arrays that have one for each.
+/// Devices allow a few hundred.
 inline constexpr uint32_t kMostVertices = 16'384;
 
 /// The setting that makes a function an entry point, if any. A second is reported.

@@ -87,12 +87,12 @@ const Generics& Items::generics(DefId id) {
   if (!id) return no_generics_;
   Facts& known = facts(id);
   if (known.generics != nullptr) return *known.generics;
-  need_turn();
   const Def& def = names[id];
   const std::vector<ast::TypeId> anonymous = anonymous_parameters(id);
   if (def.kind != DefKind::Trait && anonymous.empty() &&
       (!def.item || program[def.item].generics.empty()) && generics(def.parent).size() == 0) {
-    return *(known.generics = &no_generics_);
+    in_turn([&] { known.generics = &no_generics_; });
+    return no_generics_;
   }
   Memo<Generics>& memo = bounds(id).generics;
   const Generics& read =

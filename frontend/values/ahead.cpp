@@ -73,7 +73,8 @@ void Waves::attempt_wave(const std::function<void(size_t)>& attempt) {
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     }
   };
-  const size_t room = 256 + size_ / 2;
+  // Generic code makes a few types for each expression, and other code next to none.
+  const size_t room = 256 + std::min(4 * size_, size_ / 2 + kLargestShare);
   cx_.types.share(room);
   cx_.constants.share(room);
   const size_t worthwhile = std::min(pieces_.size(), 2 * size_ / cx_.sharing.least_wave);

@@ -72,12 +72,17 @@ ConstId Formulas::simplified(BinaryOp op, ConstId left, ConstId right) {
   return bits == 0 && (op == Add || op == Sub || op == BitOr || is_shift(op)) ? left : ConstId();
 }
 
+/// One order for both ways of writing it makes `A * B` and `B * A` the same length. Formulas are
+/// made only in turn, so their ids are in the same order on any number of threads.
+void Formulas::put_in_order(ConstId& left, ConstId& right) const {
+  if (!constants_.is_open(right)) return;
+  if (!constants_.is_open(left) || constants_.formula(right) < constants_.formula(left)) {
+    std::swap(left, right);
+  }
+}
+
 ConstId Formulas::binary(BinaryOp op, ConstId left, ConstId right) {
-  // One order for both ways of writing it makes `A * B` and `B * A` the same length.
-  const auto rank = [&](ConstId each) {
-    return std::pair(!constants_.is_open(each), operand(each));
-  };
-  if (commutes(op) && rank(right) < rank(left)) std::swap(left, right);
+  if (commutes(op)) put_in_order(left, right);
   if (const ConstId same = simplified(op, left, right)) return same;
   const TypeId result = is_comparison(op) ? ty::kBool : type_of(left);
   const ConstId first = by_default(left);
@@ -100,7 +105,7 @@ ConstId Formulas::select(ConstId condition, ConstId if_true, ConstId if_false) {
 }
 
 ConstId Formulas::extreme(BinaryOp order, ConstId left, ConstId right) {
-  if (operand(right) < operand(left)) std::swap(left, right);
+  put_in_order(left, right);
   return select(binary(order, left, right), left, right);
 }
 

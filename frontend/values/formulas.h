@@ -33,6 +33,7 @@ class Formulas {
   TypeId operand(ConstId value);
   ConstId number(ConstId like, uint64_t bits) { return constants_.scalar(type_of(like), bits); }
   ConstId make(FormulaOp op, uint16_t detail, ConstId usual, std::span<const ConstId> operands);
+  void put_in_order(ConstId& left, ConstId& right) const;
   ConstId simplified(BinaryOp op, ConstId left, ConstId right);
   ConstId extreme(BinaryOp order, ConstId left, ConstId right);
   ConstId count_ones(ConstId value);

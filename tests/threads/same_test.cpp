@@ -89,6 +89,18 @@ TEST_CASE("the order in which constants are interned does not show") {
   CHECK(check_same(outcome, "a.gpu", text).starts_with("\n119734787 "));
 }
 
+TEST_CASE("nor that of a formula and a number which a later function names") {
+  const std::string text =
+      "#[spirv(spec_constant(id = 0))] const W: u32 = 5;\n"
+      "struct S<const K: u32>;\n"
+      "impl<const K: u32> S<K> { const X: u32 = (W + K).min(100 + K); }\n"
+      "fn g<const N: u32>() -> u32 { N }\n" +
+      with_functions(20,
+                     "fn f{0}(x: u32) -> u32 {{ x + S::<{0}>::X }}\n"
+                     "fn g{0}() -> u32 {{ g::<1{0:02}>() }}");
+  CHECK(check_same(outcome, "a.gpu", text).starts_with("\n119734787 "));
+}
+
 TEST_CASE("a limit on all of a shader is passed at the same place") {
   // Each `match` takes a small part of the steps.
   std::string arms;
