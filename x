@@ -31,7 +31,7 @@ source "$root/.ci/packages"
 
 conda_packages=(
   bison=3.8.2 re2c=4.4 cli11=2.7.2 doctest=2.5.2 fmt=12.2.0 nlohmann_json=3.12.0 libpng=1.6 zlib=1
-  tomlplusplus=3.3.0 mimalloc=3.4.1
+  tomlplusplus=3.3.0
   spirv-tools=2026.4 glslang=16.6.0 shaderc=2026.3 graphviz=14.1.2
   mesa-lavapipe=26.2.3 libvulkan-loader=1.4.341.0 libvulkan-headers=1.4.341.0 ninja=1.13.2
 )
@@ -42,7 +42,7 @@ conda_test_packages=(rust=1.95.0 vulkan-validation-layers=1.4.341)
 debian_packages=(
   g++ cmake ninja-build bison re2c libcli11-dev doctest-dev libfmt-dev nlohmann-json3-dev libpng-dev
   make spirv-tools spirv-headers glslang-tools glslc graphviz mesa-vulkan-drivers libvulkan-dev
-  libtomlplusplus-dev libmimalloc-dev
+  libtomlplusplus-dev
 )
 
 have() { command -v "$1" >/dev/null; }

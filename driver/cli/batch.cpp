@@ -1,6 +1,7 @@
 #include "driver/cli/batch.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <atomic>
@@ -33,6 +34,16 @@ CompileResult compile_file(const std::string& input, CompileOptions options,
   }
 }
 
+/// A page that goes back to the system must be faulted in again for the next stage or input, and
+/// that takes as long as what is then done with it.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_TOP_PAD, 32 << 20);
+#endif
+}
+
 /// One input, compiled on one thread and awaited on another.
 class Task {
   std::promise<std::optional<CompileResult>> promised_warnings_;
@@ -62,6 +73,7 @@ class Task {
 void compile_files(std::span<const std::string> inputs, CompileOptions options, uint32_t jobs,
                    const std::function<void(size_t, CompileResult)>& take,
                    const std::function<void(CompileResult)>& warn) {
+  keep_freed_memory();
   if (inputs.size() == 1 || jobs == 1) {
     options.threads = jobs;
     for (size_t i = 0; i < inputs.size(); ++i) take(i, compile_file(inputs[i], options, warn));

@@ -90,7 +90,10 @@ class Pipeline {
   Pipeline(Compilation& unit, const CompileOptions& options, Plan plan)
       : unit_(unit), cx_(unit.cx), options_(options), plan_(plan) {
     for (const Code code : options.allowed) cx_.diagnostics.allow(code);
-    cx_.sharing.threads = options.threads;
+    // Once a process has started a thread, glibc's `malloc` takes locks. That costs the validator
+    // more than the threads save.
+    const bool validates = options.validate && !options.only_check && !plan.last;
+    cx_.sharing.threads = options.threads == 0 && validates ? 1 : options.threads;
     if (options.always_shares) cx_.sharing.least_wave = 1;
   }
 

@@ -72,8 +72,8 @@ struct CompileOptions {
   VariantOptions variant;
   /// Runs the MIR verifier after every pass. Tests set it.
   bool verify = false;
-  /// Those that check and lower a large shader's functions; with 0, one for each core. No result
-  /// depends on it.
+  /// Those that check and lower a large shader's functions, on which no result depends. With 0,
+  /// there is one for each core, or just one if the module is to be validated.
   uint32_t threads = 0;
   /// A small shader's too. Tests set it.
   bool always_shares = false;

@@ -4,11 +4,11 @@ import path from "node:path";
 import type { Metafile } from "esbuild";
 import { OUT, ROOT, WEB } from "./places.ts";
 
-/** These are part of the native program alone. */
-const NATIVE = ["GCC-runtime.txt", "mimalloc.txt"];
+/** This one is part of the native program alone. */
+const NATIVE = "GCC-runtime.txt";
 
 function textFilesIn(folder: string): string[] {
-  const names = readdirSync(folder).filter((name) => name.endsWith(".txt") && !NATIVE.includes(name));
+  const names = readdirSync(folder).filter((name) => name.endsWith(".txt") && name !== NATIVE);
   return names.map((name) => path.join(folder, name));
 }
 
