@@ -143,9 +143,13 @@ std::vector<TypeId> Paths::arguments_around(const Pick& pick, Span span) {
 
 ValuePath Paths::resolve(const ast::Path& path) {
   const ast::Segment last = tree_[path.segments].back();
-  ValuePath found = path.segments.size == 1 && !path.qualifier
-                        ? resolve_name(last)
-                        : resolve_in(reader().read_prefix(path), last);
+  return followed(path.segments.size == 1 && !path.qualifier
+                      ? resolve_name(last)
+                      : resolve_in(reader().read_prefix(path), last));
+}
+
+ValuePath Paths::followed(ValuePath found) {
+  const ast::Segment last = found.last;
   // `core::u32::MAX` is another name for the constant of the type.
   if (found.item && names_[found.item].kind == DefKind::Const && !names_[found.item].item) {
     return resolve_in_type(names_[found.item].type,

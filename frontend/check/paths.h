@@ -25,6 +25,8 @@ class Paths : BodyPart {
   TypeId infer_node(ast::ExprId id, const ast::Path& node, TypeId hint);
 
   ValuePath resolve(const ast::Path& path);
+  /// What a path to a constant of a number's module stands for. Any other is itself.
+  ValuePath followed(ValuePath found);
   /// The variant that the path of a literal or a pattern names. It is nothing if the path may name
   /// something else, and has no item after an error.
   std::optional<ValuePath> find_variant(const ast::Path& path, Namespace space);

@@ -100,7 +100,8 @@ void Patterns::match_node(ast::PatId id, const ast::BindingPat& node, TypeId typ
       (kind == DefKind::Variant || !walk_.paths.is_function(item))) {
     if (!node.by_ref && !node.is_mut && !node.pattern) {
       PatMeaning meaning;
-      const TypeId named = walk_.paths.name_value({.last = {node.name}, .item = item}, meaning);
+      const ValuePath path = walk_.paths.followed({.last = {node.name}, .item = item});
+      const TypeId named = path.item ? walk_.paths.name_value(path, meaning) : poison();
       body_.pats.at(id).meaning = meaning;
       expect_in_pattern(id, peel(id, type, mode), named);
       return;

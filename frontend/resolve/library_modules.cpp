@@ -2,9 +2,24 @@
 // items, so none is parsed: a module's scope gets a name from the library's index when it is asked
 // for it.
 
+#include <algorithm>
+
 #include "frontend/resolve/names.h"
 
 namespace gpuc::sema {
+namespace {
+
+/// Whether Rust's module of a number has this constant of the type. `core::u32` lacks `BITS`.
+bool is_in_number_module(TypeId number, std::string_view name) {
+  static constexpr std::string_view kOfFloats[] = {
+      "DIGITS",       "EPSILON", "INFINITY",     "MANTISSA_DIGITS",
+      "MAX_10_EXP",   "MAX_EXP", "MIN_10_EXP",   "MIN_EXP",
+      "MIN_POSITIVE", "NAN",     "NEG_INFINITY", "RADIX"};
+  return name == "MIN" || name == "MAX" ||
+         (Types::is_float(number) && std::ranges::count(kOfFloats, name) != 0);
+}
+
+}  // namespace
 
 void Names::load_entry(EntryId id, ScopeId scope) {
   const Library::Entry& entry = Library::entry(id);
@@ -70,7 +85,9 @@ DefId Names::find_number_constant(ScopeId module, ast::Name name) {
 DefId Names::find_in_met_modules(ast::Name name, Namespace space, ScopeId from) {
   for (const ScopeId module : std::exchange(searches_->met_modules, {})) {
     const DefId def = find_in_module(module, name, space);
-    if (def && can_see((*this)[def].visible_in, from)) return def;
+    if (!def || !can_see((*this)[def].visible_in, from)) continue;
+    const bool is_of_number = (*this)[def].kind == DefKind::Const && !(*this)[def].item;
+    if (!is_of_number || is_in_number_module((*this)[def].type, tree_[name])) return def;
   }
   return {};
 }
