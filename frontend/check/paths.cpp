@@ -21,7 +21,7 @@ TypeId Paths::infer_node(ast::ExprId id, const ast::Path& node, TypeId) {
   if (path.item) return infer_constant(id, path);
   if (path.kind == ValuePath::Kind::Parameter) {
     set_meaning(id, meaning::Constant{path.type});
-    return reader().find_parameter(name.symbol)->value_type;
+    return reader().find_parameter(name, Namespace::Values)->value_type;
   }
   set_meaning(id, path.local);
   return walk_.locals.type_of(path.local);
@@ -173,6 +173,8 @@ std::optional<ValuePath> Paths::find_variant(const ast::Path& path, Namespace sp
   if (type && types_.is_enum(type)) {
     found = resolve_in({.type = type}, last);
     if (!found.item) return found;
+  } else if (is_lone && space == Namespace::Types) {
+    found.item = names_.find_variant_for_braces(from, last.name);
   } else if (is_lone || container.scope) {
     const auto find = [&](Namespace in) {
       return is_lone ? names_.find(from, last.name, in)
@@ -196,8 +198,7 @@ ValuePath Paths::resolve_name(const ast::Segment& segment) {
     const DefId item = names_.find_declared(scope, name, Namespace::Values, found->scope);
     return {.kind = item ? Item : Local, .last = segment, .local = found->local, .item = item};
   }
-  if (const GenericParameter* parameter = reader().find_parameter(name.symbol);
-      parameter != nullptr && parameter->value_type) {
+  if (const GenericParameter* parameter = reader().find_parameter(name, Namespace::Values)) {
     names_.record({name.span, parameter->written.name.span, {}, parameter->value_type});
     return {.kind = Parameter, .last = segment, .type = parameter->type};
   }
@@ -219,9 +220,11 @@ ValuePath Paths::resolve_in(const Container& container, const ast::Segment& segm
                      : TypeId();
   if (type == ty::kError) return {.last = segment};
   const bool is_enum = type && types_.is_enum(type);
-  // `f32::min` is the type's own, and `glam::f32::vec3` is the module's.
+  // `f32::min` is the type's own, and `glam::f32::vec3` is the module's. A module of the
+  // shader's comes before the type.
   const bool is_module =
-      container.scope && (!type || !walk_.lookup.associated(type, name.symbol, Reach::Library));
+      container.scope && (!type || !names_.is_library(container.scope) ||
+                          !walk_.lookup.associated(type, name.symbol, Reach::Library));
   const ScopeId scope = is_enum     ? names_.inside(items_.definition(type))
                         : is_module ? container.scope
                                     : ScopeId();

@@ -4,6 +4,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/items/image_type.h"
+#include "frontend/resolve/prelude.h"
 #include "frontend/types/rewrite.h"
 #include "frontend/values/formulas.h"
 
@@ -113,21 +114,20 @@ Container TypeReader::follow(const ast::Path& path, uint32_t count, Omitted omit
   return current;
 }
 
-const GenericParameter* TypeReader::find_parameter(Symbol name) {
+const GenericParameter* TypeReader::find_parameter(ast::Name name, Namespace space) {
   for (const GenericParameter& parameter : items_.generics(environment_.owner).parameters) {
-    if (parameter.written.name.symbol == name) return &parameter;
+    if (parameter.written.name.symbol != name.symbol) continue;
+    const bool suits = (space == Namespace::Values) == static_cast<bool>(parameter.value_type);
+    const ScopeId outside = names_[environment_.owner].scope;
+    return suits && !names_.find_declared(environment_.scope, name, space, outside) ? &parameter
+                                                                                    : nullptr;
   }
   return nullptr;
 }
 
 Container TypeReader::first_step(const ast::Segment& segment, Position position) {
   const ast::Name name = segment.name;
-  if (const GenericParameter* parameter = find_parameter(name.symbol)) {
-    if (parameter->value_type) {
-      error(Code::wrong_kind_of_name, name.span,
-            fmt::format("expected a type, found the constant `{}`", tree_[name]));
-      return kFailed;
-    }
+  if (const GenericParameter* parameter = find_parameter(name, Namespace::Types)) {
     names_.record({name.span, parameter->written.name.span, {}, parameter->type});
     return refuse_arguments(segment) ? Container{.type = parameter->type} : kFailed;
   }
@@ -143,7 +143,21 @@ Container TypeReader::first_step(const ast::Segment& segment, Position position)
     }
   }
   const DefId id = names_.find(environment_.scope, name, Namespace::Types);
-  return id ? enter(id, segment, position) : unknown(name, {}, position.is_last);
+  if (!id && find_parameter(name, Namespace::Values) != nullptr) {
+    error(Code::wrong_kind_of_name, name.span,
+          fmt::format("expected a type, found the constant `{}`", tree_[name]));
+    return kFailed;
+  }
+  if (!id) return unknown(name, {}, position.is_last);
+  Container found = enter(id, segment, position);
+  // As in Rust, a module named like a number does not hide the type.
+  if (names_[id].kind == DefKind::Module && found.scope) {
+    const PreludeName* known = find_in_prelude(tree_[name]);
+    if (known != nullptr && known->kind == PreludeName::Kind::Type && known->rows == 1) {
+      found.type = known->scalar;
+    }
+  }
+  return found;
 }
 
 Container TypeReader::step(const Container& outer, const ast::Segment& segment, Position position) {
@@ -358,11 +372,11 @@ TypeId TypeReader::read_value(ast::ExprId value, TypeId type) {
   const bool is_braced = block && block->statements.empty() && block->tail;
   const auto path = tree_.as<ast::Path>(is_braced ? block->tail : value);
   const ast::Name name = path ? tree_.lone_name(*path) : ast::Name();
-  const GenericParameter* parameter = name ? find_parameter(name.symbol) : nullptr;
+  const GenericParameter* parameter = name ? find_parameter(name, Namespace::Values) : nullptr;
   if (type == ty::kError || (parameter != nullptr && parameter->value_type == ty::kError)) {
     return ty::kError;
   }
-  if (parameter == nullptr || !parameter->value_type) {
+  if (parameter == nullptr) {
     const ConstId constant = items_.constants.read_constant(value, type, environment_);
     if (!constant) return ty::kError;
     const TypeId number = Formulas(types_, items_.cx.constants).argument(constant);

@@ -45,8 +45,8 @@ class TypeReader {
   TypeId read_default(const GenericParameter& parameter, std::span<const TypeId> arguments);
   /// False, after an error, if the segment has generic arguments.
   bool refuse_arguments(const ast::Segment& segment);
-  /// The generic parameter in scope that has this name, or null.
-  const GenericParameter* find_parameter(Symbol name);
+  /// The generic parameter in scope that has this name, or null. An item of a block hides it.
+  const GenericParameter* find_parameter(ast::Name name, Namespace space);
 
   // ---- Bounds (trait_reader.cpp) ----
 

@@ -45,6 +45,30 @@ void Names::resolve_imports() {
     if (round(Attempt::Declared) == 0 && round(Attempt::WithLibrary) == 0) break;
   }
   round(Attempt::Last);
+  complete_half_imports();
+}
+
+/// A later import may have given the name a meaning in the other namespace too, as where
+/// `mod noise` stands beside `pub use noise::*`.
+void Names::complete_half_imports() {
+  std::vector<HalfImport> halves = std::exchange(half_imports_, {});
+  const auto completes = [&](const HalfImport& half) {
+    const auto& [import, within, space] = half;
+    if (is_private_to(import, within, space)) return false;
+    const DefId def = find_in(within, tree_[import.tree.path].back(), space, import.scope);
+    if (def) bind_import(import, space, def);
+    return static_cast<bool>(def);
+  };
+  for (uint32_t rounds = 0; rounds < limits::kNesting; ++rounds) {
+    if (std::erase_if(halves, completes) == 0) break;
+  }
+}
+
+bool Names::is_private_to(const Import& import, ScopeId within, Namespace space) {
+  if (!crate_of(within)) return false;
+  const Binding found = search(within, tree_[import.tree.path].back(), space);
+  return found.def && (*this)[found.def].kind != DefKind::Error &&
+         !can_see(found.visible_in, import.scope);
 }
 
 /// True when it is done with, for good or ill.
@@ -97,9 +121,18 @@ DefId Names::import_step(const Import& import, ScopeId within, ast::Name name, N
 /// Binds the last name of the path, as a type, a value or both.
 bool Names::import_last(const Import& import, ScopeId within, Attempt attempt) {
   const ast::Name name = tree_[import.tree.path].back();
-  const DefId type = import_step(import, within, name, Namespace::Types, attempt);
-  const DefId value =
-      import.tree.is_self ? DefId() : import_step(import, within, name, Namespace::Values, attempt);
+  // A private meaning is an error only if the name has no other.
+  const auto find_as = [&](Namespace space, bool even_private) {
+    const bool is_left_out = (space == Namespace::Values && import.tree.is_self) ||
+                             (!even_private && is_private_to(import, within, space));
+    return is_left_out ? DefId() : import_step(import, within, name, space, attempt);
+  };
+  DefId type = find_as(Namespace::Types, false);
+  DefId value = find_as(Namespace::Values, false);
+  if (attempt == Attempt::Last && !type && !value) {
+    type = find_as(Namespace::Types, true);
+    value = find_as(Namespace::Values, true);
+  }
   if (attempt != Attempt::Last && ((!type && !value) || met_awaited_)) return false;
   if (!type && !value) {
     if (skipped_.defines_macro(name.symbol)) return true;
@@ -109,14 +142,20 @@ bool Names::import_last(const Import& import, ScopeId within, Attempt attempt) {
   }
   record(name.span, type ? type : value);
   for (const auto& [space, def] : {std::pair(Namespace::Types, type), {Namespace::Values, value}}) {
-    if (!def) continue;
-    // A `pub use` makes nothing more visible than its own declaration does.
-    const ScopeId declared = (*this)[def].visible_in;
-    const bool is_narrower =
-        can_see(declared, import.visible_in) || !can_see(declared, import.scope);
-    bind(import.scope, import.tree.name, space, def, is_narrower ? import.visible_in : declared);
+    if (def) {
+      bind_import(import, space, def);
+    } else if (crate_of(within) && !import.tree.is_self) {
+      half_imports_.push_back({import, within, space});
+    }
   }
   return true;
+}
+
+/// A `pub use` makes nothing more visible than its own declaration does.
+void Names::bind_import(const Import& import, Namespace space, DefId def) {
+  const ScopeId declared = (*this)[def].visible_in;
+  const bool is_narrower = can_see(declared, import.visible_in) || !can_see(declared, import.scope);
+  bind(import.scope, import.tree.name, space, def, is_narrower ? import.visible_in : declared);
 }
 
 /// Keeps the names that it would have brought in from being reported again.

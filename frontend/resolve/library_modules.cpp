@@ -77,14 +77,17 @@ DefId Names::find_number_constant(ScopeId module, ast::Name name) {
     const EntryId owner = Library::entry(id).owner;
     if (!owner || Library::entry(owner).kind != Library::Kind::InherentImpl) continue;
     if (!tree_.is<ast::Const>(parse_entry(id))) continue;
-    return add({.kind = DefKind::Const, .name = {name.symbol, {}}, .type = number});
+    const DefId def = add({.kind = DefKind::Const, .name = {name.symbol, {}}, .type = number});
+    bind(module, {name.symbol, {}}, Namespace::Values, def, {});
+    return def;
   }
   return {};
 }
 
 DefId Names::find_in_met_modules(ast::Name name, Namespace space, ScopeId from) {
-  for (const ScopeId module : std::exchange(searches_->met_modules, {})) {
-    const DefId def = find_in_module(module, name, space);
+  for (const Glob module : std::exchange(searches_->met_modules, {})) {
+    if (!can_see(module.visible_in, from)) continue;
+    const DefId def = find_in_module(module.source, name, space);
     if (!def || !can_see((*this)[def].visible_in, from)) continue;
     const bool is_of_number = (*this)[def].kind == DefKind::Const && !(*this)[def].item;
     if (!is_of_number || is_in_number_module((*this)[def].type, tree_[name])) return def;

@@ -1,7 +1,7 @@
 // The members of traits and `impl`s, and which traits a place can use without naming them.
 
 #include <algorithm>
-#include <unordered_set>
+#include <set>
 
 #include "frontend/resolve/names.h"
 
@@ -97,19 +97,41 @@ std::vector<DefId> Names::declared_traits_in_scope(ScopeId from) const {
 
 bool Names::visit_traits(ScopeId from, const std::function<bool(const Binding&)>& visit,
                          DefId exported) const {
-  std::vector<ScopeId> pending{from};
-  while (!scopes_[pending.back()].owner) pending.push_back(scopes_[pending.back()].parent);
-  std::unordered_set<ScopeId> imported;
-  while (!pending.empty()) {
-    const Scope& scope = scopes_[pending.back()];
-    pending.pop_back();
+  /// A scope, and the position of the one whose `*` leads to it, if any.
+  struct Step {
+    ScopeId scope;
+    /// The scope around `from` that the way began in. Those hide nothing from each other.
+    ScopeId origin;
+    std::optional<size_t> importer;
+  };
+  std::vector<Step> steps;
+  for (ScopeId scope = from;; scope = scopes_[scope].parent) {
+    steps.push_back({scope, scope});
+    if (scopes_[scope].owner) break;
+  }
+  // A `*` does not bring in a trait whose name its scope gives to something else.
+  const auto is_hidden = [&](DefId trait, Symbol name, std::optional<size_t> at) {
+    for (; at; at = steps[*at].importer) {
+      const Binding* own = bound(steps[*at].scope, name, Namespace::Types);
+      if (own != nullptr && own->def != trait) return true;
+    }
+    return false;
+  };
+  std::set<std::pair<ScopeId, ScopeId>> imported;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const Scope& scope = scopes_[steps[i].scope];
     for (const Binding& binding : scope.traits) {
-      if (can_see(binding.visible_in, from) && visit(binding)) return true;
+      if (!can_see(binding.visible_in, from)) continue;
+      if (!is_hidden(binding.def, binding.name, steps[i].importer) && visit(binding)) return true;
     }
     for (const Glob glob : scope.globs) {
-      if (!can_see(glob.visible_in, from) || !imported.insert(glob.source).second) continue;
-      if (exported && exports(glob.source, exported)) return true;
-      if (!scopes_[glob.source].is_indexed) pending.push_back(glob.source);
+      if (!can_see(glob.visible_in, from)) continue;
+      if (scopes_[glob.source].is_indexed) {
+        const bool has_it = exported && exports(glob.source, exported);
+        if (has_it && !is_hidden(exported, (*this)[exported].name.symbol, i)) return true;
+      } else if (imported.emplace(glob.source, steps[i].origin).second) {
+        steps.push_back({glob.source, steps[i].origin, i});
+      }
     }
   }
   return false;

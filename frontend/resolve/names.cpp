@@ -116,6 +116,7 @@ void Names::declare_blocks(DefId owner) {
     while (!around.empty() && !around.back().first.contains(tree_.span(block))) around.pop_back();
     const ScopeId outer = around.empty() ? def.scope : around.back().second;
     around.emplace_back(tree_.span(block), declare_block(block, outer));
+    if (around.back().second != outer) scopes_[around.back().second].holder = owner;
     for (const ast::Stmt statement : tree_[tree_.get<ast::Block>(block).statements]) {
       const auto* inner = std::get_if<ast::ItemStmt>(&statement.kind);
       if (inner == nullptr) continue;
@@ -226,7 +227,7 @@ void Names::declare_variants(DefId id) {
 
 void Names::bind(ScopeId scope, ast::Name name, Namespace space, DefId def, ScopeId visible_in) {
   need_turn();
-  const Binding binding{def, visible_in, name.span};
+  const Binding binding{def, visible_in, name.span, name.symbol};
   const bool is_trait = (*this)[def].kind == DefKind::Trait || (*this)[def].may_be_trait;
   if (is_trait && scope != kLibrary) scopes_[scope].traits.push_back(binding);
   if (name.symbol == sym::kUnderscore) return;
@@ -341,9 +342,24 @@ const Names::Binding* Names::bound(ScopeId scope, Symbol name, Namespace space) 
 Names::Binding Names::search(ScopeId scope, ast::Name name, Namespace space) {
   Searches& own = *searches_;
   ++own.count;
-  own.met_modules.clear();
   own.visits.resize(scopes_.size());
-  return search_globs(scope, name, space, 0);
+  const Binding found = search_globs(scope, name, space, 0);
+  own.met_modules.clear();
+  if (own.visits[scope].search == own.count) own.met_modules = own.visits[scope].met_modules;
+  return found;
+}
+
+ScopeId Names::narrowed(ScopeId visible_in, Glob glob) const {
+  return glob.visible_in && can_see(visible_in, glob.visible_in) ? glob.visible_in : visible_in;
+}
+
+void Names::meet(std::vector<Glob>& met, Glob module) const {
+  const auto known = std::ranges::find(met, module.source, &Glob::source);
+  if (known == met.end()) {
+    met.push_back(module);
+  } else if (can_see(module.visible_in, known->visible_in)) {
+    *known = module;
+  }
 }
 
 Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth) {
@@ -353,8 +369,11 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
   }
   // Globs may form cycles and diamonds, so a search enters each scope once.
   Searches& own = *searches_;
-  if (own.visits[scope].search == own.count) return own.visits[scope].found;
-  own.visits[scope] = {own.count};
+  Searches::Visit& visit = own.visits[scope];
+  if (visit.search == own.count) return visit.found;
+  visit.search = own.count;
+  visit.found = {};
+  visit.met_modules.clear();
   if (own.glob_steps > limits::kGlobSteps && !scopes_[scope].globs.empty()) return {error_};
   if (depth > limits::kNesting) {
     return refuse_globs(name, fmt::format("`*` imports lead through more than {} modules in a row",
@@ -371,10 +390,17 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
     // The library comes after the shader's own items, as it has more than any one release of a
     // crate.
     if (scopes_[glob.source].is_indexed) {
-      own.met_modules.push_back(glob.source);
+      meet(visit.met_modules, glob);
       continue;
     }
     const Binding found = search_globs(glob.source, name, space, depth + 1);
+    if (const Searches::Visit& inner = own.visits[glob.source];
+        inner.search == own.count && glob.source != scope) {
+      for (const Glob module : inner.met_modules) {
+        if (!can_see(module.visible_in, scope)) continue;
+        meet(visit.met_modules, {module.source, narrowed(module.visible_in, glob)});
+      }
+    }
     if (!found.def || !can_see(found.visible_in, scope)) continue;
     if (result.def && result.def != found.def) {
       // What could not be imported may be in the other namespace, or the same item.
@@ -389,13 +415,12 @@ Names::Binding Names::search_globs(ScopeId scope, ast::Name name, Namespace spac
           .help("import the one that you mean by its name");
       return {error_};
     }
-    const bool glob_is_narrower = glob.visible_in && can_see(found.visible_in, glob.visible_in);
-    const ScopeId visible_in = glob_is_narrower ? glob.visible_in : found.visible_in;
+    const ScopeId visible_in = narrowed(found.visible_in, glob);
     if (!result.def || can_see(visible_in, result.visible_in)) {
       result = {found.def, visible_in, found.span};
     }
   }
-  return own.visits[scope].found = result;
+  return visit.found = result;
 }
 
 /// From here on, every name that is looked for behind a `*` is an error that has been reported.
@@ -445,6 +470,27 @@ DefId Names::find(ScopeId from, ast::Name name, Namespace space) {
     if (const DefId def = find_around(from, name, space, {})) return def;
   }
   return find_in_library(name.symbol, space, from);
+}
+
+/// Variants are bound as values alone, so that one may share its name with a type of the library's.
+DefId Names::find_variant_for_braces(ScopeId from, ast::Name name) {
+  const auto variant = [&](DefId id) {
+    return id && (*this)[id].kind == DefKind::Variant ? id : DefId();
+  };
+  for (ScopeId scope = from; scope != kLibrary; scope = scopes_[scope].parent) {
+    const ScopeId outer = scopes_[scope].parent;
+    if (const DefId type = find_declared(scope, name, Namespace::Types, outer)) {
+      if (bound(scope, name.symbol, Namespace::Types) != nullptr) return {};
+      // It came by a `*`.
+      const Binding* value = bound(scope, name.symbol, Namespace::Values);
+      if (value != nullptr) return variant(value->def);
+      if ((*this)[type].scope && !is_library((*this)[type].scope)) return {};
+      return variant(find_declared(scope, name, Namespace::Values, outer));
+    }
+    if (const DefId id = variant(find_declared(scope, name, Namespace::Values, outer))) return id;
+    if (scopes_[scope].owner) break;
+  }
+  return variant(find(from, name, Namespace::Values));
 }
 
 DefId Names::with_mention(ast::Name name, DefId found) {

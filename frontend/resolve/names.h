@@ -73,6 +73,8 @@ class Names {
 
   /// The scope inside a block, which is `outer` unless the block holds items.
   ScopeId declare_block(ast::ExprId block, ScopeId outer);
+  /// The function or constant in whose body an item is declared, if any.
+  DefId holder_of(DefId item) const { return scopes_[(*this)[item].scope].holder; }
   size_t declared_blocks() const { return blocks_.size(); }
   /// Those that this thread has taken through `*` imports.
   size_t& glob_steps() { return searches_->glob_steps; }
@@ -93,6 +95,8 @@ class Names {
   }
   /// As `find`, but less the library, and looking no further out than `stop`, which may be none.
   DefId find_declared(ScopeId from, ast::Name name, Namespace space, ScopeId stop = {});
+  /// The variant that a lone name before `{` means, unless a type of that name is nearer.
+  DefId find_variant_for_braces(ScopeId from, ast::Name name);
   /// What `inside::name` means. None if nothing; one that is private is reported.
   DefId find_in(ScopeId inside, ast::Name name, Namespace space, ScopeId from);
   /// The scope that `name::` leads into, if it is a module or an enum.
@@ -175,6 +179,7 @@ class Names {
     DefId def;
     ScopeId visible_in;
     Span span;
+    Symbol name;
   };
   struct Glob {
     ScopeId source;
@@ -183,6 +188,8 @@ class Names {
   struct Scope {
     ScopeId parent;
     DefId owner;  ///< none for a block
+    /// The function or constant that a block of the shader's stands in.
+    DefId holder;
     ast::CrateId crate;
     bool is_library = false;
     /// Its file was not read to its end.
@@ -202,12 +209,14 @@ class Names {
     struct Visit {
       uint32_t search = 0;
       Binding found;
+      /// The library's modules that it passed a `*` for, and who may go that way.
+      std::vector<Glob> met_modules;
     };
     uint32_t count = 0;
     Store<ScopeId, Visit> visits;
     size_t glob_steps = 0;
-    /// The library's modules that the last search passed a `*` for.
-    std::vector<ScopeId> met_modules;
+    /// Those of the scope that the last search began in.
+    std::vector<Glob> met_modules;
   };
   struct Crate {
     ScopeId root;
@@ -224,6 +233,12 @@ class Names {
     ast::Import tree;
     ScopeId scope;
     ScopeId visible_in;
+  };
+  /// An import that has bound its name in just one namespace.
+  struct HalfImport {
+    Import import;
+    ScopeId within;
+    Namespace missing;
   };
   /// How hard an import tries. It falls back on the library only when no other import can still
   /// bring the name in.
@@ -255,6 +270,9 @@ class Names {
   const Binding* bound(ScopeId scope, Symbol name, Namespace space) const;
   Binding search(ScopeId scope, ast::Name name, Namespace space);
   Binding search_globs(ScopeId scope, ast::Name name, Namespace space, uint32_t depth);
+  /// Who may use what a `*` brings in.
+  ScopeId narrowed(ScopeId visible_in, Glob glob) const;
+  void meet(std::vector<Glob>& met, Glob module) const;
   Binding refuse_globs(ast::Name name, std::string message);
   DefId find_around(ScopeId from, ast::Name name, Namespace space, ScopeId stop);
   DefId find_keyword(ScopeId from, Symbol name) const;
@@ -299,6 +317,10 @@ class Names {
   DefId import_step(const Import& import, ScopeId within, ast::Name name, Namespace space,
                     Attempt attempt);
   bool import_last(const Import& import, ScopeId within, Attempt attempt);
+  void bind_import(const Import& import, Namespace space, DefId def);
+  /// Whether the name is there, and the import may not use it.
+  bool is_private_to(const Import& import, ScopeId within, Namespace space);
+  void complete_half_imports();
   /// `at` is the name in its path at which it failed, and `found` what that names, if anything.
   bool fail_import(const Import& import, uint32_t at, DefId found = {});
 
@@ -328,6 +350,7 @@ class Names {
   std::unordered_map<uint64_t, std::vector<DefId>> library_trait_members_;
 
   std::vector<Import> imports_;
+  std::vector<HalfImport> half_imports_;
   /// How many imports that are not yet resolved would bind a name in a scope.
   std::unordered_map<uint64_t, uint32_t> awaited_;
   bool met_awaited_ = false;

@@ -32,8 +32,11 @@ ast::Visibility Reader::visibility() {
     return ast::Visibility::Public;
   }
   cursor_ = tokens_.after(cursor_);
-  if (tokens_.is(scope, TOKEN_SELF)) return ast::Visibility::Private;
-  return tokens_.is(scope, TOKEN_SUPER) ? ast::Visibility::Super : ast::Visibility::Crate;
+  // `pub(in super)` is `pub(super)`.
+  const bool is_short_path = !is_one_keyword && tokens_.is(scope + 2, TOKEN_CLOSE_PAREN);
+  const uint32_t keyword = is_short_path ? scope + 1 : scope;
+  if (tokens_.is(keyword, TOKEN_SELF)) return ast::Visibility::Private;
+  return tokens_.is(keyword, TOKEN_SUPER) ? ast::Visibility::Super : ast::Visibility::Crate;
 }
 
 void Reader::unexpected(std::span<const Expected> expected) {

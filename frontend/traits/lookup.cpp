@@ -186,7 +186,9 @@ void Lookup::add_assumed(Probe probe, Symbol name, Pick& pick) {
 }
 
 DefId Lookup::trait_around() {
-  const DefId around = environment_.owner ? names_[environment_.owner].parent : DefId();
+  DefId item = environment_.owner;
+  while (item && !names_[item].parent) item = names_.holder_of(item);
+  const DefId around = item ? names_[item].parent : DefId();
   if (!around || names_[around].kind != DefKind::Impl) return {};
   return items_.definition(items_.trait_of(around));
 }
