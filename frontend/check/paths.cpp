@@ -131,7 +131,7 @@ std::vector<TypeId> Paths::arguments_around(const Pick& pick, Span span) {
   if (names_[owner].kind == DefKind::Trait) {
     const std::span<const TypeId> all = types_.arguments(walk_.lookup.bound_for(owner, pick.self));
     arguments.assign(all.begin(), all.end());
-  } else if (items_.generics(owner).size() != 0) {
+  } else if (items_.generics(owner).size() != 0 || types_.holds(pick.self, kVariables)) {
     std::vector<Predicate> pending;
     walk_.solver.match(owner, pick.self, arguments, pending);
     for (const Predicate& goal : pending) walk_.obligations.require(goal, {span});
