@@ -66,24 +66,17 @@ void Waves::attempt_wave(const std::function<void(size_t)>& attempt) {
       current_attempt = nullptr;
     }
   };
-  // Where the system has no thread to spare, the pieces are left to their turns.
-  const auto if_threads_start = [](const auto& start) {
-    try {
-      start();
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-    }
-  };
   // Generic code makes a few types for each expression, and other code next to none.
   const size_t room = 256 + std::min(4 * size_, size_ / 2 + kLargestShare);
   cx_.types.share(room);
   cx_.constants.share(room);
   const size_t worthwhile = std::min(pieces_.size(), 2 * size_ / cx_.sharing.least_wave);
-  if_threads_start([&] {
-    run_on_threads(std::min<size_t>(threads_of(cx_.sharing), worthwhile), [&](uint32_t thread) {
-      if (thread == 0) return work(0);
-      if_threads_start([&] { with_deep_stack([&] { work(thread); }); });
-    });
-  });
+  try {
+    run_on_threads(std::min<size_t>(threads_of(cx_.sharing), worthwhile),
+                   [&](uint32_t thread) { with_deep_stack([&] { work(thread); }); });
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // The system has no thread to spare, so the pieces that are left wait for their turns.
+  }
   cx_.types.settle();
   cx_.constants.settle();
 }

@@ -15,7 +15,7 @@ struct Sharing {
   /// With 0, there is one for each core.
   uint32_t threads = 1;
   /// Fewer expressions than this are not worth starting threads for.
-  uint32_t least_wave = 4000;
+  uint32_t least_wave = 16'000;
 };
 
 /// The tables of one compilation, which every stage reads and may add to.
