@@ -169,13 +169,17 @@ TEST_CASE("a room calls only the rooms that it links") {
 }
 
 TEST_CASE("only the host starts a process or a thread, loads a library or asks after a terminal") {
-  for (const std::string_view call : {"fork", "posix_spawnp", "pthread_create", "dlopen", "isatty",
-                                      "mkstemp", "std::thread::join()"}) {
+  for (const std::string_view call :
+       {"fork", "posix_spawnp", "pthread_create", "dlopen", "isatty", "mkstemp"}) {
     std::vector<std::string> callers;
     for (const auto& [folder, room] : built_house().rooms) {
       if (room.undefined.contains(std::string(call))) callers.push_back(folder);
     }
     CHECK_MESSAGE(fmt::to_string(fmt::join(callers, " ")) == kHost, call);
+  }
+  // Such a thread would have no deep stack.
+  for (const auto& [folder, room] : built_house().rooms) {
+    CHECK_MESSAGE(!room.undefined.contains("std::thread::join()"), folder);
   }
 }
 
