@@ -10,8 +10,8 @@
 #include "driver/compile/compile.h"
 #include "driver/render/render.h"
 #include "driver/run/inputs.h"
+#include "frontend/base/error.h"
 #include "frontend/base/files.h"
-#include "tests/fuzz/refusal.h"
 
 using namespace gpuc;
 
@@ -20,6 +20,14 @@ namespace {
 constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1A\n";
 /// Larger textures are only slower.
 constexpr size_t kShapedTexels = 4096;
+
+void unless_refused(const auto& work) {
+  try {
+    work();
+  } catch (const Failure&) {          // NOLINT(bugprone-empty-catch)
+  } catch (const cli::UsageError&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 /// Calls `work` with the path of a file that has these bytes and this extension.
 void with_file(std::string_view bytes, std::string_view extension, const auto& work) {

@@ -12,7 +12,6 @@
 #include "driver/run/inputs.h"
 #include "driver/run/load.h"
 #include "frontend/base/error.h"
-#include "tests/fuzz/refusal.h"
 
 using namespace gpuc;
 
@@ -21,6 +20,13 @@ namespace {
 constexpr size_t kHeaderWords = 5;
 constexpr uint32_t kBufferWords = 256;
 constexpr uint64_t kSteps = 500;
+
+void unless_refused(const auto& work) {
+  try {
+    work();
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 void simulate(const spirv::Module& module, const run::Interface& entry) {
   run::Job job{.entry = entry.name, .subgroup_size = 8, .max_steps = kSteps};
