@@ -137,10 +137,12 @@ GivenInputs::GivenInputs(InputOptions options, std::span<const Interface> entrie
     add_setting(wraps_, "--wrap", kWrapNames, text, entries);
   for (const std::string& text : options_.inputs) {
     const auto [place, values] = split_assignment(text, "LOCATION=VALUES");
-    if (place.find_first_of("0123456789") != 0) {
+    uint32_t location = 0;
+    try {
+      location = parse_count(place);
+    } catch (const UsageError&) {
       throw UsageError(fmt::format("--input: `{}` is not the number of a location", place));
     }
-    const uint32_t location = parse_count(place);
     std::optional<DataType> block;
     for (const Interface& entry : entries) {
       if (!block && std::ranges::count(entry.inputs, location, &Varying::location) != 0)
